@@ -23,7 +23,7 @@ func (s *State) Job(id string) Job {
 	stage := s.stages[step.Stage]
 	job := Job{
 		Run: s.Start.ID, Step: step.Step, Try: step.Begin.Try, Stage: stage.Stage,
-		Title: s.stageTitle(stage), Request: s.Start.Request, Material: s.material,
+		Title: s.stageTitle(stage), Request: s.Start.Request, Material: s.material, Folder: s.Start.Folder,
 		Assessment: s.Assessment, Settings: s.Settings,
 		Agent: step.Begin.Agent, Model: step.Begin.Model, Conversation: stage.conversation(step),
 		BudgetUSD: s.Settings.Budget.USD - s.Spent.dollars(),
@@ -52,7 +52,7 @@ func (s *State) stageTitle(stage *Stage) string {
 
 func (s *State) commits(stage *Stage) Commits {
 	commits := Commits{
-		Origin: s.Start.Origin, Base: s.Base, Head: s.Head,
+		Origin: s.Start.Origin, Base: s.Base, Head: s.Head, Branch: s.Start.Branch, Snapshot: s.Start.Snapshot,
 		Onto: stage.Onto, Also: stage.Also, Work: stage.Work, Commit: stage.Commit,
 		Since: stage.Onto, Message: stage.Message, Pushed: s.Published != nil,
 	}

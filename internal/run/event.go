@@ -69,6 +69,8 @@ type Start struct {
 	// Issue is the number or URL of the issue that the request came from.
 	Issue    string            `json:"issue,omitempty"`
 	Settings settings.Settings `json:"settings"`
+	// Folder is where in the repository the person stood, or empty at its root.
+	Folder string `json:"folder,omitempty"`
 
 	// Branch is empty for a run that may not make one.
 	Branch string `json:"branch,omitempty"`

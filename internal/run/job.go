@@ -21,7 +21,9 @@ type Job struct {
 	Title   string `json:"title"`
 	Request string `json:"request"`
 	// Material is text that the person pointed at but did not write: an issue, review comments.
-	Material   string            `json:"material,omitempty"`
+	Material string `json:"material,omitempty"`
+	// Folder is where in the repository the person stood, or empty at its root.
+	Folder     string            `json:"folder,omitempty"`
 	Assessment triage.Assessment `json:"assessment"`
 	Settings   settings.Settings `json:"settings"`
 
@@ -50,6 +52,10 @@ type Commits struct {
 	// Base is where the branch starts, and Head is its accepted work so far.
 	Base string `json:"base"`
 	Head string `json:"head"`
+	// Branch is the name of the run's branch, if it may have one.
+	Branch string `json:"branch,omitempty"`
+	// Snapshot is set when the run started from the person's uncommitted edits, and is the commit that holds them.
+	Snapshot string `json:"snapshot,omitempty"`
 	// Onto is the parent of the stage's commit, and Also a second one.
 	Onto string `json:"onto"`
 	Also string `json:"also,omitempty"`

@@ -37,6 +37,8 @@ type Outcome struct {
 	// Problems are what fails the attempt besides checks: a hook's complaint, a missing section.
 	Problems  []string `json:"problems,omitempty"`
 	Conflicts []string `json:"conflicts,omitempty"`
+	// Notices are what the person should hear of when the run stops, and later agents of the stage at once.
+	Notices []string `json:"notices,omitempty"`
 	// Found are checks and set-up that were detected or inferred in this step.
 	Found *Found `json:"found,omitempty"`
 	// WithoutFix says what a bug fix's new tests do without the fix.
@@ -102,6 +104,8 @@ type Change struct {
 	Removed int      `json:"removed,omitempty"`
 	// Weakened names the tests that were deleted or skipped, each as "path: what happened".
 	Weakened []string `json:"weakened,omitempty"`
+	// Bulky names the large files and new binary files, each as "path (what it is)".
+	Bulky []string `json:"bulky,omitempty"`
 }
 
 // CheckStatus is how a check or a criterion's command went.

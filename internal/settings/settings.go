@@ -21,6 +21,8 @@ type Settings struct {
 	// Checks and Setup are nil when the configuration is silent, and empty when it says "none".
 	Checks []Check `json:"checks"`
 	Setup  []Check `json:"setup"`
+	// NotRun are the project's gates that were found, and cannot run on this machine.
+	NotRun []NotRun `json:"not_run,omitempty"`
 
 	Autonomy      triage.Autonomy `json:"autonomy"`
 	Approvals     []string        `json:"approvals,omitempty"`
@@ -71,7 +73,19 @@ type Check struct {
 	Final bool `json:"final,omitempty"`
 	// Detected checks were found, not configured, and are skipped for a change to prose alone.
 	Detected bool `json:"detected,omitempty"`
+	// Prose is set on a detected check that reads prose, and so is not skipped.
+	Prose bool `json:"prose,omitempty"`
 }
+
+// NotRun is a gate of the project's that cannot run here.
+type NotRun struct {
+	Run string `json:"run"`
+	Why string `json:"why"`
+	// Main is set on the main suite, without which a run is not verified.
+	Main bool `json:"main,omitempty"`
+}
+
+func (n NotRun) String() string { return n.Run + " (" + n.Why + ")" }
 
 // Research bounds the research loop.
 type Research struct {

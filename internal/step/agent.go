@@ -38,9 +38,6 @@ func (t *try) callAgent(ctx context.Context) error {
 	if err := t.prepare(ctx, commit); err != nil {
 		return err
 	}
-	if err := t.tree.Distrust(ctx); err != nil {
-		return err
-	}
 	restore, err := t.tree.Overlay(ctx, job.Git.Origin, agent.InstructionPaths)
 	if err != nil {
 		return err
@@ -94,28 +91,6 @@ func (t *try) checkpoint(ctx context.Context, keep workspace.Keep) (err error) {
 		return nil
 	}
 	return err
-}
-
-// prepare makes the worktree ready for the agent.
-func (t *try) prepare(ctx context.Context, commit string) error {
-	files := map[string]string{}
-	for _, document := range t.job.Context.Documents {
-		ownDraft := document.Path == t.job.Stage.Output && t.job.Git.Work != ""
-		if strings.HasPrefix(document.Path, plan.StoreOnly+"/") && !ownDraft {
-			files[document.Path] = document.Text
-		}
-	}
-	if t.needsSetUp() {
-		failed, err := t.setUp(ctx, commit)
-		if err != nil {
-			return err
-		}
-		// An author may be there to mend it, so a second try goes ahead.
-		if failed != nil && !failed.detected && t.job.Git.Work == "" && t.job.Try == 1 && t.job.Step.Kind == result.Build {
-			return fmt.Errorf("the set-up `%s` failed; mend it, or resume to let the author go ahead without it:\n%s", failed.Run, failed.Output)
-		}
-	}
-	return t.write(files)
 }
 
 // write puts files into the worktree, and nowhere else, whatever links it holds.

@@ -177,9 +177,6 @@ func (t *try) runCriteria(ctx context.Context) error {
 		if ok, err := t.ready(ctx, t.outcome.Commit); err != nil || !ok {
 			return err
 		}
-		if err := t.tree.Distrust(ctx); err != nil {
-			return err
-		}
 		ran, err := t.checker().Criterion(ctx, criterion.ID, criterion.Check)
 		if err != nil {
 			return err

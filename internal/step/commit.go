@@ -87,5 +87,3 @@ func (t *try) commit(ctx context.Context, c workspace.Committing) (rewritten boo
 	after, err := t.Repo.Tree(ctx, commit)
 	return before != after, err
 }
-
-func (t *try) problem(text string) { t.outcome.Problems = append(t.outcome.Problems, text) }

@@ -2,12 +2,14 @@ package step
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path"
 	"slices"
 	"strings"
 
 	"muster/internal/check"
+	"muster/internal/plan"
 	"muster/internal/result"
 	"muster/internal/run"
 	"muster/internal/settings"
@@ -36,12 +38,6 @@ func (t *try) setUp(ctx context.Context, commit string) (*failedSetUp, error) {
 		_, commands = check.Detect(os.DirFS(t.tree.Dir))
 	}
 	ready := len(commands) == 0 || t.isSetUp(ctx, commit, commands)
-	// No command may lean on an ignored file that an agent left, since the branch will not have it.
-	if !ready || t.job.Step.Role == "" {
-		if err := t.tree.Purge(ctx); err != nil {
-			return nil, err
-		}
-	}
 	if ready {
 		return nil, nil
 	}
@@ -113,7 +109,7 @@ func (t *try) checker() check.Runner {
 		if t.lastCommand == nil {
 			return nil
 		}
-		return t.tree.Restore(ctx, t.lastCommand.Status == run.CheckPassed && t.lastCommand.Criterion == "")
+		return t.tree.Restore(ctx)
 	}
 	runner.After = func(ran run.CheckResult) { t.lastCommand = &ran }
 	return runner
@@ -121,4 +117,26 @@ func (t *try) checker() check.Runner {
 
 func (t *try) runner() check.Runner {
 	return check.Runner{Dir: t.tree.Dir, Env: t.env, Timeout: t.job.Settings.Timeouts.Check, Confine: t.confine, Hold: t.Hold, Log: t.log}
+}
+
+// prepare makes the worktree ready for the agent.
+func (t *try) prepare(ctx context.Context, commit string) error {
+	files := map[string]string{}
+	for _, document := range t.job.Context.Documents {
+		ownDraft := document.Path == t.job.Stage.Output && t.job.Git.Work != ""
+		if strings.HasPrefix(document.Path, plan.StoreOnly+"/") && !ownDraft {
+			files[document.Path] = document.Text
+		}
+	}
+	if t.needsSetUp() {
+		failed, err := t.setUp(ctx, commit)
+		if err != nil {
+			return err
+		}
+		// An author may be there to mend it, so a second try goes ahead.
+		if failed != nil && !failed.detected && t.job.Git.Work == "" && t.job.Try == 1 && t.job.Step.Kind == result.Build {
+			return fmt.Errorf("the set-up `%s` failed; mend it, or resume to let the author go ahead without it:\n%s", failed.Run, failed.Output)
+		}
+	}
+	return t.write(files)
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -155,4 +156,12 @@ func (t *try) checkOut(ctx context.Context, commit string, keep workspace.Keep) 
 	confine.Writable = append(confine.Writable, tree.Dir, tree.Tmp)
 	t.confine = &confine
 	return nil
+}
+
+func (t *try) problem(text string) { t.outcome.Problems = append(t.outcome.Problems, text) }
+
+func (t *try) notice(text string) {
+	if !slices.Contains(t.outcome.Notices, text) {
+		t.outcome.Notices = append(t.outcome.Notices, text)
+	}
 }

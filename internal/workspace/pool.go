@@ -18,6 +18,9 @@ import (
 // Pool holds one run's worktrees, each in a numbered slot. All that it knows is on
 // disk, and a lease is a lock on a file, so it serves any goroutine and any later process.
 type Pool struct {
+	// Clearing, if set, is told of a worktree whose untracked files are about to be deleted, and may take some.
+	Clearing func(dir string)
+
 	repo *Repo
 	dir  string
 }
@@ -31,6 +34,9 @@ func (r *Repo) Pool(home, run string) *Pool {
 // Exists says whether the run has any worktree.
 func (p *Pool) Exists() bool { return exists(p.dir) }
 
+// Dir is the folder that holds all of the run's worktrees.
+func (p *Pool) Dir() string { return p.dir }
+
 // Want describes the worktree that a step needs.
 type Want struct {
 	Commit string
@@ -39,6 +45,10 @@ type Want struct {
 	// Salvage says how to save the files if the lease ends without a Checkpoint.
 	// It has no Ref for a step that may not write.
 	Salvage Keep
+	// Room asks for a clean room: a worktree that no agent has had, with the whole of Commit and nothing else, as in a fresh clone.
+	Room bool
+	// AsLeft takes a room as it was left, if it holds Commit and has this stamp.
+	AsLeft string
 }
 
 // Lease returns a worktree that holds want.Commit, and is the caller's alone until Release.
@@ -79,7 +89,9 @@ func (p *Pool) take(ctx context.Context, want Want) (*Worktree, error) {
 			return nil, err
 		}
 		// A slot whose work cannot be saved stays as it is; Salvage and Remove say why.
-		if free && w.state.Held == "" && w.salvage(ctx) == nil {
+		suits := w.state.Room == want.Room || !exists(w.slot)
+		if free && suits && w.state.Held == "" && w.salvage(ctx) == nil {
+			w.state.Room = want.Room
 			return w, nil
 		}
 		w.Release()
@@ -88,6 +100,9 @@ func (p *Pool) take(ctx context.Context, want Want) (*Worktree, error) {
 }
 
 func (w *Worktree) begin(ctx context.Context, want Want) error {
+	if want.AsLeft != "" && want.AsLeft == w.state.Stamp && want.Commit == w.state.Commit {
+		return nil
+	}
 	if err := w.reset(ctx, want.Commit); err != nil {
 		return err
 	}
@@ -109,7 +124,7 @@ func (p *Pool) slot(n int) *Worktree {
 		// Some tools name a project after its folder, so the worktree is named like the checkout.
 		Dir:  filepath.Join(slot, "w", filepath.Base(p.repo.Root)),
 		Tmp:  filepath.Join(slot, "tmp"),
-		repo: p.repo, slot: slot, lock: flock.New(slot + ".flock"),
+		repo: p.repo, pool: p, slot: slot, lock: flock.New(slot + ".flock"),
 	}
 	w.load()
 	return w
@@ -186,6 +201,9 @@ func (p *Pool) Remove(ctx context.Context) error {
 		if err := w.salvage(ctx); err != nil {
 			return err
 		}
+	}
+	for _, w := range p.slots() {
+		w.clearing()
 	}
 	if err := locked(ctx, p.repo.CommonDir, func() error { return p.repo.forgetWorktrees(p.dir) }); err != nil {
 		return err

@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -23,6 +22,7 @@ type Worktree struct {
 	Dir, Tmp string
 
 	repo  *Repo
+	pool  *Pool
 	slot  string
 	lock  *flock.Flock
 	state state
@@ -35,6 +35,8 @@ type state struct {
 	// Dir and GitDir are the worktree and git's record of it.
 	Dir    string `json:"dir,omitempty"`
 	GitDir string `json:"git_dir,omitempty"`
+	// Room is set on a slot that is never given to an agent.
+	Room bool `json:"room,omitempty"`
 	// Commit is what muster's index holds, or "" while that is changing.
 	Commit string `json:"commit,omitempty"`
 	// Used says when each affinity last had the slot.
@@ -47,8 +49,6 @@ type state struct {
 	Held    string `json:"held,omitempty"`
 	// Planted has the fingerprints of files that differ from Commit through no agent's doing.
 	Planted map[string]string `json:"planted,omitempty"`
-	// Trusted is set once an agent has been here, and lists the ignored paths that were there before.
-	Trusted *[]string `json:"trusted,omitempty"`
 	// Borrowed are files that an overlay added.
 	Borrowed []string `json:"borrowed,omitempty"`
 }
@@ -106,7 +106,17 @@ func (w *Worktree) recorded() bool {
 }
 
 func (w *Worktree) git() git {
-	return w.repo.git.at(w.state.GitDir, w.Dir).using(w.index())
+	g := w.repo.git.at(w.state.GitDir, w.Dir).using(w.index())
+	if w.state.Room {
+		return g.setting("core.sparseCheckout=false", "core.fileMode=true", "core.symlinks=true")
+	}
+	return g
+}
+
+func (w *Worktree) clearing() {
+	if w.pool.Clearing != nil {
+		w.pool.Clearing(w.Dir)
+	}
 }
 
 // Switch makes the files those of commit. Ignored files stay, and all else goes.
@@ -133,6 +143,10 @@ func (w *Worktree) reset(ctx context.Context, commit string) (err error) {
 	there := w.state.Commit == commit && readLine(filepath.Join(w.state.GitDir, "HEAD")) == commit
 	w.state.Commit, w.state.Borrowed = "", nil
 	clear(w.state.Planted)
+	if w.state.Room {
+		w.state.Stamp = ""
+		w.clearing()
+	}
 	if w.recorded() && isFolder(w.Dir) {
 		if err := w.save(); err != nil {
 			return err
@@ -150,7 +164,7 @@ func (w *Worktree) reset(ctx context.Context, commit string) (err error) {
 
 func (w *Worktree) build(ctx context.Context, commit string) error {
 	w.fresh = true
-	w.state.GitDir, w.state.Stamp, w.state.Stamped, w.state.Trusted = "", "", nil, nil
+	w.state.GitDir, w.state.Stamp, w.state.Stamped = "", "", nil
 	if err := errors.Join(removeAll(w.slot), os.MkdirAll(w.Tmp, 0o700)); err != nil {
 		return err
 	}
@@ -174,10 +188,7 @@ func (w *Worktree) build(ctx context.Context, commit string) error {
 	if err != nil {
 		return err
 	}
-	// A new worktree has no ignored files but those that it is given.
-	included, err := w.repo.included(ctx)
-	w.trust(included)
-	return cmp.Or(err, w.furnish(ctx, commit, found))
+	return w.furnish(ctx, commit, found)
 }
 
 func (w *Worktree) reuse(ctx context.Context, commit string, there bool) error {
@@ -234,7 +245,11 @@ func (w *Worktree) checkOut(ctx context.Context, commit string) error {
 
 // clean removes what is neither tracked nor ignored, and says whether there was any.
 func (w *Worktree) clean(ctx context.Context) (bool, error) {
-	out, err := w.git().setting("core.quotePath=false").output(ctx, "clean", "-ffd")
+	flags := "-ffd"
+	if w.state.Room {
+		flags += "x"
+	}
+	out, err := w.git().setting("core.quotePath=false").output(ctx, "clean", flags)
 	for line := range strings.Lines(out) {
 		if slices.Contains(w.state.Stamped, strings.TrimRight(strings.TrimPrefix(line, "Removing "), "/\n")) {
 			w.state.Stamp = ""
