@@ -69,3 +69,5 @@ func TestAChildsOwnSandboxWorks(t *testing.T) {
 		t.Errorf("got %+v", exit)
 	}
 }
+
+func TestAConfinedChildLeavesServices(t *testing.T) { testServices(confinedScene(t)) }

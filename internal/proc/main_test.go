@@ -51,6 +51,9 @@ func standInForMuster(script string) {
 		spec.Confine = &Confinement{ReadOnly: []string{path}}
 		fmt.Println(Confined())
 	}
+	if os.Getenv("SERVICES") != "" {
+		spec.Services = &Services{}
+	}
 	exit, err := Run(context.Background(), spec)
 	must(err)
 	fmt.Printf("%+v", exit)

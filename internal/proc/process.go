@@ -40,6 +40,9 @@ type Spec struct {
 	// Hold is a locked file that stays open until every descendant has ended,
 	// even if muster is killed. The child does not get it.
 	Hold *os.File
+	// Services, if set, takes over what is still running when the child exits by
+	// itself. Wait then returns with the output so far, and later output is dropped.
+	Services *Services
 }
 
 // Exit is how a child ended. At most one of the three causes is set, and none if it ended by itself.
@@ -71,6 +74,7 @@ var (
 	errTimedOut = errors.New("timed out")
 	errSilent   = errors.New("went silent")
 	errStopped  = errors.New("stopped")
+	errExited   = errors.New("exited")
 )
 
 // Run starts a child and waits for it.
@@ -112,6 +116,9 @@ func supervised(ctx context.Context, spec Spec, wrap func(*exec.Cmd)) (*exec.Cmd
 	}
 	wrap(child)
 	env := []string{"GOMAXPROCS=1"}
+	if spec.Services != nil {
+		env = append(env, supervisor.Linger+"=1")
+	}
 	for _, variable := range child.Environ() {
 		env = append(env, supervisor.EnvPrefix+variable)
 	}
@@ -152,8 +159,8 @@ func (p *Process) start(ctx context.Context, spec Spec) error {
 	_, err = fmt.Fscanln(reports, &p.child)
 	go func() {
 		defer close(p.done)
-		defer closeAll(control, status)
-		p.finish(streams, reports)
+		defer closeAll(status)
+		p.finish(streams, reports, spec.Services)
 		if input, ok := spec.Stdin.(*io.PipeReader); ok {
 			_ = input.Close()
 		}
@@ -176,21 +183,25 @@ func sameWriter(a, b io.Writer) bool {
 	return (a == nil || reflect.ValueOf(a).Comparable()) && a == b
 }
 
-// finish waits for the supervisor, and works out how the child ended.
-func (p *Process) finish(streams *streams, reports *bufio.Reader) {
+// finish waits for the supervisor or hands it to services, and works out how the child ended.
+func (p *Process) finish(streams *streams, reports *bufio.Reader, services *Services) {
 	// Reading comes first, because unlike waiting it takes up no thread.
-	exited, _ := io.ReadAll(reports)
-	if _ = p.cmd.Wait(); !p.cmd.ProcessState.Exited() && p.child > 0 {
-		// Someone killed the supervisor. The child's group is what can still be reached.
-		_ = syscall.Kill(-p.child, syscall.SIGKILL)
+	var code int
+	lines, _ := fmt.Fscan(reports, &code, new(int))
+	exited, lingers := lines > 0, lines > 1
+	if lingers {
+		streams.mute()
+		services.adopt(p, streams)
+	} else {
+		code = p.collect(streams)
 	}
-	_ = streams.finish() // A listener returns no error.
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.exit = Exit{Code: exitCode(p.cmd.ProcessState), Tail: p.tail.String()}
+	p.exit = Exit{Code: code, Tail: p.tail.String()}
 	switch {
-	case len(exited) > 0, p.cause == nil:
+	case exited, p.cause == nil:
+		p.cause = errExited // So that a late Stop or the context's end leaves services alone.
 	case errors.Is(p.cause, errTimedOut):
 		p.exit.TimedOut = true
 	case errors.Is(p.cause, errSilent):
@@ -200,6 +211,17 @@ func (p *Process) finish(streams *streams, reports *bufio.Reader) {
 	default:
 		p.exit.Stopped, p.err = true, p.cause
 	}
+}
+
+// collect waits for the supervisor, closes its pipes, and returns its code.
+func (p *Process) collect(streams *streams) int {
+	if _ = p.cmd.Wait(); !p.cmd.ProcessState.Exited() && p.child > 0 {
+		// Someone killed the supervisor. The child's group is what can still be reached.
+		_ = syscall.Kill(-p.child, syscall.SIGKILL)
+	}
+	closeAll(p.control)
+	_ = streams.finish() // A listener returns no error.
+	return exitCode(p.cmd.ProcessState)
 }
 
 // watch counts ticks and reads no clock, so a sleep or a Ctrl-Z of any length counts as one tick.
@@ -233,8 +255,8 @@ func (p *Process) watch(ctx context.Context, timeout, idle time.Duration) {
 	}
 }
 
-// Wait returns when the child and every descendant have ended. The error is the
-// context's, if that stopped the child; an exit code is never an error.
+// Wait returns when the child and every descendant but services have ended. The
+// error is the context's, if that stopped the child; an exit code is never an error.
 func (p *Process) Wait() (Exit, error) {
 	<-p.done
 	return p.exit, p.err
@@ -257,9 +279,14 @@ func (p *Process) stop(cause error) {
 	defer p.mu.Unlock()
 	if p.cause == nil {
 		p.cause = cause
-		closeAll(p.control)
-		_ = p.cmd.Process.Signal(syscall.SIGCONT) // A stopped supervisor would not notice.
+		p.dismiss()
 	}
+}
+
+// dismiss tells the supervisor to end all that it watches.
+func (p *Process) dismiss() {
+	closeAll(p.control)
+	_ = p.cmd.Process.Signal(syscall.SIGCONT) // A stopped supervisor would not notice.
 }
 
 // listener notes the output that passes through it.

@@ -23,6 +23,7 @@ const (
 // never comes nor for a stranger who holds a pipe open.
 type streams struct {
 	ends    []*os.File
+	outputs []*os.File // those of ends that are read
 	copying sync.WaitGroup
 	errs    [2]error
 }
@@ -44,7 +45,7 @@ func startWithStreams(cmd *exec.Cmd, stdin io.Reader, stdout, stderr io.Writer) 
 			return nil, err
 		}
 		defer closeAll(w)
-		s.ends = append(s.ends, r)
+		s.ends, s.outputs = append(s.ends, r), append(s.outputs, r)
 		s.copying.Go(func() { s.errs[i] = drain(r, to) })
 		if cmd.Stderr = w; i == 0 {
 			cmd.Stdout = w
@@ -71,12 +72,25 @@ func startWithStreams(cmd *exec.Cmd, stdin io.Reader, stdout, stderr io.Writer) 
 
 // finish passes on what a child that has exited left in the pipes, and returns the writers' errors.
 func (s *streams) finish() error {
+	s.flush()
+	closeAll(s.ends...)
+	return errors.Join(s.errs[:]...)
+}
+
+// mute passes on what is in the pipes, and drops all that comes later. They stay open until finish.
+func (s *streams) mute() {
+	s.flush()
+	for _, output := range s.outputs {
+		_ = output.SetDeadline(time.Time{})
+		s.copying.Go(func() { _, _ = io.Copy(io.Discard, output) })
+	}
+}
+
+func (s *streams) flush() {
 	for _, end := range s.ends {
 		_ = end.SetDeadline(time.Now()) // The input's end may be closed already.
 	}
 	s.copying.Wait()
-	closeAll(s.ends...)
-	return errors.Join(s.errs[:]...)
 }
 
 // drain copies until the pipe ends or its deadline passes, then takes what is still in it.

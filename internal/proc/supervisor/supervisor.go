@@ -1,5 +1,6 @@
 // Package supervisor is the process between muster and one child. It starts the
 // child, and ends every descendant when the child exits or muster's pipe closes.
+// With Linger, they outlive the child.
 //
 // It is muster's own binary, run again, and does its job from init. Go initialises
 // packages in the order of their paths as their imports allow, so while this one
@@ -22,11 +23,14 @@ const (
 	Name = "muster-supervisor"
 	// EnvPrefix marks the child's variables, which must not tune the supervisor's own runtime.
 	EnvPrefix = "child:"
+	// Linger is a variable of the supervisor's. If set, descendants live on after the child, until the request to stop.
+	Linger = "MUSTER_LINGER"
 
 	// Nothing is written to control: its end is the request to stop.
 	controlFD = 3
 	// The first line on status is the child's pid, or the negated errno of its
-	// start. A second line says that the child exited of its own accord.
+	// start. A second line says that the child exited of its own accord. A third,
+	// after which status is closed, says that descendants linger.
 	statusFD = 4
 	// An optional file that stays open until the last descendant has ended.
 	holdFD = 5
@@ -37,6 +41,8 @@ const (
 	// A process of another user's, or one stuck in the kernel, may never end.
 	patience = 10 * time.Second
 	poll     = 25 * time.Millisecond
+	// Where orphans go elsewhere, no signal tells of their end.
+	slowPoll = time.Second
 )
 
 func init() { Main() }
@@ -70,6 +76,11 @@ func supervise(path string, args []string) int {
 
 	if f.await(stop) {
 		report(f.code)
+		if os.Getenv(Linger) != "" && f.remains() {
+			report(0)
+			_ = syscall.Close(statusFD)
+			f.linger(stop)
+		}
 	}
 	f.end()
 	return f.code
@@ -121,6 +132,33 @@ func (f *family) await(stop <-chan os.Signal) (exited bool) {
 		}
 	}
 	return true
+}
+
+// linger sleeps until the last descendant has ended, or until it is told to stop.
+func (f *family) linger(stop <-chan os.Signal) {
+	var tick <-chan time.Time
+	if !adoptsOrphans {
+		tick = time.Tick(slowPoll)
+	}
+	for f.remains() {
+		select {
+		case <-f.changed:
+		case <-tick:
+		case <-stop:
+			return
+		}
+	}
+}
+
+// remains reports whether any descendant lives.
+func (f *family) remains() bool {
+	alive := f.reap()
+	if adoptsOrphans {
+		return alive
+	}
+	members := descendants(f.processes(), os.Getpid())
+	f.remember(members)
+	return alive || len(members) > 0
 }
 
 // reap collects the children that have exited, and reports whether any live on.
