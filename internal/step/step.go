@@ -151,9 +151,10 @@ func (t *try) checkOut(ctx context.Context, commit string, keep workspace.Keep) 
 	}
 	t.env = append(workspace.Env(t.Env),
 		"MUSTER_RUN="+t.job.Run, "MUSTER_STEP="+step.ID, "MUSTER_KIND="+string(step.Kind), "MUSTER_ROLE="+step.Role, "MUSTER_TASK="+task,
-		"PWD="+tree.Dir, "TMPDIR="+tree.Tmp, "PORT="+strconv.Itoa(port))
+		"PORT="+strconv.Itoa(port))
+	t.env = append(t.env, tree.Env()...)
 	confine := t.Repo.Protected(ctx)
-	confine.Writable = append(confine.Writable, tree.Dir, tree.Tmp)
+	confine.Writable = append(confine.Writable, tree.Writable()...)
 	t.confine = &confine
 	return nil
 }
