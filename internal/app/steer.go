@@ -3,7 +3,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"muster/internal/config"
 	"muster/internal/engine/local"
@@ -22,23 +21,6 @@ func (a *App) Reply(ctx context.Context, id string, reply run.Reply) error {
 // Tell steers the run's authors: they are interrupted, and go on with the words.
 func (a *App) Tell(ctx context.Context, id, words string) error {
 	return a.change(ctx, id, func(_ handle, state *run.State) ([]run.Event, error) { return state.Tell(words) })
-}
-
-// Cancel stops the run for good, and returns it once its agents have ended. Its work stays.
-func (a *App) Cancel(ctx context.Context, id string) (run.View, error) {
-	err := a.change(ctx, id, func(_ handle, state *run.State) ([]run.Event, error) { return state.Cancel(), nil })
-	if err != nil {
-		return run.View{}, err
-	}
-	for {
-		view, err := a.Drive(ctx, id)
-		if !errors.Is(err, ErrLive) {
-			return view, err
-		}
-		if view, err = a.Wait(ctx, id); err != nil || view.Status.Over() {
-			return view, err
-		}
-	}
 }
 
 // Resume takes in what the person did by hand and the flags they gave, and tries faulted steps again.

@@ -1,0 +1,25 @@
+package app
+
+import (
+	"context"
+	"errors"
+
+	"muster/internal/run"
+)
+
+// Cancel stops the run for good, and returns it once its agents have ended. Its work stays.
+func (a *App) Cancel(ctx context.Context, id string) (run.View, error) {
+	err := a.change(ctx, id, func(_ handle, state *run.State) ([]run.Event, error) { return state.Cancel(), nil })
+	if err != nil {
+		return run.View{}, err
+	}
+	for {
+		view, err := a.Drive(ctx, id)
+		if !errors.Is(err, ErrLive) {
+			return view, err
+		}
+		if view, err = a.Wait(ctx, id); err != nil || view.Status.Over() {
+			return view, err
+		}
+	}
+}
