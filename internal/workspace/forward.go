@@ -18,28 +18,17 @@ func (e *OverwriteError) Error() string {
 	return fmt.Sprintf("nothing was merged, because that would overwrite your uncommitted %s: commit, stash or move them, then merge again", list(e.Files))
 }
 
-// way holds the uncommitted edits that a merge may replace, because the branch has them.
-// Each goes from the file on disk to the merged one, and the tree `before` holds them as they are.
-type way struct {
-	replace []edit
-	before  string
-}
-
-// clearWay looks, without touching it, whether the checkout can go from head to tree.
-func (r *Repo) clearWay(ctx context.Context, head, tree, dirtyBase string) (w way, err error) {
-	if head == "" {
-		if head, err = r.emptyTree(ctx); err != nil {
-			return w, err
-		}
-	}
+// clearWay looks, without touching it, whether the checkout can go from head to tree. It returns
+// the uncommitted edits that the merge may replace, because the branch has them.
+func (r *Repo) clearWay(ctx context.Context, head, tree, dirtyBase string) (replace []edit, err error) {
 	merged, err := r.changesSince(ctx, head, tree)
 	if err != nil {
-		return w, err
+		return nil, err
 	}
 	var snapshot, staged, onDisk map[string]edit
 	if dirtyBase != "" {
 		if snapshot, err = r.changesSince(ctx, head, dirtyBase); err != nil {
-			return w, err
+			return nil, err
 		}
 	}
 	var files []string
@@ -50,8 +39,8 @@ func (r *Repo) clearWay(ctx context.Context, head, tree, dirtyBase string) (w wa
 	}
 	slices.Sort(files)
 	files = slices.Compact(files)
-	if staged, onDisk, w.before, err = r.uncommitted(ctx, head, files); err != nil {
-		return w, err
+	if staged, onDisk, err = r.uncommitted(ctx, head, files); err != nil {
+		return nil, err
 	}
 
 	var blocked []string
@@ -60,21 +49,18 @@ func (r *Repo) clearWay(ctx context.Context, head, tree, dirtyBase string) (w wa
 		index, added := staged[file]
 		target, merging := merged[file]
 		began, inSnapshot := snapshot[file]
-		if !merging {
-			target.new = began.old
-		}
 		switch {
 		case !edited && !added:
 		case edited && inSnapshot && disk.new == began.new,
 			edited && merging && disk.new == target.new && (!added || index.new == target.new):
-			w.replace = append(w.replace, edit{path: file, old: disk.new, new: target.new})
+			replace = append(replace, disk)
 		case merging:
 			blocked = append(blocked, file)
 		}
 	}
 	leaving := func(file string) bool {
 		_, changing := merged[file]
-		return changing || slices.ContainsFunc(w.replace, func(e edit) bool { return e.path == file })
+		return changing || slices.ContainsFunc(replace, func(e edit) bool { return e.path == file })
 	}
 	for file, e := range merged {
 		if e.old == "" {
@@ -82,9 +68,9 @@ func (r *Repo) clearWay(ctx context.Context, head, tree, dirtyBase string) (w wa
 		}
 	}
 	if slices.Sort(blocked); len(blocked) > 0 {
-		return w, &OverwriteError{Files: slices.Compact(blocked)}
+		return nil, &OverwriteError{Files: slices.Compact(blocked)}
 	}
-	return w, nil
+	return replace, nil
 }
 
 // changesSince leaves out submodules, whose files a merge does not touch.
@@ -100,7 +86,7 @@ func (r *Repo) changesSince(ctx context.Context, from, to string) (map[string]ed
 }
 
 // uncommitted compares head with the index, and the given files on disk, ignored ones too.
-func (r *Repo) uncommitted(ctx context.Context, head string, files []string) (staged, onDisk map[string]edit, tree string, err error) {
+func (r *Repo) uncommitted(ctx context.Context, head string, files []string) (staged, onDisk map[string]edit, err error) {
 	err = withIndex(r.git, r.index(), func(g git) error {
 		found, err := takeSurvey(ctx, g)
 		if err != nil {
@@ -109,7 +95,8 @@ func (r *Repo) uncommitted(ctx context.Context, head string, files []string) (st
 		if found.conflicts {
 			return errors.New("nothing was merged, because your checkout has unresolved conflicts: see git status")
 		}
-		if tree, err = g.line(ctx, "write-tree"); err != nil {
+		tree, err := g.line(ctx, "write-tree")
+		if err != nil {
 			return err
 		}
 		if staged, err = r.changesSince(ctx, head, tree); err != nil {
@@ -147,7 +134,7 @@ func (r *Repo) uncommitted(ctx context.Context, head string, files []string) (st
 		onDisk, err = r.changesSince(ctx, head, tree)
 		return err
 	})
-	return staged, onDisk, tree, err
+	return staged, onDisk, err
 }
 
 // obstacles lists what stands where a new file needs a folder, or in a folder where it is to go.
@@ -165,39 +152,4 @@ func obstacles(root, file string) []string {
 		})
 	}
 	return files
-}
-
-// fastForward moves the checkout to commit, and puts back what it replaced if git then refuses.
-func (r *Repo) fastForward(ctx context.Context, commit string, w way) error {
-	forward := func() error {
-		return r.git.withHooks().run(ctx, "merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", commit)
-	}
-	if len(w.replace) == 0 {
-		return forward()
-	}
-	var files []string
-	var back []edit
-	for _, e := range w.replace {
-		files, back = append(files, e.path), append(back, edit{path: e.path, new: e.old})
-	}
-	saved := r.index() + ".before-muster"
-	if err := copyFile(r.index(), saved); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	defer os.Remove(saved)
-	// Git takes no offence at a file that is already staged as the merge would leave it.
-	err := place(ctx, r.git, commit, w.replace)
-	if err == nil {
-		err = stage(ctx, r.git, files)
-	}
-	if err == nil {
-		err = forward()
-	}
-	if err == nil {
-		return nil
-	}
-	if !exists(saved) {
-		return errors.Join(err, place(ctx, r.git, w.before, back), os.RemoveAll(r.index()))
-	}
-	return errors.Join(err, place(ctx, r.git, w.before, back), os.Rename(saved, r.index()))
 }

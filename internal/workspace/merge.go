@@ -73,6 +73,11 @@ func (r *Repo) startsEmpty(ctx context.Context, commit string) bool {
 // that message. It does all of that or nothing, as with a *ConflictError, *OverwriteError or *HookError.
 // dirtyBase is the Snapshot that commit grew from, if any; edits that it holds are not in the way.
 func (r *Repo) Merge(ctx context.Context, commit, message, dirtyBase string) (Merged, error) {
+	l, err := r.awaitLanding(ctx)
+	if err != nil {
+		return Merged{}, err
+	}
+	defer l.close()
 	head, _, err := r.Head(ctx)
 	if err != nil {
 		return Merged{}, err
@@ -97,6 +102,9 @@ func (r *Repo) Merge(ctx context.Context, commit, message, dirtyBase string) (Me
 	if err := r.mustBeAtRest(); err != nil {
 		return Merged{}, err
 	}
+	if err := r.mustBeTrusted(ctx, commit); err != nil {
+		return Merged{}, err
+	}
 	if dirtyBase != "" {
 		// Only edits that live on in the branch's history may be replaced.
 		if held, err := r.IsAncestor(ctx, dirtyBase, commit); err != nil || !held {
@@ -109,7 +117,13 @@ func (r *Repo) Merge(ctx context.Context, commit, message, dirtyBase string) (Me
 			return Merged{}, err
 		}
 	}
-	way, err := r.clearWay(ctx, head, tree, dirtyBase)
+	from := head
+	if from == "" {
+		if from, err = r.emptyTree(ctx); err != nil {
+			return Merged{}, err
+		}
+	}
+	replace, err := r.clearWay(ctx, from, tree, dirtyBase)
 	if err != nil {
 		return Merged{}, err
 	}
@@ -118,8 +132,10 @@ func (r *Repo) Merge(ctx context.Context, commit, message, dirtyBase string) (Me
 			return Merged{}, err
 		}
 	}
-	// From here on, stopping would leave the checkout half merged.
-	if err := r.fastForward(context.WithoutCancel(ctx), commit, way); err != nil {
+	if from, err = r.editedTree(ctx, from, replace); err != nil {
+		return Merged{}, err
+	}
+	if err := l.land(ctx, move{Head: head, From: from, To: commit}, replace); err != nil {
 		return Merged{}, err
 	}
 	return Merged{Commit: commit, SameTree: tree == verified}, nil
@@ -136,6 +152,17 @@ func (r *Repo) mustBeAtRest() error {
 	}
 	if lock := r.index() + ".lock"; exists(lock) {
 		return fail.New(fail.ToolExec, "nothing was merged, because another git is at work in your checkout: wait for it, or if none is, remove %s", lock)
+	}
+	return nil
+}
+
+// mustBeTrusted heeds merge.verifySignatures, as git merge does.
+func (r *Repo) mustBeTrusted(ctx context.Context, commit string) error {
+	if wanted, _ := r.git.line(ctx, "config", "--type=bool", "merge.verifySignatures"); wanted != "true" {
+		return nil
+	}
+	if err := r.git.run(ctx, "verify-commit", commit); err != nil {
+		return fail.New(fail.ToolExec, "nothing was merged, because merge.verifySignatures is set, and %.10s has no good signature\nsign with commit.gpgSign, or merge with: git merge --no-verify-signatures %[1]s", commit)
 	}
 	return nil
 }
