@@ -9,7 +9,13 @@ import (
 
 // Cancel stops the run for good, and returns it once its agents have ended. Its work stays.
 func (a *App) Cancel(ctx context.Context, id string) (run.View, error) {
-	err := a.change(ctx, id, func(_ handle, state *run.State) ([]run.Event, error) { return state.Cancel(), nil })
+	h, err := a.run(ctx, id)
+	if err != nil {
+		return run.View{}, err
+	}
+	// This comes first, because the process may have been suspended while it was writing to the store.
+	defer a.keepAwake(ctx, h)()
+	err = a.change(ctx, id, func(_ handle, state *run.State) ([]run.Event, error) { return state.Cancel(), nil })
 	if err != nil {
 		return run.View{}, err
 	}

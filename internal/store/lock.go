@@ -12,7 +12,10 @@ import (
 
 // Lock is the right to drive a run. An owner holds the run's file exclusively;
 // a probe holds it shared, for an instant, and so is never taken for an owner.
-type Lock struct{ file *os.File }
+type Lock struct {
+	file  *os.File
+	leave func()
+}
 
 // Lock makes this process the run's owner, or returns ErrLocked.
 func (s *Store) Lock(id string) (*Lock, error) {
@@ -28,7 +31,7 @@ func (s *Store) Lock(id string) (*Lock, error) {
 		err := flock(file, syscall.LOCK_EX|syscall.LOCK_NB)
 		switch {
 		case err == nil:
-			return &Lock{file}, nil
+			return &Lock{file, s.enrol(id)}, nil
 		case !errors.Is(err, syscall.EWOULDBLOCK):
 			release(file)
 			return nil, s.explain(err)
@@ -44,7 +47,10 @@ func (s *Store) Lock(id string) (*Lock, error) {
 func (l *Lock) File() *os.File { return l.file }
 
 // Release frees the run at once, whoever has inherited the file. It may be called twice.
-func (l *Lock) Release() { release(l.file) }
+func (l *Lock) Release() {
+	l.leave()
+	release(l.file)
+}
 
 // Locked reports whether the run has an owner.
 func (s *Store) Locked(id string) bool {

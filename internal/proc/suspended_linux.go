@@ -1,0 +1,14 @@
+package proc
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+)
+
+// Suspended says whether a signal such as Ctrl-Z's has stopped the process.
+func Suspended(pid int) bool {
+	// PID (NAME) STATE ..., where the name may hold anything.
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	return bytes.HasPrefix(stat[bytes.LastIndexByte(stat, ')')+1:], []byte(" T"))
+}
