@@ -1,0 +1,38 @@
+package suite
+
+import "strings"
+
+// surefire reads Maven's console.
+func surefire(t *tally) []rule {
+	var class string
+	return []rule{
+		{has: "Tests run: ", pattern: `Tests run: (\d+), Failures: \d+, Errors: \d+, Skipped: (\d+), Time.* in (.+)$`, do: func(_ line, m []string) {
+			if class, t.sink = m[3], nil; m[1] != m[2] {
+				t.saw(class)
+			}
+		}},
+		{has: "Tests run: ", pattern: `Tests run: (\d+), Failures: (\d+), Errors: (\d+), Skipped: (\d+)(?:, Flakes: \d+)?$`, do: func(_ line, m []string) {
+			t.finish(number(m[1])-number(m[4]), number(m[2])+number(m[3]))
+			t.finished, t.open = 1, len(t.failed) > 0 // --quiet hides the verdict, and the modules that were skipped
+		}},
+		{has: "<<< ", pattern: `^(?:\[ERROR\] )?(.*?)(?: --)? *Time elapsed: .*<<< (?:FAILURE|ERROR)!$`, do: func(_ line, m []string) {
+			name := m[1]
+			if strings.HasPrefix(name, "Tests run: ") {
+				return
+			}
+			t.cut = t.cut || name == "" || name == class || strings.Contains(name, "initializationError") // the class's tests never ran
+			if !strings.Contains(name, class) {
+				name = class + "." + name
+			}
+			t.fail(name, t.listen())
+		}},
+		{starts: "[INFO] BUILD ", do: func(line, []string) { t.open = false }},
+		{starts: "[INFO] ", pattern: `\. ?SKIPPED$| SKIPPED$`, do: t.doubt},
+		{starts: "[ERROR] Failed to execute goal ", do: func(l line, _ []string) {
+			t.cut = t.cut || !strings.Contains(l.text, "There are test failures")
+		}},
+		{starts: "[ERROR] ", pattern: `forked VM terminated|error in the forked process|timeout .*in the fork|COMPILATION ERROR`, do: t.doubt},
+		{starts: "[INFO]", do: t.hush},
+		{starts: "at ", pattern: `^at (?:org\.junit|java\.base/)`, do: func(line, []string) {}},
+	}
+}

@@ -1,0 +1,222 @@
+package suite
+
+import (
+	"fmt"
+	"hash/crc32"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// line is a line of output, whole and without its indentation.
+type line struct {
+	whole, text string
+	indent      int
+}
+
+func newLine(s string) line {
+	s = strings.TrimRight(s, " \t\n")
+	text := strings.TrimLeft(s, " \t")
+	return line{s, text, len(s) - len(text)}
+}
+
+// A rule acts on one kind of line. A format is a list of rules, and the first
+// that fits wins. The cheap conditions spare most lines the pattern.
+type rule struct {
+	when        *bool  // if set, this must be true
+	starts, has string // the line's text starts with one, and contains the other
+	pattern     string // if set, the text matches this; do gets the groups
+	do          func(l line, m []string)
+
+	compiled *regexp.Regexp
+}
+
+var patterns sync.Map
+
+// compile compiles a pattern when it is first needed, and once.
+func compile(pattern string) *regexp.Regexp {
+	re, ok := patterns.Load(pattern)
+	if !ok {
+		re, _ = patterns.LoadOrStore(pattern, regexp.MustCompile(pattern))
+	}
+	return re.(*regexp.Regexp)
+}
+
+type failure struct {
+	name   string
+	output *excerpt
+	bare   string // in an XML report, the words of the name without its class
+}
+
+// tally is what one format has made of the output so far.
+type tally struct {
+	rules []rule
+
+	failed     []failure
+	ran        []string
+	count      int
+	finished   int
+	failedRuns int  // closing reports that told of failures
+	owed       int  // failures in closing reports, less those named
+	open       bool // a runner has begun, and has not been seen to reach its end
+	cut        bool
+
+	sink *excerpt // takes the lines that no rule does
+	held shelf[*excerpt]
+}
+
+func (t *tally) read(l line) {
+	for i := range t.rules {
+		r := &t.rules[i]
+		if r.when != nil && !*r.when ||
+			r.starts != "" && (l.text == "" || l.text[0] != r.starts[0] || !strings.HasPrefix(l.text, r.starts)) ||
+			r.has != "" && !strings.Contains(l.text, r.has) {
+			continue
+		}
+		var m []string
+		if r.pattern != "" {
+			if r.compiled == nil {
+				r.compiled = compile(r.pattern)
+			}
+			if m = r.compiled.FindStringSubmatch(l.text); m == nil {
+				continue
+			}
+		}
+		r.do(l, m)
+		return
+	}
+	t.sink.add(l.whole)
+}
+
+// doubt, begin and hush are actions that many rules share.
+func (t *tally) doubt(line, []string) { t.cut, t.sink = true, nil }
+func (t *tally) hush(line, []string)  { t.sink = nil }
+func (t *tally) begin(line, []string) {
+	t.cut = t.cut || t.open
+	t.open, t.sink = true, nil
+}
+
+// fail names a failure. Its output is the excerpt given, which may still grow.
+func (t *tally) fail(name string, output *excerpt) {
+	t.owed--
+	if len(t.failed) == maxFailed {
+		t.cut = true
+		return
+	}
+	t.failed = append(t.failed, failure{name: shorten(name), output: output})
+}
+
+// listen gives the lines that follow to a new excerpt.
+func (t *tally) listen() *excerpt {
+	t.sink = &excerpt{}
+	return t.sink
+}
+
+func (t *tally) saw(name string) {
+	if len(t.ran) < maxRan {
+		t.ran = append(t.ran, shorten(name))
+	}
+}
+
+// finish records a closing report.
+func (t *tally) finish(ran, failed int) {
+	t.finished++
+	t.count += max(ran, 0)
+	t.owed += failed
+	t.failedRuns += min(failed, 1)
+	t.open, t.sink = false, nil
+}
+
+// shorten bounds a name, keeps it apart from others, and lets go of its line.
+func shorten(name string) string {
+	if len(name) <= maxName {
+		return strings.Clone(name)
+	}
+	return fmt.Sprintf("%s…%08x", strings.ToValidUTF8(name[:maxName-11], ""), crc32.ChecksumIEEE([]byte(name)))
+}
+
+// number reads a count. One that is absurd stays large without overflowing a sum.
+func number(s string) int {
+	n, _ := strconv.ParseInt(s, 10, 32)
+	return int(n)
+}
+
+// counted adds up the numbers before the words, in a summary like "2 failed, 1 passed".
+func counted(summary string, words ...string) int {
+	sum := 0
+	for _, m := range compile(`(\d+) ([a-z]+)`).FindAllStringSubmatch(summary, -1) {
+		if slices.Contains(words, m[2]) {
+			sum += number(m[1])
+		}
+	}
+	return sum
+}
+
+// shelf keeps a bounded number of things by title, until a later line asks for them.
+type shelf[T any] struct {
+	titles []string
+	things []T
+}
+
+func (s *shelf[T]) put(title string, thing T) {
+	if len(s.titles) < maxFailed {
+		s.titles, s.things = append(s.titles, shorten(title)), append(s.things, thing)
+	}
+}
+
+// take removes the oldest thing of that title.
+func (s *shelf[T]) take(title string) (thing T) {
+	if i := slices.Index(s.titles, shorten(title)); i >= 0 {
+		thing = s.things[i]
+		s.titles, s.things = slices.Delete(s.titles, i, i+1), slices.Delete(s.things, i, i+1)
+	}
+	return thing
+}
+
+// outline is the groups that enclose a line of an indented listing.
+type outline []line
+
+// at leaves the groups that do not enclose l, and returns title's full name there.
+func (o *outline) at(l line, title string) string {
+	*o = slices.DeleteFunc(*o, func(group line) bool { return group.indent >= l.indent })
+	if len(*o) == 0 {
+		return shorten(title)
+	}
+	return shorten((*o)[len(*o)-1].text + " > " + title)
+}
+
+func (o *outline) enter(l line, title string) {
+	name := o.at(l, title)
+	*o = append(*o, line{text: name, indent: l.indent})
+}
+
+// excerpt keeps both ends of a test's output: some runners lead with the cause, and some end on it.
+type excerpt struct {
+	kept    []byte
+	dropped bool
+}
+
+const halfOutput = maxOutput/2 - 4
+
+func (e *excerpt) add(s string) {
+	if e == nil || strings.Contains(s, "(node:") {
+		return
+	}
+	e.kept = append(append(e.kept, s...), '\n')
+	if n := len(e.kept); n > maxOutput {
+		e.kept, e.dropped = append(e.kept[:halfOutput], e.kept[n-halfOutput:]...), true
+	}
+}
+
+func (e *excerpt) String() string {
+	if e == nil {
+		return ""
+	}
+	s := string(e.kept)
+	if e.dropped {
+		s = s[:halfOutput] + "\n…\n" + s[len(s)-halfOutput:]
+	}
+	return strings.Trim(strings.ToValidUTF8(s, ""), "\n")
+}
