@@ -59,6 +59,13 @@ func (s *State) commits(stage *Stage) Commits {
 	if stage.Whole {
 		commits.Since = s.Base
 	}
+	for _, step := range stage.Steps {
+		for _, ask := range step.asks {
+			if step.Role == "" && (ask.Kind == AskFault || ask.Kind == AskRejection && !ask.Waivable) && ask.reply != nil {
+				commits.Answer = cmp.Or(ask.reply.Text, commits.Answer)
+			}
+		}
+	}
 	return commits
 }
 

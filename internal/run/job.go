@@ -65,6 +65,8 @@ type Commits struct {
 	// Since is what the stage's diff is taken against.
 	Since   string `json:"since"`
 	Message string `json:"message,omitempty"`
+	// Answer is what the person last said when the stage's work could not be committed. It may serve as the message.
+	Answer string `json:"answer,omitempty"`
 	// Pushed branches are merged into, never rewritten.
 	Pushed bool `json:"pushed,omitempty"`
 }
