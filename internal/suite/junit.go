@@ -83,7 +83,7 @@ type problem struct {
 
 // addTo returns how many problems the case holds.
 func (c testCase) addTo(t *tally) int {
-	problems := append(c.Failures, c.Errors...)
+	problems := slices.Concat(c.Failures, c.Errors)
 	name := strings.TrimSpace(c.Name)
 	if c.Class != "" && !strings.HasPrefix(name, c.Class) {
 		name = c.Class + "." + name

@@ -89,7 +89,7 @@ var samples = []sample{
 
 func read(output string) Report {
 	var r Reader
-	r.Write([]byte(output))
+	_, _ = r.Write([]byte(output))
 	return r.Report()
 }
 
@@ -105,7 +105,7 @@ func (s sample) check(t *testing.T, output, xml []byte, size int) {
 	t.Helper()
 	var r Reader
 	for piece := range slices.Chunk(output, size) {
-		r.Write(piece)
+		_, _ = r.Write(piece)
 	}
 	if xml != nil {
 		if err := r.JUnit(bytes.NewReader(xml)); err != nil {
@@ -284,8 +284,8 @@ func TestMemoryIsBounded(t *testing.T) {
 	for i := range 3 * maxFailed {
 		fmt.Fprintf(&r, "--- FAIL: Test%d (0.00s)\n%s\n%s\n", i, noise, noise)
 	}
-	r.Write(bytes.Repeat([]byte("x"), 32<<20))
-	r.Write([]byte("\nFAIL\nFAIL\tp\t1s\n"))
+	_, _ = r.Write(bytes.Repeat([]byte("x"), 32<<20))
+	_, _ = r.Write([]byte("\nFAIL\nFAIL\tp\t1s\n"))
 	if grown := heap() - before; grown > 20<<20 {
 		t.Errorf("holds %d MB", grown>>20)
 	}
@@ -302,7 +302,7 @@ func FuzzReader(f *testing.F) {
 	f.Fuzz(func(t *testing.T, output string, size uint8) {
 		var r Reader
 		for piece := range slices.Chunk([]byte(output), int(size)+1) {
-			r.Write(piece)
+			_, _ = r.Write(piece)
 		}
 		if diff := cmp.Diff(read(output), r.Report()); diff != "" {
 			t.Errorf("the size of the writes matters:\n%s", diff)
@@ -323,6 +323,6 @@ func BenchmarkReader(b *testing.B) {
 	b.SetBytes(int64(len(chunk)))
 	var r Reader
 	for b.Loop() {
-		r.Write(chunk)
+		_, _ = r.Write(chunk)
 	}
 }
