@@ -2,7 +2,7 @@ export CGO_ENABLED := 0
 
 # Real components, pinned. conda-forge's come through micromamba, the agent CLIs through npm.
 TOOLS   := $(CURDIR)/.tools
-LINTERS := golangci-lint=2.12.2 nodejs=22.22.3
+LINTERS := golangci-lint=2.12.2 nodejs=22.22.3 mypy=2.3.0
 SERVERS := gh=2.102.0 actionlint=1.7.12 temporalio-cli=1.7.0
 REAL    := PATH="$(TOOLS)/npm/node_modules/.bin:$(TOOLS)/conda/bin:$$PATH"
 
@@ -30,6 +30,7 @@ lint: tools
 	GOOS=darwin go vet ./...
 	$(REAL) golangci-lint run --build-tags real,soak ./...
 	$(REAL) tsc --noEmit --allowJs --checkJs --strict --target es2022 internal/web/static/*.js
+	$(REAL) mypy --strict --cache-dir=/dev/null internal/environ/sitecustomize.py
 
 tools: $(TOOLS)/conda/installed $(TOOLS)/npm/installed
 
