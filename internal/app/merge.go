@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strings"
 
+	"muster/internal/convention"
 	"muster/internal/fail"
 	"muster/internal/run"
 	"muster/internal/workspace"
@@ -42,7 +43,17 @@ func (a *App) Merge(ctx context.Context, id string) (Merged, error) {
 		return Merged{}, err
 	}
 	commit := cmp.Or(h.personsCommit(ctx, state), state.Tip)
-	merged, err := h.repo.Merge(ctx, commit, "Merge branch '"+view.Branch+"'", state.Start.Snapshot)
+	subject := "Merge branch '" + view.Branch + "'"
+	own, err := h.repo.Log(ctx, state.TipBase, commit)
+	if err != nil {
+		return Merged{}, err
+	}
+	examples := convention.Examples{Accepted: workspace.Messages(own), Request: state.Start.Request}
+	merged, err := h.repo.Merge(ctx, commit, subject, state.Start.Snapshot,
+		examples.Word(subject, ""), examples.Word("Merge run "+id, ""), examples.Word("Merge run "+id, state.Assessment.Type))
+	if refusal, ok := errors.AsType[*workspace.HookError](err); ok {
+		return Merged{}, fail.New(fail.ToolExec, "nothing was merged, because %v\nmend that, or merge with a message of your own: git merge -m MESSAGE %s", refusal, view.Branch)
+	}
 	if conflict, ok := errors.AsType[*workspace.ConflictError](err); ok {
 		return Merged{}, fail.New(fail.ToolExec, "%s conflicts with your branch in %s; nothing was changed\nhave its author resolve that with: muster sync %s", view.Branch, strings.Join(conflict.Files, ", "), id)
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path"
@@ -16,6 +18,7 @@ import (
 
 	"muster/internal/agent"
 	"muster/internal/config"
+	"muster/internal/convention"
 	"muster/internal/document"
 	"muster/internal/fail"
 	"muster/internal/plan"
@@ -142,6 +145,7 @@ func (a *App) findAgents(s *settings.Settings, steps []plan.Step) error {
 
 // place settles the commits that a run starts from.
 func (a *App) place(ctx context.Context, s *session, start *run.Start, request Request, made Plan) (err error) {
+	standIn := start.Base == "" || start.Snapshot != ""
 	if start.Base == "" {
 		if start.Base, err = s.repo.EmptyCommit(ctx); err != nil {
 			return err
@@ -151,9 +155,14 @@ func (a *App) place(ctx context.Context, s *session, start *run.Start, request R
 	if a.checkout == nil {
 		return nil
 	}
+	writes := slices.ContainsFunc(made.Steps, func(step plan.Step) bool { return step.Kind.Writes() })
+	if standIn && (writes || request.Step != "") {
+		if err := a.wordBase(ctx, start); err != nil {
+			return err
+		}
+	}
 	var looking sync.WaitGroup
 	defer looking.Wait()
-	writes := slices.ContainsFunc(made.Steps, func(step plan.Step) bool { return step.Kind.Writes() })
 	switch {
 	case request.Base != "" || request.Dirty != nil:
 	case !writes && request.Step == "":
@@ -186,6 +195,40 @@ func (a *App) snapshot(ctx context.Context, start *run.Start, request Request) e
 	snapshot, err := a.checkout.Snapshot(ctx, start.Base)
 	if err == nil && snapshot != start.Base {
 		start.Base, start.Snapshot = snapshot, snapshot
+	}
+	return err
+}
+
+// wordBase gives a base that muster made, and that the branch will hold, a message in the repository's convention.
+func (a *App) wordBase(ctx context.Context, start *run.Start) error {
+	parent, err := a.checkout.Parent(ctx, start.Base)
+	if err != nil {
+		return err
+	}
+	made, err := a.checkout.Log(ctx, parent, start.Base)
+	if err != nil {
+		return err
+	}
+	examples := convention.Examples{Request: start.Request, User: a.checkout.User(ctx)}
+	models := []string{start.Request}
+	if parent != "" {
+		examples.Recent = a.checkout.Convention(ctx, parent)
+		models = append(models, a.checkout.LastMessage(ctx, parent))
+	}
+	messages := []string{examples.Word(made[0].Subject, "")}
+	// The run has no commit yet, so a hook that wants more is offered the manner of the request, and of the commit before.
+	for _, model := range models {
+		examples.Accepted = []string{model}
+		messages = append(messages, examples.Word(made[0].Subject, ""))
+	}
+	worded, err := a.checkout.Reword(ctx, made[0], parent, messages)
+	if refusal, ok := errors.AsType[*workspace.HookError](err); ok {
+		a.Notice(fmt.Sprintf("the branch begins with a commit, %q, whose message your hook refuses: %s\n"+
+			"to have your own there, cancel the run, commit, and start it again", made[0].Subject, text.Line(refusal.Output, 200)))
+		return nil
+	}
+	if start.Base = worded; start.Snapshot != "" {
+		start.Snapshot = worded
 	}
 	return err
 }

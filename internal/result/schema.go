@@ -50,6 +50,8 @@ func ownFields(kind Kind) []field {
 			optional("needs", list(str("task id"))), optional("writes", list(str("glob"))),
 			optional("criteria", statedCriteria()),
 		)))}
+	case Document:
+		return []field{optional("commit_message", str("for the commit of the document, in the style of git log"))}
 	case Build:
 		return []field{optional("commit_message", str("")), optional("criteria", statedCriteria())}
 	case Review:

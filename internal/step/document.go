@@ -3,7 +3,7 @@ package step
 import (
 	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -112,5 +112,5 @@ func (t *try) commitRecords(ctx context.Context) error {
 		return err
 	}
 	// No agent wrote these files, so none can be sent to mend them.
-	return errors.New(strings.Join(t.outcome.Problems, "\n"))
+	return fmt.Errorf("%s\nIf it is the message that is refused, give one: muster answer %s MESSAGE", strings.Join(t.outcome.Problems, "\n"), t.job.Run)
 }

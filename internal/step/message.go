@@ -1,24 +1,47 @@
 package step
 
 import (
+	"cmp"
 	"context"
-	"regexp"
 	"slices"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
+	"muster/internal/convention"
 	"muster/internal/plan"
 	"muster/internal/triage"
+	"muster/internal/workspace"
 )
 
 // message is the author's own or, failing that, one in the repository's convention.
+// Where the hooks refuse that, it is what the person answered when they were asked.
 func (t *try) message(ctx context.Context) string {
+	git := t.job.Git
+	messages := []string{git.Message, git.Answer}
+	// An author who resolves a merge's conflicts names it only if muster's own words are refused.
+	if git.Message == "" || git.Also != "" {
+		messages = slices.Insert(messages, 0, t.ownMessage(ctx))
+	}
+	messages = slices.Compact(slices.DeleteFunc(messages, func(message string) bool { return message == "" }))
+	work := t.holds
+	for len(messages) > 1 && t.refused(ctx, work, messages[0]) {
+		messages = messages[1:]
+	}
+	return messages[0]
+}
+
+// refused commits work on trial. Any other trouble is left for the real commit to meet.
+func (t *try) refused(ctx context.Context, work, message string) bool {
+	before := t.outcome
+	defer func() { t.outcome = before }()
+	_, err := t.commit(ctx, workspace.Committing{Onto: cmp.Or(t.outcome.Onto, t.job.Git.Onto), Also: t.job.Git.Also, Work: work, Message: message})
+	return err == nil && len(t.outcome.Problems) > len(before.Problems)
+}
+
+func (t *try) ownMessage(ctx context.Context) string {
 	job := t.job
 	subject, kind := job.Title, job.Assessment.Type
 	switch {
-	case job.Git.Message != "":
-		return job.Git.Message
+	case job.Git.Also != "":
+		subject, kind = "Merge the base into the branch", ""
 	case job.Stage.Document != "":
 		subject, kind = "Write "+job.Stage.Output, triage.Documentation
 	case job.Records != nil:
@@ -26,38 +49,16 @@ func (t *try) message(ctx context.Context) string {
 	case job.Stage.Optional && job.Stage.Phase == plan.Delivery:
 		subject, kind = "Document the change", triage.Documentation
 	}
-	return conventional(subject, kind, t.recentSubjects(ctx))
+	examples := convention.Examples{Recent: t.recentSubjects(ctx), Request: job.Request}
+	if job.Git.Head != job.Git.Base {
+		accepted, _ := t.Repo.Log(ctx, job.Git.Base, job.Git.Head) // Without them, the history serves.
+		examples.Accepted = workspace.Messages(accepted)
+	}
+	return examples.Word(subject, kind)
 }
 
 // recentSubjects are read once a run.
 func (t *try) recentSubjects(ctx context.Context) []string {
 	t.readSubjects.Do(func() { t.subjects = t.Repo.Convention(context.WithoutCancel(ctx), t.job.Git.Base) })
 	return t.subjects
-}
-
-// conventional words a subject as a Conventional Commit, if most of the recent ones are.
-func conventional(subject string, kind triage.Type, recent []string) string {
-	prefixed := regexp.MustCompile(`^[a-z]+(\([^)]*\))?!?: `).MatchString
-	others := slices.DeleteFunc(slices.Clone(recent), prefixed)
-	if 2*len(others) >= len(recent) || prefixed(subject) {
-		return subject
-	}
-	prefix := "chore"
-	switch kind {
-	case triage.BugFix, triage.Security:
-		prefix = "fix"
-	case triage.Feature:
-		prefix = "feat"
-	case triage.Documentation:
-		prefix = "docs"
-	case triage.Refactoring:
-		prefix = "refactor"
-	case triage.Infrastructure:
-		prefix = "ci"
-	}
-	first, size := utf8.DecodeRuneInString(subject)
-	if word, _, _ := strings.Cut(subject[size:], " "); word == strings.ToLower(word) {
-		subject = string(unicode.ToLower(first)) + subject[size:]
-	}
-	return prefix + ": " + subject
 }

@@ -6,27 +6,73 @@ import "context"
 // the branch is pushed, or when several commits would each have to be resolved.
 func (t *try) sync(ctx context.Context) error {
 	git, base := t.job.Git, t.job.Stage.Sync
-	if !git.Pushed {
-		if err := t.at(ctx, git.Head); err != nil {
-			return err
-		}
-		rebased, clean, err := t.tree.Rebase(ctx, git.Base, git.Head, base)
-		if err != nil {
-			return err
-		}
-		if clean {
-			t.outcome.Onto = rebased
-			return t.Repo.SetRef(ctx, t.ref(), rebased)
-		}
-	}
-	commits, err := t.Repo.Log(ctx, git.Base, git.Head)
+	edits, err := t.editsToKeep(ctx)
 	if err != nil {
 		return err
 	}
-	if git.Pushed || len(commits) != 1 {
-		t.outcome.Also, t.outcome.Message = base, "Merge the base into the branch"
-		return t.mergeTrees(ctx, git.Head, base)
+	if !git.Pushed {
+		if done, err := t.rebase(ctx, edits); err != nil || done {
+			return err
+		}
+	}
+	parting, err := t.Repo.PartingOf(ctx, edits, git.Head, base)
+	if err != nil {
+		return err
+	}
+	t.outcome.Also = base
+	return t.mergeFrom(ctx, parting, git.Head, base)
+}
+
+// editsToKeep returns the commit with the uncommitted edits that the run began from, unless the new base has that very commit.
+func (t *try) editsToKeep(ctx context.Context) (string, error) {
+	edits, err := t.Repo.HeldEdits(ctx, t.job.Git.Snapshot, t.job.Git.Head)
+	if err != nil || edits == "" {
+		return "", err
+	}
+	if merged, err := t.Repo.IsAncestor(ctx, edits, t.job.Stage.Sync); err != nil || merged {
+		return "", err
+	}
+	return edits, nil
+}
+
+// rebase moves the branch onto the new base, or leaves the conflicts of its one commit to the author. It reports false if it can do neither.
+func (t *try) rebase(ctx context.Context, edits string) (done bool, err error) {
+	git := t.job.Git
+	from, onto := git.Base, t.job.Stage.Sync
+	if edits != "" {
+		// Once a merge has come after the edits, only another keeps what was settled there.
+		if parent, err := t.Repo.Parent(ctx, edits); err != nil || edits != from && parent != from {
+			return false, err
+		}
+		from = edits
+		if onto, err = t.Repo.CarryEdits(ctx, edits, onto); err != nil || onto == "" {
+			return false, err
+		}
+	}
+	if err := t.at(ctx, git.Head); err != nil {
+		return false, err
+	}
+	rebased, clean, err := t.tree.Rebase(ctx, from, git.Head, onto)
+	if err != nil {
+		return false, err
+	}
+	if clean {
+		t.outcome.Onto = rebased
+		return true, t.Repo.SetRef(ctx, t.ref(), rebased)
+	}
+	commits, err := t.Repo.Log(ctx, from, git.Head)
+	if err != nil || len(commits) != 1 {
+		return false, err
 	}
 	t.outcome.Message = commits[0].Message
-	return t.mergeTrees(ctx, base, git.Head)
+	return true, t.mergeFrom(ctx, edits, onto, git.Head)
+}
+
+// mergeFrom is mergeTrees, as if the two had parted at base, unless that is "".
+func (t *try) mergeFrom(ctx context.Context, base, onto, other string) (err error) {
+	if t.outcome.Work, t.outcome.Conflicts, err = t.Repo.MergeTreesFrom(ctx, base, onto, other); err != nil {
+		return err
+	}
+	t.outcome.Onto = onto
+	return t.Repo.SetRef(ctx, t.ref(), t.outcome.Work)
 }

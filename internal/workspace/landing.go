@@ -172,8 +172,7 @@ func indexInfo(edits []edit) string {
 	for _, e := range edits {
 		entry := string(e.new)
 		if entry == "" {
-			_, id, _ := strings.Cut(string(e.old), " ")
-			entry = "0 " + id
+			entry = "0 " + e.old.object()
 		}
 		info.WriteString(entry + "\t" + e.path + "\x00")
 	}

@@ -33,7 +33,12 @@ func (e *ConflictError) Error() string {
 // MergeTrees merges two commits with no worktree, and returns the result as a checkpoint on onto.
 // Its files hold conflict markers where they conflict.
 func (r *Repo) MergeTrees(ctx context.Context, onto, other string) (checkpoint string, conflicts []string, err error) {
-	tree, conflicts, err := r.mergeTree(ctx, onto, other)
+	return r.MergeTreesFrom(ctx, "", onto, other)
+}
+
+// MergeTreesFrom is MergeTrees as if the two had parted at base, a commit or a tree. With "", git finds the base.
+func (r *Repo) MergeTreesFrom(ctx context.Context, base, onto, other string) (checkpoint string, conflicts []string, err error) {
+	tree, conflicts, err := r.mergeFrom(ctx, base, onto, other)
 	if err != nil {
 		return "", nil, err
 	}
@@ -69,10 +74,11 @@ func (r *Repo) startsEmpty(ctx context.Context, commit string) bool {
 	return err == nil && roots == empty
 }
 
-// Merge brings commit into the user's checkout: by a fast-forward, or else by a merge commit with
-// that message. It does all of that or nothing, as with a *ConflictError, *OverwriteError or *HookError.
+// Merge brings commit into the user's checkout: by a fast-forward, or else by a merge commit with that
+// message or, if a hook refuses it, one of the others. It does all of that or nothing, as with a
+// *ConflictError, *OverwriteError or *HookError.
 // dirtyBase is the Snapshot that commit grew from, if any; edits that it holds are not in the way.
-func (r *Repo) Merge(ctx context.Context, commit, message, dirtyBase string) (Merged, error) {
+func (r *Repo) Merge(ctx context.Context, commit, message, dirtyBase string, others ...string) (Merged, error) {
 	l, err := r.awaitLanding(ctx)
 	if err != nil {
 		return Merged{}, err
@@ -105,11 +111,9 @@ func (r *Repo) Merge(ctx context.Context, commit, message, dirtyBase string) (Me
 	if err := r.mustBeTrusted(ctx, commit); err != nil {
 		return Merged{}, err
 	}
-	if dirtyBase != "" {
-		// Only edits that live on in the branch's history may be replaced.
-		if held, err := r.IsAncestor(ctx, dirtyBase, commit); err != nil || !held {
-			dirtyBase = ""
-		}
+	// Only edits that live on in the branch's history may be replaced.
+	if dirtyBase, err = r.HeldEdits(ctx, dirtyBase, commit); err != nil {
+		return Merged{}, err
 	}
 	tree := verified
 	if base != head {
@@ -128,7 +132,7 @@ func (r *Repo) Merge(ctx context.Context, commit, message, dirtyBase string) (Me
 		return Merged{}, err
 	}
 	if base != head {
-		if commit, err = r.mergeCommit(ctx, tree, message, head, commit); err != nil {
+		if commit, err = r.mergeCommit(ctx, tree, append([]string{message}, others...), head, commit); err != nil {
 			return Merged{}, err
 		}
 	}
@@ -168,16 +172,11 @@ func (r *Repo) mustBeTrusted(ctx context.Context, commit string) error {
 }
 
 func (r *Repo) mergedTree(ctx context.Context, head, commit, dirtyBase string) (string, error) {
-	if dirtyBase != "" {
-		// If the user has since committed the same edits, the two sides part there.
-		ours, err := r.Tree(ctx, head)
-		if both, conflicts, unknown := r.mergeTree(ctx, head, dirtyBase); err == nil && unknown == nil && conflicts == nil && both == ours {
-			if head, err = r.checkpoint(ctx, ours, "Checkpoint of a merge", head, dirtyBase); err != nil {
-				return "", err
-			}
-		}
+	base, err := r.PartingOf(ctx, dirtyBase, commit, head)
+	if err != nil {
+		return "", err
 	}
-	tree, conflicts, err := r.mergeTree(ctx, head, commit)
+	tree, conflicts, err := r.mergeFrom(ctx, base, head, commit)
 	if conflicts != nil {
 		return "", &ConflictError{Files: conflicts}
 	}
@@ -185,36 +184,19 @@ func (r *Repo) mergedTree(ctx context.Context, head, commit, dirtyBase string) (
 }
 
 // mergeCommit makes the commit away from the checkout, so that a hook's refusal changes nothing.
-func (r *Repo) mergeCommit(ctx context.Context, tree, message, head, other string) (string, error) {
-	message, err := cleanMessage(message)
+func (r *Repo) mergeCommit(ctx context.Context, tree string, messages []string, head, other string) (string, error) {
+	if err := r.hearPreMerge(ctx, tree, head); err != nil {
+		return "", err
+	}
+	message, err := r.acceptedMessage(ctx, "merge", messages)
 	if err != nil {
-		return "", err
-	}
-	dir, err := os.MkdirTemp("", "muster-merge-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(dir)
-	if err := r.hearPreMerge(ctx, dir, tree, head); err != nil {
-		return "", err
-	}
-	file := filepath.Join(realPath(dir), "MERGE_MSG")
-	if err := os.WriteFile(file, []byte(message+"\n"), 0o600); err != nil {
-		return "", err
-	}
-	for _, hook := range [][]string{{"prepare-commit-msg", file, "merge"}, {"commit-msg", file}} {
-		if err := r.runHook(ctx, r.Root, hook[0], hook[1:]...); err != nil {
-			return "", err
-		}
-	}
-	if message, err = cleanMessage(readLine(file)); err != nil {
 		return "", err
 	}
 	return r.commitAsUser(ctx, tree, message, 0, head, other)
 }
 
 // hearPreMerge runs pre-merge-commit in a worktree that has the merge staged.
-func (r *Repo) hearPreMerge(ctx context.Context, home, tree, head string) (err error) {
+func (r *Repo) hearPreMerge(ctx context.Context, tree, head string) (err error) {
 	const hook = "pre-merge-commit"
 	if hooked, err := r.hasHook(ctx, hook); !hooked {
 		return err
@@ -223,6 +205,11 @@ func (r *Repo) hearPreMerge(ctx context.Context, home, tree, head string) (err e
 	if err != nil {
 		return err
 	}
+	home, err := os.MkdirTemp("", "muster-merge-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(home)
 	pool := r.Pool(home, "merge")
 	defer func() { err = errors.Join(err, pool.Remove(context.WithoutCancel(ctx))) }()
 	w, err := pool.Lease(ctx, Want{Commit: merged})
