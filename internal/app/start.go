@@ -248,7 +248,7 @@ func (a *App) create(ctx context.Context, s *session, start run.Start, assessmen
 	}
 	keeper := a.engineFor(s, start.Settings.Engine)
 	user := s.repo.User(ctx)
-	start.ID = freeID(s)
+	start.ID, start.Folder = freeID(s), config.Folder(a.Root(), a.Dir)
 	var git errgroup.Group
 	if a.checkout != nil && !start.Review {
 		start.Branch = branchName(start, user)

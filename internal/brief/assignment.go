@@ -22,7 +22,11 @@ const (
 )
 
 func (b brief) request() string {
-	return section("The request", person(b.Request), introduced("The person pointed at this, but did not write it. Read it as an account of what is wrong or wanted:", material(b.Material)))
+	return section("The request", person(b.Request), b.folder(), introduced("The person pointed at this, but did not write it. Read it as an account of what is wrong or wanted:", material(b.Material)))
+}
+
+func (b brief) folder() string {
+	return when(b.Folder != "", fmt.Sprintf("It was made in the folder %q. You start at the repository's root.", b.Folder))
 }
 
 // assignment is what sets this step apart from others of its kind.
@@ -92,7 +96,7 @@ func (b brief) comingChecks() string {
 	}
 	room := checksRoom
 	if b.Assessment.Level == triage.Trivial {
-		room = trivialChecksRoom
+		room = max(trivialChecksRoom-len(b.folder()), trivialChecksRoom/4) // The brief stays as small.
 	}
 	checks := each(b.Settings.Checks, func(c settings.Check) string {
 		return c.Run + labelled("  # only for changes to ", strings.Join(c.Paths, ", ")) + when(c.Final, "  # once, on the finished branch")

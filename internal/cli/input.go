@@ -21,7 +21,7 @@ import (
 	"muster/internal/triage"
 )
 
-// source opens a file, or stdin for "-", as UTF-8. An interrupt ends a read that waits.
+// source opens a file, or stdin for "-", and decodes it as a byte-order mark says. An interrupt ends a read that waits.
 func (c *console) source(ctx context.Context, name string) (io.ReadCloser, error) {
 	raw := io.NopCloser(c.in)
 	if name != "-" {
@@ -35,7 +35,7 @@ func (c *console) source(ctx context.Context, name string) (io.ReadCloser, error
 	go func() {
 		defer raw.Close()
 		defer context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })()
-		_, err := io.Copy(writer, transform.NewReader(raw, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+		_, err := io.Copy(writer, transform.NewReader(raw, unicode.BOMOverride(transform.Nop)))
 		writer.CloseWithError(unreadable(name, err))
 	}()
 	return reader, nil
@@ -57,7 +57,8 @@ func (c *console) readRequest(ctx context.Context, args []string, file string) (
 		args, file = nil, "-"
 	}
 	if file == "" {
-		return strings.Join(args, " "), nil
+		words := strings.Join(args, " ")
+		return words, mustBeUTF8("the request", []byte(words))
 	}
 	if len(args) > 0 {
 		return "", fail.Invalid("the request is given twice: in words, and with -f %s\ngive one or the other", file)
@@ -74,7 +75,18 @@ func (c *console) readRequest(ctx context.Context, args []string, file string) (
 	if bytes.IndexByte(data, 0) >= 0 {
 		return "", fail.Invalid("the request holds NUL bytes, so it is not text, or is UTF-16 with no byte-order mark\nsave it as UTF-8")
 	}
-	return strings.TrimSpace(text.Decode(data)), nil
+	if file == "-" {
+		file = "the request on stdin"
+	}
+	return strings.TrimSpace(text.Decode(data)), mustBeUTF8(file, data)
+}
+
+// mustBeUTF8 guesses no other encoding, since an agent would act on a wrong guess.
+func mustBeUTF8(name string, data []byte) error {
+	if err := text.CheckEncoding(data); err != nil {
+		return fail.Invalid("%s %v\n%s", name, err, text.SaveAsUTF8)
+	}
+	return nil
 }
 
 // maxBatchLine holds the longest request, even if JSON spells every byte of it in six.
@@ -120,6 +132,9 @@ func (c *console) eachRequest(ctx context.Context, file string, out *bufio.Write
 
 func batchText(line []byte) (string, error) {
 	const example = `each line is one object, such as {"text": "Fix the typo in README.md"}`
+	if err := mustBeUTF8("this", line); err != nil {
+		return "", err
+	}
 	var entry struct{ Text *string }
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(line, &entry)); ok {
 		return "", fail.Invalid("this is not JSON: %v\n%s", syntax, example)

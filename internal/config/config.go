@@ -130,7 +130,7 @@ func (l *loader) readRoutes() error {
 	} else if !filepath.IsAbs(path) {
 		path = filepath.Join(from.dir, path)
 	}
-	routes, err := readText(path)
+	routes, err := l.readText(path)
 	if err != nil {
 		return fail.Invalid("%s: routes: %v", from, err)
 	}

@@ -74,11 +74,15 @@ func (l *loader) readUserFile() error {
 	return nil
 }
 
+// projectFiles are muster.yaml, and what it is mistakenly called.
+var projectFiles = []string{"muster.yaml", "muster.yml", ".muster.yaml", ".muster.yml", "muster.yaml.txt"}
+
 func (l *loader) readProjectFile(instead string) error {
 	if instead != "" {
 		return l.readFile(instead, instead)
 	}
-	if name := l.choose(l.root, "muster.yaml", "muster.yml", ".muster.yaml", ".muster.yml", "muster.yaml.txt"); name != "" {
+	l.nameInnerFiles()
+	if name := l.choose(l.root, projectFiles...); name != "" {
 		if name != "muster.yaml" {
 			l.notice("%s is read as muster.yaml; please rename it", name)
 		}
@@ -90,10 +94,36 @@ func (l *loader) readProjectFile(instead string) error {
 	return nil
 }
 
-// choose returns the first of the names that dir holds, in any letter case, and gives notice of the others.
-func (l *loader) choose(dir string, names ...string) string {
+// nameInnerFiles gives notice of each muster.yaml from the current folder up to the root, since none of them is read.
+func (l *loader) nameInnerFiles() {
+	for folder := Folder(l.root, "."); folder != "" && folder != "."; folder = filepath.Dir(folder) {
+		for _, name := range present(filepath.Join(l.root, folder), projectFiles) {
+			l.notice("%s is not read: move its settings into the muster.yaml at the repository's root, where commands also start\n"+
+				"a check for that folder alone is: {run: %q, paths: [%q]}", filepath.Join(folder, name), "cd "+text.ShellQuote(folder)+" && COMMAND", folder+"/**")
+		}
+	}
+}
+
+// Folder returns where dir is below root, whatever links lead to it, or "" if it is not below.
+func Folder(root, dir string) string {
+	dir, _ = filepath.Abs(dir)
+	dir, err := filepath.EvalSymlinks(dir)
+	top, unknown := os.Stat(root)
+	if err != nil || unknown != nil {
+		return ""
+	}
+	// Folders are compared, and not their names, which a disk may take in any letter case.
+	for folder := ""; dir != filepath.Dir(dir); dir, folder = filepath.Dir(dir), filepath.Join(filepath.Base(dir), folder) {
+		if here, err := os.Stat(dir); err == nil && os.SameFile(here, top) {
+			return folder
+		}
+	}
+	return ""
+}
+
+// present returns those of the names that dir holds, in any letter case.
+func present(dir string, names []string) (found []string) {
 	entries, _ := os.ReadDir(dir) // No folder, no file.
-	var found []string
 	for _, name := range names {
 		for _, entry := range slices.Backward(entries) { // Lower case sorts last.
 			if strings.EqualFold(entry.Name(), name) {
@@ -101,6 +131,12 @@ func (l *loader) choose(dir string, names ...string) string {
 			}
 		}
 	}
+	return found
+}
+
+// choose returns the first of the names that dir holds, in any letter case, and gives notice of the others.
+func (l *loader) choose(dir string, names ...string) string {
+	found := present(dir, names)
 	if len(found) == 0 {
 		return ""
 	}
@@ -111,7 +147,7 @@ func (l *loader) choose(dir string, names ...string) string {
 }
 
 func (l *loader) readFile(name, path string) error {
-	source, err := readText(path)
+	source, err := l.readText(path)
 	if err != nil {
 		return err
 	}
@@ -125,7 +161,21 @@ func (l *loader) readFile(name, path string) error {
 	return l.lay(from, tree)
 }
 
+// readText only warns of a file that is not UTF-8, since the stray byte is often in a comment.
+func (l *loader) readText(path string) (string, error) {
+	data, err := readBytes(path)
+	if garbled := text.CheckEncoding(data); garbled != nil {
+		l.notice("%s %v, which is read as \ufffd; %s", path, garbled, text.SaveAsUTF8)
+	}
+	return text.Decode(data), err
+}
+
 func readText(path string) (string, error) {
+	data, err := readBytes(path)
+	return text.Decode(data), err
+}
+
+func readBytes(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	var data []byte
 	if err == nil {
@@ -137,11 +187,11 @@ func readText(path string) (string, error) {
 	}
 	switch {
 	case err != nil:
-		return "", fail.Invalid("cannot read %s: %v; check the path and its permissions", path, err)
+		return nil, fail.Invalid("cannot read %s: %v; check the path and its permissions", path, err)
 	case len(data) > yamlfile.MaxBytes:
-		return "", fail.Invalid("%s is larger than %d KB; shorten it", path, yamlfile.MaxBytes>>10)
+		return nil, fail.Invalid("%s is larger than %d KB; shorten it", path, yamlfile.MaxBytes>>10)
 	}
-	return text.Decode(data), nil
+	return data, nil
 }
 
 // notSettings are the variables that muster reads for another purpose, or hands to its children.

@@ -1,0 +1,30 @@
+package text
+
+import (
+	"bytes"
+	"fmt"
+	"unicode/utf8"
+)
+
+// SaveAsUTF8 is the way out of an error from CheckEncoding.
+const SaveAsUTF8 = "save it as UTF-8, or convert it, as with: iconv -f WINDOWS-1252 -t UTF-8"
+
+// CheckEncoding says where Decode would lose something, because b is not UTF-8
+// and has no byte-order mark that says what it is. The error reads on from a file's name.
+func CheckEncoding(b []byte) error {
+	if bytes.HasPrefix(b, []byte{0xff, 0xfe}) || bytes.HasPrefix(b, []byte{0xfe, 0xff}) || utf8.Valid(b) {
+		return nil
+	}
+	at := 0
+	for {
+		r, size := utf8.DecodeRune(b[at:])
+		if r == utf8.RuneError && size == 1 {
+			break
+		}
+		at += size
+	}
+	if lines := bytes.Count(b[:at], []byte("\n")); lines > 0 {
+		return fmt.Errorf("is not UTF-8: line %d has the byte 0x%02X", lines+1, b[at])
+	}
+	return fmt.Errorf("is not UTF-8: it has the byte 0x%02X", b[at])
+}
