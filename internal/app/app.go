@@ -126,7 +126,7 @@ func (a *App) open(ctx context.Context, openStore func(dir string) (*store.Store
 
 func (a *App) storeDir() string {
 	if a.checkout == nil {
-		return filepath.Join(config.Home(a.Env), "store")
+		return filepath.Join(config.State(a.Env), "store")
 	}
 	return filepath.Join(a.checkout.CommonDir, "muster")
 }

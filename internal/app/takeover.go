@@ -43,7 +43,7 @@ func (a *App) Takeover(ctx context.Context, id, task string) (Takeover, error) {
 		return Takeover{}, err
 	}
 
-	takeover := Takeover{Env: workspace.Env(a.Env), Command: []string{cmp.Or(a.Getenv("SHELL"), "sh")}}
+	takeover := Takeover{Command: []string{cmp.Or(a.Getenv("SHELL"), "sh")}}
 	err = a.change(ctx, id, func(h handle, state *run.State) ([]run.Event, error) {
 		stage, author, err := state.Desk(task)
 		if err != nil {
@@ -54,11 +54,11 @@ func (a *App) Takeover(ctx context.Context, id, task string) (Takeover, error) {
 		if state.Paused != nil && state.Paused.Commit != "" {
 			pause = *state.Paused
 		}
-		tree, err := pool.Hold(ctx, desk(pause), pause.Commit)
+		tree, err := pool.Hold(ctx, desk(pause), pause.Commit, state.Start.Branch)
 		if err != nil {
 			return nil, err
 		}
-		takeover.Dir = tree.Dir
+		takeover.Dir, takeover.Env = tree.Dir, append(workspace.Env(a.Env), tree.PersonsEnv()...)
 		if author != nil {
 			if command := agent.Reopen(author.Conversation, tree.Dir); command != nil {
 				takeover.Command = command

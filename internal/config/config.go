@@ -145,8 +145,18 @@ func (l *loader) readRoutes() error {
 	return nil
 }
 
-// Home returns the folder for worktrees, and for runs outside a repository.
+// Home returns the folder for worktrees. Unless the user chose it, no folder on the way starts with
+// a dot: web servers, test runners and linters pass over the files below one.
 func Home(env []string) string {
+	e, state := environment(env), State(env)
+	if home := e.get("HOME"); e.get("MUSTER_HOME") == "" && strings.Contains(state, "/.") && filepath.IsAbs(home) {
+		return filepath.Join(home, "muster-work")
+	}
+	return state
+}
+
+// State returns the folder for runs outside a repository.
+func State(env []string) string {
 	e := environment(env)
 	home := e.get("MUSTER_HOME")
 	if home == "" {

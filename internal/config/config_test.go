@@ -264,7 +264,10 @@ func TestRoutesAreReadBesideTheFileThatNamesThem(t *testing.T) {
 }
 
 func TestHome(t *testing.T) {
-	equal(t, Home([]string{"HOME=/h", "XDG_STATE_HOME=relative"}), "/h/.local/state/muster")
+	equal(t, State([]string{"HOME=/h", "XDG_STATE_HOME=relative"}), "/h/.local/state/muster")
+	equal(t, Home([]string{"HOME=/h", "XDG_STATE_HOME=relative"}), "/h/muster-work")
+	equal(t, Home([]string{"HOME=/h", "XDG_STATE_HOME=/h/.state"}), "/h/muster-work")
+	equal(t, Home([]string{"HOME=/h", "MUSTER_HOME=/h/.muster"}), "/h/.muster")
 	equal(t, Home([]string{"HOME=/h", "XDG_STATE_HOME=/s"}), "/s/muster")
 	equal(t, Home([]string{"XDG_STATE_HOME=/s", "MUSTER_HOME=/old", "MUSTER_HOME=/m"}), "/m")
 }

@@ -32,7 +32,7 @@ func (t *try) callAgent(ctx context.Context) error {
 		go t.recentSubjects(ctx) // They are wanted once the worktree is ready.
 	}
 	commit, keep := cmp.Or(job.Git.Commit, job.Git.Work, job.Git.Onto), t.keep()
-	if err := t.checkOut(ctx, commit, keep); err != nil {
+	if err := t.checkOut(ctx, commit, workspace.Keep{}); err != nil {
 		return err
 	}
 	if err := t.prepare(ctx, commit); err != nil {
@@ -45,6 +45,12 @@ func (t *try) callAgent(ctx context.Context) error {
 	call, err := t.call(ctx)
 	if err != nil {
 		return err
+	}
+	// Until here, what the worktree holds is set-up's doing, and no kill makes it the author's.
+	if keep.Ref != "" {
+		if err := t.tree.Entrust(ctx, keep); err != nil {
+			return err
+		}
 	}
 
 	reply := backEnd.Run(ctx, call)

@@ -62,7 +62,7 @@ func (t *try) commit(ctx context.Context, c workspace.Committing) (rewritten boo
 	if err := t.at(ctx, c.Work); err != nil {
 		return false, err
 	}
-	c.Ref, c.Env, c.Hold, c.Timeout = t.ref(), t.env, t.Hold, t.job.Settings.Timeouts.Check
+	c.Branch, c.Ref, c.Env, c.Hold, c.Timeout = t.job.Git.Branch, t.ref(), t.env, t.Hold, t.job.Settings.Timeouts.Check
 	commit, err := t.tree.Commit(ctx, c)
 	if refusal, ok := errors.AsType[*workspace.HookError](err); ok && !t.prepared && len(t.job.Settings.Setup) > 0 {
 		// Hooks often need what set-up installs.

@@ -136,7 +136,7 @@ func (t *try) checkOut(ctx context.Context, commit string, keep workspace.Keep) 
 	if t.tree != nil {
 		return t.tree.Switch(ctx, commit)
 	}
-	tree, err := t.Pool.Lease(ctx, workspace.Want{Commit: commit, Affinity: t.job.Stage.ID, Salvage: keep})
+	tree, err := t.Pool.Lease(ctx, workspace.Want{Commit: commit, Branch: t.job.Git.Branch, Affinity: t.job.Stage.ID, Salvage: keep})
 	if err != nil {
 		return err
 	}

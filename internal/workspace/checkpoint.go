@@ -3,7 +3,6 @@ package workspace
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,6 +18,12 @@ type Keep struct {
 	// What Only names is taken even if git ignores it.
 	Only   []string `json:"only,omitempty"`
 	Except []string `json:"except,omitempty"`
+}
+
+// Entrust says that someone is about to work here. Should the lease end without a Checkpoint, the files are saved as keep says.
+func (w *Worktree) Entrust(_ context.Context, keep Keep) error {
+	w.state.Salvage = &keep
+	return w.save()
 }
 
 // Checkpoint saves the files as an unsigned commit, which becomes the worktree's HEAD. That ends the
@@ -65,17 +70,10 @@ func (w *Worktree) checkpoint(ctx context.Context, keep Keep) (commit string, un
 			return "", nil, err
 		}
 	}
-	// Any git folder of the repository serves to read the files, should the worktree's own be broken.
-	g, sound := w.git(), w.recorded() && w.repair() == nil
-	found, err := survey{}, errors.New("git has no record of the worktree")
-	if sound {
-		found, err = w.surveyWork(ctx, g, keep.Only)
-	}
+	g := w.git()
+	found, err := w.surveyWork(ctx, g, keep.Only)
 	if err != nil {
-		g, sound = w.repo.git.at(w.repo.gitDir, w.Dir).using(w.index()), false
-		if found, err = w.surveyWork(ctx, g, keep.Only); err != nil {
-			return "", nil, err
-		}
+		return "", nil, err
 	}
 	wanted, err := w.wanted(ctx, keep)
 	if err != nil {
@@ -106,12 +104,12 @@ func (w *Worktree) checkpoint(ctx context.Context, keep Keep) (commit string, un
 			return "", nil, err
 		}
 	}
-	if sound {
-		err = errors.Join(w.moveHead(ctx, commit, refs...), w.publishIndex())
-	} else {
-		err = w.repo.updateRefs(ctx, w.repo.git, refs...)
+	if len(refs) > 0 {
+		if err := w.repo.updateRefs(ctx, w.repo.git, refs...); err != nil {
+			return "", nil, err
+		}
 	}
-	if err != nil {
+	if err := w.renewPrivate(ctx, commit); err != nil {
 		return "", nil, err
 	}
 	for _, file := range files {

@@ -20,6 +20,8 @@ type Committing struct {
 	// The commit holds Work's tree. Onto is its parent, and Also a second one.
 	Onto, Also, Work string
 	Message          string
+	// Branch is what hooks see as checked out.
+	Branch string
 	// Ref is a private ref that gets the commit, or "" for none.
 	Ref string
 	// Env is the hooks' whole environment, or nil for muster's own.
@@ -51,6 +53,7 @@ func (w *Worktree) Commit(ctx context.Context, c Committing) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	w.state.Branch = cmp.Or(c.Branch, w.state.Branch)
 	if c.Message = message; hooked {
 		commit, err := w.commitWithHooks(ctx, c)
 		if err == nil && c.Ref != "" {
@@ -66,7 +69,7 @@ func (w *Worktree) Commit(ctx context.Context, c Committing) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if w.state.Commit != c.Work || !w.recorded() {
+	if w.state.Commit != c.Work || !isFolder(w.privateDir()) {
 		if err := w.Switch(ctx, commit); err != nil {
 			return "", err
 		}
@@ -160,7 +163,7 @@ func (w *Worktree) commitWithHooks(ctx context.Context, c Committing) (string, e
 		}
 	}
 	w.state.Commit = ""
-	restored := w.reset(ctx, cmp.Or(commit, c.Work))
+	restored := w.reset(ctx, cmp.Or(commit, c.Work), false)
 	if restored == nil {
 		w.state.Salvage = keep
 	}
@@ -170,16 +173,14 @@ func (w *Worktree) commitWithHooks(ctx context.Context, c Committing) (string, e
 func (w *Worktree) runCommit(ctx context.Context, c Committing) (string, error) {
 	w.state.Commit = ""
 	message := filepath.Join(w.slot, "message")
-	err := errors.Join(w.save(), w.moveHead(ctx, c.Onto), os.WriteFile(message, []byte(c.Message+"\n"), 0o600))
+	err := errors.Join(w.save(), w.setHead(c.Onto), os.WriteFile(message, []byte(c.Message+"\n"), 0o600))
 	if err == nil && c.Also != "" {
-		err = errors.Join(
-			os.WriteFile(filepath.Join(w.state.GitDir, "MERGE_HEAD"), []byte(c.Also+"\n"), 0o600),
-			os.WriteFile(filepath.Join(w.state.GitDir, "MERGE_MODE"), []byte("no-ff"), 0o600))
+		err = writeFiles(w.privateDir(), map[string]string{"MERGE_HEAD": c.Also + "\n", "MERGE_MODE": "no-ff"})
 	}
 	if err != nil {
 		return "", err
 	}
-	exit, err := w.repo.supervised(ctx, w.Dir, c, "commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file="+message)
+	exit, err := w.repo.supervised(ctx, w.Dir, c, "-c", w.repo.lfsStore(ctx), "commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file="+message)
 	switch output := strings.TrimSpace(exit.Tail); {
 	case err != nil:
 		return "", err
@@ -190,7 +191,19 @@ func (w *Worktree) runCommit(ctx context.Context, c Committing) (string, error) 
 	case exit.Code != 0:
 		return "", w.repo.explain(ctx, output)
 	}
-	return w.git().line(ctx, "rev-parse", "--verify", "HEAD")
+	return w.takeHead(ctx, c.Onto, c.Also)
+}
+
+// takeHead brings the private repository's HEAD, which grew from the known commits, into the user's.
+func (w *Worktree) takeHead(ctx context.Context, known ...string) (string, error) {
+	commit, err := w.private().line(ctx, "rev-parse", "--verify", "HEAD")
+	if err == nil {
+		err = w.bringOver(ctx, commit, known...)
+	}
+	if err != nil {
+		return "", err
+	}
+	return commit, nil
 }
 
 // supervised runs a git command that runs hooks: always the checkout's, never an agent's edits of them.
@@ -216,16 +229,23 @@ func (w *Worktree) Rebase(ctx context.Context, base, head, onto string) (commit 
 	if err := w.save(); err != nil {
 		return "", false, err
 	}
-	err = w.git().setting("rerere.enabled=false", "commit.cleanup=verbatim", "notes.rewrite.rebase=false", "rebase.rebaseMerges=false").
+	// What the post-checkout hook did to the files would stop a rebase.
+	if len(w.state.Planted) > 0 {
+		if err := w.checkOut(ctx, head); err != nil {
+			return "", false, err
+		}
+	}
+	g := w.private()
+	err = g.setting(w.repo.lfsStore(ctx), "rerere.enabled=false", "commit.cleanup=verbatim", "notes.rewrite.rebase=false", "rebase.rebaseMerges=false").
 		run(ctx, "rebase", "--quiet", "--merge", "--no-update-refs", "--no-autosquash", "--no-autostash", "--no-fork-point", "--onto", onto, base)
 	if err == nil {
-		commit, err = w.git().line(ctx, "rev-parse", "--verify", "HEAD")
-	} else if found, unknown := takeSurvey(ctx, w.git()); unknown == nil && found.conflicts {
+		commit, err = w.takeHead(ctx, onto)
+	} else if found, unknown := takeSurvey(ctx, g); unknown == nil && found.conflicts {
 		err = nil
 	} else if exitCode(err) != 0 {
 		err = w.repo.explain(ctx, said(err))
 	}
-	if err := cmp.Or(err, w.reset(ctx, cmp.Or(commit, head))); err != nil {
+	if err := cmp.Or(err, w.reset(ctx, cmp.Or(commit, head), false)); err != nil {
 		return "", false, err
 	}
 	w.state.Salvage = keep

@@ -121,6 +121,16 @@ func copyFile(from, to string) error {
 	return errors.Join(err, copied.Close(), os.Chtimes(to, info.ModTime(), info.ModTime()))
 }
 
+// writeFiles writes files under dir, and the folders that they need.
+func writeFiles(dir string, files map[string]string) error {
+	var errs []error
+	for name, content := range files {
+		file := filepath.Join(dir, name)
+		errs = append(errs, os.MkdirAll(filepath.Dir(file), 0o777), os.WriteFile(file, []byte(content), 0o666))
+	}
+	return errors.Join(errs...)
+}
+
 // replaceFile writes a file whole or not at all. A durable one also outlasts a power cut.
 func replaceFile(file string, data []byte, durable bool) error {
 	f, err := os.OpenFile(file+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)

@@ -73,7 +73,7 @@ func (g git) at(gitDir, workTree string) git {
 // using gives git an index of muster's own, which is one plain file that notices every edit.
 func (g git) using(index string) git {
 	return g.with("GIT_INDEX_FILE="+index).
-		setting("core.splitIndex=false", "index.sparse=false", "core.ignoreStat=false", "core.safecrlf=false")
+		setting("core.splitIndex=false", "index.sparse=false", "core.ignoreStat=false", "core.trustctime=true", "core.checkStat=default", "core.safecrlf=false")
 }
 
 func (g git) withHooks() git {

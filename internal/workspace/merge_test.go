@@ -41,7 +41,7 @@ func TestMergeCommitsUnderTheUsersHooks(t *testing.T) {
 	merged := must(w.merge(work, ""))
 	w.is("merged", merged, Merged{Commit: w.user.Head()})
 	w.is("commit", w.user.Git("log", "-1", "--format=%an %P %B"), "Test "+head+" "+work+" Merge the run\nHooked: yes\n")
-	w.is("status", w.user.Sh("git status --porcelain; ls .git/heard; git worktree list | grep -c ."), "M  README.md\n.git/heard\n2")
+	w.is("status", w.user.Sh("git status --porcelain; ls .git/heard; git worktree list | grep -c ."), "M  README.md\n.git/heard\n1")
 }
 
 func TestAMergeThatIsRefusedChangesNothing(t *testing.T) {
@@ -66,6 +66,7 @@ func TestAMergeThatIsRefusedChangesNothing(t *testing.T) {
 			w := newWorld(t)
 			work := w.work(w.base, runsEdits)
 			w.user.Sh(c.script + "; touch -t 200001010000 README.md")
+			w.restart()
 			w.leaveAlone()
 			w.fails(second(w.merge(work, "")), c.words)
 		})

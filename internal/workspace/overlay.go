@@ -62,7 +62,7 @@ func (w *Worktree) removeStrays(ctx context.Context, globs []string) error {
 			continue
 		}
 		if original := filepath.Join(w.repo.Root, file); slices.Contains(included, file) && exists(original) {
-			err = copyFile(original, filepath.Join(w.Dir, file))
+			err = w.copyIn(original, filepath.Join(w.Dir, file))
 		} else {
 			err = removeFile(w.Dir, file)
 		}

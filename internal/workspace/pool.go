@@ -3,7 +3,6 @@ package workspace
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -23,12 +22,15 @@ type Pool struct {
 
 	repo *Repo
 	dir  string
+	refs memo[map[string]string]
 }
 
-// Pool returns a run's worktrees, which live under home.
+// Pool returns a run's worktrees, which live under home unless the run has some elsewhere.
 func (r *Repo) Pool(home, run string) *Pool {
-	name := fmt.Sprintf("%.4x", sha256.Sum256([]byte(r.CommonDir)))
-	return &Pool{repo: r, dir: filepath.Join(realPath(home), "worktrees", name, component(run))}
+	// In a process that stays open, the user may have mended these since the run last stopped.
+	r.config.forget()
+	r.includes.forget()
+	return &Pool{repo: r, dir: r.locate(home, component(run))}
 }
 
 // Exists says whether the run has any worktree.
@@ -40,10 +42,11 @@ func (p *Pool) Dir() string { return p.dir }
 // Want describes the worktree that a step needs.
 type Want struct {
 	Commit string
+	// Branch is what git in the worktree shows as checked out. With none, HEAD is detached.
+	Branch string
 	// Affinity asks for the worktree that was last leased with the same one, if it is free.
 	Affinity string
-	// Salvage says how to save the files if the lease ends without a Checkpoint.
-	// It has no Ref for a step that may not write.
+	// Salvage, if it has a Ref, has the lease begin with Entrust.
 	Salvage Keep
 	// Room asks for a clean room: a worktree that no agent has had, with the whole of Commit and nothing else, as in a fresh clone.
 	Room bool
@@ -68,6 +71,9 @@ func (p *Pool) Lease(ctx context.Context, want Want) (*Worktree, error) {
 func (p *Pool) take(ctx context.Context, want Want) (*Worktree, error) {
 	if err := os.MkdirAll(p.dir, 0o700); err != nil {
 		return nil, fmt.Errorf("make a folder for worktrees (MUSTER_HOME says where): %w", err)
+	}
+	if err := p.noteWhereabouts(); err != nil {
+		return nil, err
 	}
 	slots := p.slots()
 	distance := func(w *Worktree) int {
@@ -100,32 +106,25 @@ func (p *Pool) take(ctx context.Context, want Want) (*Worktree, error) {
 }
 
 func (w *Worktree) begin(ctx context.Context, want Want) error {
-	if want.AsLeft != "" && want.AsLeft == w.state.Stamp && want.Commit == w.state.Commit {
-		return nil
+	if want.AsLeft != "" && want.AsLeft == w.state.Stamp && want.Commit == w.state.Commit && isFolder(w.Tmp) && isFolder(w.Dir) {
+		return w.pointAtCheckout()
 	}
-	if err := w.reset(ctx, want.Commit); err != nil {
-		return err
-	}
-	if err := errors.Join(removeAll(w.Tmp), os.MkdirAll(w.Tmp, 0o700)); err != nil {
+	w.state.Branch = cmp.Or(want.Branch, w.state.Branch)
+	if err := w.reset(ctx, want.Commit, true); err != nil {
 		return err
 	}
 	if want.Affinity != "" {
 		w.state.Used[want.Affinity] = time.Now()
 	}
 	if want.Salvage.Ref != "" {
-		w.state.Salvage = &want.Salvage
+		return w.Entrust(ctx, want.Salvage)
 	}
 	return w.save()
 }
 
 func (p *Pool) slot(n int) *Worktree {
 	slot := filepath.Join(p.dir, strconv.Itoa(n))
-	w := &Worktree{
-		// Some tools name a project after its folder, so the worktree is named like the checkout.
-		Dir:  filepath.Join(slot, "w", filepath.Base(p.repo.Root)),
-		Tmp:  filepath.Join(slot, "tmp"),
-		repo: p.repo, pool: p, slot: slot, lock: flock.New(slot + ".flock"),
-	}
+	w := &Worktree{repo: p.repo, pool: p, slot: slot, lock: flock.New(slot + ".flock")}
 	w.load()
 	return w
 }
@@ -140,18 +139,17 @@ func (p *Pool) slots() []*Worktree {
 
 // Hold gives a person a worktree at commit, which needs no Release: no step gets it until its Checkpoint.
 // The name is also its Affinity. If that name is held already, it returns the worktree as the person left it.
-func (p *Pool) Hold(ctx context.Context, name, commit string) (*Worktree, error) {
+func (p *Pool) Hold(ctx context.Context, name, commit, branch string) (*Worktree, error) {
 	w, err := p.Held(ctx, name)
 	if err != nil || w != nil {
 		return w, err
 	}
-	if w, err = p.Lease(ctx, Want{Commit: commit, Affinity: name}); err != nil {
+	if w, err = p.Lease(ctx, Want{Commit: commit, Branch: branch, Affinity: name}); err != nil {
 		return nil, err
 	}
 	defer w.Release()
 	w.state.Held = name
-	w.state.Salvage = &Keep{Parent: commit, Ref: private + filepath.Base(p.dir) + "/" + component(name) + ".held"}
-	return w, w.save()
+	return w, w.Entrust(ctx, Keep{Parent: commit, Ref: private + filepath.Base(p.dir) + "/" + component(name) + ".held"})
 }
 
 // Held returns the worktree that Hold gave out, as it is, or nil if there is none.
@@ -163,7 +161,7 @@ func (p *Pool) Held(_ context.Context, name string) (*Worktree, error) {
 	}
 	w := slots[n]
 	if isFolder(w.Dir) {
-		return w, nil
+		return w, w.pointAtCheckout()
 	}
 	// The person has deleted it.
 	w.state.Held, w.state.Salvage = "", nil
@@ -204,45 +202,10 @@ func (p *Pool) Remove(ctx context.Context) error {
 	}
 	for _, w := range p.slots() {
 		w.clearing()
+		_ = w.removeTmp() // The system clears what a container left there under another name.
 	}
-	if err := locked(ctx, p.repo.CommonDir, func() error { return p.repo.forgetWorktrees(p.dir) }); err != nil {
+	if err := cmp.Or(p.repo.forgetWorktrees(ctx, p.dir), removeAll(p.dir)); err != nil {
 		return err
 	}
-	return removeAll(p.dir)
-}
-
-// worktreeRecords lists the folders in which git keeps each linked worktree's HEAD and index.
-func (r *Repo) worktreeRecords() []string {
-	folder := filepath.Join(r.CommonDir, "worktrees")
-	entries, _ := os.ReadDir(folder)
-	var records []string
-	for _, entry := range entries {
-		records = append(records, filepath.Join(folder, entry.Name()))
-	}
-	return records
-}
-
-// recordedWorktree returns the folder that a record is of, or "".
-func recordedWorktree(record string) string {
-	link := readLine(filepath.Join(record, "gitdir"))
-	if link == "" {
-		return ""
-	}
-	if !filepath.IsAbs(link) {
-		link = filepath.Join(record, link)
-	}
-	return filepath.Dir(link)
-}
-
-// forgetWorktrees deletes git's records of the worktrees under dir. `git worktree prune`
-// would also take the user's own, where their disk is not mounted.
-func (r *Repo) forgetWorktrees(dir string) error {
-	var errs []error
-	for _, record := range r.worktreeRecords() {
-		if within(recordedWorktree(record), dir) {
-			// Git skips a record that has no link, so none is seen half deleted.
-			errs = append(errs, os.Remove(filepath.Join(record, "gitdir")), removeAll(record))
-		}
-	}
-	return errors.Join(errs...)
+	return os.RemoveAll(whereabouts(p.repo.CommonDir, filepath.Base(p.dir)))
 }

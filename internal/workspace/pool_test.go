@@ -24,8 +24,9 @@ func TestTheNextLeaseKeepsOnlyIgnoredFiles(t *testing.T) {
 		"a commit on a branch": `git checkout -qb agents; echo x > new; git add .; git commit -qm x`,
 		"a merge":              `b=$(git rev-parse HEAD); echo a > README.md; git commit -qam a; a=$(git rev-parse HEAD); git checkout -q $b; echo b > README.md; git commit -qam b; git merge $a || true`,
 		"a rebase":             `git commit -q --allow-empty -m a; git rebase -q --exec false HEAD~ || true`,
-		"a lost link":          `rm .git; git init -q`,
-		"stale locks":          `d=$(git rev-parse --git-dir); touch $d/index.lock $d/HEAD.lock ../../index.lock; echo x > README.md`,
+		"a lost link":          `rm -r .git; git init -q`,
+		"a garbled HEAD":       `echo junk > .git/HEAD`,
+		"stale locks":          `d=$(git rev-parse --git-dir); touch $d/index.lock $d/HEAD.lock ../../../index.lock; echo x > README.md`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
@@ -40,7 +41,7 @@ func TestTheNextLeaseKeepsOnlyIgnoredFiles(t *testing.T) {
 			w.restart()
 			next, _ := w.lease(Want{})
 			w.is("the slot and its set-up", next.Dir+next.Stamp(), first.Dir+"npm ci")
-			w.is("files", agent.Sh(`find . -mindepth 1 | LC_ALL=C sort | xargs; cat src/app.txt README.md; ls -A `+next.Tmp),
+			w.is("files", agent.Sh(`find . -mindepth 1 ! -path './.git/*' | LC_ALL=C sort | xargs; cat src/app.txt README.md; ls -A `+next.Tmp),
 				"./.git ./.gitignore ./README.md ./deps ./deps/lib ./src ./src/app.txt\none\nreadme")
 			w.is("status", agent.Sh("LC_ALL=C git status | tail -n +2"), "nothing to commit, working tree clean")
 			w.is("HEAD", agent.Head(), w.base)
@@ -50,13 +51,10 @@ func TestTheNextLeaseKeepsOnlyIgnoredFiles(t *testing.T) {
 
 func TestABrokenWorktreeIsRebuilt(t *testing.T) {
 	for name, script := range map[string]string{
-		"deleted":         `rm -rf "$PWD"`,
-		"slot deleted":    `rm -rf "$(cd ../..; pwd)"`,
-		"removed by git":  `git worktree remove --force "$PWD"`,
-		"record deleted":  `rm -rf "$(git rev-parse --git-dir)"`,
-		"HEAD is garbage": `echo junk > "$(git rev-parse --git-dir)/HEAD"`,
-		"index is junk":   `echo junk > ../../index`,
-		"state is junk":   `echo '{"dir' > ../../state.json`,
+		"deleted":       `rm -rf "$PWD"`,
+		"slot deleted":  `rm -rf "$(cd ../../..; pwd)"`,
+		"index is junk": `echo junk > ../../../index`,
+		"state is junk": `echo '{"dir' > ../../../state.json`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
@@ -66,7 +64,6 @@ func TestABrokenWorktreeIsRebuilt(t *testing.T) {
 			first.Release()
 			next, _ := w.lease(Want{})
 			w.is("slot, stamp and file", []string{next.Dir, next.Stamp(), agent.Read("src/app.txt")}, []string{first.Dir, "", "one\n"})
-			w.is("worktrees", w.user.Sh("git worktree list | grep -c ."), 2)
 		})
 	}
 }
@@ -122,10 +119,9 @@ func TestCheckpointHoldsTheFilesWhateverTheAgentDid(t *testing.T) {
 		"its own commits":    {`git checkout -qb agents; echo x > a; git add .; git commit -qm x; echo x > b`, "A:a A:b"},
 		"an emptied index":   {`git rm -rq --cached .; echo x > a`, "A:a"},
 		"a hidden edit":      {`git update-index --skip-worktree README.md; echo x > README.md`, "M:README.md"},
-		"no .git":            {`rm .git; echo x > a`, "A:a"},
-		"no record":          {`rm -rf "$(git rev-parse --git-dir)"; echo x > a`, "A:a"},
+		"no .git":            {`rm -r .git; echo x > a`, "A:a"},
 		"a garbled HEAD":     {`echo junk > "$(git rev-parse --git-dir)/HEAD"; echo x > a`, "A:a"},
-		"no index of ours":   {`rm ../../index; echo x > a`, "A:a"},
+		"no index of ours":   {`rm ../../../index; echo x > a`, "A:a"},
 		"a new repository":   {`git init -q lib; git init -q lib/in; echo x > lib/a; echo x > lib/in/b`, "A:lib/a A:lib/in/b"},
 		"a file to a folder": {`rm README.md; mkdir README.md; echo x > README.md/a`, "D:README.md A:README.md/a"},
 		"a file to a repo":   {`rm README.md; git init -q README.md; echo x > README.md/a`, "D:README.md A:README.md/a"},
@@ -194,7 +190,7 @@ func TestWorkOutlivesAKill(t *testing.T) {
 			keep := w.keep()
 			keep.Except = []string{"muster.yaml"}
 			tree, agent := w.lease(Want{Salvage: keep})
-			agent.Sh(`touch half muster.yaml ../../index.lock "$(git rev-parse --git-dir)/HEAD.lock"`)
+			agent.Sh(`touch half muster.yaml ../../../index.lock "$(git rev-parse --git-dir)/HEAD.lock"`)
 			w.ok(w.pool.Salvage(t.Context()))
 			w.is("the ref while the lease lasts", must(w.repo.Ref(t.Context(), keep.Ref)), "")
 			w.fails(w.pool.Remove(t.Context()), "in use")
@@ -230,14 +226,14 @@ func TestWorkThatCannotBeSavedStays(t *testing.T) {
 
 func TestAPersonsWorktreeIsTheirsUntilItsCheckpoint(t *testing.T) {
 	w := newWorld(t)
-	held := must(w.pool.Hold(t.Context(), "t1", w.base))
+	held := must(w.pool.Hold(t.Context(), "t1", w.base, ""))
 	gittest.At(t, held.Dir).Sh("touch mine")
 	w.restart()
 	w.ok(w.pool.Salvage(t.Context()))
 	if other, _ := w.lease(Want{Affinity: "t1"}); other.Dir == held.Dir {
 		t.Fatal("a step got the person's worktree")
 	}
-	w.is("held again", must(w.pool.Hold(t.Context(), "t1", w.base)).Dir, held.Dir)
+	w.is("held again", must(w.pool.Hold(t.Context(), "t1", w.base, "")).Dir, held.Dir)
 	back := must(w.pool.Held(t.Context(), "t1"))
 	w.is("changes", w.changes(w.checkpoint(back)), "A:mine")
 	w.is("still held", must(w.pool.Held(t.Context(), "t1")) != nil, false)
@@ -249,10 +245,10 @@ func TestRemoveSavesAPersonsWorkAndSparesOtherWorktrees(t *testing.T) {
 	w.user.Sh("git worktree add -q --detach " + unmounted + "; rm -rf " + unmounted)
 	other := must(w.repo.Pool(w.home, "r10").Lease(t.Context(), Want{Commit: w.base}))
 	defer other.Release()
-	held := must(w.pool.Hold(t.Context(), "t1", w.base))
+	held := must(w.pool.Hold(t.Context(), "t1", w.base, ""))
 	gittest.At(t, held.Dir).Sh("touch mine; mkdir -p deps/a; touch deps/a/b; chmod 500 deps/a")
 	w.ok(w.pool.Remove(t.Context()))
-	w.is("worktrees", w.user.Sh("git worktree list | grep -c ."), 3)
+	w.is("worktrees", w.user.Sh("git worktree list | grep -c ."), 2)
 	w.is("left on disk", exists(w.pool.dir), false)
 	w.is("saved", w.changes(RunRefs("r1")+"t1.held"), "A:mine")
 }

@@ -31,7 +31,7 @@ type Repo struct {
 
 	gitDir, hooksDir string
 	git              git
-	config           memo[map[string]string]
+	config           memo[[]setting]
 	includes         memo[[]string]
 	// trees maps the commits that were made here to their trees.
 	trees sync.Map
@@ -57,6 +57,12 @@ func (m *memo[T]) get(find func() (T, error)) (T, error) {
 	return m.value, err
 }
 
+func (m *memo[T]) forget() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.known = false
+}
+
 // Open finds the checkout that dir is in.
 func Open(ctx context.Context, dir string) (*Repo, error) {
 	g := newGit(dir)
@@ -75,6 +81,10 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	case len(paths) != 4:
 		_, err := Version(ctx)
 		return nil, cmp.Or[error](err, fail.Invalid("the path of %q has a line break in it: rename the folder", dir))
+	}
+	// One of muster's worktrees stands for the checkout, where its run is.
+	if checkout := readLine(filepath.Join(paths[2], checkoutNote)); isFolder(checkout) && !within(checkout+"/", paths[0]) {
+		return Open(ctx, checkout)
 	}
 	g.dir = paths[0]
 	return &Repo{Root: paths[0], CommonDir: paths[1], gitDir: paths[2], hooksDir: paths[3], git: g}, nil
@@ -117,24 +127,6 @@ func locked(ctx context.Context, gitDir string, do func() error) error {
 	}
 	defer lock.Close()
 	return do()
-}
-
-// settings returns the user's configuration, with section and key names in lower case.
-func (r *Repo) settings(ctx context.Context) (map[string]string, error) {
-	return r.config.get(func() (map[string]string, error) { return readConfig(ctx, r.git) })
-}
-
-func readConfig(ctx context.Context, g git, source ...string) (map[string]string, error) {
-	entries, err := g.fields(ctx, append([]string{"config", "--list", "-z"}, source...)...)
-	config := map[string]string{}
-	for _, entry := range entries {
-		key, value, assigned := strings.Cut(entry, "\n")
-		if !assigned {
-			value = "true"
-		}
-		config[key] = value
-	}
-	return config, err
 }
 
 // User returns the user's name as git has it, or else their login.

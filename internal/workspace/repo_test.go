@@ -24,7 +24,7 @@ func (w *world) smallRun() {
 	tree.Release()
 	w.ok(w.repo.MoveBranch(ctx, "muster/run", "", commit))
 	w.ok(w.pool.Remove(ctx))
-	w.is("change", must(w.repo.Change(ctx, w.base, commit)).Change, "{[lib/new.txt src/app.txt] 2 1 []}")
+	w.is("change", must(w.repo.Change(ctx, w.base, commit)).Change, "{[lib/new.txt src/app.txt] 2 1 [] []}")
 	w.is("log", must(w.repo.Log(ctx, w.base, commit)), []Commit{{commit, "Change é", "Change é", "Test <test@example.com>"}})
 	var patch strings.Builder
 	w.ok(w.repo.Diff(ctx, &patch, w.base, commit, false))
@@ -50,7 +50,7 @@ func TestAllKindsOfRepository(t *testing.T) {
 		"odd settings": `for s in diff.noprefix=true color.ui=always diff.external=false core.quotepath=true core.autocrlf=true core.safecrlf=true \
 			log.showSignature=true i18n.logOutputEncoding=latin1 diff.renames=copies core.splitIndex=true core.untrackedCache=true \
 			core.ignoreStat=true core.logAllRefUpdates=always clean.requireForce=true status.branch=true; do git config ${s%=*} ${s#*=}; done`,
-		"hooks on all plumbing": `mkdir .git/hooks; for h in post-checkout reference-transaction post-index-change; do
+		"hooks on all plumbing": `mkdir .git/hooks; for h in reference-transaction post-index-change; do
 			printf '#!/bin/sh\ntest "$(git symbolic-ref -q HEAD)" && test "$PWD" = "%s" || { touch "%s/hooked"; exit 1; }' "$PWD" "$PWD" > .git/hooks/$h; done; chmod +x .git/hooks/*`,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -42,6 +42,11 @@ func newWorld(t *testing.T, initOptions ...string) *world {
 func worldAt(t *testing.T, user gittest.Repo) *world {
 	w := &world{T: t, user: user, home: gittest.TempDir(t)}
 	w.restart()
+	t.Cleanup(func() {
+		for _, tree := range w.pool.slots() {
+			w.ok(tree.removeTmp())
+		}
+	})
 	return w
 }
 

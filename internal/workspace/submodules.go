@@ -124,6 +124,18 @@ func (r *Repo) cloneSubmodule(ctx context.Context, dir, own, url string) (bool, 
 	return err == nil, err
 }
 
+// gitDirOf follows the link that `git submodule` leaves in place of a .git folder.
+func gitDirOf(dir string) string {
+	link, ok := strings.CutPrefix(readLine(filepath.Join(dir, ".git")), "gitdir: ")
+	switch {
+	case !ok:
+		return filepath.Join(dir, ".git")
+	case filepath.IsAbs(link):
+		return link
+	}
+	return filepath.Join(dir, link)
+}
+
 func (r *Repo) inRepository(dir string) git { return r.git.at(filepath.Join(dir, ".git"), dir) }
 
 // resolveURL resolves a submodule's address, which may be relative to that of the repository around it.
@@ -171,7 +183,7 @@ func (r *Repo) submoduleEdits(ctx context.Context, root, prefix string, pinned m
 }
 
 func (r *Repo) submodulePatch(ctx context.Context, dir, folder, pinned string) (patch string, nested map[string]string, err error) {
-	err = withIndex(r.inRepository(dir), filepath.Join(dir, ".git", "index"), func(g git) error {
+	err = withIndex(r.inRepository(dir), filepath.Join(gitDirOf(dir), "index"), func(g git) error {
 		unpublished, err := g.line(ctx, "rev-list", "--max-count=1", "HEAD", "--not", "--remotes", pinned, "--")
 		if err != nil {
 			return err

@@ -1,11 +1,11 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,8 +15,8 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// Worktree is a leased checkout with a detached HEAD, for one goroutine at a time.
-// muster keeps an index of its own for it, and so never depends on what an agent did with git.
+// Worktree is a leased checkout, for one goroutine at a time. Its .git is a private repository. muster's own git
+// calls go to the user's repository with an index of muster's own, and so never depend on what an agent did with git.
 type Worktree struct {
 	// Dir holds the files. Tmp is outside it, and empty when a lease begins.
 	Dir, Tmp string
@@ -32,9 +32,12 @@ type Worktree struct {
 
 // state is what a slot remembers between processes.
 type state struct {
-	// Dir and GitDir are the worktree and git's record of it.
+	// Dir is set once the worktree is built.
 	Dir    string `json:"dir,omitempty"`
-	GitDir string `json:"git_dir,omitempty"`
+	Tmp    string `json:"tmp,omitempty"`
+	Branch string `json:"branch,omitempty"`
+	// Hooked is set while all that the post-checkout hook made is there.
+	Hooked bool `json:"hooked,omitempty"`
 	// Room is set on a slot that is never given to an agent.
 	Room bool `json:"room,omitempty"`
 	// Commit is what muster's index holds, or "" while that is changing.
@@ -51,14 +54,19 @@ type state struct {
 	Planted map[string]string `json:"planted,omitempty"`
 	// Borrowed are files that an overlay added.
 	Borrowed []string `json:"borrowed,omitempty"`
+	// Notices are what nobody has been told yet.
+	Notices []string `json:"notices,omitempty"`
 }
 
 func (w *Worktree) load() {
 	w.state = state{Used: map[string]time.Time{}, Planted: map[string]string{}}
 	// A slot with no state that can be read has no known worktree, and gets a new one.
 	data, _ := os.ReadFile(filepath.Join(w.slot, "state.json"))
-	if json.Unmarshal(data, &w.state) == nil && within(w.state.Dir, w.slot) {
-		w.Dir = w.state.Dir
+	_ = json.Unmarshal(data, &w.state)
+	w.Dir, w.Tmp = placeIn(w.slot, w.repo.Root), w.state.Tmp
+	// The folders above the pool may have been moved.
+	if _, inSlot, ok := strings.Cut(w.state.Dir, strings.TrimPrefix(w.slot, filepath.Dir(w.pool.dir))+"/w/"); ok && filepath.IsLocal(inSlot) {
+		w.Dir = filepath.Join(w.slot, "w", inSlot)
 	}
 }
 
@@ -100,58 +108,90 @@ func (w *Worktree) SetStamp(stamp string) {
 
 func (w *Worktree) index() string { return filepath.Join(w.slot, "index") }
 
-// recorded says whether git still has its record of the worktree, and has not given it to another.
-func (w *Worktree) recorded() bool {
-	return recordedWorktree(w.state.GitDir) == w.Dir && exists(filepath.Join(w.state.GitDir, "commondir"))
+func (w *Worktree) git() git {
+	return w.repo.git.at(w.repo.gitDir, w.Dir).using(w.index()).setting(w.faithful()...)
 }
 
-func (w *Worktree) git() git {
-	g := w.repo.git.at(w.state.GitDir, w.Dir).using(w.index())
+// faithful are the settings that keep what suits the checkout and its disk from making a worktree differ from its commit.
+func (w *Worktree) faithful() []string {
+	// A disk that keeps no modes shows even the lock as a program.
+	info, err := os.Stat(w.lock.Path())
+	modes := err == nil && info.Mode()&0o111 == 0
+	settings := []string{fmt.Sprint("core.fileMode=", modes)}
 	if w.state.Room {
-		return g.setting("core.sparseCheckout=false", "core.fileMode=true", "core.symlinks=true")
+		settings = append(settings, "core.sparseCheckout=false", fmt.Sprint("core.symlinks=", modes))
 	}
-	return g
+	return settings
+}
+
+// Notices returns, once, what the person and the author should be told: of work that is not in a checkpoint, or of a hook that failed.
+func (w *Worktree) Notices() []string {
+	notices := w.state.Notices
+	if w.state.Notices = nil; len(notices) > 0 {
+		_ = w.save() // At worst, they are told twice.
+	}
+	return notices
+}
+
+func (w *Worktree) tell(notice string) {
+	if !slices.Contains(w.state.Notices, notice) {
+		w.state.Notices = append(w.state.Notices, notice)
+	}
 }
 
 func (w *Worktree) clearing() {
-	if w.pool.Clearing != nil {
+	if w.pool.Clearing != nil && isFolder(w.Dir) {
 		w.pool.Clearing(w.Dir)
 	}
 }
 
-// Switch makes the files those of commit. Ignored files stay, and all else goes.
+// Switch makes the files those of commit. Ignored files stay, unless it is a room, and all else goes.
 func (w *Worktree) Switch(ctx context.Context, commit string) error {
 	keep := w.state.Salvage
 	if err := w.salvage(ctx); err != nil {
 		return err
 	}
-	if err := w.reset(ctx, commit); err != nil {
+	if err := w.reset(ctx, commit, false); err != nil {
 		return fmt.Errorf("switch the worktree %s: %w", w.Dir, err)
 	}
-	w.state.Salvage = keep
+	if keep != nil {
+		return w.Entrust(ctx, *keep)
+	}
 	return w.save()
 }
 
 // reset reuses the worktree if it can, and builds it anew if not.
-func (w *Worktree) reset(ctx context.Context, commit string) (err error) {
+func (w *Worktree) reset(ctx context.Context, commit string, newLease bool) (err error) {
 	// A name such as HEAD would mean another commit inside the worktree.
 	if len(commit) < 40 || strings.Trim(commit, "0123456789abcdef") != "" {
 		if commit, err = w.repo.Resolve(ctx, commit); err != nil {
 			return err
 		}
 	}
-	there := w.state.Commit == commit && readLine(filepath.Join(w.state.GitDir, "HEAD")) == commit
-	w.state.Commit, w.state.Borrowed = "", nil
+	from, built := w.state.Commit, w.state.Dir != "" && isFolder(w.Dir) && exists(w.index())
+	w.state.Commit, w.state.Borrowed, w.fresh = "", nil, false
 	clear(w.state.Planted)
 	if w.state.Room {
 		w.state.Stamp = ""
 		w.clearing()
 	}
-	if w.recorded() && isFolder(w.Dir) {
+	if err := cmp.Or(os.MkdirAll(w.slot, 0o700), os.RemoveAll(w.index()+".lock"), w.repo.forgetWorktrees(ctx, w.slot)); err != nil {
+		return err
+	}
+	if newLease || w.state.Room {
+		if err := w.renewTmp(); err != nil {
+			return err
+		}
+	}
+	if built {
 		if err := w.save(); err != nil {
 			return err
 		}
-		if err := w.reuse(ctx, commit, there); err == nil || ctx.Err() != nil {
+		found, err := w.reuse(ctx, from, commit)
+		if err == nil {
+			err = w.furnish(ctx, commit, found)
+		}
+		if err == nil || ctx.Err() != nil {
 			return err
 		}
 		// A commit that does not exist is no reason to throw away what set-up made.
@@ -163,23 +203,15 @@ func (w *Worktree) reset(ctx context.Context, commit string) (err error) {
 }
 
 func (w *Worktree) build(ctx context.Context, commit string) error {
-	w.fresh = true
-	w.state.GitDir, w.state.Stamp, w.state.Stamped = "", "", nil
-	if err := errors.Join(removeAll(w.slot), os.MkdirAll(w.Tmp, 0o700)); err != nil {
-		return err
+	if !w.state.Room {
+		w.clearing()
 	}
-	err := locked(ctx, w.repo.CommonDir, func() error {
-		if err := w.repo.forgetWorktrees(w.slot); err != nil {
-			return err
-		}
-		return w.repo.git.run(ctx, "worktree", "add", "--quiet", "--no-checkout", "--detach", "--", w.Dir, commit)
-	})
+	w.fresh = true
+	w.state.Dir, w.state.Stamp, w.state.Stamped, w.state.Hooked = "", "", nil, false
+	clear(w.state.Planted)
+	err := cmp.Or(w.save(), removeAll(filepath.Join(w.slot, "w")), os.RemoveAll(w.index()), os.MkdirAll(w.Dir, 0o777))
 	if err != nil {
 		return err
-	}
-	w.state.Dir, w.state.GitDir = w.Dir, strings.TrimPrefix(readLine(filepath.Join(w.Dir, ".git")), "gitdir: ")
-	if !filepath.IsAbs(w.state.GitDir) {
-		w.state.GitDir = filepath.Join(w.Dir, w.state.GitDir)
 	}
 	if err := w.checkOut(ctx, commit); err != nil {
 		return err
@@ -191,21 +223,25 @@ func (w *Worktree) build(ctx context.Context, commit string) error {
 	return w.furnish(ctx, commit, found)
 }
 
-func (w *Worktree) reuse(ctx context.Context, commit string, there bool) error {
-	w.fresh = false
-	if err := w.repair(); err != nil {
-		return err
+// reuse takes the files from one commit, if that is known, to another.
+func (w *Worktree) reuse(ctx context.Context, from, commit string) (survey, error) {
+	if w.state.Room {
+		if err := w.emptyRoom(ctx, from, commit); err != nil {
+			return survey{}, err
+		}
+		return takeSurvey(ctx, w.git())
 	}
+	there := from == commit
 	// Each round may uncover more: files that a .gitignore hid until it was restored or removed.
 	for round := range 4 {
 		if !there {
 			if err := w.checkOut(ctx, commit); err != nil {
-				return err
+				return survey{}, err
 			}
 		}
 		found, err := takeSurvey(ctx, w.git())
 		if err != nil {
-			return err
+			return found, err
 		}
 		edited := slices.ContainsFunc(found.changed, func(file string) bool { return found.submodules[file] == "" || !isFolder(filepath.Join(w.Dir, file)) })
 		if there && edited && round == 0 {
@@ -213,90 +249,25 @@ func (w *Worktree) reuse(ctx context.Context, commit string, there bool) error {
 			continue
 		}
 		there = true
-		if cleaned, err := w.clean(ctx); err != nil {
-			return err
-		} else if !cleaned || !slices.ContainsFunc(found.untracked, func(file string) bool { return filepath.Base(file) == ".gitignore" }) {
-			return w.furnish(ctx, commit, found)
+		cleaned, err := w.clean(ctx)
+		if err != nil || !cleaned || !slices.ContainsFunc(found.untracked, func(file string) bool { return filepath.Base(file) == ".gitignore" }) {
+			return found, err
 		}
 	}
-	return errors.New("files are left that git does not clean away")
-}
-
-// repair undoes what an agent, or a git that was killed, may have done to the worktree's repository.
-func (w *Worktree) repair() error {
-	var errs []error
-	if link, want := filepath.Join(w.Dir, ".git"), "gitdir: "+w.state.GitDir; readLine(link) != want {
-		errs = append(errs, removeAll(link), os.WriteFile(link, []byte(want+"\n"), 0o666))
-	}
-	entries, _ := os.ReadDir(w.state.GitDir)
-	for _, entry := range entries {
-		name := entry.Name()
-		unfinished := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
-		if strings.HasSuffix(name, ".lock") || slices.ContainsFunc([]string{"MERGE_", "AUTO_MERGE", "SQUASH_MSG", "CHERRY_PICK_", "REVERT_", "REBASE_", "BISECT_", "rebase-", "sequencer"}, unfinished) {
-			errs = append(errs, removeAll(filepath.Join(w.state.GitDir, name)))
-		}
-	}
-	return errors.Join(append(errs, os.RemoveAll(w.index()+".lock"))...)
+	return survey{}, errors.New("files are left that git does not clean away")
 }
 
 func (w *Worktree) checkOut(ctx context.Context, commit string) error {
-	return w.git().asMuster().run(ctx, "checkout", "--quiet", "--force", "--detach", commit, "--")
+	return w.git().run(ctx, "read-tree", "--reset", "-u", commit)
 }
 
 // clean removes what is neither tracked nor ignored, and says whether there was any.
 func (w *Worktree) clean(ctx context.Context) (bool, error) {
-	flags := "-ffd"
-	if w.state.Room {
-		flags += "x"
-	}
-	out, err := w.git().setting("core.quotePath=false").output(ctx, "clean", flags)
+	out, err := w.git().setting("core.quotePath=false").output(ctx, "clean", "-ffd")
 	for line := range strings.Lines(out) {
 		if slices.Contains(w.state.Stamped, strings.TrimRight(strings.TrimPrefix(line, "Removing "), "/\n")) {
 			w.state.Stamp = ""
 		}
 	}
 	return out != "", err
-}
-
-// furnish adds what a checkout of commit lacks, and removes the repositories that git's cleaning overlooks.
-func (w *Worktree) furnish(ctx context.Context, commit string, found survey) error {
-	for folder := range found.folders {
-		if nested := filepath.Join(w.Dir, folder, ".git"); exists(nested) {
-			if err := removeAll(nested); err != nil {
-				return err
-			}
-		}
-	}
-	// Some files differ as soon as they are checked out, as when line ends were committed against .gitattributes.
-	for _, file := range found.changed {
-		if found.submodules[file] == "" {
-			w.state.Planted[file] = fingerprint(filepath.Join(w.Dir, file))
-		}
-	}
-	if err := w.repo.fillSubmodules(ctx, w.Dir, w.repo.Root, found.submodules); err != nil {
-		return err
-	}
-	included, err := w.repo.included(ctx)
-	if err != nil {
-		return err
-	}
-	for _, file := range included {
-		if to := filepath.Join(w.Dir, file); !exists(to) && blocker(w.Dir, file) == "" {
-			if err := copyFile(filepath.Join(w.repo.Root, file), to); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return fmt.Errorf("copy %s, which .worktreeinclude names: %w", file, err)
-			}
-		}
-	}
-	w.state.Commit = commit
-	return w.publishIndex()
-}
-
-// publishIndex shows muster's index to the git that agents, checks and hooks run.
-func (w *Worktree) publishIndex() error {
-	return copyFile(w.index(), filepath.Join(w.state.GitDir, "index"))
-}
-
-// moveHead moves HEAD, never the branch that an agent may have put it on, along with any other refs.
-func (w *Worktree) moveHead(ctx context.Context, commit string, others ...update) error {
-	return w.repo.updateRefs(ctx, w.git(), append(others, update{name: "HEAD", to: commit})...)
 }

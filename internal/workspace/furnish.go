@@ -1,0 +1,139 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"muster/internal/text"
+)
+
+// furnish adds what a checkout of commit lacks, and removes the repositories that git's cleaning overlooks.
+func (w *Worktree) furnish(ctx context.Context, commit string, found survey) error {
+	for folder := range found.folders {
+		if nested := filepath.Join(w.Dir, folder, ".git"); exists(nested) {
+			if err := removeAll(nested); err != nil {
+				return err
+			}
+		}
+	}
+	// Some files differ as soon as they are checked out, as when line ends were committed against .gitattributes.
+	for _, file := range found.changed {
+		if found.submodules[file] == "" {
+			w.state.Planted[file] = fingerprint(filepath.Join(w.Dir, file))
+		}
+	}
+	if err := errors.Join(w.linkNeighbours(), w.repo.fillSubmodules(ctx, w.Dir, w.repo.Root, found.submodules)); err != nil {
+		return err
+	}
+	included, err := w.repo.included(ctx)
+	if err != nil {
+		return err
+	}
+	for _, file := range included {
+		if to := filepath.Join(w.Dir, file); !exists(to) && blocker(w.Dir, file) == "" {
+			if err := w.copyIn(filepath.Join(w.repo.Root, file), to); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return fmt.Errorf("copy %s, which .worktreeinclude names: %w", file, err)
+			}
+		}
+	}
+	if w.state.Room || !w.state.Hooked {
+		if err := w.postCheckout(ctx, commit); err != nil {
+			return err
+		}
+	}
+	if err := w.renewPrivate(ctx, commit); err != nil {
+		return err
+	}
+	w.state.Dir, w.state.Commit = w.Dir, commit
+	return nil
+}
+
+// copyIn copies a file of the user's. A link to something in the checkout then leads into the worktree, and any other where it did.
+func (w *Worktree) copyIn(from, to string) error {
+	target, err := os.Readlink(from)
+	if err != nil {
+		return copyFile(from, to)
+	}
+	if !filepath.IsAbs(target) {
+		target = filepath.Join(filepath.Dir(from), target)
+	}
+	if inside := w.counterpart(target); inside != "" {
+		if target, err = filepath.Rel(filepath.Dir(to), inside); err != nil {
+			return err
+		}
+	}
+	if err := errors.Join(os.RemoveAll(to), os.MkdirAll(filepath.Dir(to), 0o777)); err != nil {
+		return err
+	}
+	return os.Symlink(target, to)
+}
+
+// counterpart returns the worktree's path for one in the checkout or its git folder, or else "".
+func (w *Worktree) counterpart(file string) string {
+	for _, spelling := range []string{filepath.Clean(file), realPath(file)} {
+		for _, pair := range [][2]string{{w.repo.CommonDir, w.privateDir()}, {w.repo.Root, w.Dir}} {
+			if within(spelling+"/", pair[0]) {
+				return pair[1] + strings.TrimPrefix(spelling, pair[0])
+			}
+		}
+	}
+	return ""
+}
+
+const postCheckoutTimeout = 10 * time.Minute
+
+// postCheckout runs the user's hook as `git worktree add` would. What it makes is nobody's work.
+func (w *Worktree) postCheckout(ctx context.Context, commit string) error {
+	const hook = "post-checkout"
+	if hooked, err := w.repo.hasHook(ctx, hook); !hooked {
+		return err
+	}
+	if err := w.poseAsLinked(ctx, commit); err != nil {
+		return err
+	}
+	exit, err := w.repo.supervised(ctx, w.Dir, Committing{Env: slices.Concat(w.repo.git.env, w.Env()), Timeout: postCheckoutTimeout},
+		"hook", "run", "--ignore-missing", hook, "--", strings.Repeat("0", len(commit)), commit, "1")
+	if err != nil {
+		return err
+	}
+	if exit.Code != 0 || exit.TimedOut {
+		w.tell("your post-checkout hook failed in a worktree: " + text.Tail(strings.TrimSpace(exit.Tail), 400))
+	}
+	if w.state.Room {
+		if err := w.Restore(ctx); err != nil {
+			return err
+		}
+	}
+	made, err := w.Edited(ctx)
+	for _, file := range made {
+		w.state.Planted[file] = fingerprint(filepath.Join(w.Dir, file))
+	}
+	// What git does not ignore goes when the worktree is reused, and must be made again.
+	w.state.Hooked = len(made) == 0
+	return err
+}
+
+// poseAsLinked makes the worktree look like a linked one of the user's repository, which keeps no record of it.
+// That is how a hook finds the checkout, to copy files from there.
+func (w *Worktree) poseAsLinked(ctx context.Context, commit string) error {
+	if exists(filepath.Join(w.repo.CommonDir, "reftable")) {
+		// Only git can write a HEAD that is kept in a table.
+		return w.renewPrivate(ctx, commit)
+	}
+	config, err := w.repo.configuration(ctx)
+	dir := filepath.Join(w.slot, "linked")
+	if err := errors.Join(err, removeAll(dir), removeAll(w.privateDir())); err != nil {
+		return err
+	}
+	return errors.Join(
+		writeFiles(dir, map[string]string{"HEAD": commit + "\n", "commondir": w.repo.CommonDir + "\n", "gitdir": w.privateDir() + "\n"}),
+		copyFile(w.index(), filepath.Join(dir, "index")), w.copyKeys(config, dir),
+		writeFiles(w.Dir, map[string]string{".git": "gitdir: " + dir + "\n"}))
+}

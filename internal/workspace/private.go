@@ -1,0 +1,233 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A worktree's .git is a private repository, for agents, checks and hooks to use as they like.
+// It borrows the user's objects, and starts with copies of their settings, refs and hooks.
+// It is written as plain files, which is much quicker than a clone, and written anew for each lease.
+
+// checkoutNote is the file in a private repository that names the user's checkout.
+const checkoutNote = "muster-checkout"
+
+func (w *Worktree) privateDir() string { return filepath.Join(w.Dir, ".git") }
+
+func (w *Worktree) private() git { return w.repo.inRepository(w.Dir) }
+
+// renewPrivate replaces the private repository with one whose HEAD is commit, and whose index is muster's.
+func (w *Worktree) renewPrivate(ctx context.Context, commit string) error {
+	config, err := w.repo.configuration(ctx)
+	if err != nil {
+		return err
+	}
+	refs, err := w.pool.refs.get(func() (map[string]string, error) { return w.repo.refFiles(ctx) })
+	if err != nil {
+		return err
+	}
+	dir, common := w.privateDir(), w.repo.CommonDir
+	if err := removeAll(dir); err != nil {
+		return err
+	}
+	var errs []error
+	for _, folder := range []string{"objects/info", "refs/heads", "info"} {
+		errs = append(errs, os.MkdirAll(filepath.Join(dir, folder), 0o777))
+	}
+	copies := map[string]string{"shallow": common, "info/exclude": common, "info/attributes": common, "info/grafts": common, "hooks": common}
+	if !w.state.Room {
+		copies["info/sparse-checkout"] = w.repo.gitDir
+	}
+	for name, from := range copies {
+		errs = append(errs, w.copyAll(filepath.Join(from, name), filepath.Join(dir, name)))
+	}
+	if hooks := filepath.Join(dir, "hooks"); !exists(hooks) {
+		errs = append(errs, os.Mkdir(hooks, 0o777))
+	}
+	return errors.Join(append(errs, writeFiles(dir, refs), writeFiles(dir, map[string]string{"config": w.privateConfig(config)}),
+		w.copyKeys(config, dir), w.pointAtCheckout(), w.setHead(commit), w.publishIndex())...)
+}
+
+// pointAtCheckout tells the private repository where the user's is, which may have been moved.
+func (w *Worktree) pointAtCheckout() error {
+	if !isFolder(filepath.Join(w.privateDir(), "objects")) {
+		return nil
+	}
+	objects := `"` + escape(filepath.Join(w.repo.CommonDir, "objects")) + `"`
+	return writeFiles(w.privateDir(), map[string]string{"objects/info/alternates": objects + "\n", checkoutNote: w.repo.Root + "\n"})
+}
+
+// setHead puts the private repository at commit, on the run's branch if there is one.
+func (w *Worktree) setHead(commit string) error {
+	if w.state.Branch == "" {
+		return writeFiles(w.privateDir(), map[string]string{"HEAD": commit + "\n"})
+	}
+	ref := branches + w.state.Branch
+	return writeFiles(w.privateDir(), map[string]string{"HEAD": "ref: " + ref + "\n", ref: commit + "\n"})
+}
+
+// moveHead moves the worktree's HEAD, along with any refs of the user's repository.
+func (w *Worktree) moveHead(ctx context.Context, commit string, others ...update) error {
+	if len(others) > 0 {
+		if err := w.repo.updateRefs(ctx, w.repo.git, others...); err != nil {
+			return err
+		}
+	}
+	return w.setHead(commit)
+}
+
+// publishIndex shows muster's index to the git that agents, checks and hooks run.
+func (w *Worktree) publishIndex() error {
+	return copyFile(w.index(), filepath.Join(w.privateDir(), "index"))
+}
+
+// refFiles returns the files that hold the user's branches and tags in a git folder, by name.
+func (r *Repo) refFiles(ctx context.Context) (map[string]string, error) {
+	out, err := r.git.output(ctx, "for-each-ref", "--format=%(objectname) %(refname)%09%(symref)",
+		branches, "refs/tags/", "refs/remotes/", "refs/notes/", "refs/replace/")
+	files := map[string]string{}
+	var packed strings.Builder
+	packed.WriteString("# pack-refs with: sorted \n")
+	for line := range strings.Lines(out) {
+		if ref, target, _ := strings.Cut(line, "\t"); target == "\n" {
+			packed.WriteString(ref + "\n")
+		} else if _, name, ok := strings.Cut(ref, " "); ok {
+			files[name] = "ref: " + target
+		}
+	}
+	files["packed-refs"] = packed.String()
+	return files, err
+}
+
+// copyKeys copies the folders in which filters keep their keys, such as .git/git-crypt.
+// A link would let `git-crypt lock` in a worktree delete the user's key.
+func (w *Worktree) copyKeys(config []setting, to string) error {
+	filters := map[string]bool{}
+	for _, s := range config {
+		if section, name, _ := s.parts(); section == "filter" && filepath.IsLocal(name) && !slices.Contains(notKeys, name) {
+			filters[name] = true
+		}
+	}
+	var errs []error
+	for name := range filters {
+		for _, gitDir := range []string{w.repo.gitDir, w.repo.CommonDir} {
+			if from := realPath(filepath.Join(gitDir, name)); isFolder(from) && !exists(filepath.Join(to, name)) {
+				errs = append(errs, w.copyAll(from, filepath.Join(to, name)))
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// notKeys are filters whose folders hold content. LFS finds the user's through the borrowed objects.
+var notKeys = []string{"lfs", "annex", "fat", "media"}
+
+// copyAll copies a file or folder of the user's git folder, if there is one.
+func (w *Worktree) copyAll(from, to string) error {
+	return filepath.WalkDir(from, func(file string, entry fs.DirEntry, err error) error {
+		switch {
+		case errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission):
+			return nil
+		case err != nil, entry.IsDir(), strings.HasSuffix(file, ".sample"):
+			return err
+		}
+		return w.copyIn(file, to+strings.TrimPrefix(file, from))
+	})
+}
+
+// privateConfig is the repository's configuration in one flat file, which any library can read.
+// It also has what the user's global one includes only for this checkout, such as their address at work.
+func (w *Worktree) privateConfig(config []setting) string {
+	var file strings.Builder
+	own := w.privateSettings(config)
+	copied, includer := map[string]bool{}, ""
+	for _, s := range config {
+		section, _, _ := s.parts()
+		if s.origin == includer {
+			includer = ""
+		}
+		_, replaced := own[s.key]
+		switch {
+		case includer == "" && (strings.HasPrefix(s.key, "includeif.gitdir") || strings.HasPrefix(s.key, "includeif.onbranch")):
+			includer = s.origin
+		case s.scope == "command", replaced, slices.Contains([]string{"include", "includeif", "extensions"}, section):
+		case s.scope == "local", s.scope == "worktree", includer != "", copied[s.key]:
+			copied[s.key] = true
+			file.WriteString(s.String())
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(own)) {
+		if own[key] != "" {
+			file.WriteString(setting{key: key, value: own[key]}.String())
+		}
+	}
+	return file.String()
+}
+
+// privateSettings are those that differ from the user's. An empty one is left out.
+func (w *Worktree) privateSettings(config []setting) map[string]string {
+	own := map[string]string{
+		"core.repositoryformatversion": "0", "core.bare": "false", "core.worktree": "", "core.logallrefupdates": "true",
+		"core.fsmonitor": "false", "core.splitindex": "false", "index.sparse": "false", "gc.auto": "0", "maintenance.auto": "false",
+	}
+	for _, forced := range w.faithful() {
+		key, value, _ := strings.Cut(strings.ToLower(forced), "=")
+		own[key] = value
+	}
+	for _, s := range config {
+		switch s.key {
+		case "extensions.objectformat", "extensions.partialclone":
+			own[s.key], own["core.repositoryformatversion"] = s.value, "1"
+		case "core.hookspath":
+			// An install script writes its hooks where this says.
+			if delete(own, s.key); filepath.IsAbs(s.value) {
+				if inside := w.counterpart(s.value); inside != "" {
+					own[s.key] = inside
+				}
+			}
+		}
+	}
+	return own
+}
+
+// lfsStore is a setting that has LFS keep content where the user's repository finds it.
+func (r *Repo) lfsStore(ctx context.Context) string {
+	config, _ := r.settings(ctx)
+	store := cmp.Or(config["lfs.storage"], "lfs")
+	if !filepath.IsAbs(store) {
+		store = filepath.Join(r.CommonDir, store)
+	}
+	return "lfs.storage=" + store
+}
+
+// bringOver gives the user's repository what only the private one has of a commit or tree, short of the known commits.
+func (w *Worktree) bringOver(ctx context.Context, object string, known ...string) error {
+	pack, err := os.Create(filepath.Join(w.slot, "pack"))
+	if err != nil {
+		return err
+	}
+	defer os.Remove(pack.Name())
+	defer pack.Close()
+	for _, commit := range distinctCommits(known) {
+		object += "\n^" + commit
+	}
+	err = w.private().given(object+"\n").into(pack).run(ctx, "pack-objects", "--quiet", "--revs", "--local", "--missing=allow-any", "--stdout")
+	if err != nil {
+		return fmt.Errorf("read the worktree's own repository: %w", err)
+	}
+	if _, err := pack.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	g := w.repo.git
+	g.stdin = pack
+	return g.run(ctx, "unpack-objects", "-q")
+}

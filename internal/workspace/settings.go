@@ -1,0 +1,71 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"strings"
+)
+
+// setting is an entry of git's configuration. The key's section and name are in lower case.
+type setting struct{ scope, origin, key, value string }
+
+func (s setting) parts() (section, subsection, name string) {
+	section, name, _ = strings.Cut(s.key, ".")
+	if dot := strings.LastIndexByte(name, '.'); dot >= 0 {
+		return section, name[:dot], name[dot+1:]
+	}
+	return section, "", name
+}
+
+// String returns the entry as a configuration file has it.
+func (s setting) String() string {
+	section, subsection, name := s.parts()
+	if subsection != "" {
+		section += ` "` + escape(subsection) + `"`
+	}
+	value := escape(s.value)
+	// Not every library takes quotes off.
+	if value != strings.TrimSpace(value) || strings.ContainsAny(value, "#;\t\r") {
+		value = `"` + value + `"`
+	}
+	return fmt.Sprintf("[%s]\n\t%s = %s\n", section, name, value)
+}
+
+func escape(text string) string {
+	return strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(text)
+}
+
+// configuration returns all of the user's settings, in the order in which git reads them.
+func (r *Repo) configuration(ctx context.Context) ([]setting, error) {
+	return r.config.get(func() ([]setting, error) { return listConfig(ctx, r.git.withHooks()) })
+}
+
+// settings returns the value that counts of each of the user's settings.
+func (r *Repo) settings(ctx context.Context) (map[string]string, error) {
+	return lastValues(r.configuration(ctx))
+}
+
+func readConfig(ctx context.Context, g git, source ...string) (map[string]string, error) {
+	return lastValues(listConfig(ctx, g, source...))
+}
+
+func listConfig(ctx context.Context, g git, source ...string) ([]setting, error) {
+	fields, err := g.fields(ctx, append([]string{"config", "--list", "--show-scope", "--show-origin", "-z"}, source...)...)
+	var config []setting
+	for ; len(fields) >= 3; fields = fields[3:] {
+		key, value, assigned := strings.Cut(fields[2], "\n")
+		if !assigned {
+			value = "true"
+		}
+		config = append(config, setting{scope: fields[0], origin: fields[1], key: key, value: value})
+	}
+	return config, err
+}
+
+func lastValues(config []setting, err error) (map[string]string, error) {
+	values := map[string]string{}
+	for _, s := range config {
+		values[s.key] = s.value
+	}
+	return values, err
+}
