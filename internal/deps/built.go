@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
 
 // markBuilt marks what Folders hold that was made from the project's own source.
@@ -27,15 +29,16 @@ func (x index) markBuilt(dir string, kept Kept) {
 // markOwnCrates marks the project's own crates in cargo's target folder. Cargo goes
 // by time stamps, so it would take them for fresh in a worktree whose files are older.
 func (x index) markOwnCrates(dir, target string) {
-	for path := range x.Nodes {
+	for path, n := range x.Nodes {
 		// Beside NAME and libNAME.rlib, rustc lists their sources in NAME.d.
 		crate, ok := strings.CutSuffix(filepath.Base(path), ".d")
-		if !ok || !within(path, target) {
+		if !ok || !n.is(unix.S_IFREG) || !within(path, target) {
 			continue
 		}
 		rules, _ := os.ReadFile(filepath.Join(dir, path))
 		_, sources, _ := strings.Cut(strings.ReplaceAll(string(rules), `\ `, " "), ": ")
-		if filepath.IsAbs(sources) && !within(sources, x.Origin[0]) && !within(sources, x.Origin[1]) {
+		own := !filepath.IsAbs(sources) || within(sources, x.Origin[0]) || within(sources, x.Origin[1])
+		if !own || !strings.Contains(sources, ".rs") {
 			continue
 		}
 		parent := filepath.Dir(path)

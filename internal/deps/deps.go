@@ -73,11 +73,12 @@ func (s Store) keep(ctx context.Context, key, dir string, kept Kept) error {
 	if err != nil {
 		return err
 	}
+	folders, _ := outermost(kept.Folders) // list has checked them.
 	use := s.loanOf(dir).Use
 	if use != Room {
 		use = Agent
 	}
-	return errors.Join(s.record(loan{Dir: dir, Key: key, Use: use, Folders: kept.Folders, Stamps: stamps}), s.sweep(false))
+	return errors.Join(s.record(loan{Dir: dir, Key: key, Use: use, Folders: folders, Stamps: stamps}), s.sweep(false))
 }
 
 // Look returns what the entry for key holds, if there is one.
@@ -120,11 +121,12 @@ func (s Store) lend(ctx context.Context, pristine *folder, dir string, use Use, 
 		return Kept{}, errDamaged
 	}
 	pristine.touch()
-	paths := l.Kept.Folders
+	folders, _ := outermost(l.Kept.Folders) // Keep has checked them.
+	paths := folders
 	if built {
 		paths = slices.Concat(paths, l.Kept.Built)
 	}
-	m := mender{index: files, from: pristine.in(filesFolder), to: dir, built: built, before: s.furnish(dir, pristine.key, use)}
+	m := mender{index: files, from: pristine.in(filesFolder), to: dir, built: built, before: s.furnish(dir, pristine.key, use, folders)}
 	stamps, err := m.mend(ctx, paths)
 	if err != nil {
 		// An installer would take half a folder for a whole one.
@@ -135,7 +137,7 @@ func (s Store) lend(ctx context.Context, pristine *folder, dir string, use Use, 
 		}
 		return Kept{}, err
 	}
-	return l.Kept, s.record(loan{Dir: dir, Key: pristine.key, Use: use, Folders: l.Kept.Folders, Stamps: stamps})
+	return l.Kept, s.record(loan{Dir: dir, Key: pristine.key, Use: use, Folders: folders, Stamps: stamps})
 }
 
 // Return moves the folders that were lent to dir, or kept from it, into the

@@ -360,3 +360,15 @@ func TestUsersAtOnceEachGetAnExactCopyOrNone(t *testing.T) {
 	}
 	users.Wait()
 }
+
+func TestLendTouchesOnlyItsOwnFolders(t *testing.T) {
+	w := newWorld(t)
+	w.sh("first", install+"; mkdir ../vendor; echo old >../vendor/file")
+	w.keep("new", "first", modules)
+	w.keep("old", "first", Kept{Folders: []string{"lib", "vendor"}})
+	w.sh("first", "echo committed >vendor/file")
+	w.lend("new", "first", Agent, false)
+	if got := w.sh("first", "cat vendor/file"); got != "committed\n" {
+		t.Errorf("got %q", got)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -112,20 +113,21 @@ func (s Store) sweepLoans(all bool) {
 	}
 }
 
-// furnish puts the best copy that there is for key into dir, and returns its stamps.
-func (s Store) furnish(dir, key string, use Use) stamps {
+// furnish puts the best copy of folders that there is for key into dir, and returns its stamps.
+func (s Store) furnish(dir, key string, use Use, folders []string) stamps {
 	had := s.takeLoan(dir)
 	if had.Key == key && (had.Use == Room || use == Agent) {
 		return had.Stamps
 	}
-	if had.Key != "" {
+	// A folder that is no longer for dependencies may be the project's by now.
+	if had.Folders = slices.DeleteFunc(had.Folders, func(path string) bool { return !slices.Contains(folders, path) }); len(had.Folders) > 0 {
 		_ = s.shelve(had) // What stays is replaced.
 	}
 	// An agent takes a room's copy rather than wait for a new one.
 	for _, kind := range []Use{use, Room} {
 		for _, spare := range s.folders() {
 			if spare.kind == string(kind) && spare.key == key && spare.hold((*flock.Flock).TryLock) {
-				return spare.unpack(dir)
+				return spare.unpack(dir, folders)
 			}
 		}
 	}
@@ -133,14 +135,14 @@ func (s Store) furnish(dir, key string, use Use) stamps {
 }
 
 // unpack moves a held spare into dir. What it cannot move is copied later.
-func (f *folder) unpack(dir string) stamps {
+func (f *folder) unpack(dir string, folders []string) stamps {
 	defer f.discard()
 	l, err := load[loan](f.in(loanFile))
 	if f.rename(draft, "") != nil || err != nil {
 		return nil
 	}
 	for i, path := range l.Folders {
-		if to := filepath.Join(dir, path); makeParents(dir, path) == nil && remove(to) == nil {
+		if to := filepath.Join(dir, path); slices.Contains(folders, path) && makeParents(dir, path) == nil && remove(to) == nil {
 			_ = os.Rename(f.in(strconv.Itoa(i)), to)
 		}
 	}
@@ -154,7 +156,6 @@ func (s Store) shelve(l loan) error {
 		return err
 	}
 	defer work.discard()
-	l.Folders, _ = outermost(l.Folders) // They were checked when they were kept.
 	var moved []string
 	for i, path := range l.Folders {
 		from, name := filepath.Join(l.Dir, path), strconv.Itoa(i)

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -104,7 +105,11 @@ func (f *folder) drop() error {
 	if err := f.rename(draft, ""); err != nil {
 		return ignoreMissing(err)
 	}
-	return remove(f.path)
+	// Once the lock file is gone another sweep may make a new one, and then does the rest.
+	if err := remove(f.path); !errors.Is(err, syscall.ENOTEMPTY) {
+		return err
+	}
+	return nil
 }
 
 // begin returns a new draft. Its lock is shared, so that it can be read as soon as it is published.

@@ -78,15 +78,17 @@ func (c *Checkout) findBorrowed(ctx context.Context) {
 			}
 		}
 	}
+	done := map[string]bool{}
 	for _, folder := range filepath.SplitList(c.env["PATH"]) {
 		inside, moves := c.moves(folder)
-		if _, done := c.standIns[folder]; done || !filepath.IsAbs(folder) || moves && c.installed(inside) {
+		resolved, err := filepath.EvalSymlinks(folder)
+		if err != nil || done[resolved] || !filepath.IsAbs(folder) || moves && c.installed(inside) {
 			continue
 		}
-		c.standIns[folder] = nil
+		done[resolved] = true
 		programs, _ := os.ReadDir(folder)
 		for _, program := range programs {
-			if !moves && program.Type()&fs.ModeSymlink == 0 {
+			if !moves && (program.Type()&fs.ModeSymlink == 0 || !mayLeave(folder, program.Name())) {
 				continue
 			}
 			path, ok := c.moves(filepath.Join(folder, program.Name()))
@@ -99,6 +101,15 @@ func (c *Checkout) findBorrowed(ctx context.Context) {
 			}
 		}
 	}
+}
+
+// mayLeave spares following the system's hundreds of links to a neighbour or an alternative.
+func mayLeave(folder, link string) bool {
+	if folder != "/usr/bin" && folder != "/usr/sbin" && folder != "/bin" && folder != "/sbin" {
+		return true
+	}
+	target, _ := os.Readlink(folder + "/" + link)
+	return strings.Contains(target, "/") && !strings.HasPrefix(target, "/etc/alternatives/")
 }
 
 // installed reports whether a path is among the dependencies that set-up gives each worktree.

@@ -83,9 +83,20 @@ def redirect(finder: "MetaPathFinderProtocol") -> None:
     setattr(finder, "find_spec", staticmethod(find_spec) if isinstance(finder, type) else find_spec)
 
 
+def source_of(entry: str) -> str:
+    """Sees through the folder of links that a strict editable install of setuptools makes."""
+    if os.path.basename(entry).startswith("__editable__."):
+        for folder, _, names in os.walk(entry):
+            for link in [os.path.join(folder, name) for name in names]:
+                target, inside = os.path.realpath(link), link[len(entry) :]
+                if os.path.islink(link) and target.endswith(inside):
+                    return target[: -len(inside)]
+    return entry
+
+
 def install() -> None:
     for i, entry in enumerate(list(sys.path)):
-        folder = moved(entry)
+        folder = moved(source_of(entry))
         if folder is None:
             continue
         sys.path[i] = folder
