@@ -38,6 +38,7 @@ require (
 	golang.org/x/text v0.45.0
 	google.golang.org/protobuf v1.36.12
 	modernc.org/sqlite v1.63.0
+	mvdan.cc/sh/v3 v3.15.0
 )
 
 require (

@@ -1,119 +1,415 @@
+// Package detect finds a project's own checks, and tells what a command really runs.
 package detect
 
 import (
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"muster/internal/settings"
-	"muster/internal/text"
 )
 
-// manifests are the names of the files, in any folder, after whose change set-up must run again.
-var manifests = []string{
-	"go.mod", "go.sum", "go.work",
-	"package.json", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "pnpm-workspace.yaml",
-	"yarn.lock", ".yarnrc.yml", ".npmrc", "bun.lock", "bun.lockb",
-	"Cargo.toml", "Cargo.lock",
-	"pyproject.toml", "uv.lock", "poetry.lock", "setup.py", "setup.cfg", "requirements.txt", "requirements-dev.txt",
-	"Pipfile", "Pipfile.lock", ".python-version",
-	"pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts",
-	"Gemfile", "Gemfile.lock", "composer.json", "composer.lock",
+const (
+	// mostVariants bounds how often one tool runs in one folder with other features or tags: more is a matrix.
+	mostVariants = 3
+	// ownTools are the programs that no package.json, tox.ini or the like brings along.
+	ownTools = "make just task go cargo java mvn gradle cmake docker bun deno pnpm yarn uv uvx poetry php composer ruby bundle dotnet mix shellcheck"
+)
+
+// Found is what a repository's files say about how to check it.
+type Found struct {
+	Checks, Setup []settings.Check
+	NotRun        []settings.NotRun
 }
 
-const projectDepth = 2
-
-// command is a check or a set-up that was found.
-type command struct {
-	run, dir string
-	setup    bool
-	// doneBy is a regular expression for the recipes that do the same work.
-	doneBy string
+// tasks lists each kind of check with its usual names in a task runner, the best first.
+var tasks = struct{ types, lint, test []string }{
+	types: []string{"typecheck", "type-check", "check-types", "check:types"},
+	lint:  []string{"lint", "lint:check", "lint:ci"},
+	test:  []string{"test", "test:ci", "test:run", "test:unit", "tests"},
 }
 
-// detect finds the checks of the project in fsys, and the set-up that they need.
-// If the root has none of its own, it looks for projects one or two folders down.
-func detect(fsys fs.FS) (checks, setup []settings.Check) {
-	for _, c := range survey(folder{fsys, "."}, 0) {
-		found := settings.Check{Run: c.run, Detected: true}
-		if c.dir != "." {
-			dir := c.dir
-			if strings.HasPrefix(dir, "-") {
-				dir = "./" + dir
-			}
-			found.Run = "cd " + text.ShellQuote(dir) + " && " + c.run
-			found.Paths = []string{escapeGlob(c.dir) + "/**"}
-		}
-		if c.setup {
-			setup = append(setup, found)
-		} else {
-			checks = append(checks, found)
-		}
-	}
-	return checks, setup
+// survey is the work of finding one repository's checks.
+type survey struct {
+	root    folder
+	machine Machine
+	modules []*module
+	// picked will run, in order, and refused will not.
+	picked, refused []*gate
+	environments    []*environment
 }
 
-func survey(f folder, depth int) []command {
-	found := slices.Concat(golang(f), node(f), rust(f), python(f), jvm(f))
-	for i := range found {
-		found[i].dir = f.dir
-	}
-	if depth < projectDepth && !slices.ContainsFunc(found, func(c command) bool { return !c.setup }) {
-		entries, _ := fs.ReadDir(f.fsys, f.dir) // An unreadable folder holds no project.
-		for _, entry := range entries {
-			if entry.IsDir() && !foreign(entry.Name()) {
-				found = append(found, survey(folder{f.fsys, path.Join(f.dir, entry.Name())}, depth+1)...)
+// Checks finds the checks of the repository in fsys and the set-up that they need: those of its
+// CI, and for each module that these leave untested, those of its task runner or its ecosystem.
+func Checks(fsys fs.FS, m Machine) Found {
+	s := &survey{root: open(fsys), machine: m}
+	s.modules = modules(s.root)
+	for _, j := range append(github(s.root), gitlab(s.root)...) {
+		for _, g := range j.gates(s.root) {
+			// CI's build folders and compilers are its own, so CMake is run in the usual way.
+			if !g.calls[0].is("cmake|ctest|ninja|gcc|g++|cc|clang*", "make") || g.calls[0].followed {
+				s.offer(s.limited(g))
 			}
 		}
 	}
-	return withMake(f, found)
-}
-
-// foreign reports whether a folder of this name holds something other than the project's own code.
-func foreign(name string) bool {
-	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") || slices.Contains([]string{
-		"node_modules", "vendor", "third_party", "venv", "site-packages", "target", "dist",
-		"testdata", "fixtures", "example", "examples", "samples", "templates",
-	}, strings.ToLower(name))
-}
-
-func escapeGlob(name string) string {
-	return strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`).Replace(name)
-}
-
-func golang(f folder) []command {
-	// A site that only takes Hugo modules has a go.mod too.
-	if !f.has("go.mod") || len(f.find(1, func(name string) bool { return path.Ext(name) == ".go" })) == 0 {
-		return nil
+	guessing := !slices.ContainsFunc(slices.Concat(s.picked, s.refused), func(g *gate) bool { return g.kind == tests })
+	visited := map[string]bool{}
+	for _, mod := range append([]*module{{folder: s.root, ecosystem: &ecosystem{checks: always()}}}, s.modules...) {
+		if !visited[mod.dir] && (guessing || mod.manifests != "" && !s.covered(mod, s.picked)) {
+			visited[mod.dir] = true
+			s.fromRunners(mod.folder, guessing)
+		}
+		if !s.covered(mod, s.picked) {
+			for _, command := range mod.checks(mod.folder) {
+				if g := newGate(mod.folder, command); guessing || g.kind != lints {
+					s.offer(g)
+				}
+			}
+		}
 	}
-	return []command{
-		{run: "go vet ./...", doneBy: `\bgo vet\b`},
-		{run: "go test ./...", doneBy: `\b(go ?test|gotestsum|ginkgo)\b`},
+	return s.found()
+}
+
+// limited keeps a workflow's filter only if it leaves out the code: otherwise the gate is for every change.
+func (s *survey) limited(g *gate) *gate {
+	for _, mod := range s.modules {
+		for _, glob := range g.paths {
+			if len(mod.code) > 0 && (mod.dir == "." || mod.dir == g.dir) && doublestar.MatchUnvalidated(strings.Replace(glob, "**.", "**/*.", 1), mod.code[len(mod.code)/2]) ||
+				g.kind == tests && slices.ContainsFunc(mod.code, func(file string) bool { return doublestar.MatchUnvalidated(glob, file) }) {
+				g.paths = nil
+			}
+		}
+	}
+	return g
+}
+
+// taskCommands returns the ways in which the task runners of f run a task.
+func taskCommands(f folder, name string) (commands []string) {
+	if file := f.first(makefileNames...); file != "" {
+		m := f.makefile(file)
+		// Beside a folder of its name, a target that is not phony is "up to date", and could never fail.
+		if _, ok := m.needs[name]; ok && f.exists(name) && !slices.Contains(m.needs[".PHONY"], name) {
+			commands = append(commands, "make -B "+name)
+		} else if ok {
+			commands = append(commands, "make "+name)
+		}
+	}
+	for _, runner := range []struct {
+		command string
+		present bool
+	}{{"just", f.has(justfileNames...)}, {"task", f.has(taskfileNames...)}, {"composer", f.has("composer.json")}, {"nox -s", f.has("noxfile.py")}} {
+		if command := runner.command + " " + name; runner.present && follow(f, command).calls[0].followed {
+			commands = append(commands, command)
+		}
+	}
+	if file, config := readTox(f); file != "" && name == "test" && len(config.commands(config.suite())) > 0 {
+		commands = append(commands, "tox -e "+quote(config.suite()))
+	}
+	return add(commands, runScript(f, name))
+}
+
+// fromRunners offers the usual tasks of the task runners in f: the tests and, if CI named no gates, the others too.
+func (s *survey) fromRunners(f folder, all bool) {
+	lists := [][]string{tasks.test}
+	if all {
+		lists = [][]string{tasks.types, tasks.lint, {"check"}, tasks.test}
+		if runScript(f, "test") != "" && needsBuild(f) {
+			lists = slices.Insert(lists, 0, []string{"build"})
+		}
+	}
+	for _, names := range lists {
+		done := false
+		for _, name := range names {
+			for _, command := range taskCommands(f, name) {
+				g := newGate(f, command)
+				if g.kind == opaque || g.kind == compares && !g.any("exit") {
+					g.kind = named(name)
+				}
+				// What is dangerous is no gate; a package's script may test other code than make does.
+				why := g.refusal()
+				if g.kind >= lints && (why == "" || why == browser || why == container) && (!done || command == runScript(f, name)) {
+					done = s.offer(g) || done
+				}
+			}
+			if done {
+				break
+			}
+		}
 	}
 }
 
-func rust(f folder) []command {
-	if !f.has("Cargo.toml") {
-		return nil
+// offer picks a gate or refuses it, unless its work is done already. It reports whether the work will be done.
+func (s *survey) offer(g *gate) bool {
+	work := g.work()
+	var done []string
+	variants := 0
+	for _, other := range s.picked {
+		if other.paths == nil || slices.Equal(other.paths, g.paths) {
+			done = append(done, other.work()...)
+		}
+		if len(work) == 1 && other.dir == g.dir && slices.Equal(other.words[:min(2, len(other.words))], g.words[:min(2, len(g.words))]) && !g.calls[0].followed {
+			variants++
+		}
 	}
-	run := "cargo test"
-	if f.tomlKeys("Cargo.toml")["workspace"] {
-		run += " --workspace"
+	if includes(done, work) || variants >= mostVariants || g.kind == tests && g.any("mvn|gradle") && s.builtOtherwise(g) {
+		return true
 	}
-	return []command{{run: run, doneBy: `\bcargo( \+\S+)? (test|nextest)\b`}}
+	if g.why = either(g.why, g.refusal(), s.blocked(g)); g.why == "" {
+		g.why = s.prepare(g)
+	}
+	if g.why != "" {
+		// A guess that fails as CI's own command did says nothing new.
+		if g.fromCI || !slices.ContainsFunc(s.refused, func(other *gate) bool { return other.why == g.why && other.dir == g.dir && other.kind == g.kind }) {
+			s.refused = append(s.refused, g)
+		}
+		return false
+	}
+	// A build stays where it is, since what comes between may need it.
+	s.picked = append(slices.DeleteFunc(s.picked, func(other *gate) bool { return g.paths == nil && other.kind != builds && includes(work, other.work()) }), g)
+	return true
 }
 
-func jvm(f folder) []command {
-	maven := command{run: f.wrapper("mvnw", "mvn") + " -B test", doneBy: `\bmvnw?\b.*\b(test|verify|package|install)\b`}
-	gradle := command{run: f.wrapper("gradlew", "gradle") + " --no-daemon test", doneBy: `\bgradlew?\b.*\b(test|check|build)\b`}
-	hasGradle := f.has("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
-	// Where there are both, they build the same sources.
+func includes(all, some []string) bool {
+	return !slices.ContainsFunc(some, func(item string) bool { return !slices.Contains(all, item) })
+}
+
+// builtOtherwise reports whether Maven or Gradle runs the same tests already. Maven is kept: it needs no download.
+func (s *survey) builtOtherwise(g *gate) bool {
+	i := slices.IndexFunc(s.picked, func(other *gate) bool {
+		return other.kind == tests && other.dir == g.dir && other.any("mvn|gradle") && other.any("mvn") != g.any("mvn")
+	})
+	if i >= 0 && g.any("mvn") {
+		s.picked = slices.Delete(s.picked, i, i+1)
+	}
+	return i >= 0 && !g.any("mvn")
+}
+
+// blocked returns what CI gave the same tests, if that is a service, a browser or a secret. It is asked only of a guess.
+func (s *survey) blocked(g *gate) string {
+	for _, other := range s.refused {
+		if g.fromCI || g.kind != tests || !match(`service that CI|browser|secret`, other.why) || other.refusal() != "" || match(`integration|e2e|browser`, other.command()) {
+			continue
+		}
+		for _, mod := range s.modules {
+			if s.covered(mod, []*gate{other}) && s.covered(mod, []*gate{g}) {
+				return other.why
+			}
+		}
+	}
+	return ""
+}
+
+// prepare gives a gate the environment that it needs, or says what this machine lacks for it.
+func (s *survey) prepare(g *gate) (lacking string) {
+	if g.calls[0].is("mvn") && g.words[0] != "mvn" && s.machine.has("mvn") && !match(`(?s)requireMavenVersion>\s*<version>\[?(3\.9|4)`, g.read("pom.xml")) {
+		g.words = slices.Concat([]string{"mvn"}, g.words[slices.Index(g.words, "-B"):]) // The wrapper would download another.
+		g.retrace()
+	}
+	var env *environment
+	for i, c := range g.calls {
+		inPython := like(pythonPrograms, c.program) || among(c.supplier, "uv uvx pipx poetry pdm pipenv python") || len(g.pip) > 0 && i == 0 && c.kind != tests && !c.followed && s.installed(g, c.program)
+		if home, ok := c.nearest(pythonFiles...); inPython && env == nil && (ok || len(g.pip) > 0 || like(pythonPrograms, c.program)) {
+			if !ok {
+				home = s.root
+			}
+			env = s.environment(home)
+		}
+	}
+	for i, c := range g.calls {
+		program := c.written
+		switch {
+		case among(c.program, "mvn gradle") && strings.Contains(program, "/"):
+			program = "java"
+		case strings.Contains(program, "vendor/bin/"):
+			program = "composer"
+		case strings.Contains(program, "/") && i == 0 && !c.has(program) && !strings.Contains(program, "node_modules/") && !s.hasBuild(g):
+			return program + " is not in the repository"
+		case c.is("cargo") && !match(`^(test|t|build|b|check|c|doc|run|r|bench|clean|tree|metadata|fetch|package|rustc|rustdoc|xtask|)$`, first(operands(c.args, ""))) && s.machine.has("cargo") &&
+			!strings.Contains(s.root.read(".cargo/config.toml")+s.root.read(".cargo/config"), "\n"+first(operands(c.args, ""))):
+			program = "cargo-" + first(operands(c.args, ""))
+		case env != nil && (like(pythonPrograms+"|pip", c.program) && c.program != "hatch" || i == 0 && (c.is("uv|uvx|pipx|pdm|poetry") || env.manager == "pip" && s.installed(g, c.program))):
+			continue
+		}
+		supplied := c.supplier != "" && (!among(program, ownTools) || c.manifest().get("devDependencies", program) != nil)
+		if !supplied && !c.optional && c.kind != idles && c.kind != compares && !match(`[/$]|^(eval|exec|time)$`, program) && !s.machine.has(program) {
+			return program + " is not installed"
+		}
+	}
+	for _, mod := range s.users(g) {
+		if f, manager := mod.installer(); mod.ecosystem == node && !s.machine.has(manager.name) {
+			return manager.name + " is not installed"
+		} else if mod.ecosystem == node && manager.name == "pnpm" && !f.has(manager.locks...) {
+			maps.Copy(g.env, pnpmNoLock)
+		}
+		if mod.ecosystem == ruby {
+			g.env["BUNDLE_PATH"] = "vendor/bundle"
+		}
+	}
+	if g.any("vitest !run|--run", "react-scripts|craco|react-app-rewired ^test") {
+		g.env["CI"] = "true" // Or they watch.
+	}
 	switch {
-	case f.has("pom.xml") && (f.has("mvnw") || !hasGradle || !f.has("gradlew")):
-		return []command{maven}
-	case hasGradle:
-		return []command{gradle}
+	case env == nil:
+		return ""
+	case g.kind == documents && !g.any("tox|nox") && slices.ContainsFunc(s.modules, func(m *module) bool { return m.ecosystem == python && len(pythonChecks(m.folder)) > 0 }):
+		return "the tools that build the documentation are not installed"
+	}
+	return env.take(g)
+}
+
+// installed reports whether CI installs a program with pip, by name.
+func (s *survey) installed(g *gate, program string) bool {
+	return slices.ContainsFunc(g.pip, func(args []string) bool {
+		return slices.ContainsFunc(args[1:], func(arg string) bool { return first(captures(`^([\w-]+)`, arg)) == program })
+	})
+}
+
+func (s *survey) hasBuild(g *gate) bool {
+	return slices.ContainsFunc(s.picked, func(other *gate) bool { return other.kind == builds && other.dir == g.dir })
+}
+
+func (s *survey) environment(f folder) *environment {
+	e := newEnvironment(f, s.machine)
+	if i := slices.IndexFunc(s.environments, func(other *environment) bool { return other.dir == e.dir }); i >= 0 {
+		return s.environments[i]
+	}
+	s.environments = append(s.environments, e)
+	return e
+}
+
+// users returns the modules whose set-up a gate needs.
+func (s *survey) users(g *gate) (all []*module) {
+	for _, c := range g.calls {
+		for _, e := range ecosystems {
+			if e.setup == nil || !like(e.programs, c.program) && (e != node || !strings.Contains(c.written, "node_modules/")) {
+				continue
+			}
+			home, ok := c.nearest(strings.Split(e.manifests, "|")...)
+			if e == node {
+				home = home.workspace()
+			}
+			if ok && !slices.ContainsFunc(all, func(m *module) bool { return m.dir == home.dir && m.ecosystem == e }) {
+				all = append(all, &module{folder: home, ecosystem: e})
+			}
+		}
+	}
+	return all
+}
+
+// covered reports whether one of the gates runs a module's tests.
+func (s *survey) covered(mod *module, gates []*gate) bool {
+	for _, g := range gates {
+		for _, c := range g.leaves() {
+			ours := like(mod.programs, c.program) || mod.ecosystem == node && c.supplier == "npm" || mod.ecosystem == python && among(c.supplier, "tox nox")
+			if g.paths == nil && ours && (c.purpose() == tests || c.program == "mdbook") && c.reaches(mod) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// reaches reports whether a test runner takes in a module.
+func (c call) reaches(mod *module) bool {
+	from := c.in(path.Dir(either(option(c.args, "--manifest-path -f"), "."))).in(either(option(c.args, "-C"), "."))
+	if !from.isDir(".") {
+		from = c.folder
+	}
+	if home, ok := from.nearest(strings.Split(mod.manifests, "|")...); ok {
+		from = home
+	}
+	if from.dir == mod.dir || !within(from.dir, mod.dir) {
+		return from.dir == mod.dir || mod.nests && within(mod.dir, from.dir) || mod.ecosystem == node && from.workspace() == mod.folder
+	}
+	way := relative(from.dir, mod.dir)
+	switch workspace := from.data("Cargo.toml").get("workspace"); mod.ecosystem {
+	case rust:
+		member := workspace != nil && !listed(workspace.get("exclude").strings(), way) && mod.data("Cargo.toml").get("workspace") == nil
+		name := mod.data("Cargo.toml").str("package", "name")
+		return member && (c.is("cargo --workspace|--all") || from.data("Cargo.toml").get("package") == nil && !c.is("cargo -p|--package") || slices.Contains(c.args, name))
+	case node:
+		return mod.workspace() == from
+	case python:
+		return !mod.has("pyproject.toml", "setup.py") || slices.ContainsFunc(c.args, func(arg string) bool { return within(way, path.Clean(arg)) })
+	}
+	return mod.nests || slices.ContainsFunc(c.args, func(arg string) bool { return path.Clean(arg) == way+"/..." })
+}
+
+// scope returns the files whose change calls for a gate, or nil for all.
+func (s *survey) scope(g *gate) []string {
+	if g.paths != nil {
+		return g.paths
+	}
+	if g.kind == documents && slices.ContainsFunc(s.picked, func(other *gate) bool { return other.kind == tests }) {
+		return []string{"**/doc/**", "**/docs/**", "**/book/**", "**/website/**", "*.md", "*.rst", "mkdocs.yml"}
+	}
+	for _, mod := range s.modules {
+		if mod.dir == g.dir && !slices.ContainsFunc(g.calls, func(c call) bool { return !within(mod.dir, c.dir) }) {
+			return mod.scope()
+		}
 	}
 	return nil
+}
+
+func (s *survey) found() (found Found) {
+	setUp := func(command string, paths []string) {
+		i := slices.IndexFunc(found.Setup, func(c settings.Check) bool { return c.Run == command })
+		if i < 0 && command != "" {
+			found.Setup = append(found.Setup, settings.Check{Run: command, Paths: paths, Detected: true})
+		} else if i >= 0 && !slices.Equal(found.Setup[i].Paths, paths) {
+			found.Setup[i].Paths = nil
+		}
+	}
+	tested := false
+	for _, g := range s.picked {
+		if g.enter != nil {
+			g.enter()
+		}
+		prose := g.kind == documents || g.any(strings.ReplaceAll(proseLinters, " ", "|"))
+		found.Checks = append(found.Checks, settings.Check{Run: g.command(), Paths: s.scope(g), Detected: true, Prose: prose})
+		for _, mod := range s.users(g) {
+			setUp(mod.cd(mod.setup(mod.folder)), s.scope(g))
+		}
+		tested = tested || g.kind == tests && g.paths == nil
+	}
+	for _, e := range s.environments {
+		if slices.ContainsFunc(s.picked, func(g *gate) bool { return g.enter != nil && (within(e.dir, g.dir) || within(g.dir, e.dir)) }) {
+			for _, command := range e.setup() {
+				setUp(command, nil)
+			}
+		}
+	}
+	found.NotRun = s.notRun(tested)
+	return found
+}
+
+// notRun lists the refused gates whose work no check does. The main suite is that of the module with most code.
+func (s *survey) notRun(tested bool) (list []settings.NotRun) {
+	var largest *module
+	for _, mod := range s.modules {
+		if largest == nil || len(mod.code) > len(largest.code) {
+			largest = mod
+		}
+	}
+	var done []string
+	for _, g := range s.picked {
+		done = append(done, g.work()...)
+	}
+	main := false
+	for _, g := range s.refused {
+		if includes(done, g.work()) {
+			continue
+		}
+		done = append(done, g.work()...)
+		n := settings.NotRun{Run: strings.ReplaceAll(g.command(), unknown, "…"), Why: g.why}
+		if !main && (g.kind == tests && !tested || len(s.picked) == 0 && g.kind == documents || largest != nil && !s.covered(largest, s.picked) && s.covered(largest, []*gate{g})) {
+			n.Main, main = true, true
+		}
+		list = append(list, n)
+	}
+	return list
 }

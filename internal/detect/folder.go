@@ -3,80 +3,213 @@ package detect
 import (
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/BurntSushi/toml"
+	"sync"
 
 	"muster/internal/text"
 )
 
-const largestFile = 4 << 20
+const (
+	largestFile = 1 << 20
+	// top stands for the repository's absolute path, where a script asks for it.
+	top = "/repository"
+)
 
-// folder is one place that may hold a project. What cannot be read counts as absent.
+// repository reads and parses each file once. What cannot be read counts as absent.
+type repository struct {
+	fsys      fs.FS
+	texts     map[string]string
+	parsed    map[string]*data
+	makefiles map[string]*makefile
+	// files lists every file, each folder's together.
+	files func() []string
+}
+
+// folder is a place in a repository.
 type folder struct {
-	fsys fs.FS
-	dir  string
+	*repository
+	dir string
 }
 
-func (f folder) parent() folder { return folder{f.fsys, path.Dir(f.dir)} }
-
-func (f folder) stat(name string) (fs.FileInfo, error) {
-	return fs.Stat(f.fsys, path.Join(f.dir, name))
-}
-
-// has reports whether any of the names is a file.
-func (f folder) has(names ...string) bool {
-	return slices.ContainsFunc(names, func(name string) bool {
-		info, err := f.stat(name)
-		return err == nil && info.Mode().IsRegular()
+func open(fsys fs.FS) folder {
+	r := &repository{fsys: fsys, texts: map[string]string{}, parsed: map[string]*data{}, makefiles: map[string]*makefile{}}
+	r.files = sync.OnceValue(func() (files []string) {
+		_ = fs.WalkDir(fsys, ".", func(file string, entry fs.DirEntry, err error) error {
+			switch {
+			case err != nil, entry.IsDir() && among(entry.Name(), ".git node_modules .venv .tox"):
+				return fs.SkipDir
+			case !entry.IsDir():
+				files = append(files, file)
+			}
+			return nil
+		})
+		slices.Sort(files)
+		return files
 	})
+	return folder{r, "."}
+}
+
+// path returns the path from the root of a name as a command in f would write it.
+func (f folder) path(name string) string {
+	if rest, ok := strings.CutPrefix(name, top); ok {
+		return path.Join(".", rest)
+	}
+	if path.IsAbs(name) {
+		return name
+	}
+	return path.Join(f.dir, name)
+}
+
+func (f folder) in(name string) folder { return folder{f.repository, f.path(name)} }
+
+func (f folder) mode(name string) (fs.FileMode, bool) {
+	if name == "" || !fs.ValidPath(f.path(name)) {
+		return 0, false
+	}
+	info, err := fs.Stat(f.fsys, f.path(name))
+	if err != nil {
+		return 0, false
+	}
+	return info.Mode(), true
+}
+
+func (f folder) exists(name string) bool {
+	_, ok := f.mode(name)
+	return ok
+}
+
+func (f folder) isDir(name string) bool {
+	mode, _ := f.mode(name)
+	return mode.IsDir()
+}
+
+// first returns the first of the names that is a file, or "".
+func (f folder) first(names ...string) string {
+	for _, name := range names {
+		if mode, ok := f.mode(name); ok && mode.IsRegular() {
+			return name
+		}
+	}
+	return ""
+}
+
+func (f folder) has(names ...string) bool { return f.first(names...) != "" }
+
+// upward returns f and the folders around it, the nearest first.
+func (f folder) upward() []folder {
+	all := []folder{f}
+	for f.dir != "." && fs.ValidPath(f.dir) {
+		f = f.in("..")
+		all = append(all, f)
+	}
+	return all
+}
+
+// nearest returns the first folder from f upward that has one of the files.
+func (f folder) nearest(names ...string) (folder, bool) {
+	for _, above := range f.upward() {
+		if above.has(names...) {
+			return above, true
+		}
+	}
+	return f, false
 }
 
 func (f folder) read(name string) string {
-	if !f.has(name) {
-		return ""
+	file := f.path(name)
+	source, ok := f.texts[file]
+	if !ok && f.has(name) {
+		content, _ := fs.ReadFile(f.fsys, file)
+		source = text.Decode(content[:min(len(content), largestFile)])
+		f.texts[file] = source
 	}
-	content, _ := fs.ReadFile(f.fsys, path.Join(f.dir, name))
-	return text.Decode(content[:min(len(content), largestFile)])
+	return source
 }
 
-// find returns the paths, from f, of the first files below it whose names are wanted.
-func (f folder) find(limit int, wanted func(name string) bool) (found []string) {
-	_ = fs.WalkDir(f.fsys, f.dir, func(file string, entry fs.DirEntry, err error) error {
-		switch {
-		case len(found) == limit:
-			return fs.SkipAll
-		case err != nil, entry.IsDir() && file != f.dir && foreign(entry.Name()):
-			return fs.SkipDir
-		case !entry.IsDir() && wanted(entry.Name()):
-			found = append(found, strings.TrimPrefix(file, f.dir+"/"))
-		}
-		return nil
-	})
+// below returns the files under f, by their paths from f.
+func (f folder) below() []string {
+	all := f.files()
+	if f.dir == "." {
+		return all
+	}
+	from, _ := slices.BinarySearch(all, f.dir+"/")
+	to, _ := slices.BinarySearch(all, f.dir+"0") // "0" is the character after "/".
+	files := make([]string, 0, to-from)
+	for _, file := range all[from:to] {
+		files = append(files, file[len(f.dir)+1:])
+	}
+	return files
+}
+
+// glob returns the paths from f that match a pattern without "**".
+func (f folder) glob(pattern string) []string {
+	found, _ := fs.Glob(f.fsys, path.Join(escapeGlob(f.dir), pattern)) // A broken pattern matches nothing.
+	for i := range found {
+		found[i] = relative(f.dir, found[i])
+	}
 	return found
 }
 
-// wrapper returns the command of the project's own copy of a tool, or else the tool.
-func (f folder) wrapper(script, tool string) string {
-	info, err := f.stat(script)
-	switch {
-	case err != nil:
-		return tool
-	case info.Mode()&0o100 == 0: // As when it was committed on Windows.
-		return "sh " + script
-	}
-	return "./" + script
+// within reports whether file is dir, or under it.
+func within(dir, file string) bool {
+	return dir == "." || file == dir || strings.HasPrefix(file, dir+"/")
 }
 
-// tomlKeys returns the dotted keys of a TOML file, with those of the tables around them.
-func (f folder) tomlKeys(name string) map[string]bool {
-	meta, _ := toml.Decode(f.read(name), &struct{}{}) // A broken file is for its own tool to report.
-	keys := map[string]bool{}
-	for _, key := range meta.Keys() {
-		for i := range key {
-			keys[key[:i+1].String()] = true
+// relative returns the way from one folder of the repository to a path in it.
+func relative(from, to string) string {
+	up := "."
+	for ; !within(from, to) && from != "/"; from = path.Dir(from) {
+		up += "/.."
+	}
+	if from != "." {
+		to = strings.TrimPrefix(to, from)
+	}
+	return path.Join(up, to)
+}
+
+func escapeGlob(name string) string {
+	return strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`).Replace(name)
+}
+
+// among reports whether word is in a list divided by spaces.
+func among(word, list string) bool {
+	for listed := range strings.FieldsSeq(list) {
+		if listed == word {
+			return true
 		}
 	}
-	return keys
+	return false
+}
+
+// add appends the items that list lacks.
+func add(list []string, items ...string) []string {
+	for _, item := range items {
+		if item != "" && !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
+
+var compiled sync.Map
+
+// re compiles one of this package's own patterns on first use.
+func re(pattern string) *regexp.Regexp {
+	r, ok := compiled.Load(pattern)
+	if !ok {
+		r, _ = compiled.LoadOrStore(pattern, regexp.MustCompile(pattern))
+	}
+	return r.(*regexp.Regexp)
+}
+
+func match(pattern, s string) bool { return re(pattern).MatchString(s) }
+
+// captures returns the first group of each match.
+func captures(pattern, s string) (all []string) {
+	for _, found := range re(pattern).FindAllStringSubmatch(s, -1) {
+		all = append(all, found[1])
+	}
+	return all
 }

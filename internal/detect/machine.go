@@ -17,6 +17,8 @@ type Machine struct {
 	InVenv func(name string) bool
 }
 
+func (m Machine) has(program string) bool { return m.Has == nil || m.Has(program) }
+
 // Here describes this machine, for the checkout at root and commands that run with env.
 func Here(root string, env []string) Machine {
 	var folders []string

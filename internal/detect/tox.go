@@ -1,0 +1,201 @@
+package detect
+
+import (
+	"slices"
+	"strings"
+)
+
+// pythonFactor is the part of a tox environment's name that picks an interpreter.
+const pythonFactor = `^(py|pypy|cpython)?[\d.]*t?$`
+
+// toxConfig is tox's settings by section and key, as tox.ini has them.
+type toxConfig map[string]map[string]string
+
+// readTox returns the file that configures tox in f, or "", and its settings.
+func readTox(f folder) (string, toxConfig) {
+	tool := f.data("pyproject.toml").get("tool", "tox")
+	switch {
+	case match(`(?m)^\[(tox|testenv)`, f.read("tox.ini")):
+		return "tox.ini", parseINI(f.read("tox.ini"))
+	case f.has("tox.toml"):
+		return "tox.toml", toxFromTOML(f.data("tox.toml"))
+	case tool.str("legacy_tox_ini") != "":
+		return "pyproject.toml", parseINI(re(`(?m)^ {4}`).ReplaceAllString(tool.str("legacy_tox_ini"), ""))
+	case tool != nil:
+		return "pyproject.toml", toxFromTOML(tool)
+	}
+	return "", nil
+}
+
+func parseINI(source string) toxConfig {
+	config, section, key := toxConfig{"": {}}, "", ""
+	for line := range strings.Lines(strings.ReplaceAll(source, "\\\n", " ")) {
+		switch trimmed := strings.TrimSpace(line); {
+		case trimmed == "" || match(`^[#;]`, trimmed):
+		case line[0] == '[':
+			section = strings.Trim(trimmed, "[]")
+			config[section] = map[string]string{}
+		case line[0] == ' ' || line[0] == '\t':
+			config[section][key] += "\n" + trimmed
+		default:
+			name, value, _ := strings.Cut(trimmed, "=")
+			key = strings.Replace(strings.TrimSpace(name), "env_list", "envlist", 1)
+			config[section][key] = strings.TrimSpace(value)
+		}
+	}
+	return config
+}
+
+func toxFromTOML(d *data) toxConfig {
+	section := func(env *data) map[string]string {
+		if env.get("commands") == nil {
+			return map[string]string{}
+		}
+		lines := ""
+		for _, command := range env.get("commands").list() {
+			lines += quote(command.strings()...) + "\n"
+		}
+		return map[string]string{"commands": lines}
+	}
+	config := toxConfig{"tox": {"envlist": strings.Join(d.get("env_list").strings(), ",")}, "testenv": section(d.get("env_run_base"))}
+	for _, name := range d.get("env").names() {
+		config["testenv:"+name] = section(d.get("env", name))
+	}
+	return config
+}
+
+// environments expands a list such as "py{38,39}-a, lint".
+func environments(list string) (names []string) {
+	for list = strings.ReplaceAll(list, " ", ""); list != "" && len(names) < longestLoop; {
+		end := outsideBrackets(list, ",\n")
+		name := list[:end]
+		list = list[min(end+1, len(list)):]
+		found := re(`^([^{]*)\{([^{}]*)\}(.*)`).FindStringSubmatch(name)
+		if found == nil {
+			names = add(names, name)
+			continue
+		}
+		for choice := range strings.SplitSeq(re(`(\d+)-\d*`).ReplaceAllString(found[2], "$1"), ",") {
+			if len(names) < longestLoop {
+				names = add(names, environments(found[1]+choice+found[3])...)
+			}
+		}
+	}
+	return names
+}
+
+// local returns the environment that does the same on this machine's Python.
+func (config toxConfig) local(env string) string {
+	factors := strings.Split(env, "-")
+	if match(pythonFactor, factors[0]) || strings.Contains(factors[0], unknown) {
+		factors[0] = "py"
+	}
+	return strings.Join(factors, "-")
+}
+
+// suite returns the one environment that stands for the tests.
+func (config toxConfig) suite() string {
+	best := ""
+	for _, env := range environments(config["tox"]["envlist"]) {
+		env = config.local(env)
+		if env == "py" {
+			return env
+		}
+		if strings.HasPrefix(env, "py-") && !match(`main|master|dev|latest|min|old|low|pre|lint|mypy`, env) || best == "" && named(env) == tests {
+			best = env
+		}
+	}
+	return either(best, "py")
+}
+
+func (config toxConfig) commands(env string) (lines []string) {
+	value := func(key string) string {
+		for section, settings := range config {
+			if names, ok := strings.CutPrefix(section, "testenv:"); ok && settings[key] != "" && slices.Contains(environments(names), env) {
+				return settings[key]
+			}
+		}
+		return config["testenv"][key]
+	}
+	all := value("commands_pre") + "\n" + value("commands") + "\n" + value("commands_post")
+	all = re(`\{\[[^\]]+\]\w+\}`).ReplaceAllStringFunc(all, func(reference string) string {
+		section, key, _ := strings.Cut(strings.Trim(reference, "{[}"), "]")
+		return config[section][key]
+	})
+	all = re(`\{env_?python\}`).ReplaceAllString(all, "python")
+	all = re(`\{(toxinidir|tox_root)\}`).ReplaceAllString(all, ".")
+	all = re(`\{(?:posargs:?|env:\w+:?)((?:[^{}]|\{[^{}]*\})*)\}`).ReplaceAllString(all, "$1")
+	factors := strings.Split(env, "-")
+	for line := range strings.Lines(re(`\{[\w/:]+\}`).ReplaceAllLiteralString(all, unknown)) {
+		if found := re(`^([\w!,{}.-]+):\s+(.*)`).FindStringSubmatch(line); found != nil {
+			if line = found[2]; !slices.ContainsFunc(environments(found[1]), func(condition string) bool {
+				return !slices.ContainsFunc(strings.Split(condition, "-"), func(factor string) bool {
+					return slices.Contains(factors, strings.TrimPrefix(factor, "!")) == strings.HasPrefix(factor, "!")
+				})
+			}) {
+				continue
+			}
+		}
+		lines = append(lines, strings.TrimLeft(line, "-! "))
+	}
+	return lines
+}
+
+// toxChoice returns the environments that tox's arguments name.
+func toxChoice(args []string) string {
+	for _, arg := range args {
+		if match(`^-e[^=]`, arg) {
+			return arg[2:]
+		}
+	}
+	return strings.Join(options(args, "-e"), ",")
+}
+
+func (t *trace) tox(c call) bool {
+	file, config := readTox(c.folder)
+	if file == "" || c.is("tox --notest|--version|list|config") {
+		return file != ""
+	}
+	t.use(c.folder, file)
+	c.supplier = "tox"
+	for _, c.task = range orElse(environments(either(toxChoice(c.args), c.vars["TOXENV"], config["tox"]["envlist"])), "py") {
+		t.once("tox "+c.task, func() {
+			for _, line := range config.commands(c.task) {
+				t.shell(line, c.place)
+			}
+		})
+	}
+	return true
+}
+
+// noxFunctions returns the text of each function of a noxfile, with its decorators, by the session's name.
+func noxFunctions(source string) map[string]string {
+	functions, start := map[string]string{}, 0
+	for _, found := range re(`(?m)^def (\w+)\(.*\n(?:[ \t)].*\n?|\n)*`).FindAllStringSubmatchIndex(source, -1) {
+		name := either(first(captures(`session\([^)]*name=["']([^"']+)`, source[start:found[0]])), source[found[2]:found[3]])
+		functions[name], start = source[start:found[1]], found[1]
+	}
+	return functions
+}
+
+func (t *trace) nox(c call) bool {
+	source := t.use(c.folder, "noxfile.py")
+	functions, before := noxFunctions(source), len(t.calls)
+	c.supplier = "nox"
+	var run func(name string)
+	run = func(name string) {
+		t.once("nox "+name, func() {
+			for _, found := range re(`\.run\(((?:[^()]|\([^()]*\))*)\)|\b(\w+)\(\s*session\b|\.notify\(["'](\w+)`).FindAllStringSubmatch(functions[name], -1) {
+				t.run(captures(`["']([^"']*)["']`, re(`(?s)\b(env|external|silent)=.*`).ReplaceAllString(found[1], "")), c.place)
+				if other := found[2] + found[3]; functions[other] != "" {
+					run(other)
+				}
+			}
+		})
+	}
+	defaults := captures(`["']([^"']+)["']`, first(captures(`options\.sessions\s*=\s*([\[(][^\])]*)`, source)))
+	for _, c.task = range orElse(positional(c.args, "-p --python --force-python -db"), defaults...) {
+		run(c.task)
+	}
+	return len(t.calls) > before
+}
