@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"errors"
+	"time"
 
 	"muster/internal/run"
 )
@@ -24,7 +25,12 @@ func (a *App) Cancel(ctx context.Context, id string) (run.View, error) {
 		if !errors.Is(err, ErrLive) {
 			return view, err
 		}
-		if view, err = a.Wait(ctx, id); err != nil || view.Status.Over() {
+		// A process in another container cannot be seen to be suspended.
+		slow := time.AfterFunc(lettingGo, func() {
+			a.Notice("waiting for the process that has run " + id + " to stop it; if that is suspended, let it go on with fg in its terminal")
+		})
+		view, err = a.Wait(ctx, id)
+		if slow.Stop(); err != nil || view.Status.Over() {
 			return view, err
 		}
 	}
