@@ -4,7 +4,9 @@ package app
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +15,7 @@ import (
 	"time"
 
 	"muster/internal/config"
+	"muster/internal/deps"
 	"muster/internal/engine"
 	"muster/internal/engine/local"
 	"muster/internal/engine/team"
@@ -133,12 +136,24 @@ func (a *App) storeDir() string {
 
 func (a *App) executor(s *session, repo *workspace.Repo, id string, lock *os.File, env []string) engine.Executor {
 	return s.traces.Wrap(&step.Executor{
-		Repo: repo, Pool: repo.Pool(config.Home(a.Env), id), Env: env, Hold: lock,
+		Repo: repo, Pool: a.poolOf(repo, id), Installed: a.installed(repo), Env: env, Hold: lock,
 		Logs: step.Logs(s.journal.LogDir(id)), Memory: s.journal.Memory,
 	})
 }
 
-func (a *App) pool(s *session, id string) *workspace.Pool { return s.repo.Pool(config.Home(a.Env), id) }
+func (a *App) pool(s *session, id string) *workspace.Pool { return a.poolOf(s.repo, id) }
+
+func (a *App) poolOf(repo *workspace.Repo, id string) *workspace.Pool {
+	pool := repo.Pool(config.Home(a.Env), id)
+	// At worst, the next worktree gets a new copy.
+	pool.Clearing = func(dir string) { _ = a.installed(repo).Return(dir) }
+	return pool
+}
+
+// installed is where a repository's dependencies are kept between runs.
+func (a *App) installed(repo *workspace.Repo) deps.Store {
+	return deps.Store{Dir: filepath.Join(config.Home(a.Env), "dependencies", fmt.Sprintf("%.4x", sha256.Sum256([]byte(repo.CommonDir))))}
+}
 
 // engineFor returns the engine that keeps runs with these settings.
 func (a *App) engineFor(s *session, chosen settings.Engine) engine.Engine {

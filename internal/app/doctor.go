@@ -161,6 +161,9 @@ func (a *App) checkHealth(ctx context.Context, s settings.Settings) []Finding {
 	if len(s.Setup) > 0 {
 		findings = append(findings, Finding{Topic: "set-up", Text: commandsOf(s.Setup)})
 	}
+	for _, gate := range s.NotRun {
+		findings = append(findings, Finding{Topic: "checks", Text: "cannot run here: " + gate.String(), Fix: "provide what it needs, or list what can run under `checks` in muster.yaml"})
+	}
 	for _, c := range slices.Concat(s.Checks, s.Setup) {
 		// Only a bare name can be looked up; set-up may make whatever a path names.
 		program, _, _ := strings.Cut(strings.TrimSpace(c.Run), " ")

@@ -3,13 +3,14 @@ package app
 import (
 	"cmp"
 	"context"
+	"io/fs"
 	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
-	"muster/internal/check"
 	"muster/internal/config"
+	"muster/internal/detect"
 	"muster/internal/document"
 	"muster/internal/fail"
 	"muster/internal/plan"
@@ -39,8 +40,10 @@ type Plan struct {
 	Calls int `json:"calls"`
 	// EstimateUSD is what that many calls have cost in this repository's past runs.
 	EstimateUSD *float64 `json:"estimate_usd,omitempty"`
-	// Checks are the commands that would decide.
+	// Checks are the commands that would decide, after Setup. NotRun are the project's gates that cannot run here.
 	Checks []string `json:"checks"`
+	Setup  []string `json:"setup"`
+	NotRun []string `json:"not_run"`
 
 	assessment triage.Assessment
 	settings   settings.Settings
@@ -97,17 +100,27 @@ func (a *App) plannerAt(ctx context.Context, options Options, commit func() (str
 		return p, nil
 	}
 	p.facts = p.routes.Look(triage.Facts{Files: p.files.Files})
-	if p.settings.Checks != nil && p.settings.Setup != nil {
-		return p, nil
-	}
-	checks, setup := check.Detect(p.files)
-	if p.settings.Checks == nil {
-		p.settings.Checks = checks
-	}
-	if p.settings.Setup == nil {
-		p.settings.Setup = setup
-	}
+	a.detect(&p.settings, p.files)
 	return p, nil
+}
+
+// detect fills in the checks and set-up that the configuration leaves open.
+func (a *App) detect(s *settings.Settings, files fs.FS) {
+	if s.Checks != nil && s.Setup != nil {
+		return
+	}
+	// A team's checks run on its workers, whose programs cannot be seen from here.
+	var machine detect.Machine
+	if s.Engine.Temporal == "" {
+		machine = detect.Here(a.Root(), a.Env)
+	}
+	found := detect.Checks(files, machine)
+	if s.Checks == nil {
+		s.Checks, s.NotRun = found.Checks, found.NotRun
+	}
+	if s.Setup == nil {
+		s.Setup = found.Setup
+	}
 }
 
 func (a *App) configure(p *Planner) error {
@@ -160,7 +173,7 @@ func (p *Planner) plan(request, material string) (Plan, error) {
 	if material != "" {
 		words += "\n\n" + material
 	}
-	made := Plan{settings: p.settings, Checks: []string{}}
+	made := Plan{settings: p.settings, Checks: settings.Commands(p.settings.Checks), Setup: settings.Commands(p.settings.Setup), NotRun: p.settings.GatesNotRun()}
 	made.assessment = p.routes.Assess(words, p.facts, p.options.Pins, triage.Preferences{Autonomy: p.settings.Autonomy, Style: p.settings.Style})
 	if strings.Contains(p.settings.Artifacts, "{slug}") {
 		made.settings.Artifacts = strings.ReplaceAll(p.settings.Artifacts, "{slug}", slug(request))
@@ -181,9 +194,6 @@ func (p *Planner) plan(request, material string) (Plan, error) {
 		if step.Role != "" {
 			made.Calls++
 		}
-	}
-	for _, c := range p.settings.Checks {
-		made.Checks = append(made.Checks, c.Run)
 	}
 	if p.usdPerCall != nil {
 		estimate := *p.usdPerCall * float64(made.Calls)

@@ -16,6 +16,11 @@ import (
 // rested does what is due when a run has ended or begun to wait.
 func (a *App) rested(ctx context.Context, h handle, state *run.State) (run.View, error) {
 	view := state.View(h.engine.Owned(ctx, h.id))
+	if view.Status == run.Done && len(state.Start.Known)+len(state.Accepted) > 0 {
+		if err := h.journal.ChangeKnownFailures(state.StillFailing); err != nil {
+			a.Notice(err.Error())
+		}
+	}
 	var err error
 	if state.Start.PullRequest {
 		err = a.publishAtRest(ctx, state, &view)

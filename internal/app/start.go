@@ -248,7 +248,11 @@ func (a *App) create(ctx context.Context, s *session, start run.Start, assessmen
 	}
 	keeper := a.engineFor(s, start.Settings.Engine)
 	user := s.repo.User(ctx)
-	start.ID, start.Folder = freeID(s), config.Folder(a.Root(), a.Dir)
+	known, err := s.journal.KnownFailures()
+	if err != nil {
+		return "", err
+	}
+	start.ID, start.Folder, start.Known = freeID(s), config.Folder(a.Root(), a.Dir), known
 	var git errgroup.Group
 	if a.checkout != nil && !start.Review {
 		start.Branch = branchName(start, user)

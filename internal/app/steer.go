@@ -15,7 +15,15 @@ import (
 
 // Reply settles an ask.
 func (a *App) Reply(ctx context.Context, id string, reply run.Reply) error {
-	return a.change(ctx, id, func(_ handle, state *run.State) ([]run.Event, error) { return state.Reply(reply) }, a.adoptEdits(ctx), a.adoptCommits(ctx))
+	err := a.change(ctx, id, func(_ handle, state *run.State) ([]run.Event, error) { return state.Reply(reply) }, a.adoptEdits(ctx), a.adoptCommits(ctx))
+	if err != nil || !reply.Known {
+		return err
+	}
+	h, state, err := a.load(ctx, id)
+	if err != nil {
+		return err
+	}
+	return h.journal.ChangeKnownFailures(func(known []run.KnownFailure) []run.KnownFailure { return append(known, state.Accepted...) })
 }
 
 // Tell steers the run's authors: they are interrupted, and go on with the words.
@@ -47,6 +55,13 @@ func (a *App) Resume(ctx context.Context, id string, options Options) error {
 			if options.Step != "" {
 				changed.Steps = current.Settings.Steps
 			}
+		}
+		if state.AwaitsEnvironment() {
+			p, err := a.plannerAt(ctx, options, func() (string, error) { return state.Base, nil })
+			if err != nil {
+				return nil, err
+			}
+			changed = changed.WithChecksOf(p.settings)
 		}
 		if options.Flags.Agent != "" {
 			if err := a.findAgents(&changed, nil); err != nil {

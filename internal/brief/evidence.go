@@ -2,6 +2,7 @@ package brief
 
 import (
 	"fmt"
+	"slices"
 
 	"muster/internal/result"
 	"muster/internal/run"
@@ -14,14 +15,19 @@ const (
 	outputRoom = 1500
 )
 
+const vanishedShown = 30
+
 // evidence is what muster itself has seen of the work, and what a judge said of it before.
 func (b brief) evidence() string {
 	c := b.Context
 	return join(
 		b.change(),
+		section("What muster noticed", material(bulletsWithin(c.Notices, filesRoom))),
 		section("What muster ran",
 			material(bullets(each(c.Checks, describeCheck))),
 			when(b.judgesCode() && len(c.Checks) == 0, "No check has run on this change, so assume nothing about whether it builds or works."),
+			when(slices.ContainsFunc(c.Checks, run.CheckResult.OnlyOldFailures),
+				"Tests that fail on the base too are excused if you approve. Reject if making them pass was the job, or if the change makes them fail for a new reason."),
 			introduced("The new tests, run without the fix:", material(c.WithoutFix)),
 		),
 		section("Your earlier findings", introduced(
@@ -46,6 +52,8 @@ func (b brief) change() string {
 			material(bulletsWithin(change.Files, filesRoom))),
 		introduced("Tests were deleted or skipped, or what a check runs was changed. A weaker test or check is blocking, unless the request calls for it or its behaviour is gone or tested elsewhere:",
 			material(bulletsWithin(change.Weakened, filesRoom))),
+		introduced("Large or binary files were added. One that was built or downloaded along the way is blocking:",
+			material(bulletsWithin(change.Bulky, filesRoom))),
 	)
 }
 
@@ -54,14 +62,21 @@ func describeCheck(c run.CheckResult) string {
 	switch {
 	case c.Status == run.CheckFlaky:
 		status = "flaky (failed, then passed on the same code)"
+	case c.Criterion != "" && c.TimedOut:
+		status = "timed out, so it is yours to decide; the work may hang"
 	case c.Status == run.CheckSkipped && c.Criterion != "":
 		status = "could not run, so it is yours to decide"
 	case c.FailsOnBase:
 		status += " (it fails without this change too)"
 	}
+	details := when(c.Status != run.CheckPassed, text.Tail(c.Output, outputRoom))
+	if c.Status == run.CheckFailed && len(c.Tests) > 0 {
+		details = clip(c.Failure(), 2*outputRoom)
+	}
 	return joinWith("\n",
 		status+": "+c.Run+labelled("  # for ", c.Criterion),
-		when(c.Status != run.CheckPassed, text.Tail(c.Output, outputRoom)),
+		details,
+		labelled("These ran on the base, and no longer do: ", text.List(c.Vanished, vanishedShown)),
 	)
 }
 

@@ -21,7 +21,7 @@ func Applies(c settings.Check, changed []string) (ok bool, why string) {
 		}
 	}
 	isCode := func(file string) bool { return !triage.IsProse(file) }
-	if c.Detected && len(changed) > 0 && !slices.ContainsFunc(changed, isCode) {
+	if c.Detected && !c.Prose && len(changed) > 0 && !slices.ContainsFunc(changed, isCode) {
 		return false, "only prose changed"
 	}
 	return true, ""

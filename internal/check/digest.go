@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	endSize = 3 << 10
+	startSize = 256 << 10
+	endSize   = 3 << 10
 	// An excerpt starts before its sign, because many tools print the cause first.
 	beforeSign  = 400
 	excerptSize = 1600
@@ -21,12 +22,12 @@ var failureSigns = [...][]string{
 	{"error:", "error[", "error TS", "Error:", "ERROR", "Traceback ("},
 }
 
-// digest keeps, in bounded memory, the end of an output and its first failure.
+// digest keeps, in bounded memory, the start and the end of an output, and its first failure.
 type digest struct {
-	log      io.Writer
-	end      []byte
-	total    int
-	excerpts [len(failureSigns)]excerpt
+	log        io.Writer
+	start, end []byte
+	total      int
+	excerpts   [len(failureSigns)]excerpt
 }
 
 type excerpt struct {
@@ -42,6 +43,7 @@ func (d *digest) record(p []byte) {
 
 func (d *digest) Write(p []byte) (int, error) {
 	d.record(p)
+	d.start = append(d.start, p[:min(len(p), startSize-len(d.start))]...)
 	// Some old bytes are searched again, since a sign may be divided between writes.
 	from := max(len(d.end)-beforeSign, 0)
 	d.end, d.total = append(d.end, p...), d.total+len(p)

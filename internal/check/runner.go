@@ -1,4 +1,4 @@
-// Package check finds a project's checks and set-up, and runs them.
+// Package check runs a project's checks, and reads what they show.
 package check
 
 import (
@@ -11,6 +11,7 @@ import (
 
 	"muster/internal/proc"
 	"muster/internal/run"
+	"muster/internal/suite"
 	"muster/internal/text"
 )
 
@@ -32,35 +33,23 @@ type Runner struct {
 	Hold    *os.File
 	// Log, if set, gets each command and all its output, with the keys in Env masked.
 	Log io.Writer
-	// Before and After, if set, are called around each time that a command runs.
-	Before func(context.Context) error
-	After  func(run.CheckResult)
+	// Services, if set, takes over the processes that a command leaves running.
+	Services *proc.Services
+	// Reports, if set, says under which paths a command that failed may have written JUnit XML.
+	Reports func() []string
 }
 
 // Once runs a command. A failure is a result; the error is for cancellation, or when nothing could be started.
-func (r Runner) Once(ctx context.Context, command string) (run.CheckResult, error) {
+func (r Runner) Once(ctx context.Context, command string) (Result, error) {
 	result, _, err := r.run(ctx, command)
 	return result, err
 }
 
-// Check runs a command, and once more if it fails. A flaky result keeps the failure's output.
-func (r Runner) Check(ctx context.Context, command string) (run.CheckResult, error) {
-	first, err := r.Once(ctx, command)
-	if err != nil || first.Status == run.CheckPassed {
-		return first, err
-	}
-	second, err := r.Once(ctx, command)
-	if second.Status == run.CheckPassed {
-		first.Status = run.CheckFlaky
-	}
-	return first, err
-}
-
 // Criterion runs the command that decides a criterion. An agent wrote it, so
 // one that cannot run says nothing about the work, and is skipped.
-func (r Runner) Criterion(ctx context.Context, id, command string) (run.CheckResult, error) {
+func (r Runner) Criterion(ctx context.Context, id, command string) (Result, error) {
 	if strings.TrimSpace(command) == "" || strings.ContainsRune(command, 0) {
-		return run.CheckResult{Run: command, Criterion: id, Status: run.CheckSkipped, Output: "could not run: it is not a command"}, nil
+		return Result{CheckResult: run.CheckResult{Run: command, Criterion: id, Status: run.CheckSkipped, Output: "could not run: it is not a command"}}, nil
 	}
 	result, exit, err := r.run(ctx, command)
 	result.Criterion = id
@@ -79,35 +68,22 @@ func parses(ctx context.Context, command string) bool {
 	return err == nil
 }
 
-func (r Runner) run(ctx context.Context, command string) (run.CheckResult, proc.Exit, error) {
-	if r.Before != nil {
-		if err := r.Before(ctx); err != nil {
-			return run.CheckResult{}, proc.Exit{}, err
-		}
-	}
-	result, exit, err := r.execute(ctx, command)
-	if r.After != nil {
-		r.After(result)
-	}
-	return result, exit, err
-}
-
-func (r Runner) execute(ctx context.Context, command string) (run.CheckResult, proc.Exit, error) {
+func (r Runner) run(ctx context.Context, command string) (Result, proc.Exit, error) {
 	env := r.Env
 	if env == nil {
 		env = os.Environ()
 	}
 	// Keys are masked before the output is cut, when they can still be recognised.
-	masker, seen := text.NewMasker(env), &digest{log: r.Log}
+	masker, seen, tests := text.NewMasker(env), &digest{log: r.Log}, &suite.Reader{}
 	seen.record([]byte(masker.Mask("$ " + command + "\n")))
-	output := masker.Writer(seen)
+	output, began := masker.Writer(io.MultiWriter(seen, tests)), time.Now()
 	exit, err := proc.Run(ctx, proc.Spec{
 		Args: []string{shell, "-c", "--", command}, Dir: r.Dir, Env: env, Stdout: output, Stderr: output,
-		Timeout: r.Timeout, Confine: r.Confine, Hold: r.Hold,
+		Timeout: r.Timeout, Confine: r.Confine, Hold: r.Hold, Services: r.Services,
 	})
-	_ = output.Close() // A digest returns no error.
+	_ = output.Close() // Neither writer returns an error.
 
-	result := run.CheckResult{Run: command, Status: run.CheckFailed}
+	result := Result{CheckResult: run.CheckResult{Run: command, Status: run.CheckFailed, Seconds: time.Since(began).Seconds(), TimedOut: exit.TimedOut}}
 	ending := fmt.Sprintf("exit code %d", exit.Code)
 	switch {
 	case err != nil:
@@ -119,6 +95,15 @@ func (r Runner) execute(ctx context.Context, command string) (run.CheckResult, p
 		return result, exit, nil
 	}
 	seen.record([]byte("\n(" + ending + ")\n"))
-	result.Output = strings.TrimLeft(seen.String()+"\n("+ending+")", "\n")
+	if r.Reports != nil {
+		readReports(tests, r.Dir, r.Reports(), began)
+	}
+	// Whoever reads of a failure has the same files in another folder.
+	plain := func(s string) string { return strings.ReplaceAll(text.Plain(masker.Mask(s)), r.Dir+"/", "") }
+	result.Start, result.Output = plain(string(seen.start)), plain(strings.TrimLeft(seen.String()+"\n("+ending+")", "\n"))
+	result.take(tests.Report(), plain)
+	if result.Missing == "" && (exit.Code == notFound || exit.Code == notExecutable) {
+		result.Missing = "(" + ending + ")"
+	}
 	return result, exit, nil
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -18,13 +17,10 @@ func TestCheck(t *testing.T) {
 		"echo fine": {Status: run.CheckPassed},
 		"false":     {Status: run.CheckFailed, Output: "(exit code 1)"},
 		`printf '\033[31mred\033[0m\n'; echo "$API_KEY" >&2; exit 3`: {Status: run.CheckFailed, Output: "red\n***\n(exit code 3)"},
-		"test -f ran || { touch ran; echo cold; false; }":            {Status: run.CheckFlaky, Output: "cold\n(exit code 1)"},
-		"echo >>runs; test $(wc -l <runs) -gt 2":                     {Status: run.CheckFailed, Output: "(exit code 1)"},
 	} {
 		var log strings.Builder
 		r := Runner{Dir: t.TempDir(), Env: append(os.Environ(), "API_KEY=made-up-key"), Log: &log}
-		want.Run = command
-		if got, err := r.Check(t.Context(), command); got != want || err != nil {
+		if got, err := r.Once(t.Context(), command); got.Run != command || got.Status != want.Status || got.Output != want.Output || err != nil {
 			t.Errorf("got %+v, %v; want %+v", got, err, want)
 		}
 		if !strings.HasPrefix(log.String(), "$ "+command+"\n") || strings.Contains(log.String(), "made-up-key") {
@@ -36,7 +32,7 @@ func TestCheck(t *testing.T) {
 func TestATimeoutFailsACheckAndSkipsACriterion(t *testing.T) {
 	r := Runner{Dir: t.TempDir(), Timeout: 200 * time.Millisecond}
 	const command = "trap 'exit 0' TERM; sleep 600 & wait"
-	if got, err := r.Check(t.Context(), command); got.Status != run.CheckFailed || !strings.Contains(got.Output, "timed out after 200ms") {
+	if got, err := r.Once(t.Context(), command); got.Status != run.CheckFailed || !strings.Contains(got.Output, "timed out after 200ms") {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	if got, err := r.Criterion(t.Context(), "C1", command); got.Status != run.CheckSkipped || !strings.Contains(got.Output, "timed out") {
@@ -60,10 +56,10 @@ func TestACriterionThatCannotRunIsSkipped(t *testing.T) {
 func TestCancellationAndAMissingFolderAreNoVerdicts(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer cancel()
-	if _, err := (Runner{Dir: t.TempDir()}).Check(ctx, "sleep 600"); !errors.Is(err, context.DeadlineExceeded) {
+	if _, err := (Runner{Dir: t.TempDir()}).Once(ctx, "sleep 600"); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v", err)
 	}
-	if _, err := (Runner{Dir: t.TempDir() + "/gone"}).Check(t.Context(), "true"); !errors.Is(err, os.ErrNotExist) {
+	if _, err := (Runner{Dir: t.TempDir() + "/gone"}).Once(t.Context(), "true"); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -95,17 +91,37 @@ func TestTheFirstFailureDoesNotScrollAway(t *testing.T) {
 	}
 }
 
-func TestSetUpLeavesNoPackagesForGitToCommit(t *testing.T) {
-	dir, bin := t.TempDir(), t.TempDir()
-	// A stand-in for npm that installs as in a workspace.
-	const npm = "#!/bin/sh\nmkdir -p node_modules/a web/node_modules && touch node_modules/a/a.js web/node_modules/b.js\n"
-	if err := errors.Join(os.WriteFile(filepath.Join(bin, "npm"), []byte(npm), 0o700), os.WriteFile(filepath.Join(dir, "package.json"), []byte(jest), 0o600)); err != nil {
-		t.Fatal(err)
-	}
-	_, setup := Detect(os.DirFS(dir))
-	r := Runner{Dir: dir, Env: []string{"PATH=" + bin + ":" + os.Getenv("PATH"), "HOME=" + bin}}
-	got, err := r.Once(t.Context(), setup[0].Run+" && git init -q && git ls-files --others --exclude-standard && exit 9")
-	if err != nil || got.Output != "package.json\n(exit code 9)" {
+func TestAFailureNamesFilesFromTheRoot(t *testing.T) {
+	got, err := Runner{Dir: t.TempDir()}.Once(t.Context(), `echo "$PWD/src/a.go:3"; no-such-runner`)
+	if err != nil || !strings.HasPrefix(got.Output, "src/a.go:3\n") || !strings.Contains(got.Missing, "no-such-runner") {
 		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestReportsThatWereThereBeforeAreNotRead(t *testing.T) {
+	const report = `echo '<testsuite tests="1"><testcase classname="T" name="%s"><failure>no</failure></testcase></testsuite>' >out/%[1]s.xml`
+	r := Runner{Dir: t.TempDir(), Reports: func() []string { return []string{"out"} }}
+	got, err := r.Once(t.Context(), "mkdir out; "+fmt.Sprintf(report, "stale")+"; touch -t 202001010000 out/*; "+fmt.Sprintf(report, "fresh")+"; false")
+	if err != nil || len(got.Tests) != 1 || !strings.Contains(got.Tests[0].Name, "fresh") || !got.OnlyTests {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestCompareWith(t *testing.T) {
+	failing := func(count int, ran []string, names ...string) Result {
+		r := Result{CheckResult: run.CheckResult{Status: run.CheckFailed, OnlyTests: true}, Count: count, Ran: ran}
+		for _, name := range names {
+			r.Tests = append(r.Tests, run.FailedTest{Name: name})
+		}
+		return r
+	}
+	base := failing(5, []string{"a", "b", "c"}, "a")
+	twice := failing(5, nil, "a", "a")
+	if twice.CompareWith(base); twice.OnlyOldFailures() {
+		t.Error("one old failure excuses two of its name")
+	}
+	fewer := failing(2, []string{"a", "c"}, "a")
+	if fewer.CompareWith(base); !fewer.OnlyOldFailures() || strings.Join(fewer.Vanished, "; ") != "b; 2 tests that the output does not name" {
+		t.Errorf("got %+v", fewer)
 	}
 }

@@ -98,6 +98,12 @@ func planLines(p app.Plan) []string {
 	lines = append(lines, "")
 	if p.Entry.ChangesCode() {
 		lines = append(lines, "checks: "+cmp.Or(strings.Join(p.Checks, " · "), "none found, so the result would not be verified; list yours in muster.yaml"))
+		if len(p.Setup) > 0 {
+			lines = append(lines, "set-up: "+strings.Join(p.Setup, " · "))
+		}
+		if len(p.NotRun) > 0 {
+			lines = append(lines, "cannot run here: "+strings.Join(p.NotRun, " · "))
+		}
 	}
 	cost := text.Count(p.Calls, "agent call") + " if nothing is rejected"
 	if slices.ContainsFunc(p.Steps, func(step plan.Step) bool { return step.Kind == result.Split }) {

@@ -77,7 +77,7 @@ func (n *narrator) line(e run.Event) string {
 		} else if fault := e.Finished.Fault; fault != nil && !fault.Until.IsZero() {
 			step.Summary += " (until " + fault.Until.Local().Format("Jan 2 15:04") + ")"
 		}
-		return stepLine(step, label(step))
+		return setUpLine(e.Finished.SetUp) + stepLine(step, label(step))
 	case (e.Planned != nil || e.Raised != nil) && n.announcement() != n.announced:
 		n.announced = n.announcement()
 		return "now " + n.announced
@@ -102,6 +102,9 @@ func label(step run.StepView) string {
 	name := cmp.Or(step.Role, string(step.Kind))
 	if step.Kind == result.Check {
 		name = "checks"
+	}
+	if step.Part == plan.PartProbe {
+		name = "probe"
 	}
 	switch {
 	case step.Task != "":
@@ -128,6 +131,18 @@ func stepLine(step run.StepView, name string) string {
 		cost = fmt.Sprintf("$%.2f", *step.CostUSD)
 	}
 	return strings.TrimRight(fmt.Sprintf("  %s %-24s %5s %6s  %s", mark(step), name, took, cost, text.Line(step.Summary, summaryWidth)), " ")
+}
+
+// setUpLine shows what set-up took of a step's time, if there was any, and ends with a line break.
+func setUpLine(setUp run.SetUp) string {
+	if setUp.Seconds == 0 {
+		return ""
+	}
+	step := run.StepView{Status: run.Done, Seconds: setUp.Seconds}
+	if setUp.Reused {
+		step.Summary = "with the dependencies that were installed before"
+	}
+	return strings.Replace(stepLine(step, "set-up"), "✓", "•", 1) + "\n"
 }
 
 func mark(step run.StepView) string {

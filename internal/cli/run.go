@@ -217,6 +217,9 @@ func situation(v run.View) []string {
 	if v.Unverified != "" {
 		lines = append(lines, "not verified: "+v.Unverified)
 	}
+	for _, caveat := range v.Caveats {
+		lines = append(lines, "note: "+caveat)
+	}
 	if v.PullRequest != "" {
 		lines = append(lines, "pull request: "+v.PullRequest)
 	}

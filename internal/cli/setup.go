@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,22 +13,62 @@ import (
 )
 
 func (c *console) setupCommands() []*cobra.Command {
-	return []*cobra.Command{c.initCommand(), c.doctorCommand(), c.configCommand()}
+	return []*cobra.Command{c.initCommand(), c.checksCommand(), c.doctorCommand(), c.configCommand()}
 }
 
 func (c *console) initCommand() *cobra.Command {
-	return &cobra.Command{
+	var infer bool
+	cmd := &cobra.Command{
 		Use: "init", Short: "Write a short muster.yaml", Args: between(0, 0),
-		Long:    "Write a commented muster.yaml with the agent and checks that were found. muster works without one, and never overwrites one.",
-		Example: "  muster init",
-		RunE: c.withApp(func(_ context.Context, a *app.App, _ []string) error {
-			path, content, err := a.Init()
+		Long: `Write a commented muster.yaml with the agent and checks that were found. muster works without one, and never overwrites one.
+With --infer, an agent reads the project and proposes them, and only those that muster then sees run are written.`,
+		Example: "  muster init\n  muster init --infer",
+		RunE: c.withApp(func(ctx context.Context, a *app.App, _ []string) error {
+			path, content, err := a.Init(ctx, infer)
 			if err != nil {
 				return err
 			}
-			return c.show(map[string]string{"path": path}, "wrote "+path+":", "", indent(content, "  "), "", nextLine("muster doctor", `muster run "..."`))
+			return c.show(map[string]string{"path": path}, "wrote "+path+":", "", indent(content, "  "), "", nextLine("muster doctor", "muster checks", `muster run "..."`))
 		}),
 	}
+	cmd.Flags().BoolVar(&infer, "infer", false, "have an agent propose the checks and set-up, and try them")
+	return cmd
+}
+
+func (c *console) checksCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "checks", Short: "Run set-up and the checks on HEAD, as a run would", Args: between(0, 0),
+		Long: `Run set-up and every check on HEAD in a clean room, and say what passed and how long it took.
+No agent is called. Exit 1 if one fails, if there is none, or if the main suite cannot run here.`,
+		Example: "  muster checks",
+		RunE: c.withApp(func(ctx context.Context, a *app.App, _ []string) error {
+			tried, err := a.TryChecks(ctx)
+			if err != nil {
+				return err
+			}
+			if err := c.show(tried, triedLines(tried)...); err != nil || tried.OK {
+				return err
+			}
+			return exit(exitFailed)
+		}),
+	}
+}
+
+func triedLines(tried app.Tried) (lines []string) {
+	for _, ran := range slices.Concat(tried.Setup, tried.Checks) {
+		sign, name := "✓", ran.Run
+		if ran.SetUp {
+			name = "set-up: " + name
+		}
+		if !ran.Passed() {
+			sign, name = "✗", name+"\n"+indent(ran.Failure(), "    ")
+		}
+		lines = append(lines, fmt.Sprintf("%s %6.1f s  %s", sign, ran.Seconds, name))
+	}
+	for _, gate := range tried.NotRun {
+		lines = append(lines, "– cannot run here: "+gate)
+	}
+	return append(lines, fmt.Sprintf("%s, on %.10s, in %.1f s", tried.Verdict, tried.Commit, tried.Seconds))
 }
 
 func (c *console) doctorCommand() *cobra.Command {

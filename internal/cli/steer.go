@@ -19,8 +19,9 @@ func (c *console) steerCommands() []*cobra.Command {
 		c.replyCommand(run.Approve, &cobra.Command{
 			Use: "approve [RUN]", Short: "Say yes to what a run asks, and carry on", Args: between(0, 1),
 			Long: `Pass a gate, take a question's default, end a conversation, or try a faulted step again.
-Rejected work is only accepted with --waive, and the run is then not verified.`,
-			Example: "  muster approve\n  muster approve 7k2 --ask A2\n  muster approve 7k2 --waive",
+Rejected work is only accepted with --waive, and the run is then not verified.
+Tests that fail on the base too are accepted with --known, and the run can still be verified.`,
+			Example: "  muster approve\n  muster approve 7k2 --ask A2\n  muster approve 7k2 --known\n  muster approve 7k2 --waive",
 		}),
 		c.replyCommand(run.Answer, &cobra.Command{
 			Use: "answer [RUN] TEXT", Short: "Answer what a run asks, and carry on", Args: between(0, 2),
@@ -49,6 +50,7 @@ func (c *console) replyCommand(action run.Action, cmd *cobra.Command) *cobra.Com
 	flags.StringSliceVar(&reply.Drop, "drop", nil, "remove the criterion `ID`, such as C2")
 	if action == run.Approve {
 		flags.BoolVar(&reply.Waive, "waive", false, "accept rejected work as it is, unverified")
+		flags.BoolVar(&reply.Known, "known", false, "accept the tests that fail on the base too, in this repository, until they pass again")
 	}
 	bindDetach(cmd, &detach)
 	return cmd

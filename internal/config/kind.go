@@ -103,6 +103,23 @@ func oneOf[T ~string](valid []T, aliases ...func(string) string) kind[T] {
 	}
 }
 
+// unless is a switch that is on by default, and is stored as whether it is off.
+func unless() kind[bool] {
+	return kind[bool]{
+		parse: func(path string, n yamlfile.Node) (bool, error) {
+			switch strings.ToLower(strings.TrimSpace(n.Text)) {
+			case "true", "yes", "on", "1":
+				return false, nil
+			case "false", "no", "off", "0":
+				return true, nil
+			}
+			return false, wrong(path, n, "true or false")
+		},
+		show:   func(off bool) string { return strconv.FormatBool(!off) },
+		schema: func() *jsonschema.Schema { return &jsonschema.Schema{Type: "boolean"} },
+	}
+}
+
 // number is above 0 and at most `most`.
 func number[T int | int64 | float64](want string, most T) kind[T] {
 	return kind[T]{

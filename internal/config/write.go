@@ -3,6 +3,7 @@ package config
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -22,27 +23,38 @@ func Schema() []byte {
 }
 
 // Starter returns a short muster.yaml that holds what was detected.
-func Starter(agent string, checks, setup []settings.Check) string {
+func Starter(found settings.Settings) string {
 	var b strings.Builder
 	b.WriteString("# Every key is optional. `muster config` shows each value and where it came from.\n\n")
-	if agent == "" {
+	if found.Agent == "" {
 		b.WriteString("# agent: claude\n")
 	} else {
-		fmt.Fprintf(&b, "agent: %q\n", agent)
+		fmt.Fprintf(&b, "agent: %q\n", found.Agent)
 	}
-	commands := func(key, doc, example string, found []settings.Check) {
+	commands := func(key, doc, example string, list []settings.Check) {
 		fmt.Fprintf(&b, "\n# %s\n", doc)
-		if len(found) == 0 {
+		if list != nil && len(list) == 0 {
+			fmt.Fprintf(&b, "%s: []\n", key)
+			return
+		}
+		if list == nil {
 			fmt.Fprintf(&b, "# %s: [%s]\n", key, example)
 			return
 		}
 		fmt.Fprintf(&b, "%s:\n", key)
-		for _, c := range found {
+		for _, c := range list {
 			fmt.Fprintf(&b, "  - %s\n", inline(c))
 		}
 	}
-	commands("checks", "muster runs these itself, and a change must pass them.", "make test", checks)
-	commands("setup", "These make a new worktree ready.", "npm ci", setup)
+	// The other checks alone must not pass for the project's own.
+	if slices.ContainsFunc(found.NotRun, func(gate settings.NotRun) bool { return gate.Main }) {
+		found.Checks = nil
+	}
+	commands("checks", "muster runs these itself, and a change must pass them.", "make test", found.Checks)
+	for _, gate := range found.NotRun {
+		fmt.Fprintf(&b, "# Cannot run here: %s\n", strings.Join(strings.Fields(gate.String()), " "))
+	}
+	commands("setup", "These make a new worktree ready.", "npm ci", found.Setup)
 	d := settings.Defaults()
 	fmt.Fprintf(&b, `
 # autonomy: %s  # or auto, or collaborative

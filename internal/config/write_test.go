@@ -71,10 +71,10 @@ func TestTheManualHasEveryKeyAndItsExamplesLoad(t *testing.T) {
 
 func TestTheStarterLoadsAsWhatWasDetected(t *testing.T) {
 	want := settings.Defaults()
-	equal(t, files{"muster.yaml": Starter("", nil, nil)}.load(t, Flags{}).Settings, want)
+	equal(t, files{"muster.yaml": Starter(settings.Settings{})}.load(t, Flags{}).Settings, want)
 	want.Agent, want.Setup = "codex", []settings.Check{{Run: "! a: \"b\" # \\c\nd"}}
 	want.Checks = []settings.Check{{Run: "make", Paths: []string{"*.go", "{a,b}/**"}, Final: true}}
-	equal(t, files{"muster.yaml": Starter(want.Agent, want.Checks, want.Setup)}.load(t, Flags{}).Settings, want)
+	equal(t, files{"muster.yaml": Starter(want)}.load(t, Flags{}).Settings, want)
 }
 
 func TestInferred(t *testing.T) {

@@ -61,6 +61,8 @@ func (c *call) result(view run.View, err error) (runResult, error) {
 	r := runResult{View: app.Masked(c.App, view), Notices: c.notices}
 	r.Answer, r.Unverified = clip(r.Answer, maxAnswer), clip(r.Unverified, maxMessage)
 	r.Reasons, r.Next, r.Error = clipAll(r.Reasons), clipAll(r.Next), clipError(r.Error, maxMessage)
+	r.Unchecked, r.Undecided, r.NotRun = clipAll(r.Unchecked), clipAll(r.Undecided), clipAll(r.NotRun)
+	r.KnownFailures, r.Caveats = clipAll(r.KnownFailures), clipAll(r.Caveats)
 	r.Steps, r.Asks = notable(r.Steps), r.Asks[:min(len(r.Asks), maxAsks)]
 	r.StepsLeftOut, r.AsksLeftOut = len(view.Steps)-len(r.Steps), len(view.Asks)-len(r.Asks)
 	for i := range r.Steps {
@@ -71,7 +73,7 @@ func (c *call) result(view run.View, err error) (runResult, error) {
 		ask := &r.Asks[i]
 		ask.Text, ask.Default, ask.Options = clip(ask.Text, maxMessage), clip(ask.Default, maxLine), clipAll(ask.Options)
 		// The ask's text says the same.
-		ask.Error, ask.Decision = clipError(ask.Error, maxLine), nil
+		ask.Error, ask.Decision, ask.Known = clipError(ask.Error, maxLine), nil, nil
 	}
 	return r, err
 }

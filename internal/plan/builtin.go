@@ -47,6 +47,11 @@ func Retro() Stage {
 	return Stage{ID: RetroStage, Loop: Attempt, Title: "Draw the lessons", Phase: Delivery, Authors: seat(result.Learn, retro)}
 }
 
+// Infer returns the stage that finds the checks and set-up.
+func Infer() Stage {
+	return Stage{ID: "infer", Loop: Attempt, Title: "Find the checks and set-up", Provides: []string{"settings"}, Authors: seat(result.Infer, analyst)}
+}
+
 func seat(kind result.Kind, role string) []Seat { return []Seat{{Kind: kind, Role: role}} }
 
 // builder lays out the built-in stages for one team.
@@ -103,7 +108,7 @@ func (b *builder) prepare() {
 	s := b.Settings
 	lacks := s.Checks == nil && slices.Contains(s.Infer, "checks") || s.Setup == nil && slices.Contains(s.Infer, "setup")
 	if lacks && b.build && !b.rushed {
-		b.together(Stage{ID: "infer", Title: "Find the checks and set-up", Provides: []string{"settings"}, Authors: seat(result.Infer, analyst)})
+		b.together(Infer())
 		b.because(analyst, "`infer` lists a setting that is absent")
 	}
 	if b.Assessment.Evidence.Talk && !b.rushed && b.Assessment.Entry != triage.Brainstorm && b.Explore == nil {

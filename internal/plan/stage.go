@@ -91,6 +91,8 @@ type Stage struct {
 	Checked bool `json:"checked,omitempty"`
 	// Whole stages judge the whole branch against the run's criteria, and run the final checks.
 	Whole bool `json:"whole,omitempty"`
+	// Recheck stages run the checks on a last commit that added only documents or records. They need no judge unless an author has to step in.
+	Recheck bool `json:"recheck,omitempty"`
 	// Optional authors may change nothing.
 	Optional bool `json:"optional,omitempty"`
 

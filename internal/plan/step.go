@@ -36,8 +36,10 @@ const (
 	PartRebuild Part = "rebuild"
 	PartJudge   Part = "judge"
 	PartFinal   Part = "final"
-	PartGate    Part = "gate"
-	PartMerge   Part = "merge"
+	// PartProbe finds out whether the checks read the change.
+	PartProbe Part = "probe"
+	PartGate  Part = "gate"
+	PartMerge Part = "merge"
 )
 
 // The parts of research, and the settling of a conflict.
@@ -55,6 +57,8 @@ type Pass struct {
 	Authored bool
 	// Final is set when there are final checks to run.
 	Final bool
+	// Probe is set when the checks have passed a change to source files.
+	Probe bool
 	// Merge is set when the branch has moved under the stage.
 	Merge bool
 	// Sync is set until the base has been brought in.
@@ -93,6 +97,12 @@ func (s Stage) Waves(pass Pass) [][]Step {
 	}
 	wave(true, PartJudge, judges...)
 	wave(s.Whole && pass.Final, PartFinal, Seat{Kind: result.Check})
+	// The probe repeats checks that have passed, so it can only run beside the judges if no check comes after them.
+	if pass.Probe && len(judges) > 0 && !pass.Final {
+		waves[len(waves)-1] = append(waves[len(waves)-1], s.Step(PartProbe, Seat{Kind: result.Check}, string(PartProbe), pass.Number))
+	} else {
+		wave(pass.Probe, PartProbe, Seat{Kind: result.Check})
+	}
 	wave(s.Gate && s.Command == "", PartGate, Seat{Kind: result.Ask})
 	wave(s.Task != nil || pass.Merge, PartMerge, Seat{Kind: result.Merge})
 	return waves

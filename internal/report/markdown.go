@@ -20,6 +20,7 @@ func (r Report) Markdown() string {
 	var p page
 	p.paragraph("# " + Inline(r.Title))
 	p.paragraph(r.verdict())
+	p.list("Caveats", each(r.Caveats, Inline))
 	if strings.TrimSpace(r.Request) != r.Title {
 		p.block("Request", r.Request)
 	}
@@ -50,6 +51,7 @@ const shortSection = 4000
 func Short(state *run.State) string {
 	r, p := Of(state, false), page{most: shortSection}
 	p.paragraph(r.verdict())
+	p.list("Caveats", each(r.Caveats, Inline))
 	r.asks(&p)
 	p.list("What was done", slices.Concat(each(r.Summaries, Inline), each(r.Stories, taskLine)))
 	r.proof(&p)
@@ -88,6 +90,8 @@ func (r Report) verdict() string {
 		said += fmt.Sprintf(", on %s at %s", code(r.Branch), short(r.Commit))
 	}
 	switch {
+	case r.Verified && len(r.KnownFailures) > 0:
+		said += ". **Verified**: every planned judge passed this code, and so did every check, but for tests that fail on the base too."
 	case r.Verified:
 		said += ". **Verified**: every check and planned judge passed on this code."
 	case r.Unverified != "":
@@ -161,7 +165,12 @@ func check(c Check) string {
 	if c.FailsOnBase {
 		line += "; it fails on the base too"
 	}
-	if c.Status == run.CheckFailed && c.Output != "" {
+	if len(c.Vanished) > 0 {
+		line += "\n  - ran on the base, and no longer: " + Inline(text.List(c.Vanished, 10))
+	}
+	if c.Status == run.CheckFailed && len(c.Tests) > 0 {
+		line += "\n  - " + Inline(text.Line(c.Failure(), 500))
+	} else if c.Status == run.CheckFailed && c.Output != "" {
 		line += "\n  - " + code(text.Tail(c.Output, 300))
 	}
 	return line

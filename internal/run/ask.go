@@ -35,6 +35,10 @@ type Ask struct {
 	Document string `json:"document,omitempty"`
 	// Waivable rejections have work that could be accepted as it is.
 	Waivable bool `json:"waivable,omitempty"`
+	// Known are the tests that fail on the base too, when they are all that stands in the way.
+	Known []KnownFailure `json:"known,omitempty"`
+	// Environment is set when the cause may lie outside the work. Resuming then tries the commands again.
+	Environment bool `json:"environment,omitempty"`
 	// Decision is what gets logged once a decision is settled.
 	Decision *Decision   `json:"decision,omitempty"`
 	Error    *fail.Error `json:"error,omitempty"`
@@ -68,6 +72,8 @@ type Reply struct {
 	Action Action `json:"action"`
 	Text   string `json:"text,omitempty"`
 	Waive  bool   `json:"waive,omitempty"`
+	// Known accepts the ask's old failures.
+	Known bool `json:"known,omitempty"`
 	// Drop names criteria that the person removes.
 	Drop  []string     `json:"drop,omitempty"`
 	Style triage.Style `json:"style,omitempty"`
@@ -94,6 +100,7 @@ func (s *State) Reply(reply Reply) ([]Event, error) {
 	}
 	reply.Ask, reply.Text = ask.ID, strings.TrimSpace(reply.Text)
 	reply.Waive = reply.Waive && reply.Action == Approve && ask.Kind == AskRejection
+	reply.Known = reply.Known && reply.Action == Approve
 	if err := s.fits(ask, reply); err != nil {
 		return nil, err
 	}
@@ -151,6 +158,13 @@ func (s *State) fits(ask *Ask, reply Reply) error {
 		return fail.Invalid("run %s has used up its budget\nraise it with: muster resume %[1]s --budget USD", id)
 	case reply.Action == Answer:
 		return nil
+	case reply.Known && reply.Waive:
+		return fail.Invalid("--known accepts old failures and lets the run be verified, and --waive does neither\ngive one or the other")
+	case reply.Known && len(ask.Known) == 0:
+		return fail.Invalid("ask %s is not about tests that only fail as they do on the base, so --known does not apply\nsee what it asks: muster status %s", ask.ID, id)
+	case reply.Known:
+	case len(ask.Known) > 0 && !reply.Waive:
+		return fail.Invalid("some tests fail, as they do on the base\naccept them with: muster approve %s --known, or have them mended: muster answer %[1]s TEXT", id)
 	case ask.Kind == AskRejection && !ask.Waivable:
 		return fail.Invalid("this work could not be committed, so there is nothing to waive\ntry again with: muster answer %s TEXT, or mend it yourself: muster open %[1]s", id)
 	case ask.Kind == AskRejection && !reply.Waive:

@@ -12,7 +12,7 @@ import (
 	"muster/internal/settings"
 )
 
-// maxRetries bounds a stage's rejections, and separately its merge conflicts.
+// maxRetries bounds a stage's rejections, and separately the times that it fails once merged.
 const maxRetries = 2
 
 // attempt carries a stage through its waves: authors, checks, judges, gate
@@ -36,12 +36,15 @@ func (s *State) attempt(stage *Stage) []Event {
 	case stage.Onto != s.Head:
 		return redo(stage, Redo{Cause: Adopted})
 	}
+	if events := s.weighOldFailures(stage); len(events) > 0 {
+		return events
+	}
 	return append(s.secondLook(stage), accept(stage)...)
 }
 
 func (s *State) waves(stage *Stage) [][]plan.Step {
 	planned := stage.Stage
-	if stage.Whole {
+	if stage.Whole && !stage.onlyRechecks() {
 		planned.Judges = union(planned.Judges, s.guards...)
 	}
 	// A fix voids the approvals that earlier stages gave.
@@ -49,13 +52,14 @@ func (s *State) waves(stage *Stage) [][]plan.Step {
 		planned.Judges = union(planned.Judges, s.codeJudges()...)
 	}
 	// A judge whom a new plan adds is too late once the pass has moved on; the run's end makes up for it.
-	if slices.ContainsFunc([]plan.Part{plan.PartFinal, plan.PartGate, plan.PartMerge}, func(part plan.Part) bool { return len(stage.current(part)) > 0 }) {
-		planned.Judges = stage.proof().judges
+	if slices.ContainsFunc([]plan.Part{plan.PartFinal, plan.PartProbe, plan.PartGate, plan.PartMerge}, func(part plan.Part) bool { return len(stage.current(part)) > 0 }) {
+		planned.Judges = stage.judges()
 	}
 	return planned.Waves(plan.Pass{
 		Number:   stage.Pass.Number,
 		Authored: stage.Pass.Authored,
 		Final:    s.hasFinalChecks(),
+		Probe:    s.probes(stage),
 		Sync:     stage.Sync != "" && (len(stage.current(plan.PartSync)) > 0 || !stage.synced()),
 		Rebuild:  s.rebuilds(stage),
 		Merge:    stage.changed() && stage.Onto != s.Head || len(stage.current(plan.PartMerge)) > 0,
@@ -65,6 +69,9 @@ func (s *State) waves(stage *Stage) [][]plan.Step {
 func (s *State) hasFinalChecks() bool {
 	return slices.ContainsFunc(s.Settings.Checks, func(check settings.Check) bool { return check.Final })
 }
+
+// onlyRechecks reports whether the stage has nothing to do but run the checks on code that was judged before.
+func (st *Stage) onlyRechecks() bool { return st.Recheck && st.authoredAt == 0 && !st.everByHand }
 
 func (st *Stage) synced() bool {
 	return slices.ContainsFunc(st.Steps, func(step *Step) bool { return step.Part == plan.PartSync && step.Status == Done })
@@ -164,7 +171,8 @@ func (st *Stage) owner() string {
 }
 
 func redo(stage *Stage, why Redo) []Event {
-	return []Event{{Pass: &Pass{Stage: stage.ID, Number: stage.Pass.Number + 1, Authored: why.Cause != Adopted && why.Cause != Researched, Redo: &why}}}
+	authored := !slices.Contains([]Cause{Adopted, Researched, Rechecked}, why.Cause)
+	return []Event{{Pass: &Pass{Stage: stage.ID, Number: stage.Pass.Number + 1, Authored: authored, Redo: &why}}}
 }
 
 // reject sends the work back to its authors, or to the person once their retries are used up.
@@ -188,11 +196,15 @@ func (s *State) reject(stage *Stage, step *Step, reasons []string) []Event {
 	if len(stage.Authors) == 0 {
 		return s.askRejection(step, stage.ID+" rejected the work, and has no author to send it to.\n\n"+bullets(reasons))
 	}
-	if s.failsOnBase(stage, step) {
-		return s.askRejection(step, "A check fails on the base too, so the change may not be its cause.\n\n"+bullets(reasons))
+	if events := s.askAboutBase(stage, step, reasons); len(events) > 0 {
+		return events
+	}
+	// Each lost race means that other work has landed, so there is an end to them.
+	if step.Part == plan.PartMerge && len(step.Outcome.Conflicts) > 0 {
+		return redo(stage, Redo{Cause: Conflicted, Reasons: reasons, LostRace: true})
 	}
 
-	retries := count(stage.redos, func(r Redo) bool { return r.Cause == cause })
+	retries := count(stage.redos, func(r Redo) bool { return r.Cause == cause && !r.LostRace })
 	// The first rejection of finished code makes a fix, which has retries of its own.
 	if stage.JudgeFirst && stage.Checked && cause == Rejected {
 		retries--
@@ -213,17 +225,6 @@ func (st *Stage) stoppedToAsk() bool {
 	return slices.ContainsFunc(st.current(plan.PartAuthor), questioned) && count(st.Steps, questioned) <= maxQuestionRounds
 }
 
-// failsOnBase reports whether the person should hear of a broken base before a retry is spent.
-// A fix is expected to start from failing checks, and nobody is asked twice.
-func (s *State) failsOnBase(stage *Stage, step *Step) bool {
-	asked := slices.ContainsFunc(stage.Steps, func(earlier *Step) bool {
-		return slices.ContainsFunc(earlier.asks, func(ask *Ask) bool { return ask.Kind == AskRejection })
-	})
-	return !asked && !s.fixesBug() && slices.ContainsFunc(step.Outcome.Checks, func(check CheckResult) bool {
-		return check.FailsOnBase && !slices.Contains(s.excused, check.Run)
-	})
-}
-
 func (s *State) askRejection(step *Step, text string) []Event {
 	o := step.Outcome
 	committed := step.Role != "" || o.Commit != "" || o.empty()
@@ -231,14 +232,19 @@ func (s *State) askRejection(step *Step, text string) []Event {
 	return s.asks(Ask{Kind: AskRejection, Step: step.ID, Text: text, Waivable: committed && step.Kind != result.Split})
 }
 
-// history words the last three rejections of a stage.
+// history words the last three rejections of a stage, the latest first. Only that one has the output of its commands.
 func history(stage *Stage, latest []string) string {
-	rejections := append(filter(stage.redos, func(r Redo) bool { return len(r.Reasons) > 0 }), Redo{Reasons: latest})
-	shown := newest(rejections, maxRetries+1)
-	var text strings.Builder
-	fmt.Fprintf(&text, "The work was rejected %d times.", len(rejections))
-	for i, rejection := range shown {
-		fmt.Fprintf(&text, "\n\nRejection %d:\n%s", len(rejections)-len(shown)+i+1, bullets(rejection.Reasons))
+	earlier := filter(stage.redos, func(r Redo) bool { return len(r.Reasons) > 0 })
+	parts := []string{fmt.Sprintf("The work was rejected %d times. The last time:\n%s", len(earlier)+1, bullets(latest))}
+	for i := len(earlier) - 1; i >= max(0, len(earlier)-maxRetries); i-- {
+		var lines []string
+		for _, reason := range earlier[i].Reasons {
+			if first, _, _ := strings.Cut(reason, "\n"); strings.Contains(first, "` failed") {
+				reason = strings.TrimSuffix(first, ":")
+			}
+			lines = append(lines, reason)
+		}
+		parts = append(parts, section(fmt.Sprint("Rejection ", i+1), lines))
 	}
-	return text.String()
+	return paragraphs(parts...)
 }

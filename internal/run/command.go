@@ -55,6 +55,8 @@ func (s *State) Resume(changes Changes) ([]Event, error) {
 	for _, ask := range s.OpenAsks() {
 		if ask.Kind == AskFault {
 			events = append(events, Event{Replied: &Reply{Ask: ask.ID, Action: Approve}})
+		} else if ask.Environment {
+			events = append(events, s.judgeAgain(s.stages[s.steps[ask.Step].Stage], Rechecked)...)
 		}
 	}
 	if changes.Pins == (triage.Pins{}) && changes.Target == "" {
@@ -221,7 +223,7 @@ func (s *State) AdoptCommits(head string) []Event {
 		return append(events, s.reopen(Reopen{}, nil))
 	}
 	for _, stage := range s.showing() {
-		events = append(events, s.judgeAgain(stage)...)
+		events = append(events, s.judgeAgain(stage, Adopted)...)
 	}
 	return events
 }
@@ -233,7 +235,7 @@ func (s *State) AdoptEdits(work string) []Event {
 		events = append(events, s.reopen(Reopen{}, nil))
 	}
 	if stage := s.stages[s.Paused.Stage]; stage != nil && stage.Status != Done {
-		return slices.Concat(events, []Event{{Adopted: &Adoption{Stage: stage.ID, Work: work}}}, s.judgeAgain(stage))
+		return slices.Concat(events, []Event{{Adopted: &Adoption{Stage: stage.ID, Work: work}}}, s.judgeAgain(stage, Adopted))
 	}
 	stage := plan.Stage{ID: s.freeStageID("edits"), Loop: plan.Attempt, JudgeFirst: true, Authors: []plan.Seat{{Kind: result.Build, Role: "writer"}}}
 	if whole := s.lastWhole(); whole != nil && whole.Status == Done {
@@ -245,7 +247,7 @@ func (s *State) AdoptEdits(work string) []Event {
 
 // judgeAgain drops what a stage was about to do and starts a pass with no author.
 // An author who was cut short simply goes on from the person's version.
-func (s *State) judgeAgain(stage *Stage) []Event {
+func (s *State) judgeAgain(stage *Stage, cause Cause) []Event {
 	if stage.Status != Running {
 		return nil
 	}
@@ -261,5 +263,5 @@ func (s *State) judgeAgain(stage *Stage) []Event {
 			events = append(events, Event{Superseded: &Ref{step.ID}})
 		}
 	}
-	return append(events, redo(stage, Redo{Cause: Adopted})...)
+	return append(events, redo(stage, Redo{Cause: cause})...)
 }

@@ -31,8 +31,9 @@ func (s *State) Job(id string) Job {
 		Context:   s.context(stage, step),
 	}
 	job.Settings.Routes, job.Settings.Steps = "", nil
+	job.Excused = s.excused
 	if step.Role == "" {
-		job.Remembered, job.Excused = newest(s.remembered, maxRemembered), s.excused
+		job.Remembered = newest(s.remembered, maxRemembered)
 		job.Records = s.recordsFor(stage, step)
 		job.Steered = stage.JudgeFirst && !slices.ContainsFunc(stage.redos, func(r Redo) bool { return len(r.Reasons) > 0 || r.Text != "" })
 	}
@@ -96,7 +97,12 @@ func (s *State) context(stage *Stage, step *Step) Context {
 		Conflict:  step.conflict,
 	}
 	if step.Role == "" {
-		return c
+		return s.forOwnStep(c, stage, step)
+	}
+	for _, notice := range s.notices {
+		if notice.stage == stage.ID {
+			c.Notices = union(c.Notices, notice.text)
+		}
 	}
 	if stage.Checked {
 		c.Documents = newest(c.Documents, 2)
@@ -123,6 +129,20 @@ func (s *State) context(stage *Stage, step *Step) Context {
 	return c
 }
 
+// forOwnStep is the context of a step that muster does itself.
+func (s *State) forOwnStep(c Context, stage *Stage, step *Step) Context {
+	if stage.onlyRechecks() {
+		c.Criteria = nil
+	}
+	if step.Part == plan.PartProbe {
+		c.Change, c.Checks = stage.current(plan.PartCheck)[0].Outcome.Change, stage.checks()
+		for i, check := range c.Checks {
+			c.Checks[i].Seconds = s.took[check.Run] // One that was remembered took no time here.
+		}
+	}
+	return c
+}
+
 func (s *State) briefAuthor(c *Context, stage *Stage, step *Step) {
 	if c.Redo = stage.Pass.Redo; c.Redo != nil {
 		c.Notes = filter(c.Notes, func(note string) bool { return note != c.Redo.Text })
@@ -144,7 +164,7 @@ func (s *State) briefAuthor(c *Context, stage *Stage, step *Step) {
 
 func briefJudge(c *Context, stage *Stage, step *Step) {
 	for _, check := range stage.current(plan.PartCheck) {
-		c.Change, c.Checks, c.WithoutFix = check.Outcome.Change, check.Outcome.Checks, check.Outcome.WithoutFix
+		c.Change, c.Checks, c.WithoutFix = check.Outcome.Change, slices.Concat(check.Outcome.Checks, stage.earlierFinalFailures()), check.Outcome.WithoutFix
 	}
 	for _, earlier := range stage.Steps {
 		if earlier.Part == plan.PartJudge && earlier.Role == step.Role && earlier != step {

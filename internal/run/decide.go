@@ -185,6 +185,10 @@ func (s *State) finish() []Event {
 		return addStage(s.again("verify", whole, true))
 	case len(stale) > 0:
 		return []Event{{Pass: &Pass{Stage: stale[0].ID, Number: stale[0].Pass.Number + 1, Authored: true}}}
+	case s.owesRecheck():
+		recheck := s.again("recheck", whole, true)
+		recheck.Recheck, recheck.Judges, recheck.Needs = true, nil, []string{s.Stages[len(s.Stages)-1].ID}
+		return addStage(recheck)
 	case s.owesRetro():
 		retro := plan.Retro()
 		retro.ID, retro.Needs = s.freeStageID(retro.ID), []string{s.Stages[len(s.Stages)-1].ID}

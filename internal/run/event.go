@@ -85,6 +85,8 @@ type Start struct {
 
 	// Documents are those that the repository already has for this work.
 	Documents []Document `json:"documents,omitempty"`
+	// Known are the old failures that the person has accepted in this repository.
+	Known []KnownFailure `json:"known,omitempty"`
 	// DecisionFloor is the highest number in the repository's decision log.
 	DecisionFloor int  `json:"decision_floor,omitempty"`
 	Review        bool `json:"review,omitempty"`

@@ -10,7 +10,7 @@ import (
 
 // Fold returns the state that the events lead to.
 func Fold(events []Event) *State {
-	s := &State{stages: map[string]*Stage{}, steps: map[string]*Step{}, limited: map[string]time.Time{}}
+	s := &State{stages: map[string]*Stage{}, steps: map[string]*Step{}, limited: map[string]time.Time{}, took: map[string]float64{}}
 	s.Apply(events...)
 	return s
 }
@@ -232,6 +232,10 @@ func (s *State) finished(o Outcome, at time.Time) {
 	stage := s.stages[step.Stage]
 	step.Outcome, step.Stopping, step.Ended = o, false, at
 	step.Elapsed += at.Sub(step.tryBegan)
+	step.setUpSeconds += o.SetUp.Seconds
+	for _, notice := range o.Notices {
+		s.notices = append(s.notices, note{text: notice, stage: stage.ID})
+	}
 	step.Usage.add(o.Usage)
 	s.Spent.add(o.Usage)
 	if o.Conversation.ID != "" {
@@ -286,6 +290,9 @@ func (s *State) show(commit string) {
 // learnChecks remembers passes, and takes checks that were found while the run had none.
 func (s *State) learnChecks(step *Step) {
 	for _, check := range step.Outcome.Checks {
+		if check.Seconds > 0 {
+			s.took[check.Run] = check.Seconds
+		}
 		if check.Key != "" && check.Status == CheckPassed && !check.Remembered {
 			s.remembered = append(s.remembered, check.Key)
 		}
@@ -296,7 +303,7 @@ func (s *State) learnChecks(step *Step) {
 	}
 	var taken Found
 	if s.Settings.Checks == nil && len(found.Checks) > 0 {
-		s.Settings.Checks, taken.Checks = found.Checks, found.Checks
+		s.Settings.Checks, taken.Checks, s.Settings.NotRun = found.Checks, found.Checks, found.NotRun
 	}
 	if s.Settings.Setup == nil && len(found.Setup) > 0 {
 		s.Settings.Setup, taken.Setup = found.Setup, found.Setup
@@ -344,7 +351,7 @@ func (s *State) accepted(stage *Stage) {
 	}
 	// Judges saw the work before a merge, so they say nothing of the merged tree.
 	if stage.Whole && len(stage.current(plan.PartMerge)) == 0 {
-		s.proofs = append(s.proofs, stage.proof())
+		s.proofs = append(s.proofs, s.proof(stage))
 		for _, step := range stage.current(plan.PartRebuild) {
 			for _, command := range filter(s.Stages, func(other *Stage) bool { return other.Command == step.Objective }) {
 				command.freshAt = s.Events

@@ -32,7 +32,9 @@ func (s *State) asked(ask Ask, at time.Time) {
 	case AskQuestion:
 		step.questioned = true
 	case AskRejection:
-		s.setbackAt = s.Events
+		if len(ask.Known) == 0 && !ask.Environment {
+			s.setbackAt = s.Events
+		}
 	}
 }
 
@@ -60,6 +62,9 @@ func (s *State) replied(reply Reply, at time.Time) {
 	case AskRejection:
 		if reply.Waive {
 			s.excuse(step)
+		}
+		if reply.Known {
+			s.Accepted = append(s.Accepted, ask.Known...)
 		}
 	}
 	if reply.Text != "" && (ask.Kind == AskGate || ask.Kind == AskRejection || ask.Kind == AskFault) {

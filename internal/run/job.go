@@ -91,7 +91,10 @@ type Context struct {
 	Notes     []string   `json:"notes,omitempty"`
 	Decisions []Decision `json:"decisions,omitempty"`
 
-	// Change, Checks, WithoutFix and OwnFindings are for a judge of code.
+	// Notices are what muster has noticed in the stage so far.
+	Notices []string `json:"notices,omitempty"`
+
+	// Change, Checks, WithoutFix and OwnFindings are for a judge of code. The probe gets the first two.
 	Change      *Change          `json:"change,omitempty"`
 	Checks      []CheckResult    `json:"checks,omitempty"`
 	WithoutFix  string           `json:"without_fix,omitempty"`
@@ -121,6 +124,8 @@ const (
 	Adopted Cause = "adopted"
 	// Researched passes judge a document again, with what research has found.
 	Researched Cause = "researched"
+	// Rechecked passes check and judge the same work again: the environment was mended, or the judges have more to hear.
+	Rechecked Cause = "rechecked"
 )
 
 // Redo tells authors why they are back.
@@ -131,6 +136,8 @@ type Redo struct {
 	// Afresh passes start a new conversation.
 	Afresh  bool     `json:"afresh,omitempty"`
 	Reasons []string `json:"reasons,omitempty"`
+	// LostRace is set when the work conflicts with some that landed first, which is nobody's fault.
+	LostRace bool `json:"lost_race,omitempty"`
 	// Text is what the person said.
 	Text string `json:"text,omitempty"`
 }

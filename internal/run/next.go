@@ -52,6 +52,10 @@ func replies(ask Ask) []string {
 		return []string{"resume RUN --budget USD", reject}
 	case ask.Kind == AskFault:
 		return []string{"resume RUN", answer, reject}
+	case len(ask.Known) > 0:
+		return []string{approve + " --known", answer, approve + " --waive", reject}
+	case ask.Environment && ask.Waivable:
+		return []string{"resume RUN", answer, approve + " --waive", reject}
 	case ask.Waivable:
 		return []string{answer, approve + " --waive", reject}
 	case ask.Kind == AskDialogue || ask.Default != "":

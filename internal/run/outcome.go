@@ -43,12 +43,31 @@ type Outcome struct {
 	Found *Found `json:"found,omitempty"`
 	// WithoutFix says what a bug fix's new tests do without the fix.
 	WithoutFix string `json:"without_fix,omitempty"`
+	Reach      *Reach `json:"reach,omitempty"`
+	// SetUp is the part of the try that went into making worktrees ready.
+	SetUp SetUp `json:"set_up,omitzero"`
+}
+
+// SetUp says what set-up cost.
+type SetUp struct {
+	Seconds float64 `json:"seconds"`
+	// Reused is set when the dependencies were those of an earlier install.
+	Reused bool `json:"reused,omitempty"`
+}
+
+// Reach is what the probe found out about the changed source and test files.
+type Reach struct {
+	Read      []string `json:"read,omitempty"`
+	Unchecked []string `json:"unchecked,omitempty"`
+	// Undecided are those that the probes had no time for.
+	Undecided []string `json:"undecided,omitempty"`
 }
 
 // Found holds settings that the configuration left open.
 type Found struct {
-	Checks []settings.Check `json:"checks,omitempty"`
-	Setup  []settings.Check `json:"setup,omitempty"`
+	Checks []settings.Check  `json:"checks,omitempty"`
+	Setup  []settings.Check  `json:"setup,omitempty"`
+	NotRun []settings.NotRun `json:"not_run,omitempty"`
 }
 
 // Usage is what one call of an agent cost.
@@ -95,6 +114,8 @@ type Fault struct {
 	Message string `json:"message"`
 	// Until is when a usage limit resets, if the agent said so.
 	Until time.Time `json:"until,omitzero"`
+	// Environment is set when set-up failed before any work was done.
+	Environment bool `json:"environment,omitempty"`
 }
 
 // Change describes a diff.
@@ -104,33 +125,8 @@ type Change struct {
 	Removed int      `json:"removed,omitempty"`
 	// Weakened names the tests that were deleted or skipped, each as "path: what happened".
 	Weakened []string `json:"weakened,omitempty"`
+	// Sources are the files of a programming language that were added or changed, tests too.
+	Sources []string `json:"sources,omitempty"`
 	// Bulky names the large files and new binary files, each as "path (what it is)".
 	Bulky []string `json:"bulky,omitempty"`
-}
-
-// CheckStatus is how a check or a criterion's command went.
-type CheckStatus string
-
-// The statuses of a check.
-const (
-	CheckPassed CheckStatus = "passed"
-	// CheckFlaky failed, then passed on the same tree.
-	CheckFlaky  CheckStatus = "flaky"
-	CheckFailed CheckStatus = "failed"
-	// CheckSkipped did not apply to the change, or is a criterion's command that could not run.
-	CheckSkipped CheckStatus = "skipped"
-)
-
-// CheckResult is one command's verdict on one tree.
-type CheckResult struct {
-	Run string `json:"run"`
-	// Criterion is the id of the criterion that the command decides, if it is not a check.
-	Criterion string      `json:"criterion,omitempty"`
-	Status    CheckStatus `json:"status"`
-	// Output is the end of a failure's output, or why the command was skipped.
-	Output      string `json:"output,omitempty"`
-	FailsOnBase bool   `json:"fails_on_base,omitempty"`
-	// Key identifies the command and its input, so that a pass can be remembered.
-	Key        string `json:"key,omitempty"`
-	Remembered bool   `json:"remembered,omitempty"`
 }

@@ -4,29 +4,80 @@ import (
 	"slices"
 
 	"muster/internal/plan"
+	"muster/internal/settings"
+	"muster/internal/triage"
 )
 
 // proof is what one stage established about the whole branch. It is void once the code changes.
 type proof struct {
+	// commit is what the checks ran on.
+	commit string
 	judges []string
-	// checked is set when a check ran, and waived when anything failed.
+	// checked is set when a check ran, and waived when anything failed but the known tests.
 	checked, waived bool
+	known           []string
+	reach           *Reach
 }
 
-func (st *Stage) proof() proof {
-	p := proof{waived: st.waived()}
-	for _, step := range st.current(plan.PartJudge) {
-		p.judges = append(p.judges, step.Role)
-	}
-	for _, step := range append(st.current(plan.PartCheck), st.current(plan.PartFinal)...) {
-		for _, check := range step.Outcome.Checks {
-			if check.Criterion == "" {
-				p.checked = p.checked || check.Status != CheckSkipped
-				p.waived = p.waived || check.Status == CheckFailed
-			}
+func (s *State) proof(stage *Stage) proof {
+	p := proof{commit: s.Head, judges: stage.judges(), waived: stage.waived()}
+	for _, check := range stage.checks() {
+		p.checked = p.checked || check.Status != CheckSkipped
+		if check.OnlyOldFailures() && len(s.unaccepted(check)) == 0 {
+			p.known = union(p.known, names(check.Tests)...)
+		} else if check.Status == CheckFailed {
+			p.waived = true
 		}
 	}
+	for _, step := range stage.current(plan.PartProbe) {
+		p.reach = step.Outcome.Reach
+	}
 	return p
+}
+
+// judges returns the roles that judge the present pass.
+func (st *Stage) judges() (roles []string) {
+	for _, step := range st.current(plan.PartJudge) {
+		roles = append(roles, step.Role)
+	}
+	return roles
+}
+
+// probes reports whether the pass is to find out which of its files the checks read. Each version of the code is probed once.
+func (s *State) probes(stage *Stage) bool {
+	if len(stage.current(plan.PartProbe)) > 0 {
+		return true
+	}
+	changesSource := slices.ContainsFunc(stage.current(plan.PartCheck), func(step *Step) bool {
+		return step.Outcome.Change != nil && len(step.Outcome.Change.Sources) > 0
+	})
+	return stage.Whole && !s.Settings.NoProbe && changesSource && (stage.changed() || s.reach() == nil) &&
+		slices.ContainsFunc(stage.checks(), func(check CheckResult) bool { return check.Passed() || check.OnlyOldFailures() })
+}
+
+// reach returns what the probe found out about the code as it is now, or nil.
+func (s *State) reach() *Reach {
+	for _, p := range slices.Backward(s.proofs) {
+		if p.reach != nil {
+			return p.reach
+		}
+	}
+	return nil
+}
+
+// blind reports whether no check reads any changed source file or, where only tests changed, any of those.
+func (r *Reach) blind() bool {
+	if r == nil || len(r.Unchecked) == 0 {
+		return false
+	}
+	isSource := func(file string) bool { return !triage.IsTest(file) }
+	others := slices.Concat(r.Read, r.Undecided)
+	return len(others) == 0 || slices.ContainsFunc(r.Unchecked, isSource) && !slices.ContainsFunc(others, isSource)
+}
+
+// owesRecheck reports whether a branch that would be verified has gained a commit, of documents or records, that no check has seen.
+func (s *State) owesRecheck() bool {
+	return s.unverified() == "" && s.proofs[len(s.proofs)-1].commit != s.Head
 }
 
 // Doubt says that someone has changed a finished run's branch. It is not in the log, since they may change it back.
@@ -72,10 +123,10 @@ func (s *State) rebuilds(stage *Stage) []plan.Stage {
 }
 
 // waived reports whether the stage was accepted over an objection.
-func (st *Stage) waived() bool {
-	return st.Status == Done && slices.ContainsFunc(st.Steps, func(step *Step) bool {
-		return step.Pass == st.Pass.Number && len(step.objections) > 0
-	})
+func (st *Stage) waived() bool { return st.Status == Done && st.objectedTo() }
+
+func (st *Stage) objectedTo() bool {
+	return slices.ContainsFunc(st.Steps, func(step *Step) bool { return step.Pass == st.Pass.Number && len(step.objections) > 0 })
 }
 
 // proven reports whether the checks, and every judge of the whole, have seen the code that the branch holds.
@@ -92,6 +143,7 @@ func (s *State) proven() bool {
 
 // unverified says why the branch is not verified, or nothing if it is.
 func (s *State) unverified() string {
+	mainSuite := slices.IndexFunc(s.Settings.NotRun, func(gate settings.NotRun) bool { return gate.Main })
 	switch {
 	case s.doubted:
 		return "the branch has changed since; verify it again with: muster resume " + s.Start.ID
@@ -102,6 +154,10 @@ func (s *State) unverified() string {
 	case slices.ContainsFunc(s.proofs, func(p proof) bool { return p.waived }),
 		slices.ContainsFunc(s.Stages, func(stage *Stage) bool { return !stage.Whole && stage.waived() }):
 		return "a failure was waived"
+	case mainSuite >= 0:
+		return "the main suite cannot run here: " + s.Settings.NotRun[mainSuite].String() + "; provide what it needs, or list what can run under `checks` in muster.yaml"
+	case s.reach().blind():
+		return "no check reads the source files that changed; add one that does under `checks` in muster.yaml, or set `probe: false`"
 	case slices.ContainsFunc(s.proofs, func(p proof) bool { return p.checked }):
 		return ""
 	case len(s.Settings.Checks) > 0:

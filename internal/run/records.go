@@ -47,7 +47,7 @@ func (s *State) Stories() []Story {
 
 // Whole returns the latest judgement of the whole branch, or nil if there was none.
 func (s *State) Whole() *Story {
-	stage := s.lastStage(func(stage *Stage) bool { return stage.Whole && len(stage.Steps) > 0 })
+	stage := s.lastStage(func(stage *Stage) bool { return stage.Whole && len(stage.Steps) > 0 && !stage.onlyRechecks() })
 	if stage == nil {
 		return nil
 	}

@@ -14,6 +14,7 @@ import (
 	"muster/internal/plan"
 	"muster/internal/result"
 	"muster/internal/run"
+	"muster/internal/settings"
 	"muster/internal/triage"
 )
 
@@ -45,12 +46,17 @@ type referee struct {
 	red    map[string]bool
 	waived bool
 	landed []string
+	// checked holds each check's last result on each set of files, and reached whether the checks read each version of the code.
+	checked  map[string]run.CheckResult
+	reached  map[string]bool
+	accepted []run.KnownFailure
 }
 
 func newReferee(t *testing.T) *referee {
 	return &referee{
 		t: t, state: run.Fold(nil), contents: map[string][]string{}, finished: map[string]bool{},
 		faults: map[string]int{}, rejections: map[string]int{}, work: map[string]string{}, verdicts: map[string]map[string]bool{}, red: map[string]bool{},
+		checked: map[string]run.CheckResult{}, reached: map[string]bool{},
 	}
 }
 
@@ -176,8 +182,11 @@ func (r *referee) finishes(step *run.Step, o run.Outcome) {
 		r.faults[step.ID]++
 	}
 	for _, check := range o.Checks {
-		r.note(o.Commit, check.Run, check.Status != run.CheckFailed)
-		r.red[passKey(step)] = r.red[passKey(step)] || check.Status == run.CheckFailed && !slices.Contains(job.Excused, check.Run) && !r.waived
+		r.checked[r.filesAndCheck(o.Commit, check.Run)] = check
+		r.red[passKey(step)] = r.red[passKey(step)] || check.Status == run.CheckFailed && !onlyOld(check) && !slices.Contains(job.Excused, check.Run) && !r.waived
+	}
+	if o.Reach != nil {
+		r.reached[r.codeOf(cmp.Or(job.Git.Commit, job.Git.Onto))] = len(o.Reach.Read) > 0
 	}
 	if review := o.Result; review != nil && step.Part == plan.PartJudge && job.Stage.Checked {
 		approved := !slices.ContainsFunc(review.Findings, func(f result.Finding) bool { return f.Severity != result.Advisory }) &&
@@ -186,6 +195,12 @@ func (r *referee) finishes(step *run.Step, o run.Outcome) {
 		r.note(cmp.Or(job.Git.Commit, job.Git.Work, job.Git.Onto), step.Role, approved)
 	}
 }
+
+func (r *referee) filesAndCheck(commit, check string) string {
+	return fmt.Sprint(r.contents[commit], check)
+}
+
+func onlyOld(check run.CheckResult) bool { return check.OnlyTests && check.Tests[0].Old }
 
 func (r *referee) note(commit, who string, ok bool) {
 	code := r.codeOf(commit)
@@ -207,6 +222,10 @@ func (r *referee) passes(stage *run.Stage, pass run.Pass) {
 		return
 	}
 	key, bound := stage.ID+string(pass.Redo.Cause), 2
+	if pass.Redo.LostRace {
+		// Each loss is to work that has landed.
+		key, bound = stage.ID+"race", len(r.state.Stages)
+	}
 	if stage.JudgeFirst && stage.Checked && pass.Redo.Cause == run.Rejected {
 		bound++
 	}
@@ -219,7 +238,9 @@ func (r *referee) replies(reply run.Reply) {
 		if ask.ID == reply.Ask && ask.Kind == run.AskFault {
 			r.faults[ask.Step] = 0
 		}
-		if ask.ID == reply.Ask && ask.Kind == run.AskRejection && reply.Action == run.Approve {
+		if ask.ID == reply.Ask && reply.Known {
+			r.accepted = append(r.accepted, ask.Known...)
+		} else if ask.ID == reply.Ask && ask.Kind == run.AskRejection && reply.Action == run.Approve {
 			r.require(reply.Waive, "a rejection is approved with no waiver")
 			r.waived = true
 			clear(r.red)
@@ -245,8 +266,15 @@ func (r *referee) ends(end run.End) {
 	verdicts := r.verdicts[r.codeOf(s.Head)]
 	r.require(len(s.Settings.Checks) > 0, "verified with no check")
 	for _, check := range s.Settings.Checks {
-		r.require(verdicts[check.Run], "verified, but %s has not passed on the branch's code", check.Run)
+		ran := r.checked[r.filesAndCheck(s.Head, check.Run)]
+		r.require(ran.Passed() || onlyOld(ran), "verified, but %s has not passed on the branch's last commit", check.Run)
+		if !ran.Passed() {
+			accepted := s.Settings.KnownFailures == settings.AllowFailures || slices.Contains(r.accepted, run.KnownFailure{Check: check.Run, Test: ran.Tests[0].Name})
+			r.require(accepted, "verified, but nobody accepted the failure of %s", check.Run)
+			r.require(len(verdicts) > 0, "verified with a known failure, and no judge")
+		}
 	}
+	r.require(r.reached[r.codeOf(s.Head)], "verified, but no check is known to read the code")
 	for _, stage := range s.Stages {
 		for _, judge := range stage.Judges {
 			r.require(!stage.Whole || stage.Status != run.Done || verdicts[judge], "verified, but %s of %s has not approved the branch's code", judge, stage.ID)

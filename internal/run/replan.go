@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 
@@ -133,15 +134,25 @@ func (s *State) secondLook(stage *Stage) []Event {
 	return events
 }
 
-// thirdLook reads the real diff. It only ever raises the risk and adds judges.
+// thirdLook reads the real diff, and how the checks went. It only ever raises the risk and adds judges.
 func (s *State) thirdLook(stage *Stage, step *Step) []Event {
-	change := step.Outcome.Change
-	if step.Part != plan.PartCheck || !stage.Checked || change == nil {
+	if step.Part != plan.PartCheck && step.Part != plan.PartFinal || !stage.Checked || stage.onlyRechecks() {
 		return nil
 	}
-	seen := s.routes().Inspect(s.Assessment, change.Files)
+	change := cmp.Or(step.Outcome.Change, &Change{})
+	seen := s.Assessment
+	if len(change.Files) > 0 {
+		seen = s.routes().Inspect(s.Assessment, change.Files)
+	}
 	raised := seen.Risk != s.Assessment.Risk
-	judges := filter(plan.Guards(seen, raised, len(change.Files), len(change.Weakened), s.Settings), func(judge string) bool {
+	judges := plan.Guards(seen, raised, len(change.Files), len(change.Weakened), s.Settings)
+	undecided := func(check CheckResult) bool {
+		return check.OnlyOldFailures() || check.Criterion != "" && check.TimedOut
+	}
+	if len(stage.Judges)+len(judges) == 0 && slices.ContainsFunc(step.Outcome.Checks, undecided) {
+		judges = []string{"reviewer"}
+	}
+	judges = filter(judges, func(judge string) bool {
 		return !slices.Contains(stage.Judges, judge) && (!stage.Optional || !slices.Contains(s.guards, judge))
 	})
 	if !raised && len(judges) == 0 {

@@ -74,7 +74,24 @@ func (s *State) hasSlot(step *Step, running []*Step, backlog int) bool {
 	if step.Kind == result.Merge && s.merging() {
 		return false
 	}
+	if step.Part == plan.PartMerge {
+		if first := s.firstInLine(); first != nil && first.ID != step.Stage {
+			return false
+		}
+	}
 	return count(running, func(other *Step) bool { return other.Role == "" }) < s.Settings.CheckParallel
+}
+
+// firstInLine returns a task that has lost the race to merge twice and is at work again, or nil.
+// Others wait for it, or tasks that all touch one file would each be sent back once for every rival.
+func (s *State) firstInLine() *Stage {
+	for _, stage := range s.Stages {
+		if count(stage.redos, func(r Redo) bool { return r.LostRace }) >= maxRetries &&
+			slices.ContainsFunc(stage.Steps, func(step *Step) bool { return step.Status == Pending || step.Status == Running }) {
+			return stage
+		}
+	}
+	return nil
 }
 
 func (s *State) backlog() int {
@@ -155,7 +172,10 @@ func (s *State) giveUp(step *Step) []Event {
 	if !needsPerson {
 		err.Message = fmt.Sprintf("%s failed %d times. The last time: %s", step.ID, step.faults+step.waits, fault.Message)
 	}
-	return s.asks(Ask{Kind: AskFault, Step: step.ID, Text: err.Message, Error: err})
+	if fault.Environment {
+		err.Message = paragraphs(fault.Message, s.wayOut()+"\nIf set-up fails then too, the author goes ahead without it.")
+	}
+	return s.asks(Ask{Kind: AskFault, Step: step.ID, Text: err.Message, Error: err, Environment: fault.Environment})
 }
 
 func (step *Step) faultError() *fail.Error {

@@ -79,6 +79,10 @@ func (sim *simulation) carryOut(job run.Job, o *run.Outcome) {
 		}
 		o.Commit = sim.commit([]string{o.Work}, "")
 		sim.check(job, o)
+	case part == plan.PartProbe && sim.chance(sim.trouble):
+		o.Reach = &run.Reach{Unchecked: []string{"a.go"}}
+	case part == plan.PartProbe:
+		o.Reach = &run.Reach{Read: []string{"a.go"}}
 	case part == plan.PartFinal:
 		o.Commit = cmp.Or(git.Commit, git.Onto)
 		sim.check(job, o)
@@ -90,6 +94,10 @@ func (sim *simulation) carryOut(job run.Job, o *run.Outcome) {
 func (sim *simulation) commitAndCheck(job run.Job, o *run.Outcome) {
 	git, stage := job.Git, job.Stage
 	o.Change = &run.Change{Files: pick(sim, []string{"a.go"}, []string{"a.go"}, []string{"README.md"}, []string{"Auth/login.go"}, []string{"a", "b", "c", "d"})}
+	o.Change.Sources = []string{"a.go"}
+	if sim.chance(sim.trouble / 3) {
+		o.Change.Bulky = []string{"app (a program)"}
+	}
 	unchanged := git.Work == "" || slices.Equal(sim.contents[git.Work], sim.contents[git.Onto])
 	switch {
 	case unchanged && git.Work != "" && !stage.Optional && stage.Document == "" && stage.Sync == "":
@@ -111,7 +119,11 @@ func (sim *simulation) check(job run.Job, o *run.Outcome) {
 		if job.Stage.Checked && check.Final == (job.Step.Part == plan.PartFinal) {
 			ran := run.CheckResult{Run: check.Run, Status: pick(sim, run.CheckPassed, run.CheckPassed, run.CheckFlaky)}
 			if sim.chance(sim.trouble) {
-				ran.Status, ran.FailsOnBase = run.CheckFailed, job.Step.Kind == result.Check && sim.chance(0.2)
+				ran.Status, ran.FailsOnBase = run.CheckFailed, sim.chance(0.4)
+				ran.MissingOnBase = ran.FailsOnBase && sim.chance(0.2)
+				if ran.FailsOnBase && !ran.MissingOnBase {
+					ran.Tests, ran.OnlyTests = []run.FailedTest{{Name: pick(sim, "ancient", "elder"), Old: sim.chance(0.8)}}, sim.chance(0.8)
+				}
 			}
 			o.Checks = append(o.Checks, ran)
 		}

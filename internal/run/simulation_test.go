@@ -26,10 +26,6 @@ func TestSimulation(t *testing.T) {
 		simulate(t, *seed)
 		return
 	}
-	// Rare runs, in which a stage that is taken up again needs one that is listed after it.
-	for _, seed := range []uint64{132055, 180746, 181832, 261903, 452548, 609325, 623409, 657458, 718180, 766804, 896477, 900673} {
-		simulate(t, seed)
-	}
 	shards := runtime.GOMAXPROCS(0)
 	for shard := range shards {
 		t.Run(fmt.Sprint("shard", shard), func(t *testing.T) {
@@ -89,6 +85,7 @@ func (sim *simulation) begin() []run.Event {
 	s.Budget.USD, s.Budget.Steps = pick(sim, 20., 20, 1), pick(sim, 1000, 1000, 1000, 4)
 	s.Artifacts, s.Approvals = pick(sim, "artifacts", "artifacts", settings.NoArtifacts), pick(sim, nil, []string{"prd"})
 	s.Skip = pick(sim, nil, nil, []string{"writer", "retro"}, []string{"exploration"})
+	s.KnownFailures = pick(sim, settings.AskAboutFailures, settings.AskAboutFailures, settings.AllowFailures)
 	if sim.chance(0.15) {
 		s.Steps = map[string]settings.Step{
 			"image":  {Run: "make image", Requires: []string{"change"}, Provides: []string{"image"}},
@@ -172,7 +169,7 @@ func (sim *simulation) reply(ask *run.Ask) {
 		sim.resume(run.Changes{Settings: raised})
 		return
 	}
-	reply := run.Reply{Ask: ask.ID, Action: pick(sim, run.Approve, run.Approve, run.Answer), Waive: sim.chance(0.5)}
+	reply := run.Reply{Ask: ask.ID, Action: pick(sim, run.Approve, run.Approve, run.Answer), Waive: sim.chance(0.5), Known: len(ask.Known) > 0 && sim.chance(0.7)}
 	if sim.chance(0.04) {
 		reply.Action = run.Reject
 	}

@@ -49,6 +49,8 @@ type State struct {
 	Criteria  []Criterion
 	Decisions []Decision
 	Lessons   []string
+	// Accepted are the old failures that the person accepted in this run.
+	Accepted []KnownFailure
 
 	// Base is where the branch starts, and Head is its accepted work. Tip, which
 	// the branch shows, may be an attempt on top of Head; TipBase is its base.
@@ -73,6 +75,9 @@ type State struct {
 	dropped    []string
 	tips       []string
 	remembered []string
+	notices    []note
+	// took holds how long each check last ran, in seconds.
+	took map[string]float64
 	// excused are the checks that fail on the base too, and that the person waived.
 	excused []string
 	// limited holds when each agent's usage limit resets.
@@ -132,8 +137,9 @@ type Step struct {
 	// Stopping is set when the engine is to interrupt the step.
 	Stopping bool
 
-	tryBegan time.Time
-	beganAt  int
+	setUpSeconds float64
+	tryBegan     time.Time
+	beganAt      int
 	// faults count against the step's tries; waits are usage limits and lost connections.
 	faults, waits int
 	heard         bool

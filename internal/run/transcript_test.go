@@ -27,7 +27,7 @@ var update = flag.Bool("update", false, "rewrite the transcripts")
 //
 //	> start REQUEST {"pins": …, "settings": …}
 //	> finish STEP {…}     a step ends well, but for what the JSON says of its outcome
-//	> approve, waive, answer TEXT, reject TEXT, tell TEXT, revise TEXT, cancel, budget USD, sleep, show
+//	> approve, waive, known, resume, answer TEXT, reject TEXT, tell TEXT, revise TEXT, cancel, budget USD, sleep, show
 func TestTranscripts(t *testing.T) {
 	files, _ := filepath.Glob("testdata/*.txt")
 	if len(files) == 0 {
@@ -98,8 +98,10 @@ func (p *player) events(input string) ([]run.Event, error) {
 		return p.start(words, overlay)
 	case "finish":
 		return p.finish(words, overlay), nil
-	case "approve", "waive":
-		return s.Reply(run.Reply{Action: run.Approve, Waive: verb == "waive"})
+	case "approve", "waive", "known":
+		return s.Reply(run.Reply{Action: run.Approve, Waive: verb == "waive", Known: verb == "known"})
+	case "resume":
+		return s.Resume(run.Changes{Settings: s.Settings})
 	case "answer", "reject":
 		return s.Reply(run.Reply{Action: run.Action(verb), Text: rest})
 	case "tell":
@@ -117,6 +119,9 @@ func (p *player) events(input string) ([]run.Event, error) {
 	case "show":
 		v := s.View(true)
 		p.say("%s, verified %t %q, at %q, answer %q", v.Status, v.Verified, v.Unverified, v.Commit, v.Answer)
+		for _, caveat := range v.Caveats {
+			p.say("caveat: %s", caveat)
+		}
 	default:
 		p.t.Fatalf("unknown input %q", input)
 	}
@@ -166,6 +171,7 @@ func (p *player) finish(id, overlay string) []run.Event {
 		}
 	case step.Part == plan.PartMerge:
 		o.Onto, o.Commit = job.Git.Head, "commit of "+id
+	case step.Part == plan.PartProbe:
 	case job.Git.Work == "" && step.Kind == result.Check:
 		o.Commit, o.Checks = job.Git.Onto, []run.CheckResult{{Run: "make test", Status: run.CheckPassed}}
 	default:

@@ -25,36 +25,45 @@ func (s *State) objections(stage *Stage, step *Step) []string {
 	if len(o.Conflicts) > 0 {
 		reasons = append(reasons, "The work conflicts with what the branch has gained since. Resolve the conflict markers, keeping what both sides meant, in: "+strings.Join(o.Conflicts, ", "))
 	}
+	when := ""
+	if step.Kind == result.Merge {
+		when = " once the work was merged with what the branch has gained"
+	}
 	for _, check := range o.Checks {
 		if check.Status == CheckFailed && !s.tolerated(check) {
-			reasons = append(reasons, describeFailure(check, step.Kind == result.Merge))
+			reasons = append(reasons, check.describe(when))
 		}
 	}
-	return reasons
+	return append(reasons, s.bulkyObjection(stage, step)...)
 }
 
 // tolerated failures are put before the judges instead of failing the attempt.
 func (s *State) tolerated(check CheckResult) bool {
 	if check.Criterion == "" {
-		return slices.Contains(s.excused, check.Run)
+		return !check.Blocks(s.excused)
 	}
 	return slices.ContainsFunc(s.Criteria, func(c Criterion) bool { return c.ID == check.Criterion && c.Outranked })
 }
 
-func describeFailure(check CheckResult, merged bool) string {
-	what := "The check `" + check.Run + "` failed"
-	switch {
-	case check.Criterion != "":
-		what = fmt.Sprintf("The command of criterion %s, `%s`, failed", check.Criterion, check.Run)
-	case check.FailsOnBase:
-		what += ", and fails on the base too"
-	case merged:
-		what += " once the work was merged with what the branch has gained"
+// bulkyObjection puts a large or binary file before its author once. If it stays, the judges and the person are told.
+func (s *State) bulkyObjection(stage *Stage, step *Step) []string {
+	if step.Part != plan.PartCheck || step.Outcome.Change == nil || !stage.Pass.Authored {
+		return nil
 	}
-	if check.Output == "" {
-		return what + "."
+	path := func(entry string) string { return entry[:max(strings.LastIndex(entry, " ("), 0)] }
+	fresh := step.Outcome.Change.Bulky
+	for _, other := range s.steps {
+		if other.heard && other.Outcome.Change != nil && other.Part == plan.PartCheck {
+			fresh = filter(fresh, func(entry string) bool {
+				return !slices.ContainsFunc(other.Outcome.Change.Bulky, func(seen string) bool { return path(seen) == path(entry) })
+			})
+		}
 	}
-	return what + ":\n" + check.Output
+	if len(fresh) == 0 {
+		return nil
+	}
+	return []string{"The work adds large or binary files: " + text.List(fresh, namesShown) +
+		". Delete any that was built or downloaded along the way. Leave one that belongs in the repository, and say why in `summary`."}
 }
 
 func (s *State) judgeObjections(stage *Stage, step *Step) []string {

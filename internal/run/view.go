@@ -31,7 +31,8 @@ type View struct {
 	Verified bool `json:"verified"`
 	// Unverified says why a finished change is not verified.
 	Unverified string `json:"unverified,omitempty"`
-	Answer     string `json:"answer"`
+	Limits
+	Answer string `json:"answer"`
 
 	CostUSD   *float64 `json:"cost_usd"`
 	Notional  bool     `json:"notional,omitempty"`
@@ -93,11 +94,13 @@ type StepView struct {
 	Tries int         `json:"tries,omitempty"`
 	Error *fail.Error `json:"error,omitempty"`
 
-	Began   time.Time `json:"began,omitzero"`
-	Ended   time.Time `json:"ended,omitzero"`
-	Seconds float64   `json:"seconds,omitempty"`
-	CostUSD *float64  `json:"cost_usd,omitempty"`
-	Tokens  int64     `json:"tokens,omitempty"`
+	Began time.Time `json:"began,omitzero"`
+	Ended time.Time `json:"ended,omitzero"`
+	// Seconds leaves out the time that set-up took.
+	Seconds float64  `json:"seconds,omitempty"`
+	SetUp   SetUp    `json:"set_up,omitzero"`
+	CostUSD *float64 `json:"cost_usd,omitempty"`
+	Tokens  int64    `json:"tokens,omitempty"`
 }
 
 // Status says where the run stands. owned is whether an engine is driving it.
@@ -118,7 +121,7 @@ func (s *State) Status(owned bool) Status {
 func (s *State) View(owned bool) View {
 	v := View{
 		ID: s.Start.ID, Title: s.Title(), Status: s.Status(owned), Triage: TriageOf(s.Assessment, s.Reasons),
-		Steps: s.stepViews(owned), Base: s.TipBase, BaseRef: s.Start.BaseRef, Answer: s.Answer(),
+		Steps: s.stepViews(owned), Base: s.TipBase, BaseRef: s.Start.BaseRef, Answer: s.Answer(), Limits: s.limits(),
 		CostUSD: s.Spent.USD, Notional: s.Spent.Notional, Tokens: s.Spent.Tokens, Calls: s.Spent.Calls, BudgetUSD: s.Settings.Budget.USD,
 		Asks: []Ask{}, Paused: s.Paused != nil, Inferred: map[string][]string{},
 		By: s.By, Created: s.Created, Updated: s.Updated,
@@ -234,7 +237,8 @@ func (s *State) StepView(step *Step) StepView {
 	stage := s.stages[step.Stage]
 	v := StepView{
 		Step: step.Step, Status: step.Status, Task: stage.taskID(), Agent: step.Begin.Agent, Tries: step.Begin.Try,
-		Began: step.Began, Seconds: step.Elapsed.Seconds(), CostUSD: step.Usage.USD, Tokens: step.Usage.Tokens,
+		Began: step.Began, Seconds: max(step.Elapsed.Seconds()-step.setUpSeconds, 0),
+		SetUp: SetUp{step.setUpSeconds, step.Outcome.SetUp.Reused}, CostUSD: step.Usage.USD, Tokens: step.Usage.Tokens,
 	}
 	if i := step.Pass - stage.firstPass - 1; step.Part == plan.PartAuthor && i >= 0 && i < len(stage.redos) {
 		v.Retry = stage.redos[i].Retry
@@ -273,6 +277,9 @@ func describe(step *Step) string {
 		return text.Line(step.result().Summary, summaryLength)
 	}
 	var parts []string
+	if r := o.Reach; r != nil {
+		parts = append(parts, fmt.Sprintf("the checks read %d of %s", len(r.Read), text.Count(len(r.Read)+len(r.Unchecked)+len(r.Undecided), "changed file")))
+	}
 	if o.Change != nil {
 		parts = append(parts, fmt.Sprintf("+%d −%d in %s", o.Change.Added, o.Change.Removed, text.Count(len(o.Change.Files), "file")))
 	}
@@ -280,6 +287,9 @@ func describe(step *Step) string {
 		if n := count(o.Checks, func(check CheckResult) bool { return check.Status == status }); n > 0 {
 			parts = append(parts, text.Count(n, "check")+" "+string(status))
 		}
+	}
+	if slices.ContainsFunc(o.Checks, CheckResult.OnlyOldFailures) {
+		parts = append(parts, "no test fails that passes on the base")
 	}
 	return strings.Join(filter(append(parts, o.WithoutFix), func(part string) bool { return part != "" }), "; ")
 }

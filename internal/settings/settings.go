@@ -23,6 +23,9 @@ type Settings struct {
 	Setup  []Check `json:"setup"`
 	// NotRun are the project's gates that were found, and cannot run on this machine.
 	NotRun []NotRun `json:"not_run,omitempty"`
+	// NoProbe leaves out the proof that the checks read the change.
+	NoProbe       bool          `json:"no_probe,omitempty"`
+	KnownFailures KnownFailures `json:"known_failures,omitempty"`
 
 	Autonomy      triage.Autonomy `json:"autonomy"`
 	Approvals     []string        `json:"approvals,omitempty"`
@@ -42,6 +45,15 @@ type Settings struct {
 	Infer    []string        `json:"infer,omitempty"`
 	Steps    map[string]Step `json:"steps,omitempty"`
 }
+
+// KnownFailures says what to do about tests that fail on the base too.
+type KnownFailures string
+
+// The choices. Runs that were stored with neither ask.
+const (
+	AskAboutFailures KnownFailures = "ask"
+	AllowFailures    KnownFailures = "allow"
+)
 
 // NoArtifacts is the value of Artifacts that keeps documents out of the branch.
 const NoArtifacts = "none"
@@ -87,6 +99,36 @@ type NotRun struct {
 
 func (n NotRun) String() string { return n.Run + " (" + n.Why + ")" }
 
+// WithChecksOf returns the settings with all that newer ones say about checks and set-up.
+func (s Settings) WithChecksOf(newer Settings) Settings {
+	if newer.Checks != nil {
+		s.Checks, s.NotRun = newer.Checks, newer.NotRun
+	}
+	if newer.Setup != nil {
+		s.Setup = newer.Setup
+	}
+	s.Timeouts.Check, s.KnownFailures, s.NoProbe = newer.Timeouts.Check, newer.KnownFailures, newer.NoProbe
+	return s
+}
+
+// GatesNotRun words each gate that cannot run here. It is never nil.
+func (s Settings) GatesNotRun() []string {
+	gates := make([]string, len(s.NotRun))
+	for i, gate := range s.NotRun {
+		gates[i] = gate.String()
+	}
+	return gates
+}
+
+// Commands returns the command of each check. It is never nil.
+func Commands(checks []Check) []string {
+	commands := make([]string, len(checks))
+	for i, c := range checks {
+		commands[i] = c.Run
+	}
+	return commands
+}
+
 // Research bounds the research loop.
 type Research struct {
 	Rounds     int     `json:"rounds"`
@@ -129,6 +171,7 @@ type Step struct {
 func Defaults() Settings {
 	return Settings{
 		Autonomy:      triage.Guided,
+		KnownFailures: AskAboutFailures,
 		Parallel:      4,
 		CheckParallel: 1,
 		Research:      Research{Rounds: 3, Confidence: 0.85},

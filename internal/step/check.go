@@ -5,17 +5,17 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"muster/internal/check"
 	"muster/internal/run"
 	"muster/internal/settings"
-	"muster/internal/triage"
 	"muster/internal/workspace"
 )
+
+// passedStamp marks a room that holds a whole pass and nothing else, so that the final checks can go on with it.
+const passedStamp = "passed"
 
 // checkCode commits a stage's work, and runs the checks and the criteria's commands on that commit.
 func (t *try) checkCode(ctx context.Context) error {
@@ -28,14 +28,18 @@ func (t *try) checkCode(ctx context.Context) error {
 	if t.job.Stage.Optional && t.outcome.Commit == git.Onto {
 		return nil
 	}
-	if err := t.runChecks(ctx, diff.Files, false); err != nil {
+	if err := t.inspect(ctx, diff); err != nil || len(t.outcome.Problems) > 0 {
 		return err
 	}
-	if t.outcome.Found == nil {
-		t.outcome.Change.Weakened = append(t.outcome.Change.Weakened, check.Redefined(t.job.Settings.Checks, diff.Files)...)
+	if err := t.runChecks(ctx, git.Since); err != nil || t.failed() {
+		return err
 	}
-	if t.failed() {
-		return t.tryOnBase(ctx)
+	if t.holdsPass && t.job.Stage.Whole && len(t.applicable(true)) > 0 && !t.room.services.Running() {
+		t.room.tree.SetStamp(passedStamp)
+		// While it is leased, what follows takes another room.
+		passed := t.room
+		defer passed.release()
+		t.room, t.holdsPass = place{}, false
 	}
 	if err := t.runCriteria(ctx); err != nil || t.failed() {
 		return err
@@ -43,60 +47,60 @@ func (t *try) checkCode(ctx context.Context) error {
 	return t.tryWithoutFix(ctx, diff)
 }
 
-// finalChecks runs the checks that wait for the finished branch.
-func (t *try) finalChecks(ctx context.Context) error {
-	git := t.job.Git
-	t.outcome.Commit = cmp.Or(git.Commit, git.Onto)
-	diff, err := t.Repo.Change(ctx, git.Since, t.outcome.Commit)
-	if err == nil {
-		err = t.runChecks(ctx, diff.Files, true)
-	}
-	if err != nil || !t.failed() {
-		return err
-	}
-	return t.tryOnBase(ctx)
-}
-
 func (t *try) failed() bool {
-	return slices.ContainsFunc(t.outcome.Checks, func(c run.CheckResult) bool {
-		return c.Status == run.CheckFailed && !slices.Contains(t.job.Excused, c.Run)
-	})
+	return slices.ContainsFunc(t.outcome.Checks, func(c run.CheckResult) bool { return c.Blocks(t.job.Excused) })
 }
 
-// runChecks runs, on the outcome's commit, the checks that apply to the changed files and have not passed there before.
-func (t *try) runChecks(ctx context.Context, changed []string, final bool) error {
-	commit := t.outcome.Commit
-	if t.job.Settings.Checks == nil {
-		if err := t.at(ctx, commit); err != nil {
-			return err
+// applicable returns the commands of the final checks, or of the others, that the changed files call for.
+func (t *try) applicable(final bool) (commands []string) {
+	for _, c := range t.job.Settings.Checks {
+		if applies, _ := check.Applies(c, t.changed); applies && c.Final == final {
+			commands = append(commands, c.Run)
 		}
-		t.detect()
 	}
-	t.changed = changed
-	tree, err := t.Repo.Tree(ctx, commit)
+	return commands
+}
+
+// runChecks runs the checks that apply on the outcome's commit, unless all of them have passed on the same files before.
+func (t *try) runChecks(ctx context.Context, base string) error {
+	tree, err := t.Repo.Tree(ctx, t.outcome.Commit)
 	if err != nil {
 		return err
 	}
+	commands, keys := t.applicable(false), map[string]string{}
 	for _, c := range t.job.Settings.Checks {
-		if c.Final != final {
-			continue
-		}
-		ran := run.CheckResult{Run: c.Run, Status: run.CheckPassed, Remembered: true}
-		key := passKey(tree, c, changed)
-		if applies, why := check.Applies(c, changed); !applies {
-			ran = run.CheckResult{Run: c.Run, Status: run.CheckSkipped, Output: why}
-		} else if !slices.Contains(t.job.Remembered, key) {
-			if ok, err := t.ready(ctx, commit); err != nil || !ok {
-				return err
-			}
-			if ran, err = t.checker().Check(ctx, c.Run); err != nil {
-				return err
-			}
-			ran.Key = key
-		}
-		t.outcome.Checks = append(t.outcome.Checks, ran)
+		keys[c.Run] = passKey(tree, c, t.changed)
 	}
+	var results []check.Result
+	// One check may need what another built, so none is left out alone.
+	if slices.ContainsFunc(commands, func(command string) bool { return !slices.Contains(t.job.Remembered, keys[command]) }) {
+		if results, err = t.runPass(ctx, pass{commit: t.outcome.Commit, checks: commands}); err != nil {
+			return err
+		}
+		t.holdsPass = true
+		if results, err = t.explain(ctx, base, commands, results); err != nil {
+			return err
+		}
+	} else {
+		for _, command := range commands {
+			results = append(results, check.Result{CheckResult: run.CheckResult{Run: command, Status: run.CheckPassed, Remembered: true}})
+		}
+	}
+	for i := range results {
+		results[i].Key = keys[results[i].Run]
+	}
+	t.record(results, false)
 	return nil
+}
+
+// record adds results to the outcome, and then the checks of their kind that did not apply.
+func (t *try) record(results []check.Result, final bool) {
+	t.outcome.Checks = append(t.outcome.Checks, verdicts(results)...)
+	for _, c := range t.job.Settings.Checks {
+		if applies, why := check.Applies(c, t.changed); !applies && c.Final == final {
+			t.outcome.Checks = append(t.outcome.Checks, run.CheckResult{Run: c.Run, Status: run.CheckSkipped, Output: why})
+		}
+	}
 }
 
 // passKey names what a check's verdict depends on.
@@ -108,120 +112,81 @@ func passKey(tree string, c settings.Check, changed []string) string {
 	return fmt.Sprintf("%.12x", sha256.Sum256([]byte(input)))
 }
 
-const changedFiles = "MUSTER_CHANGED_FILES"
-
-// at puts the try's worktree at the commit, unless it is there.
-func (t *try) at(ctx context.Context, commit string) error {
-	if t.tree != nil && t.holds == commit {
-		return nil
-	}
-	return t.checkOut(ctx, commit, workspace.Keep{})
-}
-
-// ready makes the worktree fit to run commands on the commit. A set-up that fails counts as a failed check.
-func (t *try) ready(ctx context.Context, commit string) (bool, error) {
-	if err := t.at(ctx, commit); err != nil || t.prepared {
-		return err == nil, err
-	}
-	list := filepath.Join(t.tree.Tmp, "changed-files")
-	t.env = append(t.env, changedFiles+"="+list)
-	var lines strings.Builder
-	for _, file := range t.changed {
-		lines.WriteString(file + "\n")
-	}
-	if err := os.WriteFile(list, []byte(lines.String()), 0o600); err != nil {
-		return false, err
-	}
-	failed, err := t.setUp(ctx, commit)
-	if failed != nil && commit == t.outcome.Commit {
-		t.outcome.Checks = append(t.outcome.Checks, failed.CheckResult)
-	}
-	t.prepared = err == nil && failed == nil
-	return t.prepared, err
-}
-
-// tryOnBase finds out which of the failed checks fail without the change too.
-func (t *try) tryOnBase(ctx context.Context) error {
-	ok, err := t.ready(ctx, t.job.Git.Since)
+// finalChecks runs the checks that wait for the finished branch. They follow the others in one room, so if that is gone, those run again.
+func (t *try) finalChecks(ctx context.Context) error {
+	git := t.job.Git
+	t.outcome.Commit = cmp.Or(git.Commit, git.Onto)
+	diff, err := t.Repo.Change(ctx, git.Since, t.outcome.Commit)
 	if err != nil {
 		return err
 	}
-	checks, setup := check.Detect(os.DirFS(t.tree.Dir))
-	configured := slices.DeleteFunc(slices.Concat(t.job.Settings.Checks, t.job.Settings.Setup), func(c settings.Check) bool { return c.Detected })
-	for i, failed := range t.outcome.Checks {
-		// A check that this run's own work brought did not exist on the base.
-		existed := slices.ContainsFunc(slices.Concat(configured, checks, setup), func(c settings.Check) bool { return c.Run == failed.Run })
-		if failed.Status != run.CheckFailed || !existed {
-			continue
-		}
-		if !ok {
-			t.outcome.Checks[i].FailsOnBase = failed.Key == ""
-			continue
-		}
-		fmt.Fprintln(t.log, "On the base:")
-		ran, err := t.checker().Once(ctx, failed.Run)
-		if err != nil {
-			return err
-		}
-		t.outcome.Checks[i].FailsOnBase = ran.Status == run.CheckFailed
-	}
-	return nil
-}
-
-// runCriteria runs the commands that decide criteria. What they leave behind goes with the lease.
-func (t *try) runCriteria(ctx context.Context) error {
-	for _, criterion := range t.job.Context.Criteria {
-		if criterion.Check == "" {
-			continue
-		}
-		if ok, err := t.ready(ctx, t.outcome.Commit); err != nil || !ok {
-			return err
-		}
-		ran, err := t.checker().Criterion(ctx, criterion.ID, criterion.Check)
-		if err != nil {
-			return err
-		}
-		t.outcome.Checks = append(t.outcome.Checks, ran)
-		t.lastCommand = &ran
-	}
-	return nil
-}
-
-// tryWithoutFix runs a bug fix's new tests on the code as it was, to see whether they would have caught the bug.
-func (t *try) tryWithoutFix(ctx context.Context, diff workspace.Diff) error {
-	entry := t.job.Assessment.Entry
-	passed := slices.DeleteFunc(slices.Clone(t.outcome.Checks), func(c run.CheckResult) bool {
-		return c.Criterion != "" || c.Status != run.CheckPassed && c.Status != run.CheckFlaky
-	})
-	if entry != triage.FixBug && entry != triage.Debug || len(diff.Tests) == 0 || len(diff.Tests) == len(diff.Files) || len(passed) == 0 {
+	t.changed = diff.Files
+	earlier, final := t.applicable(false), t.applicable(true)
+	if len(final) == 0 {
+		t.record(nil, true)
 		return nil
 	}
-	if ok, err := t.ready(ctx, t.job.Git.Since); err != nil || !ok {
+	if err := t.leaseRoom(ctx, workspace.Want{Commit: t.outcome.Commit, AsLeft: passedStamp}); err != nil {
 		return err
 	}
-	var tests []string
-	for _, file := range diff.Tests {
-		tests = append(tests, literal(file))
+	var results []check.Result
+	if t.room.tree.Stamp() == passedStamp {
+		t.room.tree.SetStamp("")
+		t.emptyRoomAt, t.roomUsed = "", true
+		results, err = t.runInRoom(ctx, final)
+	} else {
+		results, err = t.runPass(ctx, pass{commit: t.outcome.Commit, checks: slices.Concat(earlier, final)})
 	}
-	if _, err := t.tree.Overlay(ctx, t.outcome.Commit, tests); err != nil {
-		return err
+	if err == nil {
+		results, err = t.explain(ctx, git.Since, slices.Concat(earlier, final), results)
 	}
-	fmt.Fprintln(t.log, "The new tests, without the fix:")
-	for _, c := range passed {
-		ran, err := t.runner().Once(ctx, c.Run)
-		if err != nil {
-			return err
+	t.record(slices.DeleteFunc(results, func(ran check.Result) bool {
+		return !slices.Contains(final, ran.Run) && !ran.Blocks(t.job.Excused)
+	}), true)
+	return err
+}
+
+// runCriteria runs the commands that decide criteria. They may need what the checks built,
+// so if the room of those is not at hand, a command that fails without it is tried after them.
+func (t *try) runCriteria(ctx context.Context) error {
+	criteria := slices.DeleteFunc(slices.Clone(t.job.Context.Criteria), func(c run.Criterion) bool { return c.Check == "" })
+	if len(criteria) == 0 {
+		return nil
+	}
+	rounds := [][]string{nil}
+	if commands := t.applicable(false); !t.holdsPass && len(commands) > 0 {
+		rounds = append(rounds, commands)
+	}
+	var decided []run.CheckResult
+	for _, first := range rounds {
+		if !t.holdsPass {
+			ran, err := t.runPass(ctx, pass{commit: t.outcome.Commit, checks: first})
+			if err != nil || len(ran) > 0 && ran[0].SetUp {
+				t.outcome.Checks = append(t.outcome.Checks, verdicts(ran)...)
+				return err
+			}
 		}
-		if ran.Status == run.CheckFailed {
-			t.outcome.WithoutFix = "the new test fails without the fix"
-			return nil
+		decided = nil
+		for _, criterion := range criteria {
+			runner, err := t.nextInRoom(ctx)
+			if err != nil {
+				return err
+			}
+			ran, err := runner.Criterion(ctx, criterion.ID, criterion.Check)
+			if err != nil {
+				return err
+			}
+			decided = append(decided, ran.CheckResult)
+		}
+		if !slices.ContainsFunc(decided, func(c run.CheckResult) bool { return !c.Passed() && !c.TimedOut }) {
+			break
 		}
 	}
-	t.outcome.WithoutFix = "the new test passes without the fix too, so it does not catch the bug"
+	t.outcome.Checks = append(t.outcome.Checks, decided...)
 	return nil
 }
 
-// command runs a step of the user's own. It may not be safe to repeat, so a failure is for the person.
+// command runs a step of the user's own, in the worktree where agents can see what it makes. It may not be safe to repeat, so a failure is for the person.
 func (t *try) command(ctx context.Context) error {
 	commit := cmp.Or(t.job.Git.Commit, t.job.Git.Onto)
 	diff, err := t.Repo.Change(ctx, t.job.Git.Base, commit)
@@ -232,7 +197,7 @@ func (t *try) command(ctx context.Context) error {
 	if _, err := t.ready(ctx, commit); err != nil {
 		return err
 	}
-	runner := t.runner()
+	runner := t.runner(&t.place)
 	runner.Timeout = t.job.Settings.Timeouts.Step
 	ran, err := runner.Once(ctx, cmp.Or(t.job.Step.Objective, t.job.Stage.Command))
 	if err == nil && ran.Status == run.CheckFailed {

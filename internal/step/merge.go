@@ -16,7 +16,8 @@ func (t *try) merge(ctx context.Context) error {
 	if err != nil || t.outcome.Commit == "" || !t.job.Stage.Checked {
 		return err
 	}
-	return t.runChecks(ctx, diff.Files, false)
+	t.changed = diff.Files
+	return t.runChecks(ctx, git.Head)
 }
 
 func (t *try) mergeTrees(ctx context.Context, onto, other string) (err error) {

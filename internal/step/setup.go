@@ -3,23 +3,50 @@ package step
 import (
 	"context"
 	"fmt"
-	"os"
-	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"muster/internal/check"
+	"muster/internal/deps"
 	"muster/internal/plan"
 	"muster/internal/result"
 	"muster/internal/run"
-	"muster/internal/settings"
 	"muster/internal/triage"
 )
 
-// failedSetUp is a set-up command that did not work.
-type failedSetUp struct {
-	run.CheckResult
-	detected bool
+// prepare makes the worktree ready for the agent.
+func (t *try) prepare(ctx context.Context, commit string) error {
+	job := t.job
+	if t.needsSetUp() {
+		failed, err := t.setUpWorktree(ctx, commit)
+		if err != nil {
+			return err
+		}
+		// An author may be there to mend it, so a second try goes ahead.
+		if failed != nil && job.Git.Work == "" && job.Try == 1 && job.Step.Kind == result.Build && !slices.Contains(job.Excused, failed.Run) {
+			failed.FailsOnBase = true
+			return environmentError{*failed}
+		}
+		if job.Step.Kind == result.Build && failed == nil {
+			t.prepareRoom(ctx)
+		}
+	}
+	files := map[string]string{}
+	for _, document := range job.Context.Documents {
+		ownDraft := document.Path == job.Stage.Output && job.Git.Work != ""
+		if strings.HasPrefix(document.Path, plan.StoreOnly+"/") && !ownDraft {
+			files[document.Path] = document.Text
+		}
+	}
+	return t.write(files)
+}
+
+// environmentError is a set-up that failed before anyone had changed anything.
+type environmentError struct{ run.CheckResult }
+
+func (e environmentError) Error() string {
+	return fmt.Sprintf("The set-up `%s` fails before any change is made:\n%s", e.Run, e.Gist())
 }
 
 // needsSetUp reports whether the step's agent may want to build or test. Prose needs neither.
@@ -31,112 +58,65 @@ func (t *try) needsSetUp() bool {
 	return job.Step.Kind == result.Build && job.Step.Role != "writer"
 }
 
-// setUp makes the worktree, which holds commit, ready to build, unless it is so already.
-func (t *try) setUp(ctx context.Context, commit string) (*failedSetUp, error) {
-	commands := t.job.Settings.Setup
-	if commands == nil {
-		_, commands = check.Detect(os.DirFS(t.tree.Dir))
+// ready makes the try's worktree fit to run a hook or a step of the person's own, and reports whether set-up passed.
+func (t *try) ready(ctx context.Context, commit string) (bool, error) {
+	if err := t.at(ctx, commit); err != nil || t.prepared {
+		return err == nil, err
 	}
-	ready := len(commands) == 0 || t.isSetUp(ctx, commit, commands)
-	if ready {
-		return nil, nil
+	if err := t.tellChanged(&t.place); err != nil {
+		return false, err
 	}
+	failed, err := t.setUpWorktree(ctx, commit)
+	t.prepared = err == nil && failed == nil
+	return t.prepared, err
+}
+
+// setUpWorktree makes an agent's worktree ready to build, with as little work as will do. It returns the command that failed, if one did.
+func (t *try) setUpWorktree(ctx context.Context, commit string) (*run.CheckResult, error) {
+	began := time.Now()
+	in, err := t.install(ctx, &t.place, commit)
+	if err != nil || in.idle() || t.tree.Stamp() == in.key {
+		return nil, err
+	}
+	defer t.spentOnSetUp(began)
 	t.tree.SetStamp("")
-	var failed *failedSetUp
-	for _, command := range commands {
-		ran, err := t.runner().Check(ctx, command.Run)
+	if err := in.lend(ctx, deps.Agent); err != nil {
+		return nil, err
+	}
+	var failed *run.CheckResult
+	if !in.complete() {
+		ran, err := in.run(ctx)
+		if err == nil && failure(ran) != nil {
+			ran, err = in.run(ctx) // Downloads do fail once.
+		}
 		if err != nil {
 			return nil, err
 		}
-		if ran.Status == run.CheckFailed {
-			failed = &failedSetUp{ran, command.Detected}
-			break
-		}
+		failed = failure(ran)
 	}
 	leftovers, err := t.tree.Edited(ctx)
 	if err != nil {
 		return nil, err
 	}
-	// What git does not ignore goes when the worktree is reused, and must be made again.
-	if failed == nil && len(leftovers) == 0 {
-		t.tree.SetStamp(commit + "\n" + names(commands))
+	// What git does not ignore goes when the worktree is reused, and services end with the lease.
+	lasts := len(leftovers) == 0 && !t.services.Running()
+	if failed == nil && lasts {
+		t.tree.SetStamp(in.key)
 	}
+	// Once an agent has been here, nobody can say what set-up made. Compiling ahead is left to the room, so that the agent can start.
+	if failed == nil && t.job.Git.Work == "" && t.job.Try == 1 && len(in.Warm) == 0 {
+		in.keep(ctx, !lasts)
+	}
+	t.outcome.SetUp.Reused = in.lent
 	return failed, t.tree.Disown(leftovers)
 }
 
-// isSetUp reports whether the same commands ran here, on the same manifests.
-func (t *try) isSetUp(ctx context.Context, commit string, commands []settings.Check) bool {
-	at, ran, _ := strings.Cut(t.tree.Stamp(), "\n")
-	if ran != names(commands) {
-		return false
-	}
-	if at == commit {
-		return true
-	}
-	diff, err := t.Repo.Change(ctx, at, commit)
-	return err == nil && !slices.ContainsFunc(diff.Files, func(file string) bool { return slices.Contains(check.Manifests, path.Base(file)) })
-}
+func (t *try) spentOnSetUp(since time.Time) { t.outcome.SetUp.Seconds += time.Since(since).Seconds() }
 
-func names(commands []settings.Check) string {
-	var runs []string
-	for _, command := range commands {
-		runs = append(runs, command.Run)
+// failure returns the set-up command that failed, which is the last to have run, or nil.
+func failure(ran []check.Result) *run.CheckResult {
+	if len(ran) == 0 || ran[len(ran)-1].Passed() {
+		return nil
 	}
-	return strings.Join(runs, "\n")
-}
-
-// detect looks for checks and set-up in the worktree, while the run has none.
-func (t *try) detect() {
-	configured := &t.job.Settings
-	if configured.Checks != nil {
-		return
-	}
-	checks, setup := check.Detect(os.DirFS(t.tree.Dir))
-	if len(checks) == 0 {
-		return
-	}
-	t.outcome.Found, configured.Checks = &run.Found{Checks: checks, Setup: setup}, checks
-	if configured.Setup == nil {
-		configured.Setup = setup
-	}
-}
-
-// checker is a runner whose every command sees the commit's own files, whatever the one
-// before did to them. New files of a check that passed stay, as the next may need what it built.
-func (t *try) checker() check.Runner {
-	runner := t.runner()
-	runner.Before = func(ctx context.Context) error {
-		if t.lastCommand == nil {
-			return nil
-		}
-		return t.tree.Restore(ctx)
-	}
-	runner.After = func(ran run.CheckResult) { t.lastCommand = &ran }
-	return runner
-}
-
-func (t *try) runner() check.Runner {
-	return check.Runner{Dir: t.tree.Dir, Env: t.env, Timeout: t.job.Settings.Timeouts.Check, Confine: t.confine, Hold: t.Hold, Log: t.log}
-}
-
-// prepare makes the worktree ready for the agent.
-func (t *try) prepare(ctx context.Context, commit string) error {
-	files := map[string]string{}
-	for _, document := range t.job.Context.Documents {
-		ownDraft := document.Path == t.job.Stage.Output && t.job.Git.Work != ""
-		if strings.HasPrefix(document.Path, plan.StoreOnly+"/") && !ownDraft {
-			files[document.Path] = document.Text
-		}
-	}
-	if t.needsSetUp() {
-		failed, err := t.setUp(ctx, commit)
-		if err != nil {
-			return err
-		}
-		// An author may be there to mend it, so a second try goes ahead.
-		if failed != nil && !failed.detected && t.job.Git.Work == "" && t.job.Try == 1 && t.job.Step.Kind == result.Build {
-			return fmt.Errorf("the set-up `%s` failed; mend it, or resume to let the author go ahead without it:\n%s", failed.Run, failed.Output)
-		}
-	}
-	return t.write(files)
+	return &ran[len(ran)-1].CheckResult
 }

@@ -9,12 +9,13 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strconv"
 	"sync"
+	"sync/atomic"
 
 	"muster/internal/brief"
+	"muster/internal/deps"
+	"muster/internal/environ"
 	"muster/internal/plan"
-	"muster/internal/proc"
 	"muster/internal/result"
 	"muster/internal/run"
 	"muster/internal/text"
@@ -25,6 +26,8 @@ import (
 type Executor struct {
 	Repo *workspace.Repo
 	Pool *workspace.Pool
+	// Installed keeps the repository's dependencies between runs.
+	Installed deps.Store
 	// Env is the person's environment.
 	Env []string
 	// Hold is the run's lock, which children keep until they have ended. It may be nil.
@@ -34,6 +37,11 @@ type Executor struct {
 
 	readSubjects sync.Once
 	subjects     []string
+	readCheckout sync.Once
+	environ      *environ.Checkout
+	roomPrepared atomic.Bool
+	// baselines holds what the checks do on the base.
+	baselines sync.Map
 }
 
 // try is one job while it is being carried out.
@@ -44,30 +52,38 @@ type try struct {
 	log     io.Writer
 	masker  *text.Masker
 
-	// These are set once the try has a worktree.
-	tree    *workspace.Worktree
-	env     []string
-	confine *proc.Confinement
+	// listings holds the files of the commits that the try has looked at.
+	listings *sync.Map
+
+	// place is the worktree that agents, hooks and the person's own steps work in, once the try has one.
+	place
 	// holds is the commit that the worktree is at, and prepared whether it is set up for that.
 	holds    string
 	prepared bool
-	// lastCommand is the last check that ran since the worktree was switched.
-	lastCommand *run.CheckResult
+
+	// room is the clean room that the try leased last. emptyRoomAt is its commit until set-up begins there,
+	// and roomUsed is set once a check has run. holdsPass is set while all checks have, on the outcome's commit.
+	room                place
+	emptyRoomAt         string
+	roomUsed, holdsPass bool
+	preparing           sync.WaitGroup
+	stopPreparing       context.CancelFunc
+
 	// changed are the files that commands are told of.
 	changed []string
 }
 
 // Do carries out a job. When ctx ends, the job is interrupted, and what it had done is kept.
 func (x *Executor) Do(ctx context.Context, job run.Job) run.Outcome {
-	t := &try{Executor: x, job: job, outcome: run.Outcome{Step: job.Step.ID, Try: job.Try}, masker: text.NewMasker(x.Env)}
+	t := &try{Executor: x, job: job, outcome: run.Outcome{Step: job.Step.ID, Try: job.Try}, masker: text.NewMasker(x.Env), listings: &sync.Map{}}
 	log, err := x.Logs.create(job)
 	if err == nil {
 		t.log = log
 		err = errors.Join(t.do(ctx), log.Close())
 	}
-	if t.tree != nil {
-		t.tree.Release()
-	}
+	t.place.release()
+	t.room.release()
+	t.awaitRoom()
 	if err != nil && job.Step.Role == "" {
 		// muster's own steps start over, so half of one is worth nothing.
 		t.outcome = run.Outcome{Step: job.Step.ID, Try: job.Try}
@@ -76,7 +92,8 @@ func (x *Executor) Do(ctx context.Context, job run.Job) run.Outcome {
 	case err != nil && ctx.Err() != nil:
 		t.outcome.Interrupted, t.outcome.Fault = true, nil
 	case err != nil:
-		t.outcome.Fault = &run.Fault{Class: run.Blocked, Message: err.Error()}
+		_, environment := errors.AsType[environmentError](err)
+		t.outcome.Fault = &run.Fault{Class: run.Blocked, Message: err.Error(), Environment: environment}
 	}
 	return t.masked()
 }
@@ -87,6 +104,8 @@ func (t *try) do(ctx context.Context) error {
 		return t.callAgent(ctx)
 	case step.Kind == result.Command:
 		return t.command(ctx)
+	case step.Part == plan.PartProbe:
+		return t.probe(ctx)
 	case step.Part == plan.PartFinal:
 		return t.finalChecks(ctx)
 	case step.Part == plan.PartCheck && t.job.Stage.Document != "":
@@ -129,35 +148,6 @@ func (x *Executor) Tidy(ctx context.Context) error { return x.Pool.Remove(ctx) }
 
 // ref is where this try's work is kept.
 func (t *try) ref() string { return workspace.Ref(t.job.Run, t.job.Step.ID, t.job.Try) }
-
-// checkOut gives the try a worktree at the commit. With a ref in keep, edits there survive a crash.
-func (t *try) checkOut(ctx context.Context, commit string, keep workspace.Keep) error {
-	t.holds, t.prepared, t.lastCommand = commit, false, nil
-	if t.tree != nil {
-		return t.tree.Switch(ctx, commit)
-	}
-	tree, err := t.Pool.Lease(ctx, workspace.Want{Commit: commit, Branch: t.job.Git.Branch, Affinity: t.job.Stage.ID, Salvage: keep})
-	if err != nil {
-		return err
-	}
-	t.tree = tree
-	port, err := proc.FreePort()
-	if err != nil {
-		return err
-	}
-	step, task := t.job.Step, ""
-	if t.job.Stage.Task != nil {
-		task = t.job.Stage.Task.ID
-	}
-	t.env = append(workspace.Env(t.Env),
-		"MUSTER_RUN="+t.job.Run, "MUSTER_STEP="+step.ID, "MUSTER_KIND="+string(step.Kind), "MUSTER_ROLE="+step.Role, "MUSTER_TASK="+task,
-		"PORT="+strconv.Itoa(port))
-	t.env = append(t.env, tree.Env()...)
-	confine := t.Repo.Protected(ctx)
-	confine.Writable = append(confine.Writable, tree.Writable()...)
-	t.confine = &confine
-	return nil
-}
 
 func (t *try) problem(text string) { t.outcome.Problems = append(t.outcome.Problems, text) }
 

@@ -210,3 +210,6 @@ func query[T any](s *Store, columns func(*T) []any, statement string, args ...an
 
 // only is the columns of a query that has one.
 func only[T any](value *T) []any { return []any{value} }
+
+// Dir is the folder that holds the store.
+func (s *Store) Dir() string { return s.dir }

@@ -87,6 +87,9 @@ func (m *model) askKeys(ask run.Ask) []key {
 	if ask.Default != "" {
 		keys = append(keys, approve("take the default"))
 	}
+	if len(ask.Known) > 0 {
+		keys = append(keys, key{"a", "accept the old failures", func() tea.Cmd { return m.reply(run.Reply{Ask: ask.ID, Action: run.Approve, Known: true}) }})
+	}
 	if ask.Waivable {
 		keys = append(keys, key{"W", "waive", m.askFor(`type "waive" to accept this work unverified`, func(words string) tea.Cmd {
 			if !strings.EqualFold(words, "waive") {

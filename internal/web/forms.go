@@ -111,7 +111,7 @@ func (s *Server) act(w http.ResponseWriter, r *http.Request) error {
 	switch action := r.PathValue("action"); action {
 	case string(run.Approve), string(run.Answer), string(run.Reject):
 		said = strings.TrimSpace(field("option") + "\n" + said)
-		err = s.app.Reply(ctx, id, run.Reply{Ask: field("ask"), Action: run.Action(action), Text: said, Waive: field("waive") != ""})
+		err = s.app.Reply(ctx, id, run.Reply{Ask: field("ask"), Action: run.Action(action), Text: said, Waive: field("waive") != "", Known: field("known") != ""})
 	case "tell":
 		err = s.app.Tell(ctx, id, said)
 	case "revise":

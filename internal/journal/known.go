@@ -1,0 +1,61 @@
+package journal
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"muster/internal/fail"
+	"muster/internal/run"
+	"muster/internal/text"
+)
+
+// knownFile is a plain file beside the database, so that a person can read it, and take an entry back.
+func (j Journal) knownFile() string { return filepath.Join(j.Dir(), "known-failures.json") }
+
+// KnownFailures returns the old test failures that the person has accepted in this repository.
+func (j Journal) KnownFailures() (known []run.KnownFailure, err error) {
+	data, err := os.ReadFile(j.knownFile())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err == nil {
+		err = json.Unmarshal([]byte(cmp.Or(strings.TrimSpace(text.Decode(data)), "[]")), &known)
+	}
+	if err != nil {
+		return nil, fail.New(fail.Session, "%s cannot be read: %v\nmend it, or delete it to be asked about old failures again", j.knownFile(), err)
+	}
+	return known, nil
+}
+
+// ChangeKnownFailures replaces them with what change makes of them.
+func (j Journal) ChangeKnownFailures(change func([]run.KnownFailure) []run.KnownFailure) error {
+	lock := flock.New(j.knownFile() + ".lock")
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	known, err := j.KnownFailures()
+	if err != nil {
+		return err
+	}
+	known = append([]run.KnownFailure{}, change(known)...)
+	slices.SortFunc(known, func(a, b run.KnownFailure) int {
+		return cmp.Or(cmp.Compare(a.Check, b.Check), cmp.Compare(a.Test, b.Test))
+	})
+	data, err := json.MarshalIndent(slices.Compact(known), "", "  ")
+	if err == nil {
+		err = os.WriteFile(j.knownFile()+".new", append(data, '\n'), 0o600)
+	}
+	if err != nil {
+		return err
+	}
+	return os.Rename(j.knownFile()+".new", j.knownFile())
+}

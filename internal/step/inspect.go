@@ -1,0 +1,103 @@
+package step
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"muster/internal/check"
+	"muster/internal/detect"
+	"muster/internal/run"
+	"muster/internal/settings"
+	"muster/internal/text"
+	"muster/internal/workspace"
+)
+
+// inspectedSize is how much of a changed file is read.
+const inspectedSize = 1 << 20
+
+// inspect reads a change before any check runs: for checks that the run lacks, for
+// edits to what the checks mean, for source files, and for paths that only exist on this machine.
+func (t *try) inspect(ctx context.Context, diff workspace.Diff) error {
+	t.changed = diff.Files
+	if err := t.leaseRoom(ctx, workspace.Want{Commit: t.outcome.Commit}); err != nil {
+		return err
+	}
+	files, change := os.DirFS(t.room.tree.Dir), t.outcome.Change
+	if !t.findChecks(files) {
+		change.Weakened = append(change.Weakened, t.redefined(files)...)
+	}
+	var local []string
+	for _, file := range diff.Files {
+		content, link := readStart(filepath.Join(t.room.tree.Dir, file))
+		if bytes.Contains(content, []byte(t.Pool.Dir()+"/")) || strings.HasPrefix(link, t.Pool.Dir()+"/") || strings.HasPrefix(link+"/", t.Repo.Root+"/") {
+			local = append(local, file)
+		}
+		if content != nil && check.IsSource(file, content) {
+			change.Sources = append(change.Sources, file)
+		}
+	}
+	if len(local) > 0 {
+		t.problem("These name a worktree or the person's checkout by its absolute path, which no clone has; make it relative: " + text.List(local, 20))
+	}
+	return nil
+}
+
+// readStart returns the start of a file, or a link's target, or neither.
+func readStart(path string) (content []byte, link string) {
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		link, _ = os.Readlink(path)
+		return nil, link
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, ""
+	}
+	defer file.Close()
+	content, _ = io.ReadAll(io.LimitReader(file, inspectedSize))
+	return content, ""
+}
+
+// redefined names the changed files that say what a check or set-up does. The
+// commands are fixed at the start, but a script that one of them reaches can still be made to pass.
+func (t *try) redefined(files fs.FS) (found []string) {
+	left := slices.Clone(t.changed)
+	for _, command := range settings.Commands(t.job.Settings.Checks) {
+		for _, script := range detect.Scripts(files, command) {
+			if i := slices.Index(left, script); i >= 0 {
+				found, left = append(found, script+": changed, and the check `"+command+"` runs it"), slices.Delete(left, i, i+1)
+			}
+		}
+	}
+	return found
+}
+
+// findChecks looks for checks and set-up while the run has none, and reports whether it found some.
+func (t *try) findChecks(files fs.FS) bool {
+	configured := &t.job.Settings
+	if configured.Checks != nil {
+		return false
+	}
+	found := t.detect(files)
+	if len(found.Checks) == 0 {
+		return false
+	}
+	t.outcome.Found, configured.Checks = &run.Found{Checks: found.Checks, Setup: found.Setup, NotRun: found.NotRun}, found.Checks
+	if configured.Setup == nil {
+		configured.Setup = found.Setup
+	}
+	return true
+}
+
+func (t *try) detect(files fs.FS) detect.Found {
+	return detect.Checks(files, detect.Here(t.Repo.Root, t.Env))
+}
+
+func (t *try) isDependencyFolder(p *place, path string) bool {
+	return detect.IsDependencyFolder(os.DirFS(p.tree.Dir), path)
+}
