@@ -140,7 +140,7 @@ func (a *App) Follow(ctx context.Context, id string, see func(Update) bool) erro
 	defer stop()
 	grown, tick := h.engine.Watch(watching, id), time.NewTicker(ownerCheck)
 	defer tick.Stop()
-	update := Update{State: run.Fold(nil)}
+	update, asleep := Update{State: run.Fold(nil)}, 0
 	for {
 		ended, wasOwned := ctx.Err() != nil, update.Owned
 		// The owner is looked at first: one that has left has stored all it had.
@@ -155,6 +155,10 @@ func (a *App) Follow(ctx context.Context, id string, see func(Update) bool) erro
 		select {
 		case <-grown:
 		case <-tick.C:
+			before := asleep
+			if asleep = h.suspended(); asleep != 0 && asleep != before {
+				a.Notice(standsStill(id, asleep))
+			}
 		case <-ctx.Done():
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"muster/internal/fail"
 	"muster/internal/github"
+	"muster/internal/text"
 	"muster/internal/triage"
 	"muster/internal/workspace"
 )
@@ -140,6 +141,9 @@ func (a *App) savedIssue(name string) (github.Issue, error) {
 	}
 	if len(data) > triage.MaxRequest {
 		return github.Issue{}, fail.Invalid("%s is over the limit of %d MB for a request\nsave the issue again, without its comments", name, triage.MaxRequest>>20)
+	}
+	if err := text.CheckEncoding(data); err != nil {
+		return github.Issue{}, fail.Invalid("%s %v\n%s", name, err, text.SaveAsUTF8)
 	}
 	return github.ParseIssue(name, data)
 }

@@ -7,7 +7,6 @@ import (
 	"unicode"
 
 	"muster/internal/document"
-	"muster/internal/result"
 	"muster/internal/run"
 	"muster/internal/triage"
 )
@@ -61,7 +60,7 @@ func (b brief) lessons(m Memory) string {
 
 // convention shows an author how this repository words its commits.
 func (b brief) convention(m Memory) string {
-	if b.Step.Kind != result.Build {
+	if !b.Step.Kind.Writes() {
 		return ""
 	}
 	return section("Recent commit subjects", material(bullets(allowance{3, 180}.take(m.Subjects))))

@@ -28,7 +28,7 @@ func (t *try) callAgent(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if job.Step.Kind == result.Build {
+	if job.Step.Kind.Writes() {
 		go t.recentSubjects(ctx) // They are wanted once the worktree is ready.
 	}
 	commit, keep := cmp.Or(job.Git.Commit, job.Git.Work, job.Git.Onto), t.keep()
@@ -123,7 +123,7 @@ func (t *try) call(ctx context.Context) (agent.Call, error) {
 	if err != nil {
 		return agent.Call{}, err
 	}
-	if job.Step.Kind == result.Build {
+	if job.Step.Kind.Writes() {
 		memory.Subjects = t.recentSubjects(ctx)
 	}
 	configured := job.Settings.Roles[job.Step.Role]
