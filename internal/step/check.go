@@ -36,10 +36,7 @@ func (t *try) checkCode(ctx context.Context) error {
 	}
 	if t.holdsPass && t.job.Stage.Whole && len(t.applicable(true)) > 0 && !t.room.services.Running() {
 		t.room.tree.SetStamp(passedStamp)
-		// While it is leased, what follows takes another room.
-		passed := t.room
-		defer passed.release()
-		t.room, t.holdsPass = place{}, false
+		t.passed, t.room, t.holdsPass = t.room, place{}, false
 	}
 	if err := t.runCriteria(ctx); err != nil || t.failed() {
 		return err

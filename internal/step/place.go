@@ -37,6 +37,7 @@ const changedFiles = "MUSTER_CHANGED_FILES"
 
 // lease returns a worktree whose environment leads nowhere into the person's checkout.
 func (t *try) lease(ctx context.Context, want workspace.Want) (p place, err error) {
+	want.Branch = t.job.Git.Branch
 	if p.tree, err = t.Pool.Lease(ctx, want); err != nil {
 		return place{}, err
 	}

@@ -79,7 +79,9 @@ func (t *try) leaseRoom(ctx context.Context, want workspace.Want) (err error) {
 	// The services of the try's other worktrees would be in the way.
 	t.place.release()
 	t.room.release()
-	want.Room, want.Affinity = true, roomAffinity
+	if want.Room, want.Affinity = true, roomAffinity; t.passed.tree != nil {
+		want.Affinity = "second " + roomAffinity
+	}
 	if t.room, err = t.lease(ctx, want); err != nil {
 		return err
 	}

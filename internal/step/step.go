@@ -66,8 +66,10 @@ type try struct {
 	room                place
 	emptyRoomAt         string
 	roomUsed, holdsPass bool
-	preparing           sync.WaitGroup
-	stopPreparing       context.CancelFunc
+	// passed is a room that is set aside for the final checks.
+	passed        place
+	preparing     sync.WaitGroup
+	stopPreparing context.CancelFunc
 
 	// changed are the files that commands are told of.
 	changed []string
@@ -83,6 +85,7 @@ func (x *Executor) Do(ctx context.Context, job run.Job) run.Outcome {
 	}
 	t.place.release()
 	t.room.release()
+	t.passed.release()
 	t.awaitRoom()
 	if err != nil && job.Step.Role == "" {
 		// muster's own steps start over, so half of one is worth nothing.
