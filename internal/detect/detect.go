@@ -48,20 +48,31 @@ type survey struct {
 func Checks(fsys fs.FS, m Machine) Found {
 	s := &survey{root: open(fsys), machine: m}
 	s.modules = modules(s.root)
+	elsewhere := false
 	for _, j := range append(github(s.root), gitlab(s.root)...) {
+		elsewhere = elsewhere || j.elsewhere
 		for _, g := range j.gates(s.root) {
 			// CI's build folders and compilers are its own, so CMake is run in the usual way.
-			if !g.calls[0].is("cmake|ctest|ninja|gcc|g++|cc|clang*", "make") || g.calls[0].followed {
+			if head := g.calls[0]; !head.is("cmake|ctest|ninja|gcc|g++|cc|clang|clang++|javac") && (!head.is("make") || head.followed || g.why != "") {
 				s.offer(s.limited(g))
 			}
 		}
 	}
 	guessing := !slices.ContainsFunc(slices.Concat(s.picked, s.refused), func(g *gate) bool { return g.kind == tests })
+	if elsewhere && !guessing && !slices.ContainsFunc(slices.Concat(s.picked, s.refused), func(g *gate) bool { return g.kind == lints && g.paths == nil }) {
+		s.fromRunners(s.root, tasks.lint)
+	}
 	visited := map[string]bool{}
 	for _, mod := range append([]*module{{folder: s.root, ecosystem: &ecosystem{checks: always()}}}, s.modules...) {
 		if !visited[mod.dir] && (guessing || mod.manifests != "" && !s.covered(mod, s.picked)) {
 			visited[mod.dir] = true
-			s.fromRunners(mod.folder, guessing)
+			if guessing {
+				if runScript(mod.folder, "test") != "" && needsBuild(mod.folder) {
+					s.fromRunners(mod.folder, []string{"build"})
+				}
+				s.fromRunners(mod.folder, tasks.types, tasks.lint, []string{"check"})
+			}
+			s.fromRunners(mod.folder, tasks.test)
 		}
 		if !s.covered(mod, s.picked) {
 			for _, command := range mod.checks(mod.folder) {
@@ -112,15 +123,8 @@ func taskCommands(f folder, name string) (commands []string) {
 	return add(commands, runScript(f, name))
 }
 
-// fromRunners offers the usual tasks of the task runners in f: the tests and, if CI named no gates, the others too.
-func (s *survey) fromRunners(f folder, all bool) {
-	lists := [][]string{tasks.test}
-	if all {
-		lists = [][]string{tasks.types, tasks.lint, {"check"}, tasks.test}
-		if runScript(f, "test") != "" && needsBuild(f) {
-			lists = slices.Insert(lists, 0, []string{"build"})
-		}
-	}
+// fromRunners offers, from each list of names, the first task that the task runners in f can run.
+func (s *survey) fromRunners(f folder, lists ...[]string) {
 	for _, names := range lists {
 		done := false
 		for _, name := range names {
@@ -158,6 +162,9 @@ func (s *survey) offer(g *gate) bool {
 	if includes(done, work) || variants >= mostVariants || g.kind == tests && g.any("mvn|gradle") && s.builtOtherwise(g) {
 		return true
 	}
+	if g.why == "" && g.prepared && g.kind == tests && slices.ContainsFunc(s.picked, func(other *gate) bool { return other.kind == tests && other.dir == g.dir }) {
+		g.why = "it needs what CI installs for it"
+	}
 	if g.why = either(g.why, g.refusal(), s.blocked(g)); g.why == "" {
 		g.why = s.prepare(g)
 	}
@@ -177,15 +184,16 @@ func includes(all, some []string) bool {
 	return !slices.ContainsFunc(some, func(item string) bool { return !slices.Contains(all, item) })
 }
 
-// builtOtherwise reports whether Maven or Gradle runs the same tests already. Maven is kept: it needs no download.
+// builtOtherwise reports whether Maven or Gradle runs the tests already. Of the two, Maven is kept: it needs no download.
 func (s *survey) builtOtherwise(g *gate) bool {
 	i := slices.IndexFunc(s.picked, func(other *gate) bool {
-		return other.kind == tests && other.dir == g.dir && other.any("mvn|gradle") && other.any("mvn") != g.any("mvn")
+		return other.kind == tests && other.dir == g.dir && other.any("mvn|gradle") && (!other.any("mvn -pl|--projects", "gradle *:*") || strings.Contains(other.command(), "!"))
 	})
-	if i >= 0 && g.any("mvn") {
+	if i >= 0 && g.any("mvn") && !s.picked[i].any("mvn") {
 		s.picked = slices.Delete(s.picked, i, i+1)
+		return false
 	}
-	return i >= 0 && !g.any("mvn")
+	return i >= 0
 }
 
 // blocked returns what CI gave the same tests, if that is a service, a browser or a secret. It is asked only of a guess.
@@ -224,6 +232,8 @@ func (s *survey) prepare(g *gate) (lacking string) {
 		switch {
 		case among(c.program, "mvn gradle") && strings.Contains(program, "/"):
 			program = "java"
+		case c.has(program) && strings.Contains(program, "/") && match(`^#!.*\b(ruby|php|perl|node|pwsh|deno|bun)\b`, c.read(program)):
+			program = first(captures(`^#!.*\b(ruby|php|perl|node|pwsh|deno|bun)\b`, c.read(program)))
 		case strings.Contains(program, "vendor/bin/"):
 			program = "composer"
 		case strings.Contains(program, "/") && i == 0 && !c.has(program) && !strings.Contains(program, "node_modules/") && !s.hasBuild(g):

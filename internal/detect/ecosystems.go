@@ -60,7 +60,7 @@ type module struct {
 }
 
 // foreign matches a path through a folder that holds something other than the project's own code.
-const foreign = `(?i)(^|/)([._][^/]*|node_modules|vendor|vendor-bin|third[_-]?party|external|extern|deps|venv|site-packages|target|dist|testdata|test[_-]data|[^/]*fixtures?|examples?|samples?|templates?|demos?|playgrounds?)/`
+const foreign = `(?i)(^|/)([._][^/]*|node_modules|vendor|vendor-bin|third[_-]?party|external|extern|deps|venv|site-packages|target|dist|testdata|test[_-]data|[^/]*fixtures?|examples?|samples?|templates?|demos?|tutorials?|playgrounds?)/`
 
 // aside matches a folder whose own manifest serves the project around it.
 const aside = `(?i)(^|/)(docs?|website|site|www|bench\w*|fuzz\w*|tests?|[^/]*[_-]tests?|e2e|scripts|tools|buildSrc|resources|requirements)(/|$)`
@@ -105,7 +105,9 @@ func modules(root folder) (all []*module) {
 			}
 		}
 		for _, m := range byDir {
-			all = append(all, m)
+			if m.dir == "." || slices.ContainsFunc(m.below(), func(file string) bool { return like(e.sources, path.Ext(file)) }) || e == node || e == rust {
+				all = append(all, m)
+			}
 		}
 	}
 	slices.SortStableFunc(all, func(a, b *module) int {

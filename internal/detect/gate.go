@@ -10,7 +10,7 @@ import (
 
 const (
 	// noise matches the variables that suit only CI's machine, its caches, its log or its version of a compiler.
-	noise = `COLOR|CACHE|_HOME$|^HOME$|PATH$|TOKEN|^(CI|GH|GITHUB|GIT|PIP|UV|POETRY|BUNDLE|CARGO|RUSTUP|SCCACHE|COVERAGE|CODECOV|COVERALLS|TURBO|NX|YARN|NPM|DOTNET|MAVEN|GRADLE|JAVA)(_|$)|^(RUST(DOC)?FLAGS|RUSTC_WRAPPER|RUST_BACKTRACE|CC|CXX|GO111MODULE|GOPROXY|GOTOOLCHAIN|TERM|TOXENV)$|VERSION|_FORMAT$|^[a-z]`
+	noise = `COLOR|CACHE|_HOME$|^HOME$|PATH$|TOKEN|^(CI|GH|GITHUB|GIT|PIP|UV|POETRY|BUNDLE|CARGO|RUSTUP|SCCACHE|COVERAGE|CODECOV|COVERALLS|TURBO|NX|YARN|NPM|DOTNET|MAVEN|GRADLE|JAVA)(_|$)|^(RUST(DOC)?FLAGS|RUSTC_WRAPPER|RUST_BACKTRACE|CC|CXX|GO111MODULE|GOPROXY|GOTOOLCHAIN|TERM|TOX_?ENV|NOX\w*)$|VERSION|_FORMAT$|^[a-z]`
 	// selecting lists the flags that change which tests or code a tool looks at.
 	selecting = "--features -F --all-features --no-default-features --doc --lib --tests --test --examples --all-targets --workspace -p --package --manifest-path -tags --tags -m -k --project --config -c --testsuite"
 )
@@ -22,8 +22,9 @@ type gate struct {
 	words []string
 	env   map[string]string
 	*trace
-	kind   kind
-	fromCI bool
+	kind kind
+	// fromCI is unset for a guess. prepared is set where CI installs system packages first.
+	fromCI, prepared bool
 	// why says why it cannot run here.
 	why   string
 	paths []string
@@ -94,10 +95,14 @@ type reader struct {
 	at   *place
 	pip  [][]string
 	all  []*gate
+	// unbuilt is a build that came before, and will not be run.
+	unbuilt string
+	// prepared is set once CI has installed system packages, and nightly once it has switched toolchains.
+	prepared, nightly bool
 }
 
 func (j job) gates(root folder) []*gate {
-	r := reader{job: j}
+	r := reader{job: j, prepared: match(`(?i)integration|e2e`, j.name)}
 	for _, r.step = range j.steps {
 		r.at = place{folder: root.in(strings.TrimPrefix(r.step.dir, "${PWD}/")), vars: r.step.env}.fork()
 		if r.step.dir == "${PWD}" {
@@ -143,6 +148,10 @@ func (r *reader) statement(s *syntax.Stmt) {
 		return
 	case t.any("playwright|cypress ^install", "Xvfb"):
 		r.lacks = either(r.lacks, browser)
+	case t.any("apt|apt-get|apk|yum|dnf|brew|conda|mamba|gem install|add", "curl|wget"):
+		r.prepared = true
+	case t.any("rustup default|override"):
+		r.nightly = t.any("rustup nightly*")
 	}
 	for _, c := range t.leaves() {
 		if c.is("pip|uv|poetry|pdm install|sync !tool|python") {
@@ -150,8 +159,25 @@ func (r *reader) statement(s *syntax.Stmt) {
 		}
 	}
 	if g := r.gate(s, before); g != nil {
-		r.all = append(r.all, g)
+		r.all = append(r.all, g.split()...)
 	}
+}
+
+// split makes a gate of each of tox's environments.
+func (g *gate) split() (all []*gate) {
+	last := len(g.words) - 1
+	if !g.any("tox") || last == 0 || g.words[last-1] != "-e" {
+		return []*gate{g}
+	}
+	for env := range strings.SplitSeq(strings.Trim(g.words[last], "'"), ",") {
+		one := *g
+		one.words, one.env = append(slices.Clone(g.words[:last]), quote(env)), maps.Clone(g.env)
+		if one.retrace(); one.kind >= lints || env == strings.Trim(g.words[last], "'") {
+			one.kind = max(one.kind, lints)
+			all = append(all, &one)
+		}
+	}
+	return all
 }
 
 func (t *trace) programs() (all []string) {
@@ -163,7 +189,7 @@ func (t *trace) programs() (all []string) {
 
 // gate returns the gate that a statement is, or nil if it is none or cannot be understood.
 func (r *reader) gate(s *syntax.Stmt, at place) *gate {
-	g := &gate{folder: at.folder, env: map[string]string{}, fromCI: true, paths: r.paths, pip: r.pip}
+	g := &gate{folder: at.folder, env: map[string]string{}, fromCI: true, prepared: r.prepared, paths: r.paths, pip: r.pip}
 	c, simple := s.Cmd.(*syntax.CallExpr)
 	if simple = simple && !s.Negated; simple {
 		newTrace().assign(c.Assigns, &at)
@@ -181,10 +207,13 @@ func (r *reader) gate(s *syntax.Stmt, at place) *gate {
 		switch value := at.vars[name]; {
 		case strings.Contains(value, "_SECRET_") && !match(`GITHUB|GH_|CODECOV|COVERALLS|SONAR|TURBO|NX_|CACHE|DEVELOCITY|GRADLE|NPM|CODSPEED`, name+value):
 			secret = name
-		case match(`^\w+$`, name) && !match(noise, name) && name != "OLDPWD" && value != "" && !strings.Contains(value, "$") && !strings.HasPrefix(value, top) && !strings.Contains(source, "$"+name),
+		case match(`^\w+$`, name) && !match(noise, name) && name != "OLDPWD" && !slices.Contains(r.step.own, name) && value != "" && !strings.ContainsAny(value, "$@") && !strings.HasPrefix(value, top) && !strings.Contains(source, "$"+name),
 			name == "PYTHONPATH" && match(`^[\w.][\w./:]*$`, value):
 			g.env[name] = quote(value)
 		}
+	}
+	if settings := captures(`(--cfg[= ]\w+)(?:\s|$)`, at.vars["RUSTFLAGS"]); settings != nil {
+		g.env["RUSTFLAGS"] = quote(strings.Join(settings, " "))
 	}
 	g.adapt(at.vars)
 	g.retrace()
@@ -196,9 +225,11 @@ func (r *reader) gate(s *syntax.Stmt, at place) *gate {
 	known := slices.ContainsFunc(g.calls, func(c call) bool { return c.kind >= lints })
 	isTask := head.followed && among(head.program, "make just task npm pnpm yarn bun composer")
 	switch {
-	case !simple && (!known || g.kind == tests), !known && label == serves, g.kind < tests && head.followed && label == serves:
+	case !simple && (!known || g.kind != lints), !known && label == serves, g.kind < tests && head.followed && label == serves:
 		return nil
-	case !known && r.step.artifacts:
+	case head.is("make") && !head.followed && label >= lints && g.has(makefileNames...):
+		g.why = "the Makefile does not say what it runs"
+	case head.followed && label == opaque && g.kind == builds && g.any("mkdir|cp|mv"), !known && r.step.artifacts:
 		return nil
 	case g.kind < lints && g.calls[len(g.calls)-1].task != "" && label >= lints && !g.any("docker|coverage"):
 		g.kind = label
@@ -214,10 +245,16 @@ func (r *reader) gate(s *syntax.Stmt, at place) *gate {
 		g.why = r.lacks
 	case g.kind == tests && secret != "":
 		g.why = "it needs the secret " + secret
-	case r.step.nightly && g.any("cargo"):
+	case (r.step.nightly || r.nightly || strings.Contains(at.vars["RUSTFLAGS"], "-Z")) && g.any("cargo"):
 		g.why = nightly
-	case !portable(strings.Join(g.words, " ")):
+	case r.unbuilt != "" && g.kind == tests && slices.ContainsFunc(r.all, func(other *gate) bool { return other.kind == tests }):
+		g.why = "it may need `" + r.unbuilt + "`, which rewrites files" // The first suite is tried: it seldom needs a build.
+	case !portable(strings.Join(g.words, " ")) && !known:
 		return nil
+	case !portable(strings.Join(g.words, " ")):
+		g.why = "it uses what only CI defines"
+	case g.kind == builds && g.refusal() == rewrites && strings.Contains(source, "build"):
+		r.unbuilt = source
 	}
 	return g
 }
@@ -275,7 +312,10 @@ func (g *gate) adapt(vars map[string]string) {
 	}
 	switch program := programName(first(strings.Fields(strings.TrimPrefix(line, "bash ")))); {
 	case program == "mvn":
-		replace(` (clean|site|deploy|-U|-V|-B|--batch-mode|\S*(sonar|coveralls|jacoco)\S*:\w+)\b`, "")
+		if !match(` (clean|validate|compile|test|package|verify|install|deploy|site|[\w.-]+:[\w.:@-]+)( |$)`, line) {
+			line += " " + strings.Join(strings.Fields(first(captures(`<defaultGoal>([\w\s:.-]*)<`, g.read("pom.xml")))), " ")
+		}
+		replace(` (clean|site|deploy|javadoc:\w+|japicmp:\w+|-U|-V|-X|-B|--batch-mode|\S*(sonar|coveralls|jacoco)\S*:\w+)\b`, "")
 		replace(` install\b`, " verify")
 		replace(`^(bash )?\S+`, "$0 -B")
 	case program == "gradle":
@@ -293,13 +333,14 @@ func (g *gate) adapt(vars map[string]string) {
 		replace(` -failfast\b`, "")
 	case match(`(^|[ /])tox( |$)`, line):
 		_, config := readTox(g.folder)
-		choice := either(toxChoice(strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(line))), vars["TOXENV"], config.suite())
+		args := strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(re(`\$\([^)]*\)|\$\{?\w+\}?`).ReplaceAllString(line, "py")))
+		choice := either(toxChoice(args), config.having(option(args, "-f")), vars["TOXENV"], vars["TOX_ENV"], config.forCI())
 		var chosen []string
 		for _, env := range environments(choice) {
 			chosen = add(chosen, config.local(env))
 		}
-		if slices.Equal(chosen, []string{"py"}) {
-			chosen = []string{config.suite()}
+		if i := slices.Index(chosen, "py"); i >= 0 {
+			chosen[i] = config.suite()
 		}
 		if !match(`--notest|--version|install.*tox`, line) {
 			line = re(`^(.*\btox)(?: .*)?$`).ReplaceAllString(line, "$1") + " -e " + quote(strings.Join(chosen, ","))

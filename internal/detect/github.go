@@ -9,7 +9,7 @@ import (
 
 const (
 	// sideJob matches the names of CI's jobs that are not about whether a change is right, or that repeat another elsewhere.
-	sideJob = `(?i)(^|[^a-z])(bench\w*|perf|performance|codspeed|\w*fuzz\w*|codeql|downstream|ecosystem|size|label\w*|changelog|news|msrv|minimal|minimum|lowest|oldest|wheels?|preview|windows|win|macos|osx|android|ios|\w*bsd|autofix|dependabot|copilot)([^a-z]|$)`
+	sideJob = `(?i)(^|[^a-z])(bench\w*|perf|performance|codspeed|\w*fuzz\w*|codeql|downstream|ecosystem|size|label\w*|changelog|news|msrv|min|minimal|minimum|smoke|native|reproducib\w*|lowest|oldest|wheels?|preview|windows|win|macos|osx|android|ios|\w*bsd|autofix|dependabot|copilot)([^a-z]|$)`
 	// otherMachine and unusual match values of a matrix.
 	otherMachine = `(?i)windows|macos|mac-|osx|darwin|^win|^mac$|msvc|mingw`
 	unusual      = `(?i)nightly|beta|alpha|canary|pypy|graal|jruby|truffle|head$|master|^main$|^tip$|dev$|-rc|\drc|-ea$|^3\.\d+t$|lowest|minim|oldest|msrv|arm|aarch|386|i686|wasm|musl`
@@ -21,17 +21,22 @@ const (
 
 // job is a row of steps on one of CI's machines.
 type job struct {
+	name  string
 	steps []step
 	// lacks says what its tests have in CI and not here.
 	lacks string
 	// paths are the files for which it runs, if not for all.
 	paths []string
+	// elsewhere is set where another repository holds its steps.
+	elsewhere bool
 }
 
 type step struct {
 	name, script, dir string
 	env               map[string]string
-	nightly           bool
+	// own names the variables that serve only the workflow, and that a check does not get.
+	own     []string
+	nightly bool
 	// artifacts is set where it works on what another job built.
 	artifacts bool
 }
@@ -57,7 +62,7 @@ func github(root folder) (jobs []job) {
 			if match(sideJob, file) || pushes && named(file) == serves {
 				continue
 			}
-			w := workflow{root: root, doc: root.data(file)}
+			w := workflow{root: root, doc: root.data(file), mentioned: captures(`(?:\$\{?|\benv\.)(\w+)`, root.read(file))}
 			if w.trigger(pushes); len(w.events) > 0 {
 				jobs = append(jobs, w.jobs()...)
 			}
@@ -83,7 +88,9 @@ type workflow struct {
 	root          folder
 	doc, inputs   *data
 	events, paths []string
-	depth         int
+	// mentioned names the variables that the workflow's file reads.
+	mentioned []string
+	depth     int
 }
 
 // trigger finds the events by which a pull request starts the workflow.
@@ -145,7 +152,7 @@ func (w workflow) jobs() (jobs []job) {
 				jobs = append(jobs, called.jobs()...)
 				continue
 			}
-			j := job{paths: w.paths}
+			j := job{name: id, paths: w.paths, elsewhere: d.str("uses") != "" && named(id) >= lints}
 			if len(d.get("services").names()) > 0 {
 				j.lacks = service + ": " + strings.Join(d.get("services").names(), ", ")
 			}
@@ -177,7 +184,9 @@ func (w workflow) addSteps(j *job, steps *data, event string, legs []leg, jobEnv
 			s.env = map[string]string{}
 			c = w.context(event, l, s.env)
 			for _, name := range env.names() {
-				s.env[name] = c.fill(env.str(name))
+				if s.env[name] = c.fill(env.str(name)); strings.Contains(env.str(name), "matrix.") || slices.Contains(w.mentioned, name) {
+					s.own = add(s.own, name)
+				}
 			}
 			return c.allows(d.str("if"))
 		})

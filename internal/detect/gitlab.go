@@ -25,7 +25,7 @@ func gitlab(root folder) (jobs []job) {
 		}
 		before := doc.with(d).get("before_script")
 		s.script = strings.Join(slices.Concat(scriptLines(doc, before, 0), scriptLines(doc, d.get("script"), 0)), "\n")
-		j := job{steps: []step{s}}
+		j := job{name: name, steps: []step{s}}
 		if len(doc.with(d).get("services").list()) > 0 {
 			j.lacks = service
 		}

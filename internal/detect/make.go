@@ -246,6 +246,10 @@ func (m *makefile) rule(target string) (name, stem string) {
 			return pattern, stem
 		}
 	}
+	// A rule for every name counts only where it passes the name on to another.
+	if _, ok := m.needs[strings.Replace(first(m.needs["%"]), "%", target, 1)]; ok {
+		return "%", target
+	}
 	return "", ""
 }
 

@@ -251,7 +251,7 @@ func (e *environment) enter(g *gate, with []string) {
 	if (e.manager == "" || e.manager == "venv" || !e.installable() && e.manager == "pip") && g.isDir("src") && g.env["PYTHONPATH"] == "" {
 		g.env["PYTHONPATH"] = "src${PYTHONPATH:+:$PYTHONPATH}"
 	}
-	if g.calls[0].is("tox") && g.kind == tests {
+	if g.calls[0].is("tox") && g.kind == tests && e.after == nil {
 		e.after = add(e.after, g.command()+" --notest --skip-pkg-install")
 	}
 }

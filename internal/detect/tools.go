@@ -51,8 +51,8 @@ var kinds = []struct {
 		"go ^get|install|work", "go ^mod !verify|-diff", "cargo ^install|binstall|fetch|update|generate-lockfile|package", "cargo miri setup", "cargo llvm-cov report|clean|show-env",
 		"bundle|composer !validate|normalize", "dotnet ^restore|tool|pack|nuget|workload|new", "mix ^deps.get|deps.compile|local.*", "playwright|cypress ^install|install-deps|merge-reports",
 		"codecov|coveralls|goveralls|coverage|nyc|c8|lcov|genhtml|gcovr|grcov|reportgenerator|gocover-cobertura|go-junit-report|codspeed|cibuildwheel|twine|build|towncrier|commitlint|changeset|size-limit",
-		"go ^tool cover|covdata", "python setup.py !test|build_ext", "mvn -DskipTests|-Dmaven.test.skip !*:check", "mvn dependency:*|help:*|versions:* !test|verify|install|package",
-		"cargo ^bench|fuzz", "go ^test -bench|-fuzz", "pytest --codspeed|--benchmark-only", "docker|podman|docker-compose !run|exec|build",
+		"go ^tool cover|covdata", "python setup.py !test|build_ext", "mvn -DskipTests|-Dmaven.test.skip !*:check",
+		"gradle *Report !build|check|test", "mvn !test|verify|install|package|integration-test|*:check|deploy", "gradle ^", "deno ^coverage", "cargo ^bench|fuzz", "go ^test -bench|-fuzz", "pytest --codspeed|--benchmark-only", "docker|podman|docker-compose !run|exec|build",
 	}},
 	{compares, []string{"test|[|grep|egrep|diff|cmp|git|false|exit"}},
 	{lints, []string{
@@ -70,7 +70,7 @@ var kinds = []struct {
 	}},
 	{builds, []string{
 		"tsc|tsgo|vue-tsc|tsd|tstyche|attw|flow|svelte-check|mypy|pyright|basedpyright|ty|pyrefly|phpstan|psalm|srb|steep|compileall|py_compile",
-		"tsup|tsdown|rollup|webpack|esbuild|microbundle|babel|swc|unbuild|tshy|ncc|gcc|g++|cc|clang|clang++|javac|cmake|ninja|meson|mvn|gradle",
+		"tsup|tsdown|rollup|webpack|esbuild|microbundle|babel|swc|unbuild|tshy|ncc|gcc|g++|cc|clang|clang++|javac|cmake|ninja|meson|gradle",
 		"go|cargo|cross|dotnet|mix|vite|next|nuxt|astro|ng|swift|zig|deno|dart|flutter|bun|docker|react-scripts build|check|compile|doc|docs-rs|dialyzer|analyze", "prisma ^generate", "python setup.py build_ext",
 	}},
 }
@@ -93,7 +93,7 @@ var refusals = []struct {
 }{
 	{publishes, []string{
 		"npm|pnpm|yarn|bun|cargo|poetry|uv|pdm|hatch|flit|lerna|changeset|vsce|jsr|deno|pkg-pr-new ^publish !--dry-run", "git|docker|podman|gem|nuget|dotnet|helm push", "twine ^upload", "mvn deploy|release:*|sonar:*|*:sonar|coveralls:*",
-		"gradle publish*|*:publish*|release|sonar*|--scan|coveralls*", "goreleaser !check|build", "semantic-release|release-it|np|gh-pages|netlify|vercel|chromatic|codecov|coveralls|goveralls|scp|ssh|kubectl|aws|gcloud|az|gh", "wrangler|firebase|serverless|cdk|fly|flyctl|mike deploy|publish",
+		"gradle publish*|*:publish*|release|sonar*|--scan|coveralls*", "goreleaser !check|build", "semantic-release|release-it|np|gh-pages|netlify|vercel|chromatic|codecov|coveralls|goveralls|scp|ssh|kubectl|aws|gcloud|az", "wrangler|firebase|serverless|cdk|fly|flyctl|mike deploy|publish",
 		"mkdocs ^gh-deploy", "terraform|pulumi ^apply|destroy|up", "rake release*|deploy*", "mix ^hex.publish|coveralls.github|coveralls.post", "python upload|publish", "curl -T|--upload-file|*codecov*",
 	}},
 	{"it uses sudo", []string{"sudo|doas|su"}},
@@ -102,7 +102,7 @@ var refusals = []struct {
 		"jest|vitest|ava|bun -u|--update", "prettier|gofmt|gofumpt|goimports|shfmt|codespell|typos|misspell|buf -w", "sed|perl|clang-format|yapf|autopep8 -i|-i.*|-pi|-ri|-ir", "rubocop -a|-A", "ktlint -F|--format", "cog -r", "remark -o|--output",
 		"black|isort|rustfmt|oxfmt|mdformat|pint !--check|--check-only|-c|--diff|--test|--version|--list-different", "ruff|cargo|mix|deno|dprint|taplo|terraform|zig ^format|fmt !--check|-check|--check-formatted|--diff|--version",
 		"dotnet ^format !--verify-no-changes|--check", "dart ^format !--output|-o", "php-cs-fixer|rector|composer fix|process|normalize !--dry-run", "phpcbf|pyupgrade|autoflake", "golangci-lint ^fmt !--diff|-d",
-		"go ^fmt|fix|generate|get", "go ^mod tidy|vendor|edit !-diff", "cargo ^fix|update", "uv|poetry ^lock|add|remove !--check|--locked", "npm|pnpm|yarn ^add|update|upgrade|remove", "npm ^version major|minor|patch", "changeset ^version",
+		"go ^fmt|fix|generate|get", "go ^mod tidy|vendor|edit !-diff", "cargo ^fix|update", "cargo --no-dev-deps|--remove-dev-deps", "uv|poetry ^lock|add|remove !--check|--locked", "npm|pnpm|yarn ^add|update|upgrade|remove", "npm ^version major|minor|patch", "changeset ^version",
 		"git ^commit|add|checkout|restore|reset|clean|stash|apply|merge|rebase|pull|switch", "git ^config !--get|--list|--get-all", "mvn *:apply|*:format|versions:set", "gradle *Apply|*Format", "rake *auto*correct*|*:fix",
 	}},
 	{"its hooks may rewrite files", []string{"pre-commit|prek|lint-staged|lefthook"}},
@@ -113,9 +113,10 @@ var refusals = []struct {
 	{"it needs a terminal", []string{"docker|podman -it|-ti", "vi|vim|nano|less", "* --pdb|--interactive|--inspect-brk", "read -p"}},
 	{outside, []string{"apt|apt-get|apk|yum|dnf|brew|gem|cargo|pipx|conda ^install|add|binstall", "rustup add|install|default|update|override", "npm|pnpm|yarn|bun -g|--global|global|link", "uv tool install", "pip --user", "mvn install", "gradle *ToMavenLocal", "cmake --install", "dotnet tool -g|--global"}},
 	{container, []string{"docker|podman|docker-compose|cross|act|kind"}},
+	{"it uses the network", []string{"curl|wget|gh", "git ^ls-remote|clone|fetch"}},
 	{browser, []string{"playwright|cypress|karma|wdio|wtr|web-test-runner|testcafe|nightwatch|xvfb-run|wasm-pack", "vitest --browser*", "ng ^test"}},
 	{nightly, []string{"cargo +nightly*|-Z*|miri|udeps|docs-rs"}},
-	{"it needs another toolchain", []string{"cargo +1*|+beta", "cargo|rustc --target"}},
+	{"it needs another toolchain", []string{"cargo +1*|+beta", "cargo --target !*UNKNOWN*"}},
 	{"its result depends on a service, not on the change", []string{"govulncheck|pip-audit|safety|snyk|trivy|lychee|linkinator|markdown-link-check|bundle-audit|bundler-audit", "npm|pnpm|yarn|cargo|composer ^audit|outdated|deny|semver-checks", "sphinx-build linkcheck"}},
 }
 
@@ -243,6 +244,8 @@ func (t *trace) refusal() string {
 	}
 	for _, c := range t.leaves() {
 		switch {
+		case c.program == "cargo" && strings.Contains(c.vars["RUSTFLAGS"], "-Z"):
+			return nightly
 		case c.is("go ^install") && !strings.HasPrefix(c.vars["GOBIN"], top),
 			c.is("pip ^install") && among(either(c.supplier, "python"), "python npm") && !strings.Contains(c.written, "/"):
 			return outside

@@ -93,6 +93,25 @@ func (config toxConfig) local(env string) string {
 	return strings.Join(factors, "-")
 }
 
+// having returns the environments that have a factor.
+func (config toxConfig) having(factor string) string {
+	if match(pythonFactor, factor) {
+		return ""
+	}
+	return strings.Join(slices.DeleteFunc(environments(config["tox"]["envlist"]), func(env string) bool { return !slices.Contains(strings.Split(env, "-"), factor) }), ",")
+}
+
+// forCI returns what a bare tox runs in CI: the suite, and the other gates that a plug-in adds there.
+func (config toxConfig) forCI() string {
+	chosen := []string{"py"}
+	for _, env := range captures(`([\w-]+)`, config["gh-actions"]["python"]+" "+config["gh"]["python"]) {
+		if purpose := named(env); purpose >= lints && purpose < tests || like(pythonTools, env) && env != "coverage" {
+			chosen = add(chosen, env)
+		}
+	}
+	return strings.Join(chosen, ",")
+}
+
 // suite returns the one environment that stands for the tests.
 func (config toxConfig) suite() string {
 	best := ""

@@ -97,6 +97,8 @@ func programName(written string) string {
 	switch {
 	case match(`^(python|pypy|pip)[\d.]*$`, name):
 		return strings.Replace(strings.TrimRight(name, "0123456789."), "pypy", "python", 1)
+	case match(`^(clang|gcc|g\+\+).*-\d+$`, name):
+		return name[:strings.LastIndex(name, "-")]
 	case among(name, "mvnw gradlew"):
 		return strings.TrimSuffix(name, "w")
 	case among(name, "py.test _mocha gmake"):
