@@ -78,6 +78,8 @@ func (s Store) keep(ctx context.Context, key, dir string, kept Kept) error {
 	if use != Room {
 		use = Agent
 	}
+	// An agent is waiting, so what this entry pushes out is left for the next sweep.
+	defer s.bound()
 	return errors.Join(s.record(loan{Dir: dir, Key: key, Use: use, Folders: folders, Stamps: stamps}), s.sweep(false))
 }
 
@@ -106,7 +108,7 @@ func (s Store) Lend(ctx context.Context, key, dir string, use Use, built bool) (
 	pristine.release()
 	switch {
 	case errors.Is(err, errDamaged):
-		_ = pristine.drop() // Or the next Keep replaces it.
+		pristine.retire()
 		return Kept{}, false, s.noteUse(dir, use)
 	case err != nil:
 		return Kept{}, false, fmt.Errorf("copy the kept dependencies: %w", err)
@@ -147,7 +149,9 @@ func (s Store) Return(dir string) error {
 	if l.Key == "" {
 		return nil
 	}
-	if err := errors.Join(s.shelve(l), s.sweep(false)); err != nil {
+	err := s.shelve(l)
+	s.bound()
+	if err := errors.Join(err, s.sweep(false)); err != nil {
 		return fmt.Errorf("put the dependencies back: %w", err)
 	}
 	return nil

@@ -171,14 +171,17 @@ func unlock(path string) {
 	}
 }
 
-// remove deletes read-only folders too.
+// remove deletes read-only folders too. It mostly waits for the disk, so it has more workers than there are cores.
 func remove(path string) error {
-	if os.RemoveAll(path) == nil {
+	return crew{context.Background(), make(chan struct{}, 16)}.remove(path)
+}
+
+func (c crew) remove(path string) error {
+	if ignoreMissing(os.Remove(path)) == nil {
 		return nil
 	}
-	_ = filepath.WalkDir(path, func(path string, _ fs.DirEntry, _ error) error {
-		unlock(path)
-		return nil
-	})
+	unlock(path)
+	children, _ := names(path) // RemoveAll says why anything is left.
+	_ = c.each(children, func(name string) error { return c.remove(path + "/" + name) })
 	return os.RemoveAll(path)
 }

@@ -96,6 +96,14 @@ func (f *folder) discard() {
 	f.release()
 }
 
+// retire makes a folder a draft that nobody holds, unless it is in use.
+func (f *folder) retire() {
+	if f.hold((*flock.Flock).TryLock) {
+		_ = f.rename(draft, "") // Or the next sweep tries again.
+		f.release()
+	}
+}
+
 // drop deletes a folder, unless it is in use.
 func (f *folder) drop() error {
 	if !f.hold((*flock.Flock).TryLock) {
@@ -153,18 +161,29 @@ func (s Store) open(key string) (*folder, bool) {
 	return nil, false
 }
 
-// sweep deletes abandoned drafts, replaced entries, and what is beyond the bounds, or else all.
+// sweep deletes abandoned drafts, or else all.
 func (s Store) sweep(all bool) error {
 	var errs []error
+	for _, f := range s.folders() {
+		if all || f.kind == draft {
+			errs = append(errs, f.drop())
+		}
+	}
+	s.sweepLoans(all)
+	return errors.Join(errs...)
+}
+
+// bound retires replaced entries, and the least recently used of what is beyond the bounds.
+func (s Store) bound() {
 	var folders []*folder
 	current := map[string]bool{}
 	for _, f := range s.folders() {
-		if all || f.kind == draft || f.kind == entry && current[f.key] {
-			errs = append(errs, f.drop())
-			continue
+		if f.kind == entry && current[f.key] {
+			f.retire()
+		} else if f.kind != draft {
+			current[f.key] = current[f.key] || f.kind == entry
+			folders = append(folders, f)
 		}
-		current[f.key] = current[f.key] || f.kind == entry
-		folders = append(folders, f)
 	}
 
 	// Entries get their room first, since a spare is of no use without one.
@@ -180,11 +199,9 @@ func (s Store) sweep(all bool) error {
 		case fits && f.kind != entry && entries[f.key] && spares < maxSpares:
 			spares, size = spares+1, size+l.Size
 		default:
-			errs = append(errs, f.drop())
+			f.retire()
 		}
 	}
-	s.sweepLoans(all)
-	return errors.Join(errs...)
 }
 
 func digest(s string) string { return fmt.Sprintf("%.12x", sha256.Sum256([]byte(s))) }

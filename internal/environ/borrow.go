@@ -161,9 +161,9 @@ func (w *worktree) searchPath() {
 		for _, s := range w.standIns[before[i]] {
 			name := filepath.Join("bin"+strconv.Itoa(i), s.name)
 			if s.own {
-				shadow = filepath.Dir(w.write(name, script("exec "+text.ShellQuote(filepath.Join(w.dir, s.path))+` "$@"`), 0o700))
+				shadow = w.forward(name, w.dir, s.path)
 			} else if folder != before[i] && !w.has(s.path) {
-				fallback = filepath.Dir(w.write(name, script("exec "+text.ShellQuote(filepath.Join(w.root, s.path))+` "$@"`), 0o700))
+				fallback = w.forward(name, w.root, s.path)
 				borrowed = append(borrowed, s.path)
 			}
 		}
@@ -178,6 +178,16 @@ func (w *worktree) searchPath() {
 	if len(borrowed) > 0 {
 		w.notice("tools that git ignores are run from your checkout, unless `setup` makes them: %s", text.Line(strings.Join(borrowed, ", "), 200))
 	}
+}
+
+// forward writes a script that runs a program of tree, and returns the script's folder.
+func (w *worktree) forward(name, tree, program string) string {
+	path := w.write(name, script("exec "+text.ShellQuote(filepath.Join(tree, program))+` "$@"`), 0o700)
+	// Caches take a tool with another time for another version.
+	if info, err := os.Stat(filepath.Join(w.root, program)); err == nil {
+		_ = os.Chtimes(path, info.ModTime(), info.ModTime())
+	}
+	return filepath.Dir(path)
 }
 
 func script(lines ...string) []byte { return []byte("#!/bin/sh\n" + strings.Join(lines, "\n") + "\n") }

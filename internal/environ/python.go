@@ -43,7 +43,7 @@ func (c *Checkout) Venvs() (paths []string, stamp string) {
 			continue
 		}
 		paths = append(paths, path)
-		fmt.Fprintln(sum, path, settings)
+		fmt.Fprintln(sum, path, string(settings))
 		// An installer rewrites these, and merely running Python does not.
 		for _, pattern := range []string{"*.dist-info/RECORD", "*.egg*", "*.pth", "*.py"} {
 			records, _ := fs.Glob(venv, "lib/*/site-packages/"+pattern)
