@@ -157,6 +157,9 @@ func (a *App) edits(ctx context.Context, h handle, state *run.State) (string, er
 		keep.Parent = stage.Onto
 	}
 	work, err := tree.Checkpoint(ctx, keep)
+	for _, notice := range tree.Notices() {
+		a.Notice(notice)
+	}
 	if err != nil {
 		return "", err
 	}

@@ -35,10 +35,11 @@ func (t *try) callAgent(ctx context.Context) error {
 	if err := t.checkOut(ctx, commit, workspace.Keep{}); err != nil {
 		return err
 	}
+	defer t.heed()
 	if err := t.prepare(ctx, commit); err != nil {
 		return err
 	}
-	restore, err := t.tree.Overlay(ctx, job.Git.Origin, agent.InstructionPaths)
+	restore, err := t.instruct(ctx)
 	if err != nil {
 		return err
 	}
@@ -69,6 +70,23 @@ func (t *try) callAgent(ctx context.Context) error {
 		return nil
 	}
 	return t.take(saving, commit, reply.Result)
+}
+
+// instruct puts the instruction files as the checkout had them, so that no author instructs a judge.
+// An author finds those that the run has changed as it left them, to go on from there.
+func (t *try) instruct(ctx context.Context) (undo func() error, err error) {
+	git := t.job.Git
+	if t.job.Step.Kind.Writes() {
+		return t.tree.Lend(ctx, git.Origin, git.Base, agent.InstructionPaths)
+	}
+	return t.tree.Overlay(ctx, git.Origin, agent.InstructionPaths)
+}
+
+// heed passes on what the worktree has to say, as of work that no checkpoint holds.
+func (t *try) heed() {
+	for _, notice := range t.tree.Notices() {
+		t.notice(notice)
+	}
 }
 
 // keep says what of the worktree is the step's work.

@@ -17,7 +17,7 @@ import (
 // Diff describes how two commits differ. A renamed file is among Files under both its names.
 type Diff struct {
 	run.Change
-	// Markers are the files that gained conflict markers.
+	// Markers are the files that gained conflict markers from a merge.
 	Markers []string
 	// Tests are the test files that were added or changed.
 	Tests []string
@@ -39,31 +39,46 @@ func (r *Repo) Diff(ctx context.Context, w io.Writer, from, to string, stat bool
 
 // Change describes how to differs from from. Its memory does not grow with the size of the files.
 func (r *Repo) Change(ctx context.Context, from, to string) (Diff, error) {
-	reader, writer := io.Pipe()
-	ended := make(chan error, 1)
-	go func() {
-		ended <- r.git.into(writer).run(ctx, diffArgs(from, to, "-z", "--raw", "--patch", "--unified=0")...)
-		writer.Close()
-	}()
-	diff, err := readDiff(reader)
-	reader.Close()
-	return diff, errors.Join(err, <-ended)
+	var read patch
+	err := r.git.stream(ctx, diffArgs(from, to, "-z", "--raw", "--patch", "--unified=0"), func(in *bufio.Reader) (err error) {
+		read, err = readDiff(in)
+		return err
+	})
+	if err != nil {
+		return read.Diff, err
+	}
+	bulky, err := r.bulky(ctx, read.binaries)
+	if err != nil {
+		return read.Diff, err
+	}
+	read.Bulky = append(read.Bulky, bulky...)
+	read.Markers, err = r.leftByMerges(ctx, read.markers)
+	return read.Diff, err
+}
+
+// patch is a Diff, and what the repository must be asked about to finish it.
+type patch struct {
+	Diff
+	binaries []changedFile
+	markers  []marker
 }
 
 // changedFile is one file of a diff. The paths differ if it was renamed.
 type changedFile struct {
 	status   byte
 	old, new string
+	// id is the new content's.
+	id string
 }
 
 // readDiff reads a list of files, an empty field, and then the files' patches in the same order.
-func readDiff(r io.Reader) (Diff, error) {
+func readDiff(r io.Reader) (patch, error) {
 	in := bufio.NewReaderSize(r, 64<<10)
 	files, err := readChangedFiles(in)
 	if err != nil {
-		return Diff{}, fmt.Errorf("read git's list of changed files: %w", err)
+		return patch{}, fmt.Errorf("read git's list of changed files: %w", err)
 	}
-	var diff Diff
+	var diff patch
 	var patches []changedFile
 	for _, file := range files {
 		diff.Files = append(diff.Files, file.old, file.new)
@@ -81,31 +96,37 @@ func readDiff(r io.Reader) (Diff, error) {
 	var watch testWatch
 	var file changedFile
 	inHunk := false
-	err = eachLine(in, func(line []byte) {
+	gained := map[string]int64{}
+	err = eachLine(in, func(line []byte, length int64) {
 		switch {
 		case bytes.HasPrefix(line, []byte("diff --git ")) && len(patches) > 0:
 			file, patches, inHunk = patches[0], patches[1:], false
 			watch.open(file)
 		case !inHunk:
 			inHunk = bytes.HasPrefix(line, []byte("@@"))
+			if bytes.HasPrefix(line, []byte("Binary files ")) && !bytes.HasSuffix(line, []byte(" /dev/null differ")) {
+				diff.binaries = append(diff.binaries, file)
+			}
 		case bytes.HasPrefix(line, []byte("+")):
 			diff.Added++
 			watch.line(line[1:], +1)
-			if isMarker(line[1:]) && (len(diff.Markers) == 0 || diff.Markers[len(diff.Markers)-1] != file.new) {
-				diff.Markers = append(diff.Markers, file.new)
+			gained[file.new] += length
+			if commit := markedCommit(line[1:]); commit != "" {
+				diff.markers = append(diff.markers, marker{file.new, commit})
 			}
 		case bytes.HasPrefix(line, []byte("-")):
 			diff.Removed++
 			watch.line(line[1:], -1)
+			gained[file.new] -= length
 		}
 	})
+	for _, file := range diff.Files {
+		if gained[file] >= large {
+			diff.Bulky = append(diff.Bulky, megabytes(file, gained[file]))
+		}
+	}
 	diff.Weakened = watch.findings()
 	return diff, err
-}
-
-// isMarker leaves out the middle marker, which also underlines headings.
-func isMarker(line []byte) bool {
-	return bytes.HasPrefix(line, []byte("<<<<<<< ")) || bytes.HasPrefix(line, []byte(">>>>>>> "))
 }
 
 func readChangedFiles(in *bufio.Reader) ([]changedFile, error) {
@@ -117,8 +138,11 @@ func readChangedFiles(in *bufio.Reader) ([]changedFile, error) {
 	var files []changedFile
 	// :MODE MODE ID ID STATUS, then one path, or two for a rename.
 	for about := field(); about != ""; about = field() {
-		status := about[strings.LastIndexByte(about, ' ')+1:] + "?"
-		file := changedFile{status: status[0], old: field()}
+		parts := strings.Fields(about)
+		if len(parts) != 5 {
+			return nil, fmt.Errorf("%q does not describe a file", about)
+		}
+		file := changedFile{status: parts[4][0], id: parts[3], old: field()}
 		if file.new = file.old; file.status == 'R' {
 			file.new = field()
 		}
@@ -133,18 +157,25 @@ func readChangedFiles(in *bufio.Reader) ([]changedFile, error) {
 	return files, err
 }
 
-// eachLine hands on each line, or as much of its start as the reader's buffer holds.
-func eachLine(in *bufio.Reader, take func([]byte)) error {
-	for continued := false; ; {
+// eachLine hands on each line, or as much of its start as the reader's buffer holds, and its whole length.
+func eachLine(in *bufio.Reader, take func(line []byte, length int64)) error {
+	for {
 		line, more, err := in.ReadLine()
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		length := int64(len(line))
+		if more {
+			line = slices.Clone(line)
+		}
+		for more && err == nil {
+			var rest []byte
+			rest, more, err = in.ReadLine()
+			length += int64(len(rest))
+		}
+		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
-		if !continued {
-			take(line)
-		}
-		continued = more
+		take(line, length)
 	}
 }

@@ -15,7 +15,7 @@ func TestChangeDescribesADiff(t *testing.T) {
 		printf '<<<<<<< ours\n=======\n>>>>>>> theirs\n' > src/app.txt; echo x > z_test.go`)
 	diff := must(w.repo.Change(t.Context(), w.base, head))
 	w.is("files", diff.Files, `[README.md a_link binary new "é".txt notes.md old.txt src/app.txt z_test.go]`)
-	w.is("the rest", []any{diff.Added, diff.Removed, diff.Markers, diff.Tests, diff.Weakened}, "[9 2 [src/app.txt] [z_test.go] []]")
+	w.is("the rest", []any{diff.Added, diff.Removed, diff.Markers, diff.Tests, diff.Weakened}, "[9 2 [] [z_test.go] []]")
 	w.is("no change", must(w.repo.Change(t.Context(), head, head)), Diff{})
 	w.fails(second(w.repo.Change(t.Context(), head, "nosuch")), "nosuch")
 }

@@ -3,7 +3,9 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,13 +23,16 @@ type Keep struct {
 }
 
 // Entrust says that someone is about to work here. Should the lease end without a Checkpoint, the files are saved as keep says.
-func (w *Worktree) Entrust(_ context.Context, keep Keep) error {
+func (w *Worktree) Entrust(ctx context.Context, keep Keep) (err error) {
+	if w.state.Written, err = w.written(ctx); err != nil {
+		return err
+	}
 	w.state.Salvage = &keep
 	return w.save()
 }
 
 // Checkpoint saves the files as an unsigned commit, which becomes the worktree's HEAD. That ends the
-// need for salvage, and a person's hold. Beside a *SubmoduleError, the commit is made and returned.
+// need for salvage, and a person's hold. Notices tells of work that it cannot hold. Beside a *SubmoduleError, the commit is made and returned.
 func (w *Worktree) Checkpoint(ctx context.Context, keep Keep) (string, error) {
 	commit, unkept, err := w.checkpoint(ctx, keep)
 	if err != nil {
@@ -64,29 +69,17 @@ func (w *Worktree) salvage(ctx context.Context) error {
 }
 
 func (w *Worktree) checkpoint(ctx context.Context, keep Keep) (commit string, unkept *SubmoduleError, err error) {
-	var refs []update
 	if keep.Ref != "" {
 		if err := mustBePrivate(keep.Ref); err != nil {
 			return "", nil, err
 		}
 	}
+	work, err := w.findWork(ctx, keep)
+	if err != nil {
+		return "", nil, err
+	}
 	g := w.git()
-	found, err := w.surveyWork(ctx, g, keep.Only)
-	if err != nil {
-		return "", nil, err
-	}
-	wanted, err := w.wanted(ctx, keep)
-	if err != nil {
-		return "", nil, err
-	}
-	inside, err := w.repo.submoduleEdits(ctx, w.Dir, "", found.submodules, wanted)
-	if err != nil {
-		return "", nil, err
-	}
-	files := slices.DeleteFunc(slices.Concat(found.changed, found.untracked, found.nested), func(file string) bool {
-		return !wanted(file) || slices.Contains(inside.paths, file)
-	})
-	if err := stage(ctx, g, files); err != nil {
+	if err := errors.Join(stage(ctx, g, work.files), unstage(ctx, g, work.untracked)); err != nil {
 		return "", nil, err
 	}
 	tree, err := g.line(ctx, "write-tree")
@@ -97,41 +90,106 @@ func (w *Worktree) checkpoint(ctx context.Context, keep Keep) (commit string, un
 		return "", nil, err
 	}
 	if keep.Ref != "" {
-		refs = append(refs, update{name: keep.Ref, to: commit})
-	}
-	if len(inside.paths) > 0 {
-		if unkept, err = w.repo.keepPatch(ctx, inside, cmp.Or(keep.Ref, private+commit)+"-submodules"); err != nil {
+		if err := w.repo.SetRef(ctx, keep.Ref, commit); err != nil {
 			return "", nil, err
 		}
 	}
-	if len(refs) > 0 {
-		if err := w.repo.updateRefs(ctx, w.repo.git, refs...); err != nil {
+	beside := cmp.Or(keep.Ref, private+commit)
+	if len(work.inside.paths) > 0 {
+		if unkept, err = w.repo.keepPatch(ctx, work.inside, beside+"-submodules"); err != nil {
 			return "", nil, err
 		}
+	}
+	if err := errors.Join(w.keepLeftOut(ctx, work.leftOut, commit, beside), w.keepShelved(ctx, beside)); err != nil {
+		return "", nil, err
 	}
 	if err := w.renewPrivate(ctx, commit); err != nil {
 		return "", nil, err
 	}
-	for _, file := range files {
+	for _, file := range work.files {
 		delete(w.state.Planted, file)
 	}
-	w.state.Commit, w.state.Salvage, w.state.Held, w.fresh = commit, nil, "", false
+	w.state.Commit, w.state.Salvage, w.state.Written, w.state.Held, w.fresh = commit, nil, nil, "", false
 	return commit, unkept, w.save()
+}
+
+// work is what has been done in a worktree.
+type work struct {
+	// files go into the checkpoint as they are on disk, and untracked go out of it.
+	files, untracked []string
+	// leftOut were written, and cannot go in.
+	leftOut []string
+	inside  innerEdits
+}
+
+func (w *Worktree) findWork(ctx context.Context, keep Keep) (done work, err error) {
+	if err := cmp.Or(w.pointAtCheckout(), w.mendIndex(ctx)); err != nil {
+		return done, err
+	}
+	var written map[string]string
+	if w.state.Written != nil && len(keep.Only) == 0 {
+		if written, err = w.written(ctx); err != nil {
+			return done, err
+		}
+	}
+	found, err := w.surveyWork(ctx, w.git(), keep.Only)
+	if err != nil {
+		return done, err
+	}
+	var forced []string
+	if w.indexWasUsed() {
+		forced, done.untracked = w.forced(ctx, keep.Parent)
+		if err := w.labelConflicts(ctx); err != nil {
+			return done, err
+		}
+	}
+	wanted, err := w.wanted(ctx, keep)
+	if err != nil {
+		return done, err
+	}
+	if done.inside, err = w.repo.submoduleEdits(ctx, w.Dir, "", found.submodules, wanted); err != nil {
+		return done, err
+	}
+	unwanted := func(file string) bool { return !wanted(file) || slices.Contains(done.inside.paths, file) }
+	done.untracked = slices.DeleteFunc(done.untracked, unwanted)
+	var odd []string
+	for _, file := range slices.DeleteFunc(slices.Concat(found.changed, found.untracked, found.nested, forced), unwanted) {
+		if name := filepath.Join(w.Dir, file); blocker(w.Dir, file) == "" && isOdd(name) && (!openUp(name) || isOdd(name)) {
+			odd = append(odd, file)
+		} else {
+			done.files = append(done.files, file)
+		}
+	}
+	if len(odd) > 0 {
+		w.tell("git cannot read " + list(odd) + " as a plain file, so the change leaves it out")
+	}
+	except := matcher(keep.Except)
+	done.leftOut = slices.DeleteFunc(lacking(slices.Sorted(maps.Keys(written)), done.files), func(file string) bool {
+		return written[file] == w.state.Written[file] || except(file) || w.untouched(file)
+	})
+	return done, w.takeBack(ctx, slices.DeleteFunc(found.untracked, unwanted))
+}
+
+// mendIndex undoes what a git that was killed may have done to muster's index.
+func (w *Worktree) mendIndex(ctx context.Context) error {
+	if err := os.RemoveAll(w.index() + ".lock"); err != nil || exists(w.index()) {
+		return err
+	}
+	return w.git().run(ctx, "read-tree", w.state.Commit)
 }
 
 // surveyWork turns the repositories that an agent made or cloned into plain folders, so that
 // their files are kept. Those that .gitmodules declares stay, and are left in nested.
 func (w *Worktree) surveyWork(ctx context.Context, g git, named []string) (survey, error) {
-	if err := os.RemoveAll(w.index() + ".lock"); err != nil {
-		return survey{}, err
-	}
-	if !exists(w.index()) {
-		if err := g.run(ctx, "read-tree", w.state.Commit); err != nil {
-			return survey{}, err
-		}
-	}
 	for {
 		found, err := takeSurvey(ctx, g, evenIgnored(named)...)
+		opened := false
+		for folder := range found.folders {
+			opened = blocker(w.Dir, folder) == "" && openUp(filepath.Join(w.Dir, folder)) || opened
+		}
+		if opened {
+			continue
+		}
 		// Git does not list a repository that has taken the place of a tracked file.
 		repositories := slices.DeleteFunc(slices.Concat(found.nested, found.changed), func(file string) bool {
 			return found.submodules[file] != "" || !isFolder(filepath.Join(w.Dir, file)) || blocker(w.Dir, file) != "" ||

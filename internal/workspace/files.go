@@ -49,6 +49,34 @@ func isFolder(file string) bool {
 	return err == nil && info.IsDir()
 }
 
+// openUp gives the user the right to read a file or enter a folder, and says whether they lacked it.
+func openUp(file string) bool {
+	info, err := os.Lstat(file)
+	if err != nil {
+		return false
+	}
+	needed := fs.FileMode(0o400)
+	if info.IsDir() {
+		needed = 0o500
+	}
+	return info.Mode()&needed != needed && os.Chmod(file, info.Mode()|needed) == nil
+}
+
+// isOdd says whether git cannot take a file in: a FIFO, a socket, or one that it may not read.
+func isOdd(file string) bool {
+	info, err := os.Lstat(file)
+	if err == nil && info.Mode().IsRegular() {
+		var f *os.File
+		if f, err = os.Open(file); err == nil {
+			f.Close()
+		}
+	}
+	if err != nil {
+		return errors.Is(err, fs.ErrPermission)
+	}
+	return info.Mode().Type()&^(fs.ModeDir|fs.ModeSymlink) != 0
+}
+
 // blocker returns the file or link under root that stands where file needs a folder, or "".
 func blocker(root, file string) string {
 	for i, c := range []byte(file) {

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -113,6 +114,19 @@ func (g git) output(ctx context.Context, args ...string) (string, error) {
 		err = fmt.Errorf("%s in %s: %w", args[0], g.dir, err)
 	}
 	return string(out), err
+}
+
+// stream has read take the output as it comes.
+func (g git) stream(ctx context.Context, args []string, read func(*bufio.Reader) error) error {
+	reader, writer := io.Pipe()
+	ended := make(chan error, 1)
+	go func() {
+		ended <- g.into(writer).run(ctx, args...)
+		writer.Close()
+	}()
+	err := read(bufio.NewReaderSize(reader, 64<<10))
+	reader.Close()
+	return errors.Join(err, <-ended)
 }
 
 func (g git) run(ctx context.Context, args ...string) error {

@@ -89,15 +89,18 @@ func stage(ctx context.Context, g git, files []string) error {
 			cutOff = append(cutOff, file)
 		}
 	}
-	if len(cutOff) > 0 {
-		if err := g.givenPaths(cutOff).run(ctx, "update-index", "--force-remove", "-z", "--stdin"); err != nil {
-			return err
-		}
-	}
-	if len(reachable) == 0 {
-		return nil
+	if err := unstage(ctx, g, cutOff); err != nil || len(reachable) == 0 {
+		return err
 	}
 	return g.givenPaths(reachable).run(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+}
+
+// unstage takes files out of the index, whatever is on disk.
+func unstage(ctx context.Context, g git, files []string) error {
+	if len(files) == 0 {
+		return nil
+	}
+	return g.givenPaths(files).run(ctx, "update-index", "--force-remove", "-z", "--stdin")
 }
 
 // withIndex lends do a throw-away copy of an index, or an empty one if there is no such file.

@@ -14,12 +14,53 @@ const inFlux = "in flux"
 // No checkpoint takes that for work, and none holds a file that it added. undo restores each file
 // that has not been edited since. Call it before any edits, which it would overwrite.
 func (w *Worktree) Overlay(ctx context.Context, commit string, globs []string) (undo func() error, err error) {
-	edits, err := diffTrees(ctx, w.repo.git, w.state.Commit, commit)
+	edits, err := w.differences(ctx, commit, globs)
 	if err != nil {
 		return nil, err
 	}
+	return w.overlay(ctx, commit, globs, edits)
+}
+
+// Lend is Overlay for an author, and a commit that holds the user's uncommitted edits. A file that the work has
+// changed since base stays as it is. Of any other, a checkpoint takes the author's edits and not the user's.
+func (w *Worktree) Lend(ctx context.Context, commit, base string, globs []string) (undo func() error, err error) {
+	edits, err := w.differences(ctx, commit, globs)
+	if err != nil {
+		return nil, err
+	}
+	if len(edits) > 0 {
+		worked, err := w.differences(ctx, base, globs)
+		if err != nil {
+			return nil, err
+		}
+		edits = slices.DeleteFunc(edits, func(e edit) bool {
+			return slices.ContainsFunc(worked, func(other edit) bool { return other.path == e.path })
+		})
+	}
+	loans := map[string]lent{}
+	for _, e := range edits {
+		if committed, ok := readText(filepath.Join(w.Dir, e.path)); ok && e.old != "" {
+			loans[e.path] = lent{Committed: committed}
+		}
+	}
+	if undo, err = w.overlay(ctx, commit, globs, edits); err != nil || len(loans) == 0 {
+		return undo, err
+	}
+	for file, loan := range loans {
+		loan.Shown, _ = readText(filepath.Join(w.Dir, file))
+		loans[file] = loan
+	}
+	w.state.Lent = loans
+	return undo, w.save()
+}
+
+func (w *Worktree) differences(ctx context.Context, commit string, globs []string) ([]edit, error) {
+	edits, err := diffTrees(ctx, w.repo.git, w.state.Commit, commit)
 	wanted := matcher(globs)
-	edits = slices.DeleteFunc(edits, func(e edit) bool { return !wanted(e.path) || e.old.isSubmodule() || e.new.isSubmodule() })
+	return slices.DeleteFunc(edits, func(e edit) bool { return !wanted(e.path) || e.old.isSubmodule() || e.new.isSubmodule() }), err
+}
+
+func (w *Worktree) overlay(ctx context.Context, commit string, globs []string, edits []edit) (undo func() error, err error) {
 	if err := w.removeStrays(ctx, globs); err != nil {
 		return nil, err
 	}

@@ -54,6 +54,10 @@ type state struct {
 	Planted map[string]string `json:"planted,omitempty"`
 	// Borrowed are files that an overlay added.
 	Borrowed []string `json:"borrowed,omitempty"`
+	// Lent are the files that an overlay put the user's uncommitted edits in.
+	Lent map[string]lent `json:"lent,omitempty"`
+	// Written is what written found at Entrust, or nil if that was not called.
+	Written map[string]string `json:"written"`
 	// Notices are what nobody has been told yet.
 	Notices []string `json:"notices,omitempty"`
 }
@@ -169,7 +173,7 @@ func (w *Worktree) reset(ctx context.Context, commit string, newLease bool) (err
 		}
 	}
 	from, built := w.state.Commit, w.state.Dir != "" && isFolder(w.Dir) && exists(w.index())
-	w.state.Commit, w.state.Borrowed, w.fresh = "", nil, false
+	w.state.Commit, w.state.Borrowed, w.state.Lent, w.state.Written, w.fresh = "", nil, nil, nil, false
 	clear(w.state.Planted)
 	if w.state.Room {
 		w.state.Stamp = ""

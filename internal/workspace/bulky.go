@@ -1,0 +1,84 @@
+package workspace
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+)
+
+// large is a size that every clone would feel for ever.
+const large = 5_000_000
+
+var (
+	// programStarts are how ELF, Mach-O, Windows, Java and WebAssembly programs, and libraries, begin.
+	programStarts = []string{"\x7fELF", "\xcf\xfa\xed\xfe", "\xce\xfa\xed\xfe", "\xca\xfe\xba\xbe", "MZ\x90", "\x00asm", "!<arch>\n"}
+	// textStarts are those of text in UTF-16, and of a file that git-crypt has encrypted.
+	textStarts = []string{"\xff\xfe", "\xfe\xff", "\x00GITCRYPT"}
+	// assetEndings are those of binary files that belong in a repository.
+	assetEndings = strings.Fields(`.png .jpg .jpeg .gif .webp .avif .heic .bmp .tif .tiff .ico .icns .pdf .woff .woff2 .ttf .otf .eot
+		.mp3 .mp4 .ogg .wav .webm .mo .docx .xlsx .pptx .lockb -wrapper.jar`)
+	fixtureFolders = strings.Fields(`testdata test-data test_data fixtures fixture __fixtures__ snapshots __snapshots__ golden corpus`)
+	testFolders    = strings.Fields(`test tests __tests__ spec`)
+)
+
+func megabytes(file string, size int64) string {
+	return fmt.Sprintf("%s (%d MB)", file, size/1_000_000)
+}
+
+// bulky describes those of the binary files that should not land unseen.
+func (r *Repo) bulky(ctx context.Context, files []changedFile) ([]string, error) {
+	if len(files) == 0 {
+		return nil, nil
+	}
+	var ids, found []string
+	for _, file := range files {
+		ids = append(ids, file.id+"\n")
+	}
+	err := r.git.given(strings.Join(ids, "")).stream(ctx, []string{"cat-file", "--batch=%(objectsize)"}, func(in *bufio.Reader) error {
+		for _, file := range files {
+			var size int
+			if _, err := fmt.Fscanln(in, &size); err != nil {
+				return fmt.Errorf("read %s: %w", file.new, err)
+			}
+			start, err := in.Peek(min(size, 8000))
+			if what := describeBinary(file, int64(size), start); what != "" {
+				found = append(found, what)
+			}
+			if _, cut := in.Discard(size + 1); errors.Join(err, cut) != nil {
+				return io.ErrUnexpectedEOF
+			}
+		}
+		return nil
+	})
+	return found, err
+}
+
+// describeBinary returns "" for a file that needs no second look.
+func describeBinary(file changedFile, size int64, start []byte) string {
+	starts := func(ways []string) bool {
+		return slices.ContainsFunc(ways, func(way string) bool { return bytes.HasPrefix(start, []byte(way)) })
+	}
+	below := func(names []string) bool {
+		return slices.ContainsFunc(strings.Split(path.Dir(file.new), "/"), func(folder string) bool { return slices.Contains(names, strings.ToLower(folder)) })
+	}
+	asset := slices.ContainsFunc(assetEndings, func(ending string) bool { return strings.HasSuffix(strings.ToLower(file.new), ending) })
+	// Attributes can have git call text binary, as they do for lock files.
+	isText := bytes.IndexByte(start, 0) < 0 || starts(textStarts)
+	switch {
+	case size >= large && (file.status == 'A' || !isText):
+		return megabytes(file.new, size)
+	case isText || below(fixtureFolders):
+		return ""
+	case starts(programStarts) || strings.HasSuffix(file.new, ".pyc"):
+		return file.new + " (a built program)"
+	case file.status != 'A' || asset || below(testFolders):
+		return ""
+	}
+	return file.new + " (a binary file)"
+}
