@@ -15,8 +15,9 @@ func pytest(t *tally) []rule {
 		{starts: "=", pattern: `^=+ (.+) =+$`, do: func(_ line, m []string) {
 			details, summary, t.sink = m[1] == "FAILURES" || m[1] == "ERRORS", m[1] == "short test summary info", nil
 		}},
-		{when: &details, starts: "_", pattern: `^_+ (?:ERROR at \w+ of |ERROR collecting |\[doctest\] )?(.*[^_ ].*) _+$`, do: func(_ line, m []string) {
-			t.held.put(m[1], t.listen())
+		{when: &details, starts: "_", pattern: `^_+ (ERROR at \w+ of |ERROR collecting |\[doctest\] )?(.*[^_ ].*) _+$`, do: func(_ line, m []string) {
+			t.cut = t.cut || m[1] == "ERROR collecting "
+			t.held.put(m[2], t.listen())
 		}},
 		{when: &summary, pattern: `^(?:FAILED|ERROR|SUBFAIL(?:ED)?(.*?[\])])) ([^\[]+?(?:\[.*?\])?)(?: - (.*))?$`, do: func(_ line, m []string) {
 			name := strings.TrimSpace(m[2] + " " + m[1])

@@ -189,6 +189,7 @@ func TestTroubleBesideAWholeSuiteCuts(t *testing.T) {
 		"src/a.ts(1,1): error TS2304: Cannot find name 'x'.":                   true,
 		"./a.go:3:2: unreachable code":                                         true,
 		"SyntaxError: invalid syntax":                                          true,
+		"== ERRORS ==\n__ ERROR collecting a.py __":                            true,
 		"===== test session starts =====":                                      true,
 		"TAP version 13\n1..2\nok 1 - a":                                       true,
 		"TAP version 13\nok 1 - a\nBail out!":                                  true,
@@ -215,18 +216,19 @@ func TestNames(t *testing.T) {
 
 func TestMissing(t *testing.T) {
 	for l, want := range map[string]bool{
-		"sh: 1: jest: not found":                                   true,
-		"/bin/bash: line 1: tox: command not found":                true,
-		"/bin/sh: ./gradlew: No such file or directory":            true,
-		"make: golangci-lint: No such file or directory":           true,
-		"make: *** [Makefile:2: lint] Error 127":                   true,
-		"/usr/bin/env: 'node': No such file or directory":          true,
-		"/usr/bin/python3: No module named pytest":                 true,
-		"error: no such command: `nextest`":                        true,
-		"error: Failed to spawn: `pytest`":                         true,
-		`ERR_PNPM_RECURSIVE_EXEC_FIRST_FAIL Command "x" not found`: true,
-		"    a_test.go:3: user not found":                          false,
-		"open data.txt: No such file or directory":                 false,
+		"sh: 1: jest: not found":                                        true,
+		"/bin/bash: line 1: tox: command not found":                     true,
+		"/bin/sh: ./gradlew: No such file or directory":                 true,
+		"make: golangci-lint: No such file or directory":                true,
+		"make: *** [Makefile:2: lint] Error 127":                        true,
+		"/usr/bin/env: 'node': No such file or directory":               true,
+		"/usr/bin/python3: No module named pytest":                      true,
+		"error: no such command: `nextest`":                             true,
+		"error: Failed to spawn: `pytest`":                              true,
+		`ERR_PNPM_RECURSIVE_EXEC_FIRST_FAIL Command "x" not found`:      true,
+		"    a_test.go:3: user not found":                               false,
+		"SKIPPED [1] a.py:1: could not import 'b': No module named 'b'": false,
+		"open data.txt: No such file or directory":                      false,
 	} {
 		if got := read("starting\n" + l + "\n").Missing; (got == l) != want || !want && got != "" {
 			t.Errorf("%q gives %q", l, got)

@@ -22,7 +22,7 @@ func (tr *trouble) rules(t *tally) []rule {
 	return []rule{
 		{has: "not found", pattern: `^\S*sh: .*not found|: command not found$|executable file not found in|^(\S+ )*Command "\S+" not found|^Command not found: `, do: missing},
 		{has: "No such file or directory", pattern: `^(\S*(sh|env)|g?make(\[\d+\])?): (line \d+: )?\S+: No such file`, do: missing},
-		{has: "No module named ", do: missing},
+		{has: "No module named ", pattern: `(Error|python[\d.]*): No module named `, do: missing},
 		{has: "Cannot find ", pattern: `Cannot find (module|package) '`, do: missing},
 		{has: "] Error 127", do: missing},
 		{starts: "error: ", pattern: `^error: (no such (sub)?command|Failed to spawn|'\S+' is not installed)`, do: missing},
