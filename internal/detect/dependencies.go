@@ -114,5 +114,15 @@ func IsDependencyFolder(fsys fs.FS, name string) bool {
 // Again returns the set-up command to use when its dependencies are in place already, for the
 // same manifests. It still runs all that builds from the source, and installs nothing anew.
 func Again(command string) string {
-	return re(`(^|[\s;&|(])npm (ci|clean-install)($|[\s;&|)])`).ReplaceAllString(command, "${1}npm install --no-save --prefer-offline --no-audit --no-fund$3")
+	replace := func(words, with string) {
+		command = re(`(^|[\s;&|(])(`+words+`)($|[\s;&|)])`).ReplaceAllString(command, "${1}"+with+"$3")
+	}
+	replace(`npm ci|npm clean-install`, "npm install --no-save --prefer-offline --no-audit --no-fund")
+	// Or pnpm may find itself up to date, and run no script.
+	replace(`pnpm install|pnpm i`, "$2 --config.optimistic-repeat-install=false")
+	// uv builds a project again only if its manifest looks newer.
+	if match(`(^|[\s;&|(])uv sync\b`, command) {
+		return "git ls-files -z '*pyproject.toml' | xargs -0 touch -c pyproject.toml; " + command
+	}
+	return command
 }

@@ -130,7 +130,7 @@ func (s *survey) fromRunners(f folder, lists ...[]string) {
 		for _, name := range names {
 			for _, command := range taskCommands(f, name) {
 				g := newGate(f, command)
-				if g.kind == opaque || g.kind == compares && !g.any("exit") {
+				if g.kind == opaque || g.kind == compares && g.any("test|[|grep|diff|cmp|git") {
 					g.kind = named(name)
 				}
 				// What is dangerous is no gate; a package's script may test other code than make does.

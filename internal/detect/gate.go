@@ -221,17 +221,17 @@ func (r *reader) gate(s *syntax.Stmt, at place) *gate {
 		return nil
 	}
 	head := g.calls[0]
-	label := named(strings.Join(append([]string{head.written}, positional(head.args, "")...), " "))
+	label, inTask := named(head.written+" "+strings.Join(positional(head.args, ""), " ")), slices.ContainsFunc(g.calls, func(c call) bool { return c.task != "" })
 	known := slices.ContainsFunc(g.calls, func(c call) bool { return c.kind >= lints })
 	isTask := head.followed && among(head.program, "make just task npm pnpm yarn bun composer")
 	switch {
-	case !simple && (!known || g.kind != lints), !known && label == serves, g.kind < tests && head.followed && label == serves:
+	case !simple && (!known || g.kind != lints), label == serves && inTask && (!known || g.kind < tests):
 		return nil
 	case head.is("make") && !head.followed && label >= lints && g.has(makefileNames...):
 		g.why = "the Makefile does not say what it runs"
 	case head.followed && label == opaque && g.kind == builds && g.any("mkdir|cp|mv"), !known && r.step.artifacts:
 		return nil
-	case g.kind < lints && g.calls[len(g.calls)-1].task != "" && label >= lints && !g.any("docker|coverage"):
+	case g.kind < lints && inTask && label >= lints && !g.any("docker|coverage"):
 		g.kind = label
 	case g.kind < lints && isTask && g.kind != serves && g.kind != opaque && !g.any("mkdir|cp|mv|rm"):
 		g.kind = builds // CI names it, though it seems to do little.

@@ -48,6 +48,9 @@ func nodeSetup(f folder) string {
 		run = m.unlocked
 	case m.name == "yarn" && strings.Contains(f.read("yarn.lock"), "__metadata:"): // Yarn 2 and later.
 		run = "yarn install --immutable"
+		if f.manifest().get("scripts", "postinstall") != nil {
+			run += " && yarn run postinstall" // It runs by itself only when the dependencies change.
+		}
 	}
 	// These would put hooks into the git folder that every worktree shares with the user.
 	if f.manifest().get("devDependencies", "husky") != nil {

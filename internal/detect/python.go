@@ -71,6 +71,8 @@ type environment struct {
 	after []string
 	// needsProject is unset while only tox, nox and linters run in it.
 	needsProject bool
+	// installed is set if CI installs the project itself.
+	installed bool
 }
 
 func newEnvironment(f folder, m Machine) *environment {
@@ -98,7 +100,7 @@ func newEnvironment(f folder, m Machine) *environment {
 func (e *environment) project() *data { return e.data("pyproject.toml") }
 
 func (e *environment) installable() bool {
-	return e.has("setup.py") || e.project().get("build-system") != nil || strings.Contains(e.read("setup.cfg"), "[metadata]")
+	return e.installed || e.has("setup.py") || e.project().get("build-system") != nil || strings.Contains(e.read("setup.cfg"), "[metadata]")
 }
 
 // declares reports whether the project has an extra or a group of this name.
@@ -136,6 +138,7 @@ func (e *environment) learn(f folder, args []string) (found bool) {
 		e.groups = add(e.groups, e.project().get("dependency-groups").names()...)
 	}
 	for _, arg := range positional(args, "--group --extra --extras -E -G --only-group --only --with --python -p -c --constraint -i --index-url --extra-index-url -f --find-links --no-binary --only-binary --upgrade-strategy --resolution --no-group --without") {
+		e.installed = e.installed || match(`^\.(\[|$)`, arg) && f.dir == e.dir && e.project().get("project") != nil
 		switch extras := captures(`^(?:\.|.*\.whl).*\[(.*)\]$`, arg); {
 		case extras != nil:
 			found = e.want(strings.Split(strings.ReplaceAll(extras[0], " ", ""), ",")...) || found
@@ -201,6 +204,9 @@ func (e *environment) take(g *gate) (missing string) {
 	}
 	if e.needsProject = e.needsProject || !isolated && g.kind > lints; !isolated && g.kind == tests && !learnt {
 		e.guess()
+	}
+	if e.manager == "" && (e.installed || slices.ContainsFunc(e.wanted, func(name string) bool { return !like(pythonTools, name) })) {
+		e.manager = "pip"
 	}
 	for _, tool := range tools {
 		e.wanted = add(e.wanted, tool)
@@ -300,6 +306,9 @@ func (e *environment) pipSetup(install string) string {
 		create = "uv venv -q --seed .venv"
 	}
 	run := "{ test -x .venv/bin/python || " + create + "; }" + e.hide(".venv")
+	if e.needsProject && strings.Contains(e.read("setup.py"), "pkg_resources") { // Later versions lack that module.
+		run += ` && echo 'setuptools<81' >.venv/pins && export UV_BUILD_CONSTRAINT="$PWD/.venv/pins" PIP_CONSTRAINT="$PWD/.venv/pins"`
+	}
 	var args []string
 	switch {
 	case !e.needsProject:

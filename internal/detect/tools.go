@@ -224,12 +224,14 @@ func (c call) operand() string {
 
 // purpose is a call's kind or, for a program of the project's own, what the names around it suggest.
 func (c call) purpose() kind {
-	for _, name := range []string{c.operand(), c.written + " " + first(operands(c.args, "")), c.task} {
-		if c.kind == opaque && !c.followed {
-			c.kind = named(name)
-		}
+	if c.kind != opaque || c.followed {
+		return c.kind
 	}
-	return c.kind
+	own := named(path.Base(either(c.operand(), c.written)) + " " + first(captures(`^([\w:-]+)$`, first(operands(c.args, "")))))
+	if task := named(c.task); own < lints && task != opaque {
+		return task
+	}
+	return max(own, named(path.Dir(c.operand())))
 }
 
 // refusal says why the command must not be picked, or "".
