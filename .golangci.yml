@@ -21,6 +21,7 @@ linters:
         pure:
           files:
             - "**/internal/brief/*.go"
+            - "**/internal/convention/*.go"
             - "**/internal/document/*.go"
             - "**/internal/fail/*.go"
             - "**/internal/measure/*.go"
@@ -31,6 +32,7 @@ linters:
             - "**/internal/role/*.go"
             - "**/internal/run/*.go"
             - "**/internal/settings/*.go"
+            - "**/internal/suite/*.go"
             - "**/internal/triage/*.go"
             - "!$test"
           deny:
@@ -45,6 +47,9 @@ linters:
             - {pkg: muster/internal/app, desc: the core depends on nothing with effects}
             - {pkg: muster/internal/check, desc: the core depends on nothing with effects}
             - {pkg: muster/internal/config, desc: the core depends on nothing with effects}
+            - {pkg: muster/internal/deps, desc: the core depends on nothing with effects}
+            - {pkg: muster/internal/detect, desc: the core depends on nothing with effects}
+            - {pkg: muster/internal/environ, desc: the core depends on nothing with effects}
             - {pkg: muster/internal/engine, desc: the core depends on nothing with effects}
             - {pkg: muster/internal/proc, desc: the core depends on nothing with effects}
             - {pkg: muster/internal/step, desc: the core depends on nothing with effects}
@@ -56,7 +61,7 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
-      - {linters: [forbidigo], path-except: 'internal/(brief|document|fail|measure|plan|records|report|result|role|run|settings|triage)/[^/]+\.go'}
+      - {linters: [forbidigo], path-except: 'internal/(brief|convention|document|fail|measure|plan|records|report|result|role|run|settings|suite|triage)/[^/]+\.go'}
 
 formatters:
   enable: [gofmt]
