@@ -100,13 +100,15 @@ func (in *install) attemptKey() string { return in.key + "-" + in.treeID }
 // lend brings in the dependencies that were installed for the same manifests or, failing that, the checkout's virtual environments.
 func (in *install) lend(ctx context.Context, use deps.Use) (err error) {
 	dir := in.in.tree.Dir
-	for _, key := range []string{in.key, in.attemptKey()} {
-		if kept, ok := in.Installed.Look(key); ok {
-			// A room builds from the source anew.
-			if in.kept, in.lent, err = in.Installed.Lend(ctx, key, dir, use, use == deps.Agent && kept.Tree == in.treeID); in.lent || err != nil {
-				return err
-			}
-		}
+	key := in.key
+	kept, ok := in.Installed.Look(key)
+	if !ok {
+		key = in.attemptKey()
+		kept, _ = in.Installed.Look(key)
+	}
+	// A room builds from the source anew.
+	if in.kept, in.lent, err = in.Installed.Lend(ctx, key, dir, use, use == deps.Agent && kept.Tree == in.treeID); in.lent || err != nil {
+		return err
 	}
 	if in.before, err = in.in.tree.Untracked(ctx); err != nil {
 		return err

@@ -13,6 +13,7 @@ import (
 	"muster/internal/check"
 	"muster/internal/environ"
 	"muster/internal/proc"
+	"muster/internal/text"
 	"muster/internal/workspace"
 )
 
@@ -46,6 +47,8 @@ func (t *try) lease(ctx context.Context, want workspace.Want) (p place, err erro
 		p.release()
 		return p, err
 	}
+	// An .envrc may have added keys.
+	t.masker = text.NewMasker(slices.Concat(t.Env, p.env))
 	confine := t.Repo.Protected(ctx)
 	confine.Writable = append(confine.Writable, p.tree.Writable()...)
 	p.confine = &confine
@@ -73,10 +76,18 @@ func (t *try) environment(ctx context.Context, tree *workspace.Worktree) ([]stri
 	}), errors.Join(err, portErr)
 }
 
-// checkout is read once a run.
+// checkout is read once a run, unless that was interrupted.
 func (x *Executor) checkout(ctx context.Context) *environ.Checkout {
-	x.readCheckout.Do(func() { x.environ = environ.Read(context.WithoutCancel(ctx), x.Repo.Root, workspace.Env(x.Env)) })
-	return x.environ
+	x.readCheckout.Lock()
+	defer x.readCheckout.Unlock()
+	if x.environ != nil {
+		return x.environ
+	}
+	read := environ.Read(ctx, x.Repo.Root, workspace.Env(x.Env))
+	if ctx.Err() == nil {
+		x.environ = read
+	}
+	return read
 }
 
 // list returns a commit's files. A step asks for the same few commits many times.

@@ -37,7 +37,7 @@ type Executor struct {
 
 	readSubjects sync.Once
 	subjects     []string
-	readCheckout sync.Once
+	readCheckout sync.Mutex
 	environ      *environ.Checkout
 	roomPrepared atomic.Bool
 	// baselines holds what the checks do on the base.
