@@ -37,6 +37,12 @@ func matcher(globs []string) func(string) bool {
 	}
 }
 
+// Matching returns the files that match the globs.
+func Matching(files, globs []string) []string {
+	matches := matcher(globs)
+	return slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !matches(file) })
+}
+
 func within(file, folder string) bool { return strings.HasPrefix(file, folder+"/") }
 
 func exists(file string) bool {
@@ -59,7 +65,7 @@ func openUp(file string) bool {
 	if info.IsDir() {
 		needed = 0o500
 	}
-	return info.Mode()&needed != needed && os.Chmod(file, info.Mode()|needed) == nil
+	return info.Mode()&needed != needed && os.Chmod(file, info.Mode()|needed|0o200) == nil
 }
 
 // isOdd says whether git cannot take a file in: a FIFO, a socket, or one that it may not read.
