@@ -7,7 +7,12 @@ import (
 	"strings"
 )
 
-const testFile = `(^|/)(test_[^/]*\.py|tests?\.(py|[cm]?[jt]s)|[^/]*[._-](test|spec)\.\w+)$`
+const (
+	testFile = `(^|/)(test_[^/]*\.py|tests?\.(py|[cm]?[jt]s)|[^/]*[._-](test|spec)\.\w+)$`
+	// codeFile matches a program that is the product, unless it is in a toolFolder.
+	codeFile   = `(^|/)((src|lib|app)/(.*/)?[\w-]+|app|main|index|cli|server|__main__)\.(sh|bash|py|rb|php|pl|[cm]?[jt]s)$`
+	toolFolder = `(^|/)(scripts?|tools?|\.?ci|hack|tests?|\.github)/`
+)
 
 // Scripts returns the files of the repository that define what a command does: the scripts
 // that it reaches and the configuration of its tools, but not the tests or the code under test.
@@ -29,6 +34,9 @@ func Scripts(fsys fs.FS, command string) []string {
 			files = append(files, c.definitions()...)
 		}
 	}
+	files = slices.DeleteFunc(files, func(file string) bool {
+		return match(codeFile, file) && named(path.Base(file)) < lints && !match(toolFolder, file)
+	})
 	slices.Sort(files)
 	return slices.Compact(files)
 }
@@ -55,8 +63,17 @@ func (c call) definitions() (files []string) {
 // OnlyLints reports whether all that a command runs is known linters or formatters.
 func OnlyLints(fsys fs.FS, command string) bool {
 	t := follow(open(fsys), command)
-	return !t.lost && slices.ContainsFunc(t.calls, func(c call) bool { return c.kind == lints }) &&
-		!slices.ContainsFunc(t.leaves(), func(c call) bool { return c.kind == opaque || c.kind > lints })
+	linted := false
+	for _, c := range t.leaves() {
+		switch {
+		case c.kind == lints:
+			linted = true
+		case linted && c.is("test|[ -z|-n *UNKNOWN"): // As in `test -z "$(gofmt -l .)"`.
+		case !c.is("echo|printf|true|:|exit|set|pwd|dirname|find|which|command|mkdir", "git ^ls-files|rev-parse"):
+			return false
+		}
+	}
+	return linted && !t.lost && !t.runsCode
 }
 
 // RanToEnd reports whether a command that failed, with this many finished

@@ -13,6 +13,7 @@ var mixed = files{
 	"pytest.ini": "", "tests/conftest.py": "", "tests/test_a.py": "", "README.md": "", "pom.xml": "<modules><module>a</module></modules>",
 	"web/package.json":   `{"scripts": {"pretest": "npm run lint", "test": "jest", "lint": "eslint . && prettier --check .", "types": "tsc", "all": "jest && tsc"}}`,
 	"web/jest.config.js": "", "web/a.test.js": "",
+	"app.py": "", "lib/sum.sh": "sum() { echo 1; }", "test.sh": ". lib/sum.sh\n[ \"$(sum)\" = 1 ]", "lint.sh": "cd \"$(dirname \"$0\")\"\nshellcheck *.sh",
 }
 
 func TestScripts(t *testing.T) {
@@ -23,6 +24,7 @@ func TestScripts(t *testing.T) {
 		"python -m pytest tests/test_a.py": "pytest.ini tests/conftest.py",
 		"node web/a.test.js":               "",
 		"grep -q small README.md":          "",
+		"sh test.sh && python app.py":      "test.sh",
 		"go test ./...":                    "",
 		"sh ../outside.sh 'unclosed":       "",
 	} {
@@ -36,6 +38,7 @@ func TestOnlyLints(t *testing.T) {
 	for command, want := range map[string]bool{
 		"make lint": true, "cd web && npm run lint": true, "uv run ruff check .": true, ".venv/bin/python -m flake8": true, "npx eslint@9 .": true,
 		"make unit": false, "cd web && npm test": false, "cd web && npm run types": false, "ruff check . && ./x": false, "grep -q a b": false, "": false,
+		"sh lint.sh": true, "sh lint.sh && sh test.sh": false, "sh lint.sh && . lib/sum.sh": false, "ruff check . && grep -q a app.py": false,
 	} {
 		if OnlyLints(mixed.saved("clean"), command) != want {
 			t.Errorf("%q: want %v", command, want)

@@ -64,7 +64,8 @@ func Checks(fsys fs.FS, m Machine) Found {
 	}
 	visited := map[string]bool{}
 	for _, mod := range append([]*module{{folder: s.root, ecosystem: &ecosystem{checks: always()}}}, s.modules...) {
-		if !visited[mod.dir] && (guessing || mod.manifests != "" && !s.covered(mod, s.picked)) {
+		// The root's scripts may have seen to a whole workspace.
+		if !visited[mod.dir] && (guessing && (mod.dir == "." || !s.covered(mod, s.picked)) || mod.manifests != "" && !s.covered(mod, s.picked)) {
 			visited[mod.dir] = true
 			if guessing {
 				if runScript(mod.folder, "test") != "" && needsBuild(mod.folder) {
@@ -313,7 +314,10 @@ func (s *survey) users(g *gate) (all []*module) {
 // covered reports whether one of the gates runs a module's tests.
 func (s *survey) covered(mod *module, gates []*gate) bool {
 	for _, g := range gates {
-		for _, c := range g.leaves() {
+		for _, c := range g.calls {
+			if c.followed || c.kind != tests && c.kind != opaque && c.kind != documents || !within(c.dir, mod.dir) && !within(mod.dir, c.dir) {
+				continue
+			}
 			ours := like(mod.programs, c.program) || mod.ecosystem == node && c.supplier == "npm" || mod.ecosystem == python && among(c.supplier, "tox nox")
 			if g.paths == nil && ours && (c.purpose() == tests || c.program == "mdbook") && c.reaches(mod) {
 				return true
@@ -351,7 +355,7 @@ func (c call) reaches(mod *module) bool {
 
 // scope returns the files whose change calls for a gate, or nil for all.
 func (s *survey) scope(g *gate) []string {
-	if g.paths != nil {
+	if g.paths != nil || g.kind == builds && g.fromCI { // Another module may need what it builds.
 		return g.paths
 	}
 	if g.kind == documents && slices.ContainsFunc(s.picked, func(other *gate) bool { return other.kind == tests }) {
@@ -409,17 +413,17 @@ func (s *survey) notRun(tested bool) (list []settings.NotRun) {
 	for _, g := range s.picked {
 		done = append(done, g.work()...)
 	}
-	main := false
-	for _, g := range s.refused {
-		if includes(done, g.work()) {
-			continue
+	main := slices.IndexFunc(s.refused, func(g *gate) bool {
+		return largest != nil && (g.fromCI || tested) && s.covered(largest, []*gate{g}) && !s.covered(largest, s.picked)
+	})
+	if main < 0 && !tested {
+		main = slices.IndexFunc(s.refused, func(g *gate) bool { return g.kind == tests })
+	}
+	for i, g := range s.refused {
+		if i == main || !includes(done, g.work()) {
+			done = append(done, g.work()...)
+			list = append(list, settings.NotRun{Run: strings.ReplaceAll(g.command(), unknown, "…"), Why: g.why, Main: i == main})
 		}
-		done = append(done, g.work()...)
-		n := settings.NotRun{Run: strings.ReplaceAll(g.command(), unknown, "…"), Why: g.why}
-		if !main && (g.kind == tests && !tested || len(s.picked) == 0 && g.kind == documents || largest != nil && !s.covered(largest, s.picked) && s.covered(largest, []*gate{g})) {
-			n.Main, main = true, true
-		}
-		list = append(list, n)
 	}
 	return list
 }

@@ -66,23 +66,24 @@ var withoutCI = map[string]project{
 	"a hugo site":   {files: files{"go.mod": ""}},
 	"go is missing": {files: goCode, lacks: "go", notRun: "go vet ./... | !go test ./..."},
 
-	"npm":            {files: files{"package.json": jest, "package-lock.json": "", ".gitignore": ignored}, checks: "npm test", setup: "npm ci"},
-	"npm, unlocked":  {files: files{"package.json": jest, ".gitignore": ignored}, checks: "npm test", setup: "npm install --no-package-lock"},
-	"pnpm":           {files: files{"package.json": jest, "pnpm-lock.yaml": "", "package-lock.json": "", ".gitignore": ignored}, checks: "pnpm test", setup: "pnpm install --frozen-lockfile"},
-	"yarn 4":         {files: files{"package.json": jest, "yarn.lock": "__metadata:\n", ".gitignore": ignored}, checks: "yarn test", setup: "yarn install --immutable"},
-	"bun":            {files: files{"package.json": jest, "bun.lock": "", ".gitignore": ignored}, checks: "bun run test", setup: "bun install --frozen-lockfile"},
-	"bun is missing": {files: files{"package.json": jest, "bun.lock": ""}, lacks: "bun", notRun: "!bun run test"},
-	"husky":          {files: files{"package.json": strings.Replace(jest, `"jest":`, `"husky":`, 1), ".gitignore": ignored}, checks: "npm test", setup: "HUSKY=0 npm install --no-package-lock"},
-	"placeholders":   {files: scripts(`"test": "echo \"Error: no test specified\" && exit 1", "lint": "exit 0"`)},
-	"a real echo":    {files: scripts(`"test": "echo testing && node t.js"`), checks: "npm test"},
-	"three kinds":    {files: scripts(`"test": "jest", "lint": "eslint .", "typecheck": "tsc", "start": "x"`), checks: "npm run typecheck | npm run lint | npm test"},
-	"lint in test":   {files: scripts(`"pretest": "npm run lint", "test": "jest", "lint": "eslint ."`), checks: "npm test"},
-	"watching":       {files: scripts(`"test": "jest --watchAll", "test:ci": "jest --watchAll=false", "typecheck": "tsc -w"`), checks: "npm run test:ci"},
-	"vitest":         {files: scripts(`"test": "vitest"`), checks: "CI=true npm test"},
-	"a browser":      {files: scripts(`"test": "playwright test"`), notRun: "!npm test"},
-	"rewriting":      {files: scripts(`"lint": "run-s lint:*", "lint:js": "eslint --fix .", "test": "jest -u"`)},
-	"a loop":         {files: scripts(`"test": "npm run a", "a": "jest; npm test"`), checks: "npm test"},
-	"broken JSON":    {files: scripts(`"test": "jest",`), checks: "npm test"},
+	"npm":               {files: files{"package.json": jest, "package-lock.json": "", ".gitignore": ignored}, checks: "npm test", setup: "npm ci"},
+	"npm, unlocked":     {files: files{"package.json": jest, ".gitignore": ignored}, checks: "npm test", setup: "npm install --no-package-lock"},
+	"pnpm":              {files: files{"package.json": jest, "pnpm-lock.yaml": "", "package-lock.json": "", ".gitignore": ignored}, checks: "pnpm test", setup: "pnpm install --frozen-lockfile"},
+	"yarn 4":            {files: files{"package.json": jest, "yarn.lock": "__metadata:\n", ".gitignore": ignored}, checks: "yarn test", setup: "yarn install --immutable"},
+	"bun":               {files: files{"package.json": jest, "bun.lock": "", ".gitignore": ignored}, checks: "bun run test", setup: "bun install --frozen-lockfile"},
+	"bun is missing":    {files: files{"package.json": jest, "bun.lock": ""}, lacks: "bun", notRun: "!bun run test"},
+	"husky":             {files: files{"package.json": strings.Replace(jest, `"jest":`, `"husky":`, 1), ".gitignore": ignored}, checks: "npm test", setup: "HUSKY=0 npm install --no-package-lock"},
+	"placeholders":      {files: scripts(`"test": "echo \"Error: no test specified\" && exit 1", "lint": "exit 0"`)},
+	"a real echo":       {files: scripts(`"test": "echo testing && node t.js"`), checks: "npm test"},
+	"three kinds":       {files: scripts(`"test": "jest", "lint": "eslint .", "typecheck": "tsc", "start": "x"`), checks: "npm run typecheck | npm run lint | npm test"},
+	"lint in test":      {files: scripts(`"pretest": "npm run lint", "test": "jest", "lint": "eslint ."`), checks: "npm test"},
+	"watching":          {files: scripts(`"test": "jest --watchAll", "test:ci": "jest --watchAll=false", "typecheck": "tsc -w"`), checks: "npm run test:ci"},
+	"vitest":            {files: scripts(`"test": "vitest"`), checks: "CI=true npm test"},
+	"a browser":         {files: scripts(`"test": "playwright test"`), notRun: "!npm test"},
+	"rewriting":         {files: scripts(`"lint": "run-s lint:*", "lint:js": "eslint --fix .", "test": "jest -u"`)},
+	"tests after a fix": {files: scripts(`"test": "xo --fix && ava -v"`), checks: "npx --no-install ava -v"},
+	"a loop":            {files: scripts(`"test": "npm run a", "a": "jest; npm test"`), checks: "npm test"},
+	"broken JSON":       {files: scripts(`"test": "jest",`), checks: "npm test"},
 	"a workspace": {
 		files:  files{"package.json": "{}", "pnpm-workspace.yaml": "packages: ['apps/*']", "pnpm-lock.yaml": "", ".gitignore": ignored, "apps/web/package.json": jest},
 		checks: "cd apps/web && pnpm test", setup: "pnpm install --frozen-lockfile",
@@ -271,6 +272,8 @@ func TestADangerIsFoundWhereverItHides(t *testing.T) {
 		"just test":                  {"justfile": "test: (x \"a\")\n  pytest\nx p:\n  DANGER\n"},
 		"task test":                  {"Taskfile.yml": "includes: {s: ./sub}\ntasks: {test: {deps: ['s:x'], cmds: [pytest]}}", "sub/Taskfile.yml": "vars: {T: DANGER}\ntasks: {x: {cmd: '{{.T}}'}}"},
 		"tox -e py":                  {"tox.ini": "[base]\ncommands = DANGER\n[testenv]\ncommands =\n  pytest\n  {[base]commands}\n"},
+		"poe test":                   {"pyproject.toml": "[tool.poe.tasks]\nx.cmd = 'DANGER'\ntest.sequence = [{cmd = 'pytest'}, 'x']\n"},
+		"hatch run a:test":           {"pyproject.toml": "[tool.hatch.envs.a.scripts]\nx = 'DANGER'\ntest = ['pytest {args}', 'x']\n"},
 		"composer test":              {"composer.json": `{"scripts": {"test": ["phpunit", "@x"], "x": "DANGER"}}`},
 		"uv run sh -c 'pytest; ./x'": {"x": "#!/bin/sh\nfind . | xargs -n 1 DANGER"},
 	}
@@ -284,7 +287,8 @@ func TestADangerIsFoundWhereverItHides(t *testing.T) {
 				repository[name] = strings.ReplaceAll(content, "DANGER", danger)
 			}
 			found := Checks(repository.ci("", command).saved("clean"), Machine{})
-			if picked := len(found.Checks) > 0; picked != safe || len(found.NotRun) == 0 != safe {
+			// Of a package's script, the runner alone may be left.
+			if picked := len(found.Checks) > 0 && commands(found.Checks) != "npx --no-install jest"; picked != safe || len(found.Checks)+len(found.NotRun) == 0 {
 				t.Errorf("%s with %q: got checks %q, and not run %v", command, danger, commands(found.Checks), found.NotRun)
 			}
 		}

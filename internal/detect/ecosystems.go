@@ -29,7 +29,7 @@ const pythonTools = "pytest|tox|nox|coverage|mypy|pyright|basedpyright|ty|pyrefl
 
 var (
 	goModules = &ecosystem{manifests: "go.mod", sources: ".go", programs: "go|gotestsum|ginkgo|richgo|gotest", checks: goChecks}
-	node      = &ecosystem{manifests: "package.json", sources: ".js|.mjs|.cjs|.jsx|.ts|.mts|.cts|.tsx|.vue|.svelte", checks: always(), setup: nodeSetup,
+	node      = &ecosystem{manifests: "package.json", sources: ".js|.mjs|.cjs|.jsx|.ts|.mts|.cts|.tsx|.vue|.svelte", checks: nodeChecks, setup: nodeSetup,
 		programs: "npm|pnpm|yarn|bun|npx|bunx|node|tsx|jest|vitest|mocha|ava|tap|tape|uvu|jasmine|karma|qunit|borp|lab|playwright|cypress|react-scripts|ng"}
 	python = &ecosystem{manifests: "pyproject.toml|setup.py|setup.cfg|requirements*.txt|Pipfile|pytest.ini|tox.ini|manage.py", sources: ".py", programs: pythonPrograms, checks: pythonChecks}
 	rust   = &ecosystem{manifests: "Cargo.toml", sources: ".rs", programs: "cargo|cross", checks: rustChecks}
@@ -67,17 +67,23 @@ const aside = `(?i)(^|/)(docs?|website|site|www|bench\w*|fuzz\w*|tests?|[^/]*[_-
 
 // modules returns the repository's modules, the outer ones first.
 func modules(root folder) (all []*module) {
-	var files []string
+	byEnding, isForeign := map[string][]string{}, map[string]bool{}
 	for _, file := range root.below() {
-		if !match(foreign, file) {
-			files = append(files, file)
+		dir, _ := path.Split(file)
+		if _, seen := isForeign[dir]; !seen {
+			isForeign[dir] = match(foreign, dir)
+		}
+		if !isForeign[dir] {
+			byEnding[path.Ext(file)] = append(byEnding[path.Ext(file)], file)
 		}
 	}
 	for _, e := range ecosystems {
 		byDir := map[string]*module{}
-		for _, file := range files {
-			if dir := path.Dir(file); like(e.manifests, path.Base(file)) {
-				byDir[dir] = &module{folder: root.in(dir), ecosystem: e}
+		for pattern := range strings.SplitSeq(e.manifests, "|") {
+			for _, file := range byEnding[path.Ext(pattern)] {
+				if dir := path.Dir(file); like(pattern, path.Base(file)) {
+					byDir[dir] = &module{folder: root.in(dir), ecosystem: e}
+				}
 			}
 		}
 		if e == python && byDir["."] == nil && len(looseTests(root)) > 0 {
@@ -99,13 +105,15 @@ func modules(root folder) (all []*module) {
 				delete(byDir, dir)
 			}
 		}
-		for _, file := range files {
-			if m := around(file); m != nil && like(e.sources, path.Ext(file)) {
-				m.code = append(m.code, file)
+		for ending := range strings.SplitSeq(e.sources, "|") {
+			for _, file := range byEnding[ending] {
+				if m := around(file); m != nil {
+					m.code = append(m.code, file)
+				}
 			}
 		}
 		for _, m := range byDir {
-			if m.dir == "." || slices.ContainsFunc(m.below(), func(file string) bool { return like(e.sources, path.Ext(file)) }) || e == node || e == rust {
+			if m.dir == "." || len(m.code) > 0 || e == node || e == rust {
 				all = append(all, m)
 			}
 		}
@@ -164,7 +172,7 @@ func goChecks(f folder) []string {
 	// A site that only takes Hugo modules has a go.mod too, and so has a list of tools.
 	if !slices.ContainsFunc(f.below(), func(file string) bool {
 		inner, _ := f.in(path.Dir(file)).nearest("go.mod")
-		return path.Ext(file) == ".go" && inner == f && !match(`(?m)^//(go:build| \+build) (tools|ignore|mage)`, f.read(file))
+		return path.Ext(file) == ".go" && inner == f && !match(`(?m)^//(go:build| \+build) (tools|ignore|mage|goexperiment|js|wasm|e2e|integration)`, f.read(file))
 	}) {
 		return nil
 	}

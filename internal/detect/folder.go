@@ -25,6 +25,8 @@ type repository struct {
 	makefiles map[string]*makefile
 	// files lists every file, each folder's together.
 	files func() []string
+	// packages lists the folders with a package.json.
+	packages func() []string
 }
 
 // folder is a place in a repository.
@@ -47,6 +49,14 @@ func open(fsys fs.FS) folder {
 		})
 		slices.Sort(files)
 		return files
+	})
+	r.packages = sync.OnceValue(func() (dirs []string) {
+		for _, file := range r.files() {
+			if path.Base(file) == "package.json" {
+				dirs = append(dirs, path.Dir(file))
+			}
+		}
+		return dirs
 	})
 	return folder{r, "."}
 }

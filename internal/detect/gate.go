@@ -173,7 +173,9 @@ func (g *gate) split() (all []*gate) {
 		one := *g
 		one.words, one.env = append(slices.Clone(g.words[:last]), quote(env)), maps.Clone(g.env)
 		if one.retrace(); one.kind >= lints || env == strings.Trim(g.words[last], "'") {
-			one.kind = max(one.kind, lints)
+			if one.kind = max(one.kind, lints); named(env) == documents {
+				one.kind = documents // Though it may run the examples in them.
+			}
 			all = append(all, &one)
 		}
 	}
@@ -303,6 +305,7 @@ func (g *gate) adapt(vars map[string]string) {
 	line := strings.Join(g.words, " ")
 	replace := func(pattern, with string) { line = re(pattern).ReplaceAllString(line, with) }
 	replace(`^(time|xvfb-run( -a| --auto-servernum)?) `, "")
+	replace(`^python[\d.]* -\w*m ([tn]ox\b)`, "$1")
 	replace(`\$\(nproc[^)]*\)`, "4")
 	replace(` --(shard|partition|splits|group-index)[= ]\S+`, "")
 	if file := g.words[0]; strings.Contains(file, "/") && !g.has(file) && !match(`^(\./)?(vendor|node_modules)/`, file) && classify(call{program: programName(file), args: g.words[1:]}) >= lints {
@@ -315,7 +318,7 @@ func (g *gate) adapt(vars map[string]string) {
 		if !match(` (clean|validate|compile|test|package|verify|install|deploy|site|[\w.-]+:[\w.:@-]+)( |$)`, line) {
 			line += " " + strings.Join(strings.Fields(first(captures(`<defaultGoal>([\w\s:.-]*)<`, g.read("pom.xml")))), " ")
 		}
-		replace(` (clean|site|deploy|javadoc:\w+|japicmp:\w+|-U|-V|-X|-B|--batch-mode|\S*(sonar|coveralls|jacoco)\S*:\w+)\b`, "")
+		replace(` (clean|site|deploy|javadoc:\w+|japicmp:\w+|-U|-V|-X|-q|-ff|-B|--batch-mode|\S*(sonar|coveralls|jacoco)\S*:\w+)\b`, "")
 		replace(` install\b`, " verify")
 		replace(`^(bash )?\S+`, "$0 -B")
 	case program == "gradle":
@@ -329,8 +332,10 @@ func (g *gate) adapt(vars map[string]string) {
 		}
 	case program == "dotnet":
 		replace(` --no-(build|restore)\b`, "")
-	case program == "go" && !strings.Contains(line, "-exec"):
-		replace(` -failfast\b`, "")
+	case program == "go":
+		if replace(` -failfast\b`, ""); !strings.Contains(line, " -run") {
+			replace(` -bench[= ]\S+| -benchmem\b`, "")
+		}
 	case match(`(^|[ /])tox( |$)`, line):
 		_, config := readTox(g.folder)
 		args := strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(re(`\$\([^)]*\)|\$\{?\w+\}?`).ReplaceAllString(line, "py")))

@@ -55,7 +55,7 @@ var actions = map[string]string{
 // github returns the jobs that GitHub Actions runs for a pull request or, if there are none, for a push.
 func github(root folder) (jobs []job) {
 	files := root.glob(".github/workflows/*.y*ml")
-	rank := func(file string) bool { return !match(`/(ci|tests?|main|build)\.`, file) }
+	rank := func(file string) bool { return !match(`(?i)/(ci|tests?|main|build)\.ya?ml`, file) }
 	slices.SortStableFunc(files, func(a, b string) int { return compareBools(rank(a), rank(b)) })
 	for _, pushes := range []bool{false, true} {
 		for _, file := range files {

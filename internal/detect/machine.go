@@ -19,6 +19,8 @@ type Machine struct {
 
 func (m Machine) has(program string) bool { return m.Has == nil || m.Has(program) }
 
+func (m Machine) inVenv(name string) bool { return m.InVenv != nil && m.InVenv(name) }
+
 // Here describes this machine, for the checkout at root and commands that run with env.
 func Here(root string, env []string) Machine {
 	var folders []string

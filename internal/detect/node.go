@@ -80,6 +80,24 @@ func runScript(f folder, name string) string {
 	return m.name + " run " + name
 }
 
+// nodeChecks returns the test runners in a test script that is refused for what else it does.
+func nodeChecks(f folder) (commands []string) {
+	t := follow(f, runScript(f, "test"))
+	if !slices.Contains([]string{rewrites, publishes}, t.refusal()) {
+		return nil
+	}
+	for _, c := range t.leaves() {
+		if c.kind == tests && c.dir == f.dir && !isUnknown(c.args...) && (&trace{calls: []call{c}}).refusal() == "" {
+			command := quote(append([]string{c.written}, c.args...)...)
+			if !c.is("node|bun|deno") {
+				command = "npx --no-install " + command
+			}
+			commands = add(commands, command)
+		}
+	}
+	return commands
+}
+
 // needsBuild reports whether a package, or one in its workspace, is loaded from files that only its build makes.
 func needsBuild(f folder) bool {
 	for _, member := range f.members(nil) {

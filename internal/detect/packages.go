@@ -42,10 +42,13 @@ func (f folder) workspace() folder {
 func (f folder) members(filters []string) (all []folder) {
 	root := f.workspace()
 	patterns := root.workspacePatterns()
-	for _, file := range root.below() {
-		if path.Base(file) == "package.json" && file != "package.json" && listed(patterns, path.Dir(file)) {
-			all = append(all, root.in(path.Dir(file)))
+	for _, dir := range f.packages() {
+		if dir != root.dir && within(root.dir, dir) && listed(patterns, relative(root.dir, dir)) {
+			all = append(all, folder{f.repository, dir})
 		}
+	}
+	if len(filters) == 0 {
+		return all
 	}
 	chosen := slices.DeleteFunc(slices.Clone(all), func(member folder) bool {
 		name := member.manifest().str("name")

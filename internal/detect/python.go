@@ -85,7 +85,7 @@ func newEnvironment(f folder, m Machine) *environment {
 	switch {
 	case f.has("uv.lock") && m.has("uv"):
 		e.manager = "uv"
-	case f.dir == "." && m.Venv != "" && (!usesPytest || m.InVenv("pytest")) && !(f.has("poetry.lock") && m.has("poetry")):
+	case f.dir == "." && m.Venv != "" && (!usesPytest || m.inVenv("pytest")) && !(f.has("poetry.lock") && m.has("poetry")):
 		e.manager, e.venv = "venv", m.Venv
 	case f.has("poetry.lock") || e.project().get("tool", "poetry") != nil && e.project().get("project") == nil:
 		e.manager = "poetry"
@@ -168,13 +168,16 @@ func (e *environment) guess() {
 func (e *environment) take(g *gate) (missing string) {
 	var tools []string
 	for _, c := range g.calls {
+		if c.program == "tox" && c.toxPython() != "" && !e.machine.has(c.toxPython()) {
+			return c.toxPython() + " is not installed"
+		}
 		if like(pythonTools, c.program) && !among(c.supplier, "tox nox") && (!among(c.supplier, "uvx pipx") || c.task == "") {
 			tools = add(tools, c.program)
 		}
 	}
 	for _, tool := range tools {
 		switch {
-		case e.manager == "venv" && !e.machine.InVenv(tool):
+		case e.manager == "venv" && !e.machine.inVenv(tool):
 			return tool + " is not in " + e.venv
 		case among(e.manager, "poetry pipenv") && !strings.Contains(e.read("poetry.lock")+e.read("pyproject.toml")+e.read("Pipfile"), tool) && !e.machine.has(tool):
 			return tool + " is not installed"
@@ -192,6 +195,9 @@ func (e *environment) take(g *gate) (missing string) {
 	var with []string
 	for head := g.calls[0]; head.is("uv|poetry|pdm|pipenv|pipx run", "uvx"); head = g.calls[0] {
 		inner, _ := unwrap(head)
+		if e.project().get("tool", head.program, "scripts", first(inner)) != nil && head.program == "pdm" {
+			return "its tasks need pdm's own environment"
+		}
 		if len(inner) == 0 || len(inner) >= len(g.words) || option(head.args, "--directory --project --package") != "" {
 			break
 		}
@@ -279,7 +285,7 @@ func (e *environment) setup() []string {
 	var run string
 	switch e.manager {
 	case "uv":
-		run = "uv sync --frozen" + flags("--extra", e.extras) + flags("--group", e.groups)
+		run = "uv sync --frozen" + e.anyPython() + flags("--extra", e.extras) + flags("--group", e.groups)
 		if e.project().get("tool", "uv", "workspace") != nil {
 			run += " --all-packages"
 		}
@@ -291,7 +297,7 @@ func (e *environment) setup() []string {
 	case "pipenv":
 		run = "PIPENV_VENV_IN_PROJECT=1 pipenv install --dev --skip-lock"
 	case "venv":
-		if e.installable() && match(generates, e.read("pyproject.toml")+e.read("setup.py")) && (e.machine.has("uv") || e.machine.InVenv("pip")) {
+		if e.installable() && match(generates, e.read("pyproject.toml")+e.read("setup.py")) && (e.machine.has("uv") || e.machine.inVenv("pip")) {
 			run = install + " --no-deps -e ."
 		}
 	case "pip":
@@ -300,14 +306,24 @@ func (e *environment) setup() []string {
 	return add(nil, append([]string{e.cd(run)}, e.after...)...)
 }
 
+// anyPython returns the flag that spares uv the download of a pinned Python, where the project takes others too.
+func (e *environment) anyPython() string {
+	pinned := captures(`^(3\.\d+)`, e.read(".python-version"))
+	if pinned == nil || e.machine.has("python"+pinned[0]) {
+		return ""
+	}
+	return " --python " + quote(either(e.project().str("project", "requires-python"), "3"))
+}
+
 func (e *environment) pipSetup(install string) string {
 	create := "python3 -m venv .venv"
 	if e.machine.has("uv") {
-		create = "uv venv -q --seed .venv"
+		create = "uv venv -q --seed" + e.anyPython() + " .venv"
 	}
 	run := "{ test -x .venv/bin/python || " + create + "; }" + e.hide(".venv")
 	if e.needsProject && strings.Contains(e.read("setup.py"), "pkg_resources") { // Later versions lack that module.
 		run += ` && echo 'setuptools<81' >.venv/pins && export UV_BUILD_CONSTRAINT="$PWD/.venv/pins" PIP_CONSTRAINT="$PWD/.venv/pins"`
+		e.wanted = add(e.wanted, "-r .venv/pins")
 	}
 	var args []string
 	switch {

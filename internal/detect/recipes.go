@@ -156,3 +156,55 @@ func (t *trace) task(file, name string, at place) (found bool) {
 	})
 	return true
 }
+
+// tableTask follows the runners whose tasks are a table in a manifest: poe, pdm, hatch and deno.
+func (t *trace) tableTask(c call) bool {
+	rest := operands(c.args, "-e --env")
+	if among(first(rest), "run task") {
+		rest = operands(rest[1:], "")
+	} else if c.program != "poe" {
+		return false
+	}
+	file, name := "pyproject.toml", first(rest)
+	var table *data
+	switch tool := c.data(file).get("tool", c.program); c.program {
+	case "poe":
+		table = tool.get("tasks")
+	case "pdm":
+		table = tool.get("scripts")
+	case "deno":
+		file = "deno.json"
+		table = c.data(file).get("tasks")
+	case "hatch":
+		if c.has("hatch.toml") {
+			file, tool = "hatch.toml", c.data("hatch.toml")
+		}
+		env, script, inEnv := strings.Cut(name, ":")
+		if table = tool.get("envs", "default", "scripts"); inEnv {
+			table, name = table.with(tool.get("envs", env, "scripts")), script
+		}
+	}
+	if table.get(name) == nil {
+		return false
+	}
+	t.use(c.folder, file)
+	c.supplier, c.task = c.program, name
+	var run func(task *data)
+	run = func(task *data) {
+		line := re(`\{args:?([^}]*)\}`).ReplaceAllString(either(task.str(), strings.Join(task.get("cmd").strings(), " "), task.str("shell"), task.str("command"), task.str("ref")), "$1")
+		if other := first(strings.Fields(line)); table.get(other) != nil && !t.active[c.program+" "+other] {
+			t.once(c.program+" "+other, func() { run(table.get(other)) })
+		} else {
+			t.shell(line, c.place)
+		}
+		for _, steps := range []*data{task.get("deps"), task, task.get("sequence"), task.get("composite")} {
+			for _, step := range steps.list() {
+				if step != task {
+					run(step)
+				}
+			}
+		}
+	}
+	run(&data{text: name})
+	return true
+}

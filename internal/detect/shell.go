@@ -182,7 +182,7 @@ func (t *trace) simple(c *syntax.CallExpr, at *place) {
 	case args[0] == "popd":
 		at.folder = at.in(top + "/" + at.vars["OLDPWD"])
 	case among(args[0], ". source") && len(args) > 1 && at.has(args[1]):
-		t.once(at.path(args[1]), func() {
+		t.inFile(at.path(args[1]), func() {
 			statements, _ := parseShell(t.use(at.folder, args[1]))
 			t.statements(statements, at)
 		})

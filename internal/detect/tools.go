@@ -248,6 +248,8 @@ func (t *trace) refusal() string {
 		switch {
 		case c.program == "cargo" && strings.Contains(c.vars["RUSTFLAGS"], "-Z"):
 			return nightly
+		case c.program == "go" && c.vars["GOEXPERIMENT"] != "":
+			return "it needs an experimental toolchain"
 		case c.is("go ^install") && !strings.HasPrefix(c.vars["GOBIN"], top),
 			c.is("pip ^install") && among(either(c.supplier, "python"), "python npm") && !strings.Contains(c.written, "/"):
 			return outside

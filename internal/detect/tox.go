@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -39,7 +40,7 @@ func parseINI(source string) toxConfig {
 			config[section][key] += "\n" + trimmed
 		default:
 			name, value, _ := strings.Cut(trimmed, "=")
-			key = strings.Replace(strings.TrimSpace(name), "env_list", "envlist", 1)
+			key = re(`^(env|base)_(list|python)$`).ReplaceAllString(strings.TrimSpace(name), "$1$2")
 			config[section][key] = strings.TrimSpace(value)
 		}
 	}
@@ -48,14 +49,11 @@ func parseINI(source string) toxConfig {
 
 func toxFromTOML(d *data) toxConfig {
 	section := func(env *data) map[string]string {
-		if env.get("commands") == nil {
-			return map[string]string{}
-		}
 		lines := ""
 		for _, command := range env.get("commands").list() {
 			lines += quote(command.strings()...) + "\n"
 		}
-		return map[string]string{"commands": lines}
+		return map[string]string{"commands": lines, "basepython": first(env.get("base_python").strings()), "base_python_file": first(env.get("base_python_file").strings())}
 	}
 	config := toxConfig{"tox": {"envlist": strings.Join(d.get("env_list").strings(), ",")}, "testenv": section(d.get("env_run_base"))}
 	for _, name := range d.get("env").names() {
@@ -120,23 +118,34 @@ func (config toxConfig) suite() string {
 		if env == "py" {
 			return env
 		}
-		if strings.HasPrefix(env, "py-") && !match(`main|master|dev|latest|min|old|low|pre|lint|mypy`, env) || best == "" && named(env) == tests {
+		if strings.HasPrefix(env, "py-") && !match(`-no|main|master|dev|latest|min|old|low|pre|lint|mypy`, env) || best == "" && named(env) == tests {
 			best = env
 		}
 	}
 	return either(best, "py")
 }
 
-func (config toxConfig) commands(env string) (lines []string) {
-	value := func(key string) string {
-		for section, settings := range config {
-			if names, ok := strings.CutPrefix(section, "testenv:"); ok && settings[key] != "" && slices.Contains(environments(names), env) {
-				return settings[key]
-			}
+func (config toxConfig) value(env, key string) string {
+	for _, section := range slices.Sorted(maps.Keys(config)) {
+		if names, ok := strings.CutPrefix(section, "testenv:"); ok && config[section][key] != "" && slices.Contains(environments(names), env) {
+			return config[section][key]
 		}
-		return config["testenv"][key]
 	}
-	all := value("commands_pre") + "\n" + value("commands") + "\n" + value("commands_post")
+	return config["testenv"][key]
+}
+
+// toxPython returns the interpreter on which tox's call insists, such as python3.12, or "".
+func (c call) toxPython() string {
+	_, config := readTox(c.folder)
+	env := toxChoice(c.args)
+	if version := captures(`^(?:python|py)?3\.?(\d+)`, either(config.value(env, "basepython"), c.read(config.value(env, "base_python_file")))); version != nil {
+		return "python3." + version[0]
+	}
+	return ""
+}
+
+func (config toxConfig) commands(env string) (lines []string) {
+	all := config.value(env, "commands_pre") + "\n" + config.value(env, "commands") + "\n" + config.value(env, "commands_post")
 	all = re(`\{\[[^\]]+\]\w+\}`).ReplaceAllStringFunc(all, func(reference string) string {
 		section, key, _ := strings.Cut(strings.Trim(reference, "{[}"), "]")
 		return config[section][key]

@@ -20,6 +20,8 @@ type trace struct {
 	files []string
 	// lost is set when the command was too large to follow.
 	lost bool
+	// runsCode is set when it runs or sources a shell file that starts no linter, which may be the code itself.
+	runsCode bool
 
 	steps     int
 	active    map[string]bool
@@ -149,6 +151,10 @@ func (t *trace) expand(c call) bool {
 		return t.monorepo(c)
 	case "run-s", "run-p", "npm-run-all", "npm-run-all2", "concurrently":
 		return t.severalScripts(c)
+	case "poe", "pdm", "hatch", "deno":
+		if t.tableTask(c) {
+			return true
+		}
 	case "composer":
 		return t.composer(c)
 	case "mvn", "gradle": // Their wrappers are scripts, and say nothing about the project.
@@ -201,8 +207,14 @@ func (t *trace) script(c call, file string, args []string, isShell bool) bool {
 	at.task = path.Base(file)
 	at.vars["0"] = path.Join(top, c.path(file))
 	at.vars["BASH_SOURCE"] = at.vars["0"]
-	t.once(c.path(file), func() { t.shell(source, *at) })
+	t.inFile(c.path(file), func() { t.shell(source, *at) })
 	return true
+}
+
+func (t *trace) inFile(file string, do func()) {
+	before := len(t.calls)
+	t.once(file, do)
+	t.runsCode = t.runsCode || !slices.ContainsFunc(t.calls[before:], func(c call) bool { return c.kind == lints })
 }
 
 // wrapper is a program that runs the command in its arguments.
