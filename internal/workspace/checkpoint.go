@@ -137,7 +137,7 @@ func (w *Worktree) findWork(ctx context.Context, keep Keep) (done work, err erro
 		return done, err
 	}
 	var forced []string
-	if w.indexWasUsed() {
+	if len(keep.Only) == 0 && w.indexWasUsed() {
 		forced, done.untracked = w.forced(ctx, keep.Parent)
 		if err := w.labelConflicts(ctx); err != nil {
 			return done, err

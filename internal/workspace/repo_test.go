@@ -24,7 +24,8 @@ func (w *world) smallRun() {
 	tree.Release()
 	w.ok(w.repo.MoveBranch(ctx, "muster/run", "", commit))
 	w.ok(w.pool.Remove(ctx))
-	w.is("change", must(w.repo.Change(ctx, w.base, commit)).Change, "{[lib/new.txt src/app.txt] 2 1 [] []}")
+	change := must(w.repo.Change(ctx, w.base, commit))
+	w.is("change", []any{change.Files, change.Added, change.Removed}, "[[lib/new.txt src/app.txt] 2 1]")
 	w.is("log", must(w.repo.Log(ctx, w.base, commit)), []Commit{{commit, "Change é", "Change é", "Test <test@example.com>"}})
 	var patch strings.Builder
 	w.ok(w.repo.Diff(ctx, &patch, w.base, commit, false))
