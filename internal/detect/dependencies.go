@@ -29,7 +29,7 @@ func Installs(files []string, fsys fs.FS) (d Dependencies) {
 	var crates []folder
 	for _, file := range files {
 		name, f := path.Base(file), root.in(path.Dir(file))
-		if !like(manifests, name) && !(strings.Contains(file, "requirements/") && path.Ext(name) == ".txt") && !(strings.Contains(file, "patches/") && path.Ext(name) == ".patch") {
+		if listed := strings.Contains(file, "requirements/") && path.Ext(name) == ".txt" || strings.Contains(file, "patches/") && path.Ext(name) == ".patch"; !listed && !like(manifests, name) {
 			continue
 		}
 		if d.Manifests = append(d.Manifests, file); match(foreign, file) {

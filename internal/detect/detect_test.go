@@ -180,6 +180,10 @@ var withCI = map[string]project{
 		files: pyCode.and("tox.ini", "[testenv]\ncommands = pytest\n[testenv:types]\ncommands = mypy\n[testenv:style]\ncommands = black .\n").ci("", "tox -e py312,types,style"), lacks: "uv",
 		checks: ".venv/bin/tox -e py | .venv/bin/tox -e types", setup: makeVenv + "tox | .venv/bin/tox -e py --notest --skip-pkg-install", notRun: "tox -e style",
 	},
+	"uv without its lock": {
+		files: pyCode.ci("", `uv run --extra speed pytest -k "a or b"`), lacks: "uv",
+		checks: inVenv + `python -m pytest -k "a or b"`, setup: makeVenv + "-e '.[speed]' pytest",
+	},
 	"only for a release": {files: goCode.and(workflow1, "on: {push: {tags: ['v*']}}\njobs: {a: {steps: [{run: go test -tags x ./...}]}}"), checks: "go vet ./... | go test ./..."},
 	"broken":             {files: goCode.and(workflow1, "on: [pull_request\njobs: *a"), checks: "go vet ./... | go test ./..."},
 	"a called workflow": {

@@ -109,7 +109,6 @@ func (t *trace) packageManager(c call) bool {
 		verb, rest = rest[0], operands(rest[1:], valued)
 	}
 	if len(rest) == 0 {
-		t.calls[len(t.calls)-1].args = []string{"install"} // As a bare yarn does.
 		return false
 	}
 	name, args := rest[0], slices.DeleteFunc(slices.Clone(rest[1:]), func(arg string) bool { return arg == "--" })
@@ -124,7 +123,7 @@ func (t *trace) packageManager(c call) bool {
 	}
 	c.folder = c.in(either(option(own, "--prefix -C --dir --cwd"), "."))
 	c.folder, _ = c.nearest("package.json")
-	if c.program == "pnpm" && slices.Contains(own[:max(0, len(c.args)-len(rest))%(len(own)+1)], "-w") {
+	if c.program == "pnpm" && among(first(c.args), "-w --workspace-root") {
 		c.folder = c.workspace()
 	}
 	packages := []folder{c.folder}

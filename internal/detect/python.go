@@ -85,7 +85,7 @@ func newEnvironment(f folder, m Machine) *environment {
 	switch {
 	case f.has("uv.lock") && m.has("uv"):
 		e.manager = "uv"
-	case f.dir == "." && m.Venv != "" && (!usesPytest || m.inVenv("pytest")) && !(f.has("poetry.lock") && m.has("poetry")):
+	case f.dir == "." && m.Venv != "" && (!usesPytest || m.inVenv("pytest")) && (!f.has("poetry.lock") || !m.has("poetry")):
 		e.manager, e.venv = "venv", m.Venv
 	case f.has("poetry.lock") || e.project().get("tool", "poetry") != nil && e.project().get("project") == nil:
 		e.manager = "poetry"
@@ -185,8 +185,11 @@ func (e *environment) take(g *gate) (missing string) {
 			e.manager = "pip"
 		}
 	}
-	if program := either(map[string]string{"poetry": "poetry", "pipenv": "pipenv"}[e.manager], "python3"); e.manager != "uv" && e.manager != "venv" && !e.machine.has(program) && !(e.manager == "pip" && e.machine.has("uv")) {
-		return program + " is not installed"
+	switch {
+	case among(e.manager, "poetry pipenv") && !e.machine.has(e.manager):
+		return e.manager + " is not installed"
+	case e.manager == "" && !e.machine.has("python3"), e.manager == "pip" && !e.machine.has("python3") && !e.machine.has("uv"):
+		return "python3 is not installed"
 	}
 	isolated, learnt := g.any("tox|nox"), false
 	for _, args := range g.pip {
@@ -198,15 +201,19 @@ func (e *environment) take(g *gate) (missing string) {
 		if e.project().get("tool", head.program, "scripts", first(inner)) != nil && head.program == "pdm" {
 			return "its tasks need pdm's own environment"
 		}
-		if len(inner) == 0 || len(inner) >= len(g.words) || option(head.args, "--directory --project --package") != "" {
+		own := head.args[:len(head.args)-len(inner)]
+		if len(inner) == 0 || len(own)+1 >= len(g.words) || programName(g.words[0]) != head.program || option(head.args, "--directory --project --package") != "" {
 			break
 		}
-		own := head.args[:len(head.args)-len(inner)]
 		with = options(own, "--with")
 		learnt = e.learn(g.folder, slices.DeleteFunc(slices.Concat(own, with), func(arg string) bool { return among(arg, "run tool") })) || learnt || head.program != "uvx" && e.want("dev")
-		g.words = g.words[len(g.words)-len(inner):]
-		g.words[0], _, _ = strings.Cut(g.words[0], "@")
-		g.retrace()
+		g.words = g.words[len(own)+1:]
+		if g.words[0], _, _ = strings.Cut(g.words[0], "@"); path.Ext(g.words[0]) == ".py" {
+			g.words = slices.Insert(g.words, 0, "python")
+		}
+		if g.retrace(); len(g.calls) == 0 {
+			return "it starts no program"
+		}
 	}
 	if e.needsProject = e.needsProject || !isolated && g.kind > lints; !isolated && g.kind == tests && !learnt {
 		e.guess()

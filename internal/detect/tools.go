@@ -34,7 +34,8 @@ var Linters = strings.Fields(`eslint xo standard semistandard ts-standard jshint
 const proseLinters = "markdownlint markdownlint-cli2 mdl remark vale codespell cspell typos misspell doc8 rstcheck mdformat"
 
 // A pattern is a program and conditions on its arguments, each with alternatives divided by "|":
-// "a" must be an argument, "!a" must not, and "^a" must be the first that is no flag. "*" matches any text.
+// "a" must be an argument, "!a" must not, and "^a" must be the first that is no flag ("^" alone: there is none).
+// "*" matches any text. The first kind that has a matching pattern wins.
 var kinds = []struct {
 	kind     kind
 	patterns []string
@@ -52,7 +53,7 @@ var kinds = []struct {
 		"bundle|composer !validate|normalize", "dotnet ^restore|tool|pack|nuget|workload|new", "mix ^deps.get|deps.compile|local.*", "playwright|cypress ^install|install-deps|merge-reports",
 		"codecov|coveralls|goveralls|coverage|nyc|c8|lcov|genhtml|gcovr|grcov|reportgenerator|gocover-cobertura|go-junit-report|codspeed|cibuildwheel|twine|build|towncrier|commitlint|changeset|size-limit",
 		"go ^tool cover|covdata", "python setup.py !test|build_ext", "mvn -DskipTests|-Dmaven.test.skip !*:check",
-		"gradle *Report !build|check|test", "mvn !test|verify|install|package|integration-test|*:check|deploy", "gradle ^", "deno ^coverage", "cargo ^bench|fuzz", "go ^test -bench|-fuzz", "pytest --codspeed|--benchmark-only", "docker|podman|docker-compose !run|exec|build",
+		"gradle *Report !build|check|test", "mvn !test|verify|install|package|integration-test|*:check|deploy", "gradle|yarn ^", "deno ^coverage", "cargo ^bench|fuzz", "go ^test -bench|-fuzz", "pytest --codspeed|--benchmark-only", "docker|podman|docker-compose !run|exec|build",
 	}},
 	{compares, []string{"test|[|grep|egrep|diff|cmp|git|false|exit"}},
 	{lints, []string{
@@ -248,7 +249,7 @@ func (t *trace) refusal() string {
 		switch {
 		case c.program == "cargo" && strings.Contains(c.vars["RUSTFLAGS"], "-Z"):
 			return nightly
-		case c.program == "go" && c.vars["GOEXPERIMENT"] != "":
+		case c.program == "go" && c.vars["GOEXPERIMENT"] != "" && !c.optional:
 			return "it needs an experimental toolchain"
 		case c.is("go ^install") && !strings.HasPrefix(c.vars["GOBIN"], top),
 			c.is("pip ^install") && among(either(c.supplier, "python"), "python npm") && !strings.Contains(c.written, "/"):

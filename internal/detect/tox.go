@@ -82,8 +82,8 @@ func environments(list string) (names []string) {
 	return names
 }
 
-// local returns the environment that does the same on this machine's Python.
-func (config toxConfig) local(env string) string {
+// localEnvironment returns the environment that does the same on this machine's Python.
+func localEnvironment(env string) string {
 	factors := strings.Split(env, "-")
 	if match(pythonFactor, factors[0]) || strings.Contains(factors[0], unknown) {
 		factors[0] = "py"
@@ -114,7 +114,7 @@ func (config toxConfig) forCI() string {
 func (config toxConfig) suite() string {
 	best := ""
 	for _, env := range environments(config["tox"]["envlist"]) {
-		env = config.local(env)
+		env = localEnvironment(env)
 		if env == "py" {
 			return env
 		}
