@@ -11,6 +11,7 @@ func (g *gate) adapt(vars map[string]string) {
 	replace := func(pattern, with string) { line = re(pattern).ReplaceAllString(line, with) }
 	replace(`^(time|xvfb-run( -a| --auto-servernum)?) `, "")
 	replace(`^python[\d.]* -\w*m ([tn]ox\b)`, "$1")
+	replace(` --shepherd\b`, "") // Psalm's upload.
 	replace(`\$\(nproc[^)]*\)`, "4")
 	replace(` --(shard|partition|splits|group-index)[= ]\S+`, "")
 	if file := g.words[0]; strings.Contains(file, "/") && !g.has(file) && !match(`^(\./)?(vendor|node_modules)/`, file) && classify(call{program: programName(file), args: g.words[1:]}) >= lints {

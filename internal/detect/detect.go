@@ -157,7 +157,9 @@ func (s *survey) offer(g *gate) bool {
 	if includes(done, work) || variants >= mostVariants || g.kind == tests && g.any("mvn|gradle") && s.builtOtherwise(g) {
 		return true
 	}
-	if g.why == "" && g.prepared && g.kind == tests && slices.ContainsFunc(s.picked, func(other *gate) bool { return other.kind == tests && other.dir == g.dir }) {
+	if g.why == "" && g.prepared && g.kind == tests && slices.ContainsFunc(slices.Concat(s.picked, s.refused), func(other *gate) bool {
+		return other.kind == tests && other.dir == g.dir && (other.why == "" || strings.HasPrefix(other.why, service))
+	}) {
 		g.why = "it needs what CI installs for it"
 	}
 	if g.why = either(g.why, g.refusal(), s.blocked(g)); g.why == "" {

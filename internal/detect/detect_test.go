@@ -184,6 +184,11 @@ var withCI = map[string]project{
 		files: pyCode.ci("", `uv run --extra speed pytest -k "a or b"`), lacks: "uv",
 		checks: inVenv + `python -m pytest -k "a or b"`, setup: makeVenv + "-e '.[speed]' pytest",
 	},
+	"not for pull requests": {
+		files:  goCode.and(workflow1, "on: [push, pull_request]\njobs: {a: {if: \"github.event_name != 'pull_request'\", steps: [{run: go vet ./...}]}, b: {steps: [{run: go test ./...}]}}"),
+		checks: "go test ./...", notRun: "go vet ./...",
+	},
+	"another system":     {files: goCode.ci("", "GOOS=plan9 go build ./...", "go test ./..."), checks: "go test ./...", notRun: "GOOS=plan9 go build ./..."},
 	"only for a release": {files: goCode.and(workflow1, "on: {push: {tags: ['v*']}}\njobs: {a: {steps: [{run: go test -tags x ./...}]}}"), checks: "go vet ./... | go test ./..."},
 	"broken":             {files: goCode.and(workflow1, "on: [pull_request\njobs: *a"), checks: "go vet ./... | go test ./..."},
 	"a called workflow": {

@@ -243,6 +243,10 @@ func (r *reader) gate(s *syntax.Stmt, at place) *gate {
 		return nil
 	}
 	switch {
+	case r.pushOnly:
+		g.why = "CI does not run it for a pull request"
+	case g.env["GOOS"]+g.env["GOARCH"] != "":
+		g.why = "it builds for another system"
 	case g.kind == tests && r.lacks != "":
 		g.why = r.lacks
 	case g.kind == tests && secret != "":

@@ -29,6 +29,8 @@ type job struct {
 	paths []string
 	// elsewhere is set where another repository holds its steps.
 	elsewhere bool
+	// pushOnly is set where its condition leaves pull requests out.
+	pushOnly bool
 }
 
 type step struct {
@@ -152,7 +154,7 @@ func (w workflow) jobs() (jobs []job) {
 				jobs = append(jobs, called.jobs()...)
 				continue
 			}
-			j := job{name: id, paths: w.paths, elsewhere: d.str("uses") != "" && named(id) >= lints}
+			j := job{name: id, pushOnly: i > 0, paths: w.paths, elsewhere: d.str("uses") != "" && named(id) >= lints}
 			if len(d.get("services").names()) > 0 {
 				j.lacks = service + ": " + strings.Join(d.get("services").names(), ", ")
 			}
@@ -201,7 +203,7 @@ func (w workflow) addSteps(j *job, steps *data, event string, legs []leg, jobEnv
 		case action == "actions/download-artifact":
 			base.artifacts = true
 		case match(`toolchain|setup-rust`, action):
-			base.nightly = match(`nightly|miri`, either(c.fill(d.str("with", "toolchain")), version))
+			base.nightly = match(`nightly|miri|clippy`, either(c.fill(d.str("with", "toolchain")), version))
 		case match(`(?i)redis|postgres|mysql|mariadb|mongo|elasticsearch|kind-action|minikube|compose-action`, action):
 			j.lacks = service
 		case strings.HasPrefix(action, "./") && w.depth < deepestUse:
