@@ -67,10 +67,10 @@ func readStart(path string) (content []byte, link string) {
 // commands are fixed at the start, but a script that one of them reaches can still be made to pass.
 func (t *try) redefined(files fs.FS) (found []string) {
 	left := slices.Clone(t.changed)
-	for _, command := range settings.Commands(t.job.Settings.Checks) {
+	for _, command := range settings.Commands(slices.Concat(t.job.Settings.Checks, t.job.Settings.Setup)) {
 		for _, script := range detect.Scripts(files, command) {
 			if i := slices.Index(left, script); i >= 0 {
-				found, left = append(found, script+": changed, and the check `"+command+"` runs it"), slices.Delete(left, i, i+1)
+				found, left = append(found, script+": changed, and `"+command+"` runs it"), slices.Delete(left, i, i+1)
 			}
 		}
 	}

@@ -54,9 +54,13 @@ func (t *try) install(ctx context.Context, p *place, commit string) (*install, e
 	}
 	sum := sha256.New()
 	fmt.Fprintln(sum, settings.Commands(in.commands), stamp, toolchains(p.env))
-	for _, manifest := range in.Manifests {
-		fmt.Fprintln(sum, manifest)
-		if file, err := os.Open(filepath.Join(p.tree.Dir, manifest)); err == nil {
+	inputs := slices.Clone(in.Manifests)
+	for _, command := range in.commands {
+		inputs = append(inputs, detect.Scripts(os.DirFS(p.tree.Dir), command.Run)...)
+	}
+	for _, input := range inputs {
+		fmt.Fprintln(sum, input)
+		if file, err := os.Open(filepath.Join(p.tree.Dir, input)); err == nil {
 			_, _ = io.Copy(sum, file) // One that cannot be read fails the set-up.
 			file.Close()
 		}
