@@ -14,7 +14,11 @@ func talkToClaude(ctx context.Context, t *turn) {
 	t.sealWorktree()
 	prompt := t.prompt("Finish by calling the StructuredOutput tool with your result.")
 	stream := claudeStream{turn: t}
-	t.start(ctx, claudeArgs(t.Call), strings.NewReader(prompt), events(t, stream.handle), t.log.plain())()
+	own, ok := claudeCheckout(t)
+	if !ok {
+		return
+	}
+	t.start(ctx, append(claudeArgs(t.Call), own...), strings.NewReader(prompt), events(t, stream.handle), t.log.plain())()
 }
 
 func claudeReopen(id, _ string) []string { return []string{"claude", "--resume", id} }

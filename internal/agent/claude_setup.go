@@ -86,8 +86,7 @@ func claudeHasSkills(c Call) bool {
 	return false
 }
 
-// claudeServers names MCP servers as permission rules do. claude itself decides which to start: in
-// a worktree, those of the main checkout too. So every project's are named, and most rules go unused.
+// claudeServers names MCP servers as permission rules do. Every project's are named, and most rules go unused.
 func claudeServers(c Call) []string {
 	type registry struct {
 		Servers map[string]struct{} `json:"mcpServers"`
@@ -96,7 +95,7 @@ func claudeServers(c Call) []string {
 		registry
 		Projects map[string]registry `json:"projects"`
 	}
-	readJSON(filepath.Join(cmp.Or(getenv(c.Env, "CLAUDE_CONFIG_DIR"), getenv(c.Env, "HOME")), ".claude.json"), &config)
+	readJSON(claudeConfig(c.Env), &config)
 	readJSON(filepath.Join(c.Dir, ".mcp.json"), &config.registry)
 	names := map[string]bool{}
 	for _, r := range append(slices.Collect(maps.Values(config.Projects)), config.registry) {

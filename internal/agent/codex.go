@@ -24,7 +24,7 @@ func talkToCodex(ctx context.Context, t *turn) {
 	if !ok {
 		return
 	}
-	args := slices.Concat([]string{"exec", "--json", "--skip-git-repo-check", "--cd", t.Dir, "--output-schema", schema}, codexRights(ctx, t))
+	args := slices.Concat([]string{"exec", "--json", "--skip-git-repo-check", "--cd", t.Dir, "--output-schema", schema}, codexTrust(t.Call), codexRights(ctx, t))
 	if t.Model != "" {
 		args = append(args, "--model="+t.Model)
 	}
@@ -46,7 +46,8 @@ func codexHome(env []string) string {
 func codexRights(ctx context.Context, t *turn) []string {
 	args := []string{"--sandbox=read-only"}
 	if t.may("Edit") || t.may("Write") {
-		args = []string{"--sandbox=workspace-write"}
+		// The worktree's repository is its own, and codex would keep it read-only.
+		args = []string{"--sandbox=workspace-write", "--add-dir", filepath.Join(t.Dir, ".git")}
 		// Without their caches, most compilers cannot run the tests.
 		home := getenv(t.Env, "HOME")
 		for _, cache := range []string{cmp.Or(getenv(t.Env, "XDG_CACHE_HOME"), home+"/.cache"), home + "/Library/Caches"} {
@@ -87,7 +88,7 @@ func codexServers(ctx context.Context, t *turn) (names []string) {
 	var servers []struct {
 		Name string `json:"name"`
 	}
-	out, _ := t.ask(ctx, t.Dir, t.Env, "-c", "features.plugins=false", "mcp", "list", "--json")
+	out, _ := t.ask(ctx, t.Dir, t.Env, append(codexTrust(t.Call), "-c", "features.plugins=false", "mcp", "list", "--json")...)
 	_ = json.Unmarshal([]byte(out), &servers) // If its configuration is broken, codex is about to say so.
 	for _, server := range servers {
 		if server.Name == strings.Map(toolNameRune, server.Name) { // No other name can be part of a key.

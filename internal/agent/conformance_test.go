@@ -70,7 +70,7 @@ func (r *rig) sh(dir, script string) {
 
 func (r *rig) worktree() string {
 	dir := filepath.Join(r.TempDir(), "work")
-	r.sh(r.call.Checkout, "git worktree add -q --detach "+dir)
+	r.sh(r.call.Checkout, "git clone -q --shared . "+dir)
 	return dir
 }
 
@@ -148,7 +148,7 @@ var conformance = map[string]func(*rig){
 		}
 
 		r.call.Conversation, r.call.Dir = second.Conversation, r.worktree()
-		third := r.run(standin.Shell("echo here >d.txt"), done)
+		third := r.run(standin.Shell("git mv a.txt moved.txt && echo here >d.txt"), done)
 		wantSummary(r.T, third, "Done it.")
 		r.wantFile(r.call.Dir+"/d.txt", "here\n")
 		r.wantUsage(third, 2)
