@@ -17,7 +17,7 @@ build:
 test:
 	go test ./...
 
-# Also needs bubblewrap, git-lfs and Chromium from the system. A missing component fails; nothing is skipped.
+# Also needs bubblewrap, git-lfs, git-crypt, direnv, Chromium, Python, cargo and Maven from the system. A missing component fails; nothing is skipped.
 test-all: tools
 	$(REAL) go test -tags real -p 1 -timeout 40m ./...
 

@@ -19,19 +19,29 @@ type Cleaned struct {
 	RemoteRefs int `json:"remote_refs,omitempty"`
 }
 
-// Clean frees the worktrees of one run or, with no id, of all that are not live.
+// Clean frees the worktrees of one run or, with no id, of all that are not live, and the kept dependencies.
 // Their work is put on refs first; branches, logs and the runs themselves stay.
 // Of the team's runs that have ended, it also deletes the private refs on the remote.
 func (a *App) Clean(ctx context.Context, id string) (Cleaned, error) {
 	cleaned := Cleaned{Freed: []string{}, Kept: []string{}}
+	err := a.cleanRuns(ctx, id, &cleaned)
+	if err == nil && id == "" && a.checkout != nil {
+		_ = a.poolOf(a.checkout, trialPool).Remove(ctx) // They are in use.
+		installed := a.installed(a.checkout)
+		err = errors.Join(installed.Clean(), installed.CleanAbandoned())
+	}
+	return cleaned, err
+}
+
+func (a *App) cleanRuns(ctx context.Context, id string, cleaned *Cleaned) error {
 	a.catchUp(ctx, 0)
 	s, err := a.reading(ctx)
 	if err != nil {
-		return cleaned, unlessNoStore(err)
+		return unlessNoStore(err)
 	}
 	rows, err := s.journal.Runs(0)
 	if err != nil {
-		return cleaned, err
+		return err
 	}
 	for _, row := range rows {
 		if id != "" && row.ID != id || !a.pool(s, row.ID).Exists() {
@@ -39,14 +49,14 @@ func (a *App) Clean(ctx context.Context, id string) (Cleaned, error) {
 		}
 		switch freed, err := a.free(ctx, row.ID); {
 		case err != nil:
-			return cleaned, err
+			return err
 		case freed:
 			cleaned.Freed = append(cleaned.Freed, row.ID)
 		default:
 			cleaned.Kept = append(cleaned.Kept, row.ID)
 		}
 	}
-	return cleaned, a.cleanRemote(ctx, id, &cleaned)
+	return a.cleanRemote(ctx, id, cleaned)
 }
 
 func (a *App) cleanRemote(ctx context.Context, only string, cleaned *Cleaned) error {

@@ -66,6 +66,8 @@ func describeCheck(c run.CheckResult) string {
 		status = "timed out, so it is yours to decide; the work may hang"
 	case c.Status == run.CheckSkipped && c.Criterion != "":
 		status = "could not run, so it is yours to decide"
+	case c.SetAside():
+		status = "set aside, since it fails without this change too; reject if making it pass was the job"
 	case c.FailsOnBase:
 		status += " (it fails without this change too)"
 	}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -54,6 +55,13 @@ func (r *Result) CompareWith(base Result) {
 	}
 }
 
+// NoWorseThan reports whether a linter that fails on the base too has no more to say of any changed file than it had there.
+func (r Result) NoWorseThan(base Result, changed []string) bool {
+	return r.FailsOnBase && !r.TimedOut && len(r.Start) < startSize/2 && !slices.ContainsFunc(changed, func(file string) bool {
+		return strings.Count(r.Start, path.Base(file)) > strings.Count(base.Start, path.Base(file))
+	})
+}
+
 // take reads a failed command's report. plain cleans each text that comes from the output.
 func (r *Result) take(report suite.Report, plain func(string) string) {
 	for _, failure := range report.Failed {
@@ -63,7 +71,11 @@ func (r *Result) take(report suite.Report, plain func(string) string) {
 		r.Ran = append(r.Ran, plain(name))
 	}
 	r.OnlyTests = report.Finished > 0 && !report.Cut && !r.TimedOut && len(r.Tests) > 0
-	r.Count, r.Finished, r.Missing = report.Count, report.Finished, plain(report.Missing)
+	r.Count, r.Finished = report.Count, report.Finished
+	// One test's lazy import may fail in a suite that started well.
+	if !r.OnlyTests {
+		r.Missing = plain(report.Missing)
+	}
 }
 
 // readReports gives the reader the JUnit files that were written under the paths since a moment.

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 )
 
 // Store is one repository's kept dependencies. Several processes may use it at
@@ -164,6 +165,20 @@ func (s Store) Clean() error {
 	}
 	_ = os.Remove(s.Dir) // Only if it is empty.
 	return nil
+}
+
+// abandonedAfter is how long a store lies unused before its repository is taken to be gone.
+const abandonedAfter = 30 * 24 * time.Hour
+
+// CleanAbandoned frees the stores beside this one that nothing has used for a month. No command runs in a repository that was deleted.
+func (s Store) CleanAbandoned() (err error) {
+	stores, _ := os.ReadDir(filepath.Dir(s.Dir))
+	for _, other := range stores {
+		if info, gone := other.Info(); gone == nil && time.Since(info.ModTime()) > abandonedAfter {
+			err = errors.Join(err, Store{filepath.Join(filepath.Dir(s.Dir), other.Name())}.Clean())
+		}
+	}
+	return err
 }
 
 // Copy makes paths in the tree to exactly what they are in the tree from, but naming to instead of from.

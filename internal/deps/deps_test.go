@@ -331,6 +331,20 @@ func TestCleanFreesAllThatIsNotInUse(t *testing.T) {
 	}
 }
 
+func TestOnlyAStoreThatLayUnusedIsAbandoned(t *testing.T) {
+	w := newWorld(t)
+	w.sh("first", install)
+	stores := []Store{{w.root + "/stores/old"}, {w.root + "/stores/recent"}}
+	for _, s := range stores {
+		w.must(s.Keep(t.Context(), "key", w.tree("first"), modules))
+	}
+	w.sh("stores", "touch -t 202001010000 old")
+	w.must(stores[1].CleanAbandoned())
+	if left := w.sh("stores", "ls"); left != "recent\n" {
+		t.Errorf("left: %s", left)
+	}
+}
+
 func TestUsersAtOnceEachGetAnExactCopyOrNone(t *testing.T) {
 	w := newWorld(t)
 	w.sh("first", install)

@@ -153,7 +153,7 @@ func (r Report) choices(p *page) {
 
 func check(c Check) string {
 	line := code(c.Run) + " " + string(c.Status)
-	if c.Status == run.CheckSkipped && c.Output != "" {
+	if c.Status == run.CheckSkipped && c.Output != "" && !c.SetAside() {
 		line += ": " + Inline(c.Output)
 	}
 	if len(c.FlakyAt) > 0 {

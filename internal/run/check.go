@@ -17,7 +17,7 @@ const (
 	// CheckFlaky failed, then passed on the same tree.
 	CheckFlaky  CheckStatus = "flaky"
 	CheckFailed CheckStatus = "failed"
-	// CheckSkipped did not apply to the change, or is a criterion's command that could not run.
+	// CheckSkipped did not apply to the change, is a criterion's command that could not run, or was set aside.
 	CheckSkipped CheckStatus = "skipped"
 )
 
@@ -66,6 +66,9 @@ func (c CheckResult) Passed() bool { return c.Status == CheckPassed || c.Status 
 func (c CheckResult) OnlyOldFailures() bool {
 	return c.Status == CheckFailed && c.Criterion == "" && c.OnlyTests && len(c.Tests) > 0 && len(c.newFailures()) == 0
 }
+
+// SetAside reports whether the check is a detected linter that is of no use here, since it fails on the base no less.
+func (c CheckResult) SetAside() bool { return c.Status == CheckSkipped && c.FailsOnBase }
 
 // Blocks reports whether the result sends the work back. The excused commands are broken on the base, and were waived.
 func (c CheckResult) Blocks(excused []string) bool {

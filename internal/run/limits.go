@@ -29,6 +29,9 @@ func (s *State) limits() Limits {
 	var bulky []string
 	if stage := s.lastStage(func(stage *Stage) bool { return stage.Whole && len(stage.Steps) > 0 }); stage != nil {
 		l.NotRun = s.Settings.GatesNotRun()
+		for _, check := range filter(stage.checks(), CheckResult.SetAside) {
+			l.NotRun = append(l.NotRun, check.Run+" (it fails here on the base too)")
+		}
 		for _, step := range stage.current(plan.PartCheck) {
 			if step.Outcome.Change != nil {
 				bulky = step.Outcome.Change.Bulky

@@ -147,7 +147,7 @@ func (s *State) thirdLook(stage *Stage, step *Step) []Event {
 	raised := seen.Risk != s.Assessment.Risk
 	judges := plan.Guards(seen, raised, len(change.Files), len(change.Weakened), s.Settings)
 	undecided := func(check CheckResult) bool {
-		return check.OnlyOldFailures() || check.Criterion != "" && check.TimedOut
+		return check.OnlyOldFailures() || check.SetAside() || check.Criterion != "" && check.TimedOut
 	}
 	if len(stage.Judges)+len(judges) == 0 && slices.ContainsFunc(step.Outcome.Checks, undecided) {
 		judges = []string{"reviewer"}

@@ -33,10 +33,10 @@ func (t *try) callAgent(ctx context.Context) error {
 		go t.recentSubjects(ctx) // They are wanted once the worktree is ready.
 	}
 	commit, keep := cmp.Or(job.Git.Commit, job.Git.Work, job.Git.Onto), t.keep()
-	if err := t.checkOut(ctx, commit, workspace.Keep{}); err != nil {
+	if err := t.checkOut(ctx, commit); err != nil {
 		return err
 	}
-	defer t.heed()
+	defer t.heed(t.tree)
 	if err := t.prepare(ctx, commit); err != nil {
 		return err
 	}
@@ -91,8 +91,8 @@ func (t *try) instruct(ctx context.Context) (undo func() error, err error) {
 }
 
 // heed passes on what the worktree has to say, as of work that no checkpoint holds.
-func (t *try) heed() {
-	for _, notice := range t.tree.Notices() {
+func (t *try) heed(tree *workspace.Worktree) {
+	for _, notice := range tree.Notices() {
 		t.notice(notice)
 	}
 }

@@ -3,6 +3,7 @@ package step
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"slices"
 
 	"muster/internal/check"
@@ -42,7 +43,7 @@ func (t *try) explain(ctx context.Context, base string, commands []string, resul
 		case !ok || !first.Blocks(t.job.Excused):
 		case ran.Passed():
 			results[i].CheckResult = run.CheckResult{Run: first.Run, Status: run.CheckFlaky, Output: first.Output, Seconds: ran.Seconds}
-		case ran.OnlyOldFailures():
+		case !ran.Blocks(nil):
 			results[i] = ran
 		}
 	}
@@ -83,14 +84,31 @@ func (t *try) compare(ctx context.Context, base string, commands []string, resul
 	}
 	before, err := t.onBase(ctx, base, t.leadingTo(ctx, commands, failed))
 	for i, ran := range results {
-		if !ran.Passed() {
-			results[i].OnlyTests = ran.OnlyTests && !suite.StopsEarly(ran.Run) && detect.RanToEnd(files, ran.Run, ran.Finished)
-			if old, ok := find(before, ran.Run); ok {
-				results[i].CompareWith(old)
-			}
+		if ran.Passed() {
+			continue
+		}
+		results[i].OnlyTests = ran.OnlyTests && ranToEnd(files, ran)
+		old, ok := find(before, ran.Run)
+		if !ok {
+			continue
+		}
+		results[i].CompareWith(old)
+		// Linters change with the toolchain. Nobody chose one that muster found, so it must not make the repository unusable.
+		detected := slices.ContainsFunc(t.job.Settings.Checks, func(c settings.Check) bool { return c.Detected && c.Run == ran.Run })
+		if detected && results[i].NoWorseThan(old, t.changed) && detect.OnlyLints(files, ran.Run) {
+			results[i].Status = run.CheckSkipped
 		}
 	}
 	return err
+}
+
+// ranToEnd reports whether a suite that failed had nothing left to run. Its output does not always show fail-fast.
+func ranToEnd(files fs.FS, ran check.Result) bool {
+	return !suite.StopsEarly(ran.Run) && detect.RanToEnd(files, ran.Run, ran.Finished) &&
+		!slices.ContainsFunc(detect.Scripts(files, ran.Run), func(script string) bool {
+			content, _ := fs.ReadFile(files, script)
+			return suite.Bails(string(content))
+		})
 }
 
 // onBase runs those of the commands that the base has. Its files do not change, so no retry pays for that again.

@@ -117,13 +117,13 @@ func (t *try) runner(p *place) check.Runner {
 	return check.Runner{Dir: p.tree.Dir, Env: p.env, Timeout: t.job.Settings.Timeouts.Check, Confine: p.confine, Hold: t.Hold, Log: t.log}
 }
 
-// checkOut gives the try an agent's worktree at the commit. With a ref in keep, edits there survive a crash.
-func (t *try) checkOut(ctx context.Context, commit string, keep workspace.Keep) (err error) {
+// checkOut gives the try an agent's worktree at the commit.
+func (t *try) checkOut(ctx context.Context, commit string) (err error) {
 	t.holds, t.prepared = commit, false
 	if t.tree != nil {
 		return t.tree.Switch(ctx, commit)
 	}
-	t.place, err = t.lease(ctx, workspace.Want{Commit: commit, Affinity: t.job.Stage.ID, Salvage: keep})
+	t.place, err = t.lease(ctx, workspace.Want{Commit: commit, Affinity: t.job.Stage.ID})
 	return err
 }
 
@@ -132,5 +132,5 @@ func (t *try) at(ctx context.Context, commit string) error {
 	if t.tree != nil && t.holds == commit {
 		return nil
 	}
-	return t.checkOut(ctx, commit, workspace.Keep{})
+	return t.checkOut(ctx, commit)
 }

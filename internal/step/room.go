@@ -86,6 +86,7 @@ func (t *try) leaseRoom(ctx context.Context, want workspace.Want) (err error) {
 		return err
 	}
 	t.emptyRoomAt, t.roomUsed = want.Commit, false
+	t.heed(t.room.tree)
 	return t.tellChanged(&t.room)
 }
 

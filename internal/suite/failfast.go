@@ -3,8 +3,7 @@ package suite
 import "strings"
 
 // StopsEarly reports whether a command asks a runner to stop at a failure, which
-// the output does not always show. It also knows the setting in the text of a
-// script or of a runner's configuration file.
+// the output does not always show.
 func StopsEarly(command string) bool {
 	const flag = `(?:^|[\s"'=\[,])`
 	const end = `(?:$|[\s"',\]);&|])`
@@ -13,8 +12,6 @@ func StopsEarly(command string) bool {
 	for _, pattern := range []string{
 		flag + `--?(?:test\.)?(?:fail-?fast|exitfirst|bail|stop-on-\w+|stepwise|sw)(?:=(?:true|[1-9]\d*))?` + end,
 		flag + `--max-?fail(?:s|ures)?[= ][1-9]`,
-		`\b(?:bail|failFast)["']?\s*[:=]\s*(?:true|[1-9])`,
-		`skipAfterFailureCount[=>][1-9]`,
 		`\b(?:py\.?test|PYTEST_ADDOPTS|addopts)\b[^;&|\n]*[\s"'=]-[qvsl]*x[a-zA-Z]*` + end,
 		`\b(?:unittest|manage\.py test|test\w*\.py)` + args + `-[vqbc]*f[vqbc]*` + end,
 		`\b(?:_?mocha|jest|tap)` + args + `-b` + end,
@@ -25,5 +22,10 @@ func StopsEarly(command string) bool {
 			return true
 		}
 	}
-	return false
+	return Bails(command)
+}
+
+// Bails reports whether a runner's configuration makes it stop at a failure.
+func Bails(configuration string) bool {
+	return compile(`\b(?:bail|failFast)["']?\s*[:=]\s*(?:true|[1-9])|skipAfterFailureCount[=>][1-9]|(?m)^\s*--(?:bail|fail-fast)\s*$`).MatchString(configuration)
 }
