@@ -3,7 +3,7 @@ export CGO_ENABLED := 0
 # Real components, pinned. conda-forge's come through micromamba, the agent CLIs through npm.
 TOOLS   := $(CURDIR)/.tools
 LINTERS := golangci-lint=2.12.2 nodejs=22.22.3 mypy=2.3.0
-SERVERS := gh=2.102.0 actionlint=1.7.12 temporalio-cli=1.7.0
+SERVERS := gh=2.102.0 actionlint=1.7.12 temporalio-cli=1.7.0 uv=0.12.21
 REAL    := PATH="$(TOOLS)/npm/node_modules/.bin:$(TOOLS)/conda/bin:$$PATH"
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)

@@ -114,11 +114,12 @@ func (a *App) detect(s *settings.Settings, files fs.FS) {
 	if s.Engine.Temporal == "" {
 		machine = detect.Here(a.Root(), a.Env)
 	}
-	found := detect.Checks(files, machine)
-	if s.Checks == nil {
-		s.Checks, s.NotRun = found.Checks, found.NotRun
+	if s.Checks != nil {
+		s.Setup = detect.SetupFor(files, machine, s.Checks)
+		return
 	}
-	if s.Setup == nil {
+	found := detect.Checks(files, machine)
+	if s.Checks, s.NotRun = found.Checks, found.NotRun; s.Setup == nil {
 		s.Setup = found.Setup
 	}
 }

@@ -20,7 +20,7 @@ var groups = []struct{ title, commands string }{
 	{"Follow", "status wait logs diff report serve"},
 	{"Steer", "approve answer reject tell open resume revise cancel"},
 	{"Take the result", "merge pr sync clean"},
-	{"Set up and look back", "init doctor config decisions lessons shadow eval"},
+	{"Set up and look back", "init checks doctor config decisions lessons shadow eval"},
 	{"Connect", "mcp worker completion help"},
 }
 

@@ -114,15 +114,17 @@ infer: [checks, setup]
 steps:
   image: {run: docker build ., requires: [change], provides: [image]}
   notes: {role: explainer, kind: advise, prompt: Sum it up.}
+probe: false
+known_failures: Allow
 `
 
 func TestEveryKeyHoweverTheFileIsSaved(t *testing.T) {
 	want := settings.Settings{
 		Agent: "mine", Model: "small", Fallback: []string{"codex"},
-		Agents:   map[string]settings.Agent{"mine": {Command: []string{"/opt/mine", "--turns", "5", ""}}, "goose": {ACP: []string{"goose", "acp"}}},
-		Roles:    map[string]settings.Role{"developer": {Agent: "codex", Model: "large", Rules: []string{"No globals."}}},
-		Checks:   []settings.Check{{Run: "true"}, {Run: "npm test", Paths: []string{"web/**"}}, {Run: "make e2e", Final: true}},
-		Setup:    []settings.Check{},
+		Agents: map[string]settings.Agent{"mine": {Command: []string{"/opt/mine", "--turns", "5", ""}}, "goose": {ACP: []string{"goose", "acp"}}},
+		Roles:  map[string]settings.Role{"developer": {Agent: "codex", Model: "large", Rules: []string{"No globals."}}},
+		Checks: []settings.Check{{Run: "true"}, {Run: "npm test", Paths: []string{"web/**"}}, {Run: "make e2e", Final: true}},
+		Setup:  []settings.Check{}, NoProbe: true, KnownFailures: settings.AllowFailures,
 		Autonomy: "auto", Approvals: []string{"prd", "Design", "image"}, Skip: []string{"ideation", "writer"}, Style: "business",
 		Parallel: 2, CheckParallel: 3, Research: settings.Research{Rounds: 2, Confidence: 0.9},
 		Artifacts: "docs/{slug}", Branch: "{user}/{issue}-{id}", Notify: `echo "$MUSTER_MESSAGE"`,

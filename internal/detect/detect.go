@@ -39,7 +39,9 @@ type survey struct {
 
 // Checks finds the checks of the repository in fsys and the set-up that they need: those of its
 // CI, and for each module that these leave untested, those of its task runner or its ecosystem.
-func Checks(fsys fs.FS, m Machine) Found {
+func Checks(fsys fs.FS, m Machine) Found { return look(fsys, m).found() }
+
+func look(fsys fs.FS, m Machine) *survey {
 	s := &survey{root: open(fsys), machine: m}
 	s.modules = modules(s.root)
 	elsewhere := false
@@ -77,7 +79,7 @@ func Checks(fsys fs.FS, m Machine) Found {
 			}
 		}
 	}
-	return s.found()
+	return s
 }
 
 // limited keeps a workflow's filter only if it leaves out the code: otherwise the gate is for every change.

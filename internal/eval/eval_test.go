@@ -54,7 +54,7 @@ func newLab(t *testing.T) *lab {
 	l.home.Write(gittest.Files{"agent": agentScript})
 	l.repo = gittest.New(t, gittest.Files{
 		"answer.txt": "0\n", "tests/old.sh": "true\n", "tests/gone.sh": "false\n",
-		"muster.yaml": fmt.Sprintf("agent: mine\nagents: {mine: {command: [%q]}}\nchecks: [test -s answer.txt]\n", l.home.Dir+"/agent"),
+		"muster.yaml": fmt.Sprintf("agent: mine\nagents: {mine: {command: [%q]}}\nchecks: [test -s answer.txt]\nprobe: false\n", l.home.Dir+"/agent"),
 	})
 	l.base = l.repo.Head()
 	l.repo.Git("rm", "-q", "tests/gone.sh")

@@ -118,7 +118,7 @@ func (s *State) StillFailing(accepted []KnownFailure) []KnownFailure {
 	}
 	return filter(accepted, func(known KnownFailure) bool {
 		return !slices.ContainsFunc(stage.checks(), func(check CheckResult) bool {
-			return check.Run == known.Check && (check.Passed() || check.OnlyTests && !slices.Contains(names(check.Tests), known.Test))
+			return check.Run == known.Check && (check.Passed() || check.OnlyTests && !check.MoreToRun && !slices.Contains(names(check.Tests), known.Test))
 		})
 	})
 }

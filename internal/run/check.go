@@ -36,9 +36,11 @@ type CheckResult struct {
 	// Missing is the line of the output which says that a program or module is not there.
 	Missing string `json:"missing,omitempty"`
 
-	// Tests are those that failed. OnlyTests is set if the command ran to its end, and nothing else went wrong.
+	// Tests are those that failed. OnlyTests is set if their runner came to its end, and nothing else went wrong.
 	Tests     []FailedTest `json:"tests,omitempty"`
 	OnlyTests bool         `json:"only_tests,omitempty"`
+	// MoreToRun is set when the failure may have kept the rest of the command from running.
+	MoreToRun bool `json:"more_to_run,omitempty"`
 
 	FailsOnBase bool `json:"fails_on_base,omitempty"`
 	// MissingOnBase is set when a program or module is not there on the base either.
@@ -64,7 +66,7 @@ func (c CheckResult) Passed() bool { return c.Status == CheckPassed || c.Status 
 
 // OnlyOldFailures reports whether the check failed for no reason but tests that fail on the base too.
 func (c CheckResult) OnlyOldFailures() bool {
-	return c.Status == CheckFailed && c.Criterion == "" && c.OnlyTests && len(c.Tests) > 0 && len(c.newFailures()) == 0
+	return c.Status == CheckFailed && c.Criterion == "" && c.OnlyTests && !c.MoreToRun && len(c.Tests) > 0 && len(c.newFailures()) == 0
 }
 
 // SetAside reports whether the check is a detected linter that is of no use here, since it fails on the base no less.
@@ -145,6 +147,9 @@ func (c CheckResult) describe(when string) string {
 	}
 	if c.BrokenEnvironment() {
 		outputs = []string{c.Gist()}
+	}
+	if c.MoreToRun && len(c.Tests) > 0 && len(c.newFailures()) == 0 {
+		rest = "The command may have stopped there with more to run, so that cannot be excused. As a check of its own, the suite could be."
 	}
 	details := paragraphs(append(outputs, rest)...)
 	switch {

@@ -87,7 +87,7 @@ func (t *try) compare(ctx context.Context, base string, commands []string, resul
 		if ran.Passed() {
 			continue
 		}
-		results[i].OnlyTests = ran.OnlyTests && ranToEnd(files, ran)
+		results[i].MoreToRun = ran.OnlyTests && !ranToEnd(files, ran)
 		old, ok := find(before, ran.Run)
 		if !ok {
 			continue

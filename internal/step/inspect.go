@@ -30,7 +30,7 @@ func (t *try) inspect(ctx context.Context, diff workspace.Diff) error {
 	}
 	files, change := os.DirFS(t.room.tree.Dir), t.outcome.Change
 	if !t.findChecks(files) {
-		change.Weakened = append(change.Weakened, t.redefined(files)...)
+		change.Weakened = append(change.Weakened, t.redefined(ctx, files)...)
 	}
 	var local []string
 	for _, file := range diff.Files {
@@ -65,10 +65,20 @@ func readStart(path string) (content []byte, link string) {
 
 // redefined names the changed files that say what a check or set-up does. The
 // commands are fixed at the start, but a script that one of them reaches can still be made to pass.
-func (t *try) redefined(files fs.FS) (found []string) {
+func (t *try) redefined(ctx context.Context, files fs.FS) (found []string) {
+	versions := []fs.FS{files}
+	deleted := func(file string) bool { _, err := fs.Stat(files, file); return err != nil }
+	if slices.ContainsFunc(t.changed, deleted) {
+		before, _ := t.list(ctx, t.job.Git.Since) // The diff was just taken against it.
+		versions = append(versions, before)
+	}
 	left := slices.Clone(t.changed)
 	for _, command := range settings.Commands(slices.Concat(t.job.Settings.Checks, t.job.Settings.Setup)) {
-		for _, script := range detect.Scripts(files, command) {
+		var scripts []string
+		for _, version := range versions {
+			scripts = append(scripts, detect.Scripts(version, command)...)
+		}
+		for _, script := range scripts {
 			if i := slices.Index(left, script); i >= 0 {
 				found, left = append(found, script+": changed, and `"+command+"` runs it"), slices.Delete(left, i, i+1)
 			}
@@ -96,6 +106,14 @@ func (t *try) findChecks(files fs.FS) bool {
 
 func (t *try) detect(files fs.FS) detect.Found {
 	return detect.Checks(files, detect.Here(t.Repo.Root, t.Env))
+}
+
+// detectSetUp is for a run that began with none: its work may have brought the first manifest.
+func (t *try) detectSetUp(files fs.FS) []settings.Check {
+	if checks := t.job.Settings.Checks; len(checks) > 0 && !checks[0].Detected {
+		return detect.SetupFor(files, detect.Here(t.Repo.Root, t.Env), checks)
+	}
+	return t.detect(files).Setup
 }
 
 func (t *try) isDependencyFolder(p *place, path string) bool {

@@ -45,7 +45,7 @@ func (t *try) install(ctx context.Context, p *place, commit string) (*install, e
 	git := t.job.Git
 	in := &install{try: t, in: p, files: files, commands: t.job.Settings.Setup, accepted: commit == git.Base || commit == git.Onto || commit == git.Head}
 	if in.commands == nil {
-		in.commands = t.detect(os.DirFS(p.tree.Dir)).Setup
+		in.commands = t.detectSetUp(os.DirFS(p.tree.Dir))
 	}
 	in.Dependencies = detect.Installs(files.Files, os.DirFS(p.tree.Dir))
 	venvs, stamp := t.checkout(ctx).Venvs()

@@ -1,0 +1,28 @@
+package detect
+
+import (
+	"strings"
+	"testing"
+
+	"muster/internal/settings"
+)
+
+func TestSetupForConfiguredChecks(t *testing.T) {
+	needsDatabase := files{"package.json": jest, "package-lock.json": "{}", ".gitignore": ignored}.ci("services: {db: {image: postgres}}", "npm test")
+	for name, c := range map[string]struct {
+		files       files
+		check, want string
+	}{
+		"the person's own Python needs none":     {pyCode, "pytest", ""},
+		"a check that names .venv gets one":      {pyCode, ".venv/bin/pytest", "python3 -m venv .venv"},
+		"uv's project is installed":              {pyCode.and("uv.lock", ""), "sh check.sh", "uv sync"},
+		"packages are, though CI's suite is out": {needsDatabase, "npm test -- unit", "npm ci"},
+		"the person's own build folder stands":   {files{"CMakeLists.txt": "enable_testing()", "a.c": ""}, "cmake -B out && ctest --test-dir out", ""},
+	} {
+		machine := Machine{Has: func(program string) bool { return program != "uv" || c.want == "uv sync" }}
+		got := strings.Join(settings.Commands(SetupFor(c.files.saved("clean"), machine, []settings.Check{{Run: c.check}})), "; ")
+		if !strings.Contains(got, c.want) || c.want == "" && got != "" {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
