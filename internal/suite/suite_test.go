@@ -216,19 +216,20 @@ func TestNames(t *testing.T) {
 
 func TestMissing(t *testing.T) {
 	for l, want := range map[string]bool{
-		"sh: 1: jest: not found":                                        true,
-		"/bin/bash: line 1: tox: command not found":                     true,
-		"/bin/sh: ./gradlew: No such file or directory":                 true,
-		"make: golangci-lint: No such file or directory":                true,
-		"make: *** [Makefile:2: lint] Error 127":                        true,
-		"/usr/bin/env: 'node': No such file or directory":               true,
-		"/usr/bin/python3: No module named pytest":                      true,
-		"error: no such command: `nextest`":                             true,
-		"error: Failed to spawn: `pytest`":                              true,
-		`ERR_PNPM_RECURSIVE_EXEC_FIRST_FAIL Command "x" not found`:      true,
-		"    a_test.go:3: user not found":                               false,
-		"SKIPPED [1] a.py:1: could not import 'b': No module named 'b'": false,
-		"open data.txt: No such file or directory":                      false,
+		"sh: 1: jest: not found":                                           true,
+		"/bin/bash: line 1: tox: command not found":                        true,
+		"/bin/sh: ./gradlew: No such file or directory":                    true,
+		"make: golangci-lint: No such file or directory":                   true,
+		"make: *** [Makefile:2: lint] Error 127":                           true,
+		"/usr/bin/env: 'node': No such file or directory":                  true,
+		"/usr/bin/python3: No module named pytest":                         true,
+		"error: no such command: `nextest`":                                true,
+		"error: Failed to spawn: `pytest`":                                 true,
+		`ERR_PNPM_RECURSIVE_EXEC_FIRST_FAIL Command "x" not found`:         true,
+		"    a_test.go:3: user not found":                                  false,
+		"SKIPPED [1] a.py:1: could not import 'b': No module named 'b'":    false,
+		"[ERROR] The environment variable JAVA_HOME is not correctly set.": true,
+		"open data.txt: No such file or directory":                         false,
 	} {
 		if got := read("starting\n" + l + "\n").Missing; (got == l) != want || !want && got != "" {
 			t.Errorf("%q gives %q", l, got)

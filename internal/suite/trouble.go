@@ -24,6 +24,7 @@ func (tr *trouble) rules(t *tally) []rule {
 		{has: "No such file or directory", pattern: `^(\S*(sh|env)|g?make(\[\d+\])?): (line \d+: )?\S+: No such file`, do: missing},
 		{has: "No module named ", pattern: `(Error|python[\d.]*): No module named `, do: missing},
 		{has: "Cannot find ", pattern: `Cannot find (module|package) '`, do: missing},
+		{has: "JAVA_HOME", pattern: `JAVA_HOME.* (is not|invalid directory)`, do: missing},
 		{has: "] Error 127", do: missing},
 		{starts: "error: ", pattern: `^error: (no such (sub)?command|Failed to spawn|'\S+' is not installed)`, do: missing},
 
