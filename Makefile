@@ -30,7 +30,7 @@ lint: tools
 	GOOS=darwin go vet ./...
 	$(REAL) golangci-lint run --build-tags real,soak ./...
 	$(REAL) tsc --noEmit --allowJs --checkJs --strict --target es2022 internal/web/static/*.js
-	$(REAL) mypy --strict --cache-dir=/dev/null internal/environ/sitecustomize.py
+	$(REAL) mypy --strict --cache-dir=/dev/null internal/environ/sitecustomize.py internal/step/silent.py
 
 tools: $(TOOLS)/conda/installed $(TOOLS)/npm/installed
 

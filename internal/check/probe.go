@@ -17,17 +17,16 @@ import (
 const sourceExtensions = " go py pyi pyx js jsx mjs cjs ts tsx mts cts vue svelte astro coffee rs java kt scala groovy clj cljs cljc " +
 	"c h cc cpp cxx hh hpp hxx cu m mm swift cs fs vb rb php pl pm lua ex exs erl hrl gleam hs ml mli elm dart r jl zig nim cr sol f90 sh bash zsh ps1 "
 
-// configuration matches the files that configure a tool, though they are written in a programming language.
-var configuration = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(\..*|.*\.(config|conf)\.[cm]?[jt]s|(gulpfile|gruntfile)\..*|(setup|conf|noxfile)\.py|mix\.exs|package\.swift)$`)
+// notCode matches the files that configure a tool or are a test's data, though they are written in a programming language.
+var notCode = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`/(\.[^/]*|(gulpfile|gruntfile)\.[^/]*|noxfile\.py|mix\.exs|package\.swift)$|^(/[^/]*)?/setup\.py$|/docs?/(.*/)?conf\.py$|/(testdata|__fixtures__)/`)
 })
 
 // IsSource reports whether a file that starts with this content is code, a test too.
 func IsSource(file string, content []byte) bool {
-	name := strings.ToLower(path.Base(file))
-	folders := "/" + path.Dir(file) + "/"
-	isData := strings.Contains(folders, "/testdata/") || strings.Contains(folders, "/fixtures/") || strings.Contains(folders, "/__fixtures__/")
-	if isData || configuration().MatchString(name) {
+	name, folders := strings.ToLower(path.Base(file)), "/"+path.Dir(file)+"/"
+	configuresTool := (strings.Contains(name, ".config.") || strings.Contains(name, ".conf.")) && !strings.Contains(folders, "/src/")
+	if configuresTool || notCode().MatchString("/"+strings.ToLower(file)) {
 		return false
 	}
 	if extension := path.Ext(name); extension != "" {
@@ -40,15 +39,18 @@ func IsSource(file string, content []byte) bool {
 // Unparsable returns text that no language can parse. The file's opening comments
 // stay, since they may name its interpreter or keep it out of the build.
 func Unparsable(content []byte) []byte {
-	var spoilt []byte
-	for line := range bytes.Lines(content) {
-		if len(bytes.TrimSpace(line)) > 0 && !bytes.HasPrefix(line, []byte("//")) && !bytes.HasPrefix(line, []byte("#!")) {
-			break
-		}
-		spoilt = append(spoilt, line...)
-	}
 	// The tags are for languages that take everything outside them as text.
-	return append(spoilt, "\n<?php ) ] } muster probe <script> ) ] } </script>\n"...)
+	return slices.Concat(openingComments().Find(content), []byte("\n<?php ) ] } "+probeMark+" <script> ) ] } </script>\n"))
+}
+
+const probeMark = "muster probe"
+
+var openingComments = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\A(?:\s+|(?://|#!).*|/\*(?s:.*?)\*/)*`) })
+
+// Blames reports whether a failure's output shows that it comes from the spoilt files.
+func (r Result) Blames(files []string) bool {
+	output := r.Start + "\n" + r.Output
+	return strings.Contains(output, probeMark) || len(located(output, files)) > 0
 }
 
 // ProbeTime is how long all probes may take: about one more run of the suite, and enough for a few that fail at once.
@@ -109,7 +111,7 @@ func (s *Search) Reach() run.Reach {
 
 // location matches a path and then a line's number, as compilers and interpreters print them. A path alone may just be listed.
 var location = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`([^\s"'():\[\]]+)(?:", line | on line |: line |:\[|: ?|\()\d`)
+	return regexp.MustCompile(`([^\s"'():\[\]]+)(?:", line | on line |: line |:\[|: ?|\(|: [^:\n]* \()\d`)
 })
 
 // located returns the files that an output points into. A command may print their paths from a folder further down.

@@ -12,6 +12,7 @@ import (
 func TestIsSource(t *testing.T) {
 	for file, want := range map[string]bool{
 		"a.go": true, "src/A.PY": true, "web/App.vue": true, "tests/test_a.py": true, "bin/greet": true, "types.d.ts": true,
+		"app/conf.py": true, "src/app/app.config.ts": true, "tests/fixtures/db.py": true, "src/game/setup.py": true, "setup.py": false,
 		"README.md": false, "a.txt": false, "a.json": false, "a.css": false, "q.sql": false, "a.g": false,
 		"vite.config.ts": false, ".eslintrc.js": false, "docs/conf.py": false, "testdata/broken.go": false, ".githooks/pre-commit": false,
 	} {
@@ -25,8 +26,8 @@ func TestIsSource(t *testing.T) {
 }
 
 func TestUnparsableKeepsWhatDecidesWhetherAFileIsBuilt(t *testing.T) {
-	got := string(Unparsable([]byte("// A licence.\r\n\r\n//go:build windows\r\n\r\npackage a\r\n// later\r\n")))
-	if !strings.HasPrefix(got, "// A licence.\r\n\r\n//go:build windows\r\n") || strings.Contains(got, "package") || strings.Contains(got, "later") {
+	got := string(Unparsable([]byte("/* A\r\nlicence. */\r\n\r\n//go:build windows\r\n\r\npackage a\r\n// later\r\n")))
+	if !strings.HasPrefix(got, "/* A\r\nlicence. */\r\n\r\n//go:build windows\r\n") || strings.Contains(got, "package") || strings.Contains(got, "later") {
 		t.Errorf("got %q", got)
 	}
 }
@@ -34,17 +35,18 @@ func TestUnparsableKeepsWhatDecidesWhetherAFileIsBuilt(t *testing.T) {
 func TestLocated(t *testing.T) {
 	files := []string{"a.go", "sub/a.go", "src/x/b.py", "src/Main.java", "lib/c.ts", "run.sh", "one/same.rs", "two/same.rs"}
 	for output, want := range map[string][]string{
-		"./a.go:2:1: expected 'package'":           {"a.go"},
-		"sub/a.go:2:1: expected 'package'":         {"sub/a.go"},
-		`  File "src/x/b.py", line 2`:              {"src/x/b.py"},
-		"E  x/b.py:2: SyntaxError":                 {"src/x/b.py"},
-		"[ERROR] src/Main.java:[2,1] class":        {"src/Main.java"},
-		"lib/c.ts(2,1): error TS1109":              {"lib/c.ts"},
-		"run.sh: 2: Syntax error":                  {"run.sh"},
-		"compiling a.go sub/a.go run.sh":           nil,
-		"same.rs:2:1 could be either":              nil,
-		"/usr/lib/go/src/other/a.go:12 +0x1d":      nil,
-		" lib/c.ts | 100 | 100\n--> one/same.rs:2": {"one/same.rs"},
+		"./a.go:2:1: expected 'package'":                {"a.go"},
+		"sub/a.go:2:1: expected 'package'":              {"sub/a.go"},
+		`  File "src/x/b.py", line 2`:                   {"src/x/b.py"},
+		"E  x/b.py:2: SyntaxError":                      {"src/x/b.py"},
+		"[ERROR] src/Main.java:[2,1] class":             {"src/Main.java"},
+		"lib/c.ts(2,1): error TS1109":                   {"lib/c.ts"},
+		"SyntaxError: lib/c.ts: Unexpected token (2:0)": {"lib/c.ts"},
+		"run.sh: 2: Syntax error":                       {"run.sh"},
+		"compiling a.go sub/a.go run.sh":                nil,
+		"same.rs:2:1 could be either":                   nil,
+		"/usr/lib/go/src/other/a.go:12 +0x1d":           nil,
+		" lib/c.ts | 100 | 100\n--> one/same.rs:2":      {"one/same.rs"},
 	} {
 		if got := located(output, files); !slices.Equal(got, want) {
 			t.Errorf("%q: got %v, want %v", output, got, want)

@@ -30,7 +30,7 @@ const mostVanished = 200
 
 // CompareWith notes what a failure has in common with the same command's result on the base.
 func (r *Result) CompareWith(base Result) {
-	r.FailsOnBase = base.Status == run.CheckFailed
+	r.FailsOnBase, r.TimedOutOnBase = base.Status == run.CheckFailed, base.TimedOut
 	r.MissingOnBase = r.Missing != "" && r.Missing == base.Missing
 	// Two tests may share a name, and then each old failure excuses one.
 	old := map[string]int{}

@@ -115,7 +115,7 @@ steps:
   image: {run: docker build ., requires: [change], provides: [image]}
   notes: {role: explainer, kind: advise, prompt: Sum it up.}
 probe: false
-known_failures: Allow
+known_failures: allow
 `
 
 func TestEveryKeyHoweverTheFileIsSaved(t *testing.T) {

@@ -386,3 +386,20 @@ func TestLendTouchesOnlyItsOwnFolders(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestTheProjectsOwnCodeIsFoundAmongItsDependencies(t *testing.T) {
+	w := newWorld(t)
+	w.sh("first", `site=.venv/lib/python3/site-packages; mkdir -p $site/own-1.dist-info $site/linked-1.dist-info
+		echo one >own.py; cp own.py $site; echo two >other.py; echo TWO >$site/other.py
+		echo 'own.py,,' >$site/own-1.dist-info/RECORD; echo 'other.py,,' >$site/linked-1.dist-info/RECORD
+		echo '{"url": "file://'$PWD'", "dir_info": {}}' >$site/own-1.dist-info/direct_url.json
+		echo '{"url": "file://'$PWD'", "dir_info": {"editable": true}}' >$site/linked-1.dist-info/direct_url.json`)
+	holds := func() bool { return HoldsCopies(w.tree("first"), []string{".venv"}, []string{"own.py", "other.py"}) }
+	if !holds() {
+		t.Error("the copy was not found")
+	}
+	w.must(DropOwnPackages(w.tree("first"), []string{".venv"}))
+	if left := w.sh("first", "ls .venv/lib/*/*"); holds() || left != "linked-1.dist-info\nother.py\n" {
+		t.Errorf("left: %s", left)
+	}
+}

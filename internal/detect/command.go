@@ -29,6 +29,13 @@ func Scripts(fsys fs.FS, command string) []string {
 				files = append(files, c.path(name))
 			}
 		}
+		if c.kind == opaque && c.drives() {
+			for _, name := range captures(`([\w./-]+\.(?:sh|bash|py|rb|pl|[cm]?js))\b`, c.script()) {
+				if c.has(name) && !match(testFile, name) {
+					files = append(files, c.path(name))
+				}
+			}
+		}
 		if key := c.path(c.program); !seen[key] {
 			seen[key] = true
 			files = append(files, c.definitions()...)
@@ -39,6 +46,19 @@ func Scripts(fsys fs.FS, command string) []string {
 	})
 	slices.Sort(files)
 	return slices.Compact(files)
+}
+
+// script returns the text of the repository's file that the call runs, if it runs one.
+func (c call) script() string {
+	if strings.Contains(c.written, "/") && c.has(c.written) {
+		return c.read(c.written)
+	}
+	return c.read(c.operand())
+}
+
+// drives reports whether the call runs a script, in a language that is not followed, which starts other programs.
+func (c call) drives() bool {
+	return !match(testFile, c.operand()) && match(`\b(subprocess|child_process|execa|Open3)\b|\bsystem ?\(`, c.script())
 }
 
 func (c call) definitions() (files []string) {
@@ -84,11 +104,11 @@ func RanToEnd(fsys fs.FS, command string, reports int) bool {
 	for _, c := range t.leaves() {
 		switch {
 		case c.kind == tests, c.kind == opaque && named(c.written) != lints:
-			if c.repeated || c.is(stopsEarly...) || c.hasLaterPhases() {
+			if c.repeated || c.is(stopsEarly...) || c.hasLaterPhases() || c.kind == opaque && c.drives() {
 				return false
 			}
 			runners, last = runners+1, true
-		case !c.is("echo|printf|true|:|tee|cat|tail|head") && (!c.optional || c.kind > compares):
+		case !c.is("echo|printf|true|:|tee|cat|tail|head") && (!c.optional || c.kind != idles):
 			last = false
 		}
 	}

@@ -26,3 +26,25 @@ func TestSetupForConfiguredChecks(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyInstalls(t *testing.T) {
+	project := files{"package.json": jest, "install.sh": "cp src/* node_modules/self/"}.saved("clean")
+	for command, want := range map[string]bool{
+		"npm ci": true, "cd web && pnpm install --frozen-lockfile": true, "uv sync --frozen": true, makeVenv + "-e '.[test]'": true,
+		makeVenv + ".": false, "sh install.sh": false, "npm ci && ./generate": false,
+	} {
+		if got := OnlyInstalls(project, command); got != want {
+			t.Errorf("%s: got %v", command, got)
+		}
+	}
+}
+
+func TestADriverInAnotherLanguageMayHaveMoreToRun(t *testing.T) {
+	project := files{"ci.py": "import subprocess\nsubprocess.check_call(['sh', 'gate.sh'])", "gate.sh": "", "runner.py": "import unittest"}.saved("clean")
+	if RanToEnd(project, "python ci.py", 1) || !RanToEnd(project, "python runner.py", 1) {
+		t.Error("a driver is taken for a runner, or the reverse")
+	}
+	if got := strings.Join(Scripts(project, "python ci.py"), " "); got != "ci.py gate.sh" {
+		t.Errorf("got %s", got)
+	}
+}

@@ -126,3 +126,17 @@ func Again(command string) string {
 	}
 	return command
 }
+
+// OnlyInstalls reports whether a set-up command is nothing but well-known installers, which
+// bring a dependency folder up to date whatever it holds, and copy none of the project's source into it.
+func OnlyInstalls(fsys fs.FS, command string) bool {
+	root := open(fsys)
+	t := follow(root, command)
+	return !t.lost && !strings.Contains(root.read("package.json"), `"postinstall"`) && !slices.ContainsFunc(t.leaves(), func(c call) bool {
+		if c.is("pip|uv install .|./|.[*") && !c.is("* -e|--editable") {
+			return true
+		}
+		return !c.is("npm|pnpm|yarn|bun ci|install|i", "pip install", "uv sync|venv|pip", "poetry|pipenv|bundle|composer install", "mix deps.get",
+			"python|venv|virtualenv *venv", "tox --notest", "go mod", "cargo fetch", "test|[|echo|true|:|find|export|cd", "git ^clean")
+	})
+}

@@ -228,8 +228,14 @@ func (st *Stage) stoppedToAsk() bool {
 func (s *State) askRejection(step *Step, text string) []Event {
 	o := step.Outcome
 	committed := step.Role != "" || o.Commit != "" || o.empty()
+	environment := slices.ContainsFunc(o.Checks, func(check CheckResult) bool {
+		return check.FailsOnBase && !s.tolerated(check) && len(check.newFailures()) == 0
+	})
+	if environment {
+		text = paragraphs(text, s.wayOut())
+	}
 	// A split that code refuses cannot be carried out.
-	return s.asks(Ask{Kind: AskRejection, Step: step.ID, Text: text, Waivable: committed && step.Kind != result.Split})
+	return s.asks(Ask{Kind: AskRejection, Step: step.ID, Text: text, Environment: environment, Waivable: committed && step.Kind != result.Split})
 }
 
 // history words the last three rejections of a stage, the latest first. Only that one has the output of its commands.

@@ -26,15 +26,15 @@ func (s *State) askAboutBase(stage *Stage, step *Step, reasons []string) []Event
 	switch {
 	case slices.ContainsFunc(failed, CheckResult.BrokenEnvironment):
 		lead = "The checks cannot run here, with the change or without it."
+	case !answered && slices.ContainsFunc(failed, func(check CheckResult) bool { return check.TimedOut && check.TimedOutOnBase }):
+		lead = "A check runs out of time, with the change or without it."
 	// A fix is expected to start from failing checks, and nobody is asked twice.
 	case !answered && !s.fixesBug() && slices.ContainsFunc(failed, func(check CheckResult) bool { return len(check.newFailures()) == 0 }):
 		lead = "A check fails on the base too, so the change may not be its cause."
 	default:
 		return nil
 	}
-	events := s.askRejection(step, paragraphs(lead, bullets(reasons), s.wayOut()))
-	events[0].Asked.Environment = true
-	return events
+	return s.askRejection(step, paragraphs(lead, bullets(reasons)))
 }
 
 func (s *State) wayOut() string {

@@ -44,7 +44,8 @@ type CheckResult struct {
 
 	FailsOnBase bool `json:"fails_on_base,omitempty"`
 	// MissingOnBase is set when a program or module is not there on the base either.
-	MissingOnBase bool `json:"missing_on_base,omitempty"`
+	MissingOnBase  bool `json:"missing_on_base,omitempty"`
+	TimedOutOnBase bool `json:"timed_out_on_base,omitempty"`
 	// Vanished are the tests that ran on the base, and no longer do.
 	Vanished []string `json:"vanished,omitempty"`
 

@@ -7,7 +7,7 @@ import (
 
 // Limits says what a run's checks have not shown. Its JSON is part of the public contract.
 type Limits struct {
-	// Unchecked are the changed files that no check reads, and Undecided those that the probes had no time for.
+	// Unchecked are the changed files that no check reads, and Undecided those that the probes left open.
 	Unchecked []string `json:"unchecked"`
 	Undecided []string `json:"undecided,omitempty"`
 	// NotRun are the project's gates that cannot run here, each with the reason.
@@ -44,7 +44,7 @@ func (s *State) limits() Limits {
 		}
 	}
 	say("no check reads: ", l.Unchecked)
-	say("the probes had no time to find out whether a check reads: ", l.Undecided)
+	say("the probes did not decide whether a check reads: ", l.Undecided)
 	say("these tests fail, as they do on the base, and were excused: ", l.KnownFailures)
 	say("these gates of the project cannot run here: ", l.NotRun)
 	say("the branch adds large or binary files: ", bulky)

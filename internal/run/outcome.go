@@ -59,7 +59,7 @@ type SetUp struct {
 type Reach struct {
 	Read      []string `json:"read,omitempty"`
 	Unchecked []string `json:"unchecked,omitempty"`
-	// Undecided are those that the probes had no time for.
+	// Undecided are those that the probes had no time for, or could not tell.
 	Undecided []string `json:"undecided,omitempty"`
 }
 

@@ -31,7 +31,7 @@ func (t *try) explain(ctx context.Context, base string, commands []string, resul
 	if !doubtful[0].SetUp {
 		again = t.leadingTo(ctx, commands, doubtful)
 	}
-	second, err := t.runPass(ctx, pass{commit: t.outcome.Commit, checks: again})
+	second, err := t.runFairPass(ctx, pass{commit: t.outcome.Commit, checks: again})
 	if t.holdsPass = len(again) == len(commands); err == nil {
 		err = t.compare(ctx, base, commands, second)
 	}

@@ -71,7 +71,7 @@ func (t *try) runChecks(ctx context.Context, base string) error {
 	var results []check.Result
 	// One check may need what another built, so none is left out alone.
 	if slices.ContainsFunc(commands, func(command string) bool { return !slices.Contains(t.job.Remembered, keys[command]) }) {
-		if results, err = t.runPass(ctx, pass{commit: t.outcome.Commit, checks: commands}); err != nil {
+		if results, err = t.runFairPass(ctx, pass{commit: t.outcome.Commit, checks: commands}); err != nil {
 			return err
 		}
 		t.holdsPass = true
@@ -129,7 +129,7 @@ func (t *try) finalChecks(ctx context.Context) error {
 	var results []check.Result
 	if t.room.tree.Stamp() == passedStamp {
 		t.room.tree.SetStamp("")
-		t.emptyRoomAt, t.roomUsed = "", true
+		t.emptyRoomAt = ""
 		results, err = t.runInRoom(ctx, final)
 	} else {
 		results, err = t.runPass(ctx, pass{commit: t.outcome.Commit, checks: slices.Concat(earlier, final)})

@@ -15,6 +15,7 @@ import (
 	"muster/internal/deps"
 	"muster/internal/detect"
 	"muster/internal/settings"
+	"muster/internal/triage"
 	"muster/internal/workspace"
 )
 
@@ -30,6 +31,8 @@ type install struct {
 	key, treeID string
 	// accepted is set when the commit is not an attempt. What an attempt's set-up installs serves that attempt alone.
 	accepted bool
+	// plain is set when set-up is only well-known installers, and so puts nothing of the source among the dependencies.
+	plain bool
 
 	lent bool
 	kept deps.Kept
@@ -55,7 +58,9 @@ func (t *try) install(ctx context.Context, p *place, commit string) (*install, e
 	sum := sha256.New()
 	fmt.Fprintln(sum, settings.Commands(in.commands), stamp, toolchains(p.env))
 	inputs := slices.Clone(in.Manifests)
+	in.plain = true
 	for _, command := range in.commands {
+		in.plain = in.plain && detect.OnlyInstalls(os.DirFS(p.tree.Dir), command.Run)
 		inputs = append(inputs, detect.Scripts(os.DirFS(p.tree.Dir), command.Run)...)
 	}
 	for _, input := range inputs {
@@ -72,7 +77,7 @@ func (t *try) install(ctx context.Context, p *place, commit string) (*install, e
 
 // toolchains tells one version of an interpreter or compiler from another, since what is installed for one may not suit the next.
 func toolchains(env []string) (found []string) {
-	folders := filepath.SplitList(searchPath(env))
+	folders := filepath.SplitList(getenv(env, "PATH"))
 	for _, program := range []string{"node", "python3", "ruby", "php", "rustc", "elixir"} {
 		for _, folder := range folders {
 			// A worktree's own environment is not there yet, or was made from one of the others.
@@ -88,13 +93,13 @@ func toolchains(env []string) (found []string) {
 	return found
 }
 
-func searchPath(env []string) (folders string) {
+func getenv(env []string, name string) (value string) {
 	for _, variable := range env {
-		if list, ok := strings.CutPrefix(variable, "PATH="); ok {
-			folders = list
+		if rest, ok := strings.CutPrefix(variable, name+"="); ok {
+			value = rest
 		}
 	}
-	return folders
+	return value
 }
 
 func (in *install) idle() bool { return len(in.commands)+len(in.venvs)+len(in.Warm) == 0 }
@@ -117,12 +122,15 @@ func (in *install) lend(ctx context.Context, use deps.Use) (err error) {
 	if in.before, err = in.in.tree.Untracked(ctx); err != nil {
 		return err
 	}
-	return deps.Copy(ctx, in.Repo.Root, dir, in.venvs)
+	if err := deps.Copy(ctx, in.Repo.Root, dir, in.venvs); err != nil {
+		return err
+	}
+	return deps.DropOwnPackages(dir, in.venvs)
 }
 
 // complete reports whether an agent's worktree was lent all that set-up would make.
 func (in *install) complete() bool {
-	return in.lent && !in.kept.Repeat && (len(in.kept.Built) == 0 || in.kept.Tree == in.treeID)
+	return in.lent && !in.kept.Repeat && (in.plain && len(in.kept.Built) == 0 || in.kept.Tree == in.treeID)
 }
 
 // run runs the set-up commands, up to the first that fails.
@@ -177,7 +185,8 @@ func (in *install) keep(ctx context.Context, repeat bool) {
 		}
 	}
 	key := in.key
-	if !in.accepted {
+	// What may hold the source serves only those very files.
+	if !in.accepted || !in.plain && (in.job.Git.Snapshot != "" || deps.HoldsCopies(in.in.tree.Dir, kept.Folders, in.ownFiles())) {
 		key = in.attemptKey()
 	}
 	if err == nil && len(kept.Folders) > 0 {
@@ -186,4 +195,12 @@ func (in *install) keep(ctx context.Context, repeat bool) {
 	if err != nil {
 		fmt.Fprintln(in.log, "The dependencies could not be kept, and will be installed again:", err)
 	}
+}
+
+// ownFiles are those of which a copy among the dependencies would be no coincidence.
+func (in *install) ownFiles() []string {
+	return slices.DeleteFunc(slices.Clone(in.files.Files), func(file string) bool {
+		_, manifest := slices.BinarySearch(in.Manifests, file)
+		return manifest || triage.IsProse(file) || strings.HasPrefix(filepath.Base(file), ".")
+	})
 }

@@ -2,6 +2,7 @@ package step
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"slices"
 	"time"
@@ -33,6 +34,28 @@ func (t *try) runPass(ctx context.Context, p pass) ([]check.Result, error) {
 		return setUp[max(len(setUp)-1, 0):], err
 	}
 	return t.runInRoom(ctx, p.checks)
+}
+
+// runFairPass is runPass for a verdict. If the checks pass but one has rewritten
+// the change, the next may have passed on that, so they run again with each seeing the commit's own files.
+func (t *try) runFairPass(ctx context.Context, p pass) ([]check.Result, error) {
+	results, err := t.runPass(ctx, p)
+	if err != nil || len(results) < 2 || slices.ContainsFunc(results, func(ran check.Result) bool { return !ran.Passed() && !ran.OnlyTests }) {
+		return results, err
+	}
+	edited, err := t.room.tree.Edited(ctx)
+	if err != nil || t.restoring || !slices.ContainsFunc(edited, func(file string) bool { return slices.Contains(t.changed, file) }) {
+		return results, err
+	}
+	fmt.Fprintln(t.log, "A check rewrote changed files. With those put back after each:")
+	t.restoring = true
+	again, err := t.runPass(ctx, p)
+	for i, ran := range again {
+		if i < len(results) && results[i].Passed() {
+			results[i] = ran
+		}
+	}
+	return results, err
 }
 
 // enter leaves the try's last room for a new one at the commit, and runs set-up there.
@@ -85,7 +108,7 @@ func (t *try) leaseRoom(ctx context.Context, want workspace.Want) (err error) {
 	if t.room, err = t.lease(ctx, want); err != nil {
 		return err
 	}
-	t.emptyRoomAt, t.roomUsed = want.Commit, false
+	t.emptyRoomAt = want.Commit
 	t.heed(t.room.tree)
 	return t.tellChanged(&t.room)
 }
@@ -105,13 +128,11 @@ func (t *try) runInRoom(ctx context.Context, commands []string) (results []check
 	return results, nil
 }
 
-// nextInRoom returns the runner of the room's next command. That sees the commit's own
-// files, whatever the one before did to them, and also what that one built.
+// nextInRoom returns the runner of the room's next command, which sees what those before it did.
 func (t *try) nextInRoom(ctx context.Context) (check.Runner, error) {
 	runner := t.runner(&t.room)
 	runner.Reports = func() []string { return t.reportFolders(ctx) }
-	if !t.roomUsed {
-		t.roomUsed = true
+	if !t.restoring {
 		return runner, nil
 	}
 	return runner, t.room.tree.Restore(ctx)

@@ -61,11 +61,11 @@ type try struct {
 	holds    string
 	prepared bool
 
-	// room is the clean room that the try leased last. emptyRoomAt is its commit until set-up begins there,
-	// and roomUsed is set once a check has run. holdsPass is set while all checks have, on the outcome's commit.
-	room                place
-	emptyRoomAt         string
-	roomUsed, holdsPass bool
+	// room is the clean room that the try leased last, and emptyRoomAt its commit until set-up begins there.
+	room        place
+	emptyRoomAt string
+	// holdsPass is set while all checks have run there, on the outcome's commit. With restoring, each sees the commit's own files.
+	holdsPass, restoring bool
 	// passed is a room that is set aside for the final checks.
 	passed        place
 	preparing     sync.WaitGroup
