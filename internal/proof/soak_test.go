@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"muster/internal/config"
 	"muster/internal/journal"
 	"muster/internal/run"
 	"muster/internal/store"
@@ -176,7 +177,7 @@ func (s *soak) check(steps []string) {
 	if s.State() != s.checkout {
 		s.t.Error("the checkout has changed")
 	}
-	if left := s.Git("worktree", "list"); strings.Contains(left, "\n") {
+	if left, _ := filepath.Glob(config.Home(s.env) + "/worktrees/*/*"); len(left) > 0 {
 		s.t.Errorf("worktrees are left:\n%s", left)
 	}
 	if said := s.Sh("git fsck --strict --no-dangling --no-progress 2>&1"); said != "" {

@@ -67,7 +67,7 @@ func serve(t testing.TB, env ...string) *site {
 	s := &site{TB: t, hold: filepath.Join(home, "hold")}
 	env = append(env, "PATH="+os.Getenv("PATH"), "HOME="+home, "HOLD="+s.hold, "GIT_CONFIG_NOSYSTEM=1")
 	s.write(filepath.Join(home, ".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n")
-	s.write(filepath.Join(dir, "muster.yaml"), "agent: sh\nchecks: ['test -z \"$BROKEN\"']\nagents: {sh: {command: [sh, "+strconv.Quote(must(filepath.Abs("testdata/agent.sh"))(t))+"]}}\n")
+	s.write(filepath.Join(dir, "muster.yaml"), "agent: sh\nprobe: false\nchecks: ['test -z \"$BROKEN\"']\nagents: {sh: {command: [sh, "+strconv.Quote(must(filepath.Abs("testdata/agent.sh"))(t))+"]}}\n")
 	git := exec.Command("sh", "-ec", "git init -q; git add .; git commit -qm Start")
 	git.Dir, git.Env = dir, env
 	must(git.Output())(t)
