@@ -44,15 +44,21 @@ func (t *try) callAgent(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	call, err := t.call(ctx)
-	if err != nil {
-		return err
-	}
 	// Until here, what the worktree holds is set-up's doing, and no kill makes it the author's.
 	if keep.Ref != "" {
 		if err := t.tree.Entrust(ctx, keep); err != nil {
 			return err
 		}
+	}
+	t.heed(t.tree)
+	for _, notice := range t.outcome.Notices {
+		if told := t.job.Context.Notices; !slices.Contains(told, notice) {
+			t.job.Context.Notices = append(slices.Clip(told), notice)
+		}
+	}
+	call, err := t.call(ctx)
+	if err != nil {
+		return err
 	}
 
 	reply := backEnd.Run(ctx, call)
@@ -118,8 +124,9 @@ func literal(path string) string {
 
 func (t *try) checkpoint(ctx context.Context, keep workspace.Keep) (err error) {
 	t.outcome.Work, err = t.tree.Checkpoint(ctx, keep)
-	if unkept, ok := errors.AsType[*workspace.SubmoduleError](err); ok {
-		t.problem(unkept.Error())
+	// With a commit, the error is about work that the author must do another way.
+	if err != nil && t.outcome.Work != "" {
+		t.problem(err.Error())
 		return nil
 	}
 	return err

@@ -27,6 +27,14 @@ var (
 	testFolders    = strings.Fields(`test tests __tests__ spec`)
 )
 
+func below(file string, folders []string) bool {
+	return slices.ContainsFunc(strings.Split(path.Dir(file), "/"), func(folder string) bool { return slices.Contains(folders, strings.ToLower(folder)) })
+}
+
+func isAsset(file string) bool {
+	return slices.ContainsFunc(assetEndings, func(ending string) bool { return strings.HasSuffix(strings.ToLower(file), ending) })
+}
+
 func megabytes(file string, size int64) string {
 	return fmt.Sprintf("%s (%d MB)", file, size/1_000_000)
 }
@@ -64,20 +72,16 @@ func describeBinary(file changedFile, size int64, start []byte) string {
 	starts := func(ways []string) bool {
 		return slices.ContainsFunc(ways, func(way string) bool { return bytes.HasPrefix(start, []byte(way)) })
 	}
-	below := func(names []string) bool {
-		return slices.ContainsFunc(strings.Split(path.Dir(file.new), "/"), func(folder string) bool { return slices.Contains(names, strings.ToLower(folder)) })
-	}
-	asset := slices.ContainsFunc(assetEndings, func(ending string) bool { return strings.HasSuffix(strings.ToLower(file.new), ending) })
 	// Attributes can have git call text binary, as they do for lock files.
 	isText := bytes.IndexByte(start, 0) < 0 || starts(textStarts)
 	switch {
 	case size >= large && (file.status == 'A' || !isText):
 		return megabytes(file.new, size)
-	case isText || below(fixtureFolders):
+	case isText || below(file.new, fixtureFolders):
 		return ""
 	case starts(programStarts) || strings.HasSuffix(file.new, ".pyc"):
 		return file.new + " (a built program)"
-	case file.status != 'A' || asset || below(testFolders):
+	case file.status != 'A' || isAsset(file.new) || below(file.new, testFolders):
 		return ""
 	}
 	return file.new + " (a binary file)"

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // Keep says what a checkpoint holds, and where it goes.
@@ -27,21 +28,24 @@ func (w *Worktree) Entrust(ctx context.Context, keep Keep) (err error) {
 	if w.state.Written, err = w.written(ctx); err != nil {
 		return err
 	}
+	if len(keep.Only) == 0 {
+		if err := w.tellDisowned(ctx); err != nil {
+			return err
+		}
+	}
 	w.state.Salvage = &keep
 	return w.save()
 }
 
 // Checkpoint saves the files as an unsigned commit, which becomes the worktree's HEAD. That ends the
-// need for salvage, and a person's hold. Notices tells of work that it cannot hold. Beside a *SubmoduleError, the commit is made and returned.
+// need for salvage, and a person's hold. Notices tells of work that it cannot hold.
+// Beside a *SubmoduleError or a *PrivateLinesError, the commit is made and returned.
 func (w *Worktree) Checkpoint(ctx context.Context, keep Keep) (string, error) {
 	commit, unkept, err := w.checkpoint(ctx, keep)
 	if err != nil {
 		return "", fmt.Errorf("save the work in %s, where it stays: %w", w.Dir, err)
 	}
-	if unkept != nil {
-		return commit, unkept
-	}
-	return commit, nil
+	return commit, errors.Join(unkept...)
 }
 
 // Edited lists the files that differ from the worktree's commit, and that git does not ignore.
@@ -68,7 +72,7 @@ func (w *Worktree) salvage(ctx context.Context) error {
 	return nil
 }
 
-func (w *Worktree) checkpoint(ctx context.Context, keep Keep) (commit string, unkept *SubmoduleError, err error) {
+func (w *Worktree) checkpoint(ctx context.Context, keep Keep) (commit string, unkept []error, err error) {
 	if keep.Ref != "" {
 		if err := mustBePrivate(keep.Ref); err != nil {
 			return "", nil, err
@@ -79,8 +83,12 @@ func (w *Worktree) checkpoint(ctx context.Context, keep Keep) (commit string, un
 		return "", nil, err
 	}
 	g := w.git()
-	if err := errors.Join(stage(ctx, g, work.files), unstage(ctx, g, work.untracked)); err != nil {
+	refused, err := stageMost(ctx, g, work.files)
+	if err := errors.Join(err, unstage(ctx, g, work.untracked)); err != nil {
 		return "", nil, err
+	}
+	if files := slices.Sorted(maps.Keys(refused)); len(files) > 0 {
+		w.tell(fmt.Sprintf("git refuses to add %s, so the change leaves it out: %s", list(files), refused[files[0]]))
 	}
 	tree, err := g.line(ctx, "write-tree")
 	if err != nil {
@@ -96,9 +104,17 @@ func (w *Worktree) checkpoint(ctx context.Context, keep Keep) (commit string, un
 	}
 	beside := cmp.Or(keep.Ref, private+commit)
 	if len(work.inside.paths) > 0 {
-		if unkept, err = w.repo.keepPatch(ctx, work.inside, beside+"-submodules"); err != nil {
+		inside, err := w.repo.keepPatch(ctx, work.inside, beside+"-submodules")
+		if err != nil {
 			return "", nil, err
 		}
+		unkept = append(unkept, inside)
+	}
+	if len(work.mixed.Files) > 0 {
+		if err := w.withhold(ctx, &work.mixed, commit, beside+"-private"); err != nil {
+			return "", nil, err
+		}
+		unkept = append(unkept, &work.mixed)
 	}
 	if err := errors.Join(w.keepLeftOut(ctx, work.leftOut, commit, beside), w.keepShelved(ctx, beside)); err != nil {
 		return "", nil, err
@@ -120,6 +136,7 @@ type work struct {
 	// leftOut were written, and cannot go in.
 	leftOut []string
 	inside  innerEdits
+	mixed   PrivateLinesError
 }
 
 func (w *Worktree) findWork(ctx context.Context, keep Keep) (done work, err error) {
@@ -139,7 +156,8 @@ func (w *Worktree) findWork(ctx context.Context, keep Keep) (done work, err erro
 	var forced []string
 	if len(keep.Only) == 0 && w.indexWasUsed() {
 		forced, done.untracked = w.forced(ctx, keep.Parent)
-		if err := w.labelConflicts(ctx); err != nil {
+		w.claim(ctx)
+		if err := w.labelConflicts(ctx, slices.DeleteFunc(slices.Concat(found.changed, found.untracked), w.untouched)); err != nil {
 			return done, err
 		}
 	}
@@ -164,10 +182,13 @@ func (w *Worktree) findWork(ctx context.Context, keep Keep) (done work, err erro
 		w.tell("git cannot read " + list(odd) + " as a plain file, so the change leaves it out")
 	}
 	except := matcher(keep.Except)
-	done.leftOut = slices.DeleteFunc(lacking(slices.Sorted(maps.Keys(written)), done.files), func(file string) bool {
-		return written[file] == w.state.Written[file] || except(file) || w.untouched(file)
+	done.leftOut = slices.DeleteFunc(lacking(slices.Sorted(maps.Keys(written)), slices.Concat(done.files, odd)), func(file string) bool {
+		taken := strings.HasSuffix(file, "/") && slices.ContainsFunc(done.files, func(other string) bool { return strings.HasPrefix(other, file) })
+		return taken || written[file] == w.state.Written[file] || except(file) || w.untouched(file)
 	})
-	return done, w.takeBack(ctx, slices.DeleteFunc(found.untracked, unwanted))
+	done.mixed, err = w.takeBack(ctx, done.files)
+	done.files = lacking(done.files, done.mixed.Files)
+	return done, err
 }
 
 // mendIndex undoes what a git that was killed may have done to muster's index.
@@ -182,7 +203,7 @@ func (w *Worktree) mendIndex(ctx context.Context) error {
 // their files are kept. Those that .gitmodules declares stay, and are left in nested.
 func (w *Worktree) surveyWork(ctx context.Context, g git, named []string) (survey, error) {
 	for {
-		found, err := takeSurvey(ctx, g, evenIgnored(named)...)
+		found, err := takeSurvey(ctx, g, append(w.privateExcludes(), evenIgnored(named)...)...)
 		opened := false
 		for folder := range found.folders {
 			opened = blocker(w.Dir, folder) == "" && openUp(filepath.Join(w.Dir, folder)) || opened

@@ -7,11 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"time"
-
-	"muster/internal/text"
 )
 
 // furnish adds what a checkout of commit lacks, and removes the repositories that git's cleaning overlooks.
@@ -43,13 +39,13 @@ func (w *Worktree) furnish(ctx context.Context, commit string, found survey) err
 			}
 		}
 	}
+	if err := w.renewPrivate(ctx, commit); err != nil {
+		return err
+	}
 	if w.state.Room || !w.state.Hooked {
 		if err := w.postCheckout(ctx, commit); err != nil {
 			return err
 		}
-	}
-	if err := w.renewPrivate(ctx, commit); err != nil {
-		return err
 	}
 	w.state.Dir, w.state.Commit = w.Dir, commit
 	return nil
@@ -85,55 +81,4 @@ func (w *Worktree) counterpart(file string) string {
 		}
 	}
 	return ""
-}
-
-const postCheckoutTimeout = 10 * time.Minute
-
-// postCheckout runs the user's hook as `git worktree add` would. What it makes is nobody's work.
-func (w *Worktree) postCheckout(ctx context.Context, commit string) error {
-	const hook = "post-checkout"
-	if hooked, err := w.repo.hasHook(ctx, hook); !hooked {
-		return err
-	}
-	if err := w.poseAsLinked(ctx, commit); err != nil {
-		return err
-	}
-	exit, err := w.repo.supervised(ctx, w.Dir, Committing{Env: slices.Concat(w.repo.git.env, w.Env()), Timeout: postCheckoutTimeout},
-		"hook", "run", "--ignore-missing", hook, "--", strings.Repeat("0", len(commit)), commit, "1")
-	if err != nil {
-		return err
-	}
-	if exit.Code != 0 || exit.TimedOut {
-		w.tell("your post-checkout hook failed in a worktree: " + text.Tail(strings.TrimSpace(exit.Tail), 400))
-	}
-	if w.state.Room {
-		if err := w.Restore(ctx); err != nil {
-			return err
-		}
-	}
-	made, err := w.Edited(ctx)
-	for _, file := range made {
-		w.state.Planted[file] = fingerprint(filepath.Join(w.Dir, file))
-	}
-	// What git does not ignore goes when the worktree is reused, and must be made again.
-	w.state.Hooked = len(made) == 0
-	return err
-}
-
-// poseAsLinked makes the worktree look like a linked one of the user's repository, which keeps no record of it.
-// That is how a hook finds the checkout, to copy files from there.
-func (w *Worktree) poseAsLinked(ctx context.Context, commit string) error {
-	if exists(filepath.Join(w.repo.CommonDir, "reftable")) {
-		// Only git can write a HEAD that is kept in a table.
-		return w.renewPrivate(ctx, commit)
-	}
-	config, err := w.repo.configuration(ctx)
-	dir := filepath.Join(w.slot, "linked")
-	if err := errors.Join(err, removeAll(dir), removeAll(w.privateDir())); err != nil {
-		return err
-	}
-	return errors.Join(
-		writeFiles(dir, map[string]string{"HEAD": commit + "\n", "commondir": w.repo.CommonDir + "\n", "gitdir": w.privateDir() + "\n"}),
-		copyFile(w.index(), filepath.Join(dir, "index")), w.copyKeys(config, dir),
-		writeFiles(w.Dir, map[string]string{".git": "gitdir: " + dir + "\n"}))
 }

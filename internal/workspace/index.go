@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -93,6 +94,29 @@ func stage(ctx context.Context, g git, files []string) error {
 		return err
 	}
 	return g.givenPaths(reachable).run(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+}
+
+// stageMost is stage for files of which git may refuse some, as for their encoding or a filter that fails. It returns why, by file.
+func stageMost(ctx context.Context, g git, files []string) (map[string]string, error) {
+	refused := map[string]string{}
+	switch err := stage(ctx, g, files); {
+	case exitCode(err) == 0 || ctx.Err() != nil:
+		return refused, err
+	case len(files) == 1:
+		// An index that cannot be written is no fault of the file's.
+		if g.run(ctx, "update-index", "--force-write-index") != nil {
+			return refused, err
+		}
+		refused[files[0]], _, _ = strings.Cut(said(err), "\n")
+		return refused, nil
+	}
+	for half := range slices.Chunk(files, (len(files)+1)/2) {
+		more, err := stageMost(ctx, g, half)
+		if maps.Copy(refused, more); err != nil {
+			return refused, err
+		}
+	}
+	return refused, nil
 }
 
 // unstage takes files out of the index, whatever is on disk.

@@ -26,16 +26,16 @@ var (
 	toolFolders = strings.Fields(`.git node_modules bower_components jspm_packages .yarn .pnpm-store .next .nuxt .output .svelte-kit .angular
 		.turbo .vite .astro .docusaurus .nyc_output .venv .tox .nox .eggs .hypothesis .ipynb_checkpoints site-packages htmlcov .gradle .kotlin
 		.bundle .dart_tool .terraform .build .stack-work .elixir_ls .husky .idea __pycache__ CMakeFiles Pods DerivedData`)
-	// outputFolders hold what is built, where they are at the top of a project. Deeper down they may well be source.
-	outputFolders = strings.Fields(`build _build dist out target bin obj deps vendor coverage tmp temp log logs cache site _site
-		test-results playwright-report storybook-static`)
-	projectFiles = strings.Fields(`package.json go.mod Cargo.toml pyproject.toml setup.py pom.xml build.gradle build.gradle.kts Gemfile
+	// outputFolders hold only what tools make, where they are at the top of a project. Deeper down they may well be source.
+	outputFolders = strings.Fields(`_build dist target obj deps vendor coverage log logs cache _site test-results playwright-report storybook-static`)
+	projectFiles  = strings.Fields(`package.json go.mod Cargo.toml pyproject.toml setup.py pom.xml build.gradle build.gradle.kts Gemfile
 		composer.json mix.exs CMakeLists.txt Makefile conf.py`)
-	outputEndings = strings.Fields(`.log .pid .tmp .bak .orig .swp ~ .o .d .out .map .min.js .min.css .tsbuildinfo .lcov .prof .gcov cache
-		.lock -lock.json -lock.yaml .coverage coverage.xml junit.xml .egg-info .dist-info .dSYM`)
+	outputEndings = strings.Fields(`.log .pid .tmp .bak .orig .swp ~ .o .out .map .min.js .min.css .tsbuildinfo .lcov .prof .gcov .gcda .gcno cache
+		.pyc .class .lock -lock.json -lock.yaml lcov.info junit.xml .egg-info .dist-info .dSYM .DS_Store`)
+	coverageFiles = strings.Fields(`coverage.xml coverage.json coverage.txt coverage.html`)
 )
 
-// madeByTools says whether a file or folder in the worktree looks like a build product, a cache or a dependency.
+// madeByTools says whether a file or folder in the worktree is well known as a tool's, a cache or a log.
 func (w *Worktree) madeByTools(file string, folder bool) bool {
 	dir, name := path.Split(file)
 	holds := func(dir string, names ...string) bool {
@@ -46,7 +46,8 @@ func (w *Worktree) madeByTools(file string, folder bool) bool {
 	case stem != name && slices.ContainsFunc(outputEndings, func(ending string) bool { return strings.HasSuffix(name, ending) }):
 		return true
 	case !folder:
-		return holds(dir, lacking([]string{name + ".in", stem + ".ts", stem + ".tsx", stem + ".scss", stem + ".less", stem + ".pyx"}, []string{name})...)
+		return slices.Contains(coverageFiles, name) || name == ".coverage" || strings.HasPrefix(name, ".coverage.") || path.Ext(name) == ".d" ||
+			holds(dir, lacking([]string{name + ".in", stem + ".ts", stem + ".tsx", stem + ".scss", stem + ".less", stem + ".pyx"}, []string{name})...)
 	case slices.Contains(outputFolders, name):
 		beside, _ := os.ReadDir(filepath.Join(w.Dir, dir))
 		isProject := func(entry os.DirEntry) bool {
@@ -55,17 +56,22 @@ func (w *Worktree) madeByTools(file string, folder bool) bool {
 		if dir == "" || slices.ContainsFunc(beside, isProject) {
 			return true
 		}
-	case name == "lib" && holds(dir, "package.json") && holds(dir, "src"):
+	case name == "build" && holds(dir, "build.gradle", "build.gradle.kts"), name == "bin" && holds(dir, "obj/project.assets.json"):
 		return true
 	}
 	return slices.Contains(toolFolders, name) || holds(file, "CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt")
 }
 
-// written returns the fingerprints of the files beside the commit, ignored or not, that someone may have written by hand.
+// written returns what is beside the commit, ignored or not, but for what tools make. A file that someone may have written by hand
+// has its fingerprint, and any other counts only by being there. A folder of many files is one entry, which ends in a slash.
 // On its way it opens up the folders that git could not enter.
 func (w *Worktree) written(ctx context.Context) (map[string]string, error) {
+	const there = "there"
 	tops, err := w.Untracked(ctx)
 	all := map[string]string{}
+	for _, stray := range w.strays() {
+		all[stray] = there
+	}
 	for _, top := range tops {
 		if w.belowToolFolder(top) {
 			continue
@@ -80,17 +86,22 @@ func (w *Worktree) written(ctx context.Context) (map[string]string, error) {
 				}
 			case entry.IsDir():
 				openUp(name)
-			case len(files) == mostFiles:
-				files = nil
+			case len(files) == 10*mostFiles:
 				return fs.SkipAll
-			default:
+			case entry.Type().IsRegular():
 				files = append(files, file)
 			}
 			return nil
 		})
+		if len(files) > mostFiles {
+			all[top+"/"] = fmt.Sprint(len(files), " files")
+			continue
+		}
 		for _, file := range files {
-			if name := filepath.Join(w.Dir, file); isHandwritten(name) {
+			if name := filepath.Join(w.Dir, file); isHandmade(name) {
 				all[file] = fingerprint(name)
+			} else if !isProgram(name) {
+				all[file] = there
 			}
 		}
 	}
@@ -103,8 +114,21 @@ func (w *Worktree) belowToolFolder(file string) bool {
 	return folder != "." && (slices.Contains(toolFolders, path.Base(folder)) || w.belowToolFolder(folder))
 }
 
-func isHandwritten(file string) bool {
+func isProgram(file string) bool {
+	f, err := os.Open(file)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	start := make([]byte, 8)
+	n, _ := f.Read(start)
+	return slices.ContainsFunc(programStarts, func(way string) bool { return bytes.HasPrefix(start[:n], []byte(way)) })
+}
+
+// isHandmade says whether a file is worth a place on a ref.
+func isHandmade(file string) bool {
 	content, ok := readText(file)
+	ok = ok || len(content) > 0 && isAsset(file)
 	start := bytes.ToLower(content[:min(len(content), 300)])
 	return ok && !bytes.Contains(start, []byte("do not edit")) && !bytes.Contains(start, []byte("@generated")) &&
 		!bytes.Contains(content, []byte("# sourceMappingURL="))
@@ -129,48 +153,96 @@ func (w *Worktree) keepLeftOut(ctx context.Context, files []string, checkpoint, 
 		return err
 	}
 	secret := w.secrets(included)
-	var ignored, own, kept []string
+	var ignored, own, outside, kept, secrets []string
 	for _, file := range files {
-		if slices.Contains(included, file) || slices.Contains(w.state.Borrowed, file) {
+		switch {
+		case strings.HasPrefix(file, "../"):
+			outside = append(outside, file)
+			continue
+		case slices.Contains(included, file) || slices.Contains(w.state.Borrowed, file):
 			own = append(own, file)
-		} else {
+		default:
 			ignored = append(ignored, file)
 		}
-		if !secret(file) {
+		if secret(file) {
+			secrets = append(secrets, file)
+		} else if isHandmade(filepath.Join(w.Dir, file)) {
 			kept = append(kept, file)
 		}
 	}
-	where := ""
-	if len(kept) > 0 {
-		err = withIndex(w.git(), w.index(), func(g git) error {
-			if err := stage(ctx, g, kept); err != nil {
-				return err
-			}
-			tree, err := g.line(ctx, "write-tree")
-			if err == nil {
-				where, err = w.setAside(ctx, tree, checkpoint, ref+"-ignored")
-			}
-			return err
-		})
+	if len(outside) > 0 {
+		w.tell(list(outside) + " was made outside the repository, so it is not part of the change, and is not kept")
 	}
+	where, kept, err := w.setFilesAside(ctx, kept, checkpoint, ref+"-ignored")
 	fate := func(files []string) string {
-		switch unkept := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return slices.Contains(kept, file) }); len(unkept) {
-		case 0:
-			return where
-		case len(files):
-			return "not kept, as there may be secrets in it"
-		default:
-			return where + "; but not " + list(unkept) + ", which may hold secrets"
+		unkept := lacking(files, kept)
+		other := lacking(unkept, secrets)
+		var parts []string
+		if len(unkept) < len(files) {
+			parts = append(parts, where)
 		}
+		if risky := lacking(unkept, other); len(risky) > 0 {
+			parts = append(parts, "not kept, as it may hold secrets: "+byFolder(risky))
+		}
+		if len(other) > 0 {
+			parts = append(parts, "not kept, as it seems made by a tool: "+byFolder(other))
+		}
+		return strings.Join(parts, "; ")
 	}
 	if len(ignored) > 0 && err == nil {
 		w.tell(fmt.Sprintf("git ignores %s, so what was written there was left out of the change (%s); "+
-			"an author brings such a file in with: git add --force", list(ignored), fate(ignored)))
+			"an author brings such a file in with: git add --force", byFolder(ignored), fate(ignored)))
 	}
 	if len(own) > 0 && err == nil {
 		w.tell(fmt.Sprintf("the edits of %s are not on the branch, since that is a copy from the checkout which git does not track (%s)", list(own), fate(own)))
 	}
 	return err
+}
+
+// byFolder names sorted files, with one entry for all that are under the same top folder.
+func byFolder(files []string) string {
+	const shown = 3
+	var entries []string
+	for len(files) > 0 {
+		top, _, _ := strings.Cut(files[0], "/")
+		var names []string
+		for _, file := range files {
+			name, ok := strings.CutPrefix(file, top+"/")
+			if !ok {
+				break
+			}
+			names = append(names, name)
+		}
+		switch {
+		case len(names) <= 1:
+			entries = append(entries, files[0])
+		case len(names) <= shown:
+			entries = append(entries, top+"/{"+list(names)+"}")
+		default:
+			entries = append(entries, fmt.Sprintf("%s/{%s and %d more}", top, list(names[:shown]), len(names)-shown))
+		}
+		files = files[max(1, len(names)):]
+	}
+	return list(entries)
+}
+
+// setFilesAside commits the files that git will take, on top of a checkpoint. It says where, and which.
+func (w *Worktree) setFilesAside(ctx context.Context, files []string, checkpoint, ref string) (where string, kept []string, err error) {
+	if len(files) == 0 {
+		return "", nil, nil
+	}
+	err = withIndex(w.git(), w.index(), func(g git) error {
+		refused, err := stageMost(ctx, g, files)
+		if kept = lacking(files, slices.Collect(maps.Keys(refused))); err != nil {
+			return err
+		}
+		tree, err := g.line(ctx, "write-tree")
+		if err == nil {
+			where, err = w.setAside(ctx, tree, checkpoint, ref)
+		}
+		return err
+	})
+	return where, kept, err
 }
 
 // secrets tells the files that no ref may hold, since any ref can be pushed: those that
@@ -204,7 +276,7 @@ func (w *Worktree) setAside(ctx context.Context, tree, parent, ref string) (stri
 	return fmt.Sprintf("kept on %s: git show %.12s", ref, commit), w.repo.SetRef(ctx, ref, commit)
 }
 
-// keepShelved saves the stash of the private repository, and the branches there that its HEAD does not hold.
+// keepShelved saves the stash of the private repository, and the branches and detached commits there that its HEAD does not hold.
 func (w *Worktree) keepShelved(ctx context.Context, ref string) error {
 	// Git keeps a log of each ref that it moves, and muster writes none.
 	if !exists(filepath.Join(w.privateDir(), "logs")) {
@@ -217,14 +289,27 @@ func (w *Worktree) keepShelved(ctx context.Context, ref string) error {
 		shelved[fmt.Sprint("stash ", i)] = commit
 	}
 	listing, _ := g.output(ctx, "for-each-ref", "--format=%(objectname)%09%(refname)", branches)
-	tips := parseRefs(listing)
+	tips := map[string]string{}
+	for name, commit := range parseRefs(listing) {
+		tips["branch "+strings.TrimPrefix(name, branches)] = commit
+	}
+	moves, _ := g.output(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%gs", "HEAD", "--")
+	for move := range strings.Lines(moves) {
+		// Only a HEAD that was detached is named by its commit. What was amended or reset was given up on purpose.
+		from, _, _ := strings.Cut(strings.TrimPrefix(move, "checkout: moving from "), " ")
+		if len(from) == len(w.state.Commit) && len(distinctCommits([]string{from})) == 1 {
+			if loose, _ := g.line(ctx, "rev-list", "--max-count=1", from, "--not", "--branches", "--"); loose != "" {
+				tips["commit "+from[:12]] = from
+			}
+		}
+	}
 	made, err := w.repo.Lacks(ctx, slices.Collect(maps.Values(tips)))
 	if err != nil {
 		return err
 	}
 	for name, commit := range tips {
 		if slices.Contains(made, commit) && g.run(ctx, "merge-base", "--is-ancestor", commit, "HEAD") != nil {
-			shelved["branch "+strings.TrimPrefix(name, branches)] = commit
+			shelved[name] = commit
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(shelved)) {

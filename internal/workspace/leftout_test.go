@@ -22,9 +22,10 @@ func TestIgnoredWorkIsKeptAndNamedButNotWhatToolsMake(t *testing.T) {
 			agent.Write(files{"installed.cfg": "by set-up", "tuned.cfg": "by set-up"})
 			w.ok(tree.Entrust(t.Context(), w.keep()))
 			agent.Write(files{"src/lib/util.txt": "new", "src/build/plan.txt": "new", "tuned.cfg": "edited",
-				"node_modules/a/index.js": "x", "dist/app.js": "x", "web/build/app.js": "x", "web/main.js": "x", "src/__pycache__/a.txt": "x",
-				".ruff_cache/a": "x", "env/pyvenv.cfg": "x", "test.log": "x", "app": "\x7fELF\x00", "api.go": "// Code generated. DO NOT EDIT."})
-			agent.Sh("cp settings.ini copy.ini; echo more = 1 >> settings.ini; echo A=1 > .env")
+				"node_modules/a/index.js": "x", "dist/app.js": "x", "web/dist/app.js": "x", "web/main.js": "x", "src/__pycache__/a.txt": "x",
+				".ruff_cache/a": "x", "env/pyvenv.cfg": "x", "test.log": "x", "app": "\x7fELF\x00",
+				"bin/deploy.sh": "new", "logo.png": "\x00", "target/a": "x", ".coverage": "x", "coverage.out": "x", "api.go": "// Code generated. DO NOT EDIT."})
+			agent.Sh("cp settings.ini copy.ini; echo more = 1 >> settings.ini; echo A=1 > .env; mkdir many ../newlib; cd many; touch $(seq 201)")
 			if ending == "kill" {
 				tree.Release()
 				w.restart()
@@ -33,10 +34,10 @@ func TestIgnoredWorkIsKeptAndNamedButNotWhatToolsMake(t *testing.T) {
 				w.checkpoint(tree)
 			}
 			w.is("changes", w.changes(w.keep().Ref), "")
-			w.is("kept", w.aside("-ignored"), "src/build/plan.txt src/lib/util.txt tuned.cfg")
+			w.is("kept", w.aside("-ignored"), "bin/deploy.sh logo.png src/build/plan.txt src/lib/util.txt tuned.cfg")
 			notices := tree.Notices()
-			for _, words := range []string{"git ignores .env, copy.ini, src/build/plan.txt, src/lib/util.txt, tuned.cfg, so", w.keep().Ref + "-ignored",
-				"but not .env, copy.ini, which", "the edits of settings.ini are not on the branch"} {
+			for _, words := range []string{"git ignores .env, api.go, bin/deploy.sh, copy.ini, logo.png, many/, src/{build/plan.txt, lib/util.txt}, tuned.cfg, so", w.keep().Ref + "-ignored",
+				"secrets: .env, copy.ini;", "a tool: api.go, many/)", "[../newlib was made outside", "the edits of settings.ini are not on the branch"} {
 				w.fails(fmt.Errorf("%s", notices), words)
 			}
 			w.is("told again", tree.Notices(), "[]")
@@ -67,6 +68,42 @@ func TestAStashAndASideBranchAreKeptWithoutSecrets(t *testing.T) {
 	w.is("a secret on a ref", strings.Contains(w.user.Git("log", "--all", "-p"), "hunter2"), false)
 }
 
+func TestCommitsOnADetachedHeadAreKept(t *testing.T) {
+	w := newWorld(t)
+	tree, agent := w.lease(Want{Branch: "muster/fix", Salvage: w.keep()})
+	left := agent.Sh(`git commit -q --allow-empty -m A; git commit -q --allow-empty --amend -m B
+		git checkout -q --detach; touch idea; git add idea; git commit -qm Idea; git rev-parse HEAD; git checkout -q muster/fix`)
+	w.checkpoint(tree)
+	w.is("kept, and notices", []any{w.aside("-commit-" + left[:12]), len(tree.Notices())}, "[idea 1]")
+}
+
+func TestThePrivateExcludesCount(t *testing.T) {
+	w := newWorld(t)
+	tree, agent := w.lease(Want{Salvage: w.keep()})
+	agent.Sh("echo 'scratch*' >> .git/info/exclude; touch scratch scratch2; git add -f scratch2")
+	w.is("changes, and kept", []string{w.changes(w.checkpoint(tree)), w.aside("-ignored")}, "[A:scratch2 scratch]")
+}
+
+func TestAnAuthorMayClaimWhatSetUpWrote(t *testing.T) {
+	w := newWorld(t)
+	tree, agent := w.lease(Want{})
+	agent.Sh("echo set-up | tee README.md src/app.txt junk")
+	w.ok(tree.Disown(must(tree.Edited(t.Context()))))
+	w.ok(tree.Entrust(t.Context(), w.keep()))
+	w.fails(fmt.Errorf("%s", tree.Notices()), "changed README.md, src/app.txt, which")
+	agent.Sh("git add README.md; git commit -qm Mine")
+	w.is("changes", w.changes(w.checkpoint(tree)), "M:README.md")
+}
+
+func TestAFileThatGitRefusesStrandsNothing(t *testing.T) {
+	w := newWorld(t)
+	w.base = w.user.Commit("Encode", files{".gitattributes": "*.ps1 working-tree-encoding=UTF-16\n"})
+	tree, agent := w.lease(Want{Salvage: w.keep()})
+	agent.Sh("echo hi | tee a b.ps1 c d.local.ps1")
+	w.is("changes", w.changes(w.checkpoint(tree)), "A:a A:c")
+	w.fails(fmt.Errorf("%s", tree.Notices()), "git refuses to add b.ps1")
+}
+
 func TestAnOddFileStrandsNothing(t *testing.T) {
 	w := newWorld(t)
 	tree, agent := w.lease(Want{Salvage: w.keep()})
@@ -88,7 +125,9 @@ func TestOnlyAMergesMarkersCount(t *testing.T) {
 		"sed -i.x 1d README.md": "[README.md]",
 		"mv README.md moved.md": "[moved.md]",
 		"echo both > README.md": "[]",
-		"echo a > README.md; git stash -q; echo b > README.md; git commit -qam b; git stash pop || git stash drop": "[README.md]",
+		"echo a > README.md; git stash -q; echo b > README.md; git commit -qam b; git stash pop || git stash drop":                                                      "[README.md]",
+		"echo a > README.md; git stash -q; echo b > README.md; git commit -qam b; git stash pop || git commit -qam c":                                                   "[README.md]",
+		"echo a | tee README.md src/app.txt; git stash -q; echo b > src/app.txt; git commit -qam b; git stash pop || git add -A; git commit -qm c; git reset -q --hard": "[src/app.txt]",
 	} {
 		later := w.work(w.work(merged, script+"; rm -f *.x"), example)
 		w.is("after "+script, must(w.repo.Change(t.Context(), w.base, later)).Markers, want)
@@ -111,29 +150,44 @@ func TestBulkyFiles(t *testing.T) {
 
 func TestTheUsersUncommittedLinesStayOutOfAnAuthorsWork(t *testing.T) {
 	const committed, uncommitted = "# Rules\nOld rule.\nKeep it short.", "# Rules\nKeep it short.\nMy private note.\n"
-	for name, c := range map[string]struct{ script, want string }{
-		"added to":  {"echo One. >> CLAUDE.md", committed + "\nOne.\n"},
-		"edited":    {`printf '# Laws\nKeep it short.\nMy private note.\n' > CLAUDE.md`, "# Laws\nOld rule.\nKeep it short.\n"},
-		"reordered": {`printf '# Rules\nMy private note.\nOne.\nKeep it short.\n' > CLAUDE.md`, "# Rules\nOld rule.\nOne.\nKeep it short.\n"},
-		"reworded":  {`printf '# Rules\nKeep it short.\n- my private notes\nOne.\n' > CLAUDE.md`, committed + "\nOne.\n"},
-		"restored":  {"git restore CLAUDE.md", committed},
-		"copied":    {"cp CLAUDE.md AGENTS.md", committed},
+	for name, c := range map[string]struct{ script, want, changes, withheld string }{
+		"added to":  {"echo One. >> CLAUDE.md", committed + "\nOne.\n", "M:CLAUDE.md", ""},
+		"edited":    {`printf '# Laws\nKeep it short.\nMy private note.\n' > CLAUDE.md`, "# Laws\nOld rule.\nKeep it short.\n", "M:CLAUDE.md", ""},
+		"restored":  {"git restore CLAUDE.md", committed, "", ""},
+		"common":    {`printf 'import os\nRun all of the tests first.\nfrom pathlib import Path\n' > a.py`, committed, "A:a.py", ""},
+		"reordered": {`printf 'My private note.\n# Rules\nKeep it short.\n' > CLAUDE.md`, committed, "", "CLAUDE.md"},
+		"replaced":  {`printf '# Rules\nKeep it short.\nMy own note.\n' > CLAUDE.md`, committed, "", "CLAUDE.md"},
+		"copied":    {"git diff > a.patch; touch new; printf '// My private\n// note' >> src/app.txt", committed, "A:new", "a.patch src/app.txt"},
+		"borrowed":  {"mv CLAUDE.local.md notes.md", committed, "", "notes.md"},
+		"json":      {`printf '{\n"mine": "private",\n"a": 1\n,"b": 2}\n' > .mcp.json`, committed, "M:.mcp.json", ""},
+		"bad json":  {`printf '{\n"mine": "private",\n"b": 2}\n' > .mcp.json; printf '{\n"a": 1,\n"mine": 2\n,"b": 3\n}\n' > .claude/a.json`, committed, "M:.mcp.json", ".claude/a.json"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
-			w.base = w.user.Commit("Instruct", files{"CLAUDE.md": committed})
-			w.user.Write(files{"CLAUDE.md": uncommitted})
+			w.base = w.user.Commit("Instruct", files{"CLAUDE.md": committed, "README.md": "Run all of the tests first.\n",
+				".mcp.json": "{\n\"a\": 1\n}\n", ".claude/a.json": "{\n\"a\": 1,\n\"z\": 0,\n\"y\": 0}\n"})
+			w.user.Write(files{"CLAUDE.md": uncommitted, "CLAUDE.local.md": "Run all of the tests first.\nThe private host is db7.\n",
+				".mcp.json": "{\n\"mine\": \"private\",\n\"a\": 1\n}\n", ".claude/a.json": "{\n\"a\": 1,\n\"mine\": 2\n}\n",
+				".claude/hook.py": "import os\nfrom pathlib import Path\nrun()\n"})
 			origin := must(w.repo.SnapshotPaths(t.Context(), w.base, instructions))
 			tree, agent := w.lease(Want{})
 			must(tree.Lend(t.Context(), origin, w.base, instructions))
 			w.ok(tree.Entrust(t.Context(), w.keep()))
 			w.is("shown", agent.Read("CLAUDE.md"), uncommitted)
-			agent.Sh(c.script)
-			tree.Release()
-			w.ok(w.pool.Salvage(t.Context()))
-			content, _, _ := w.repo.ReadFile(t.Context(), w.keep().Ref, "CLAUDE.md")
-			w.is("committed", content, c.want)
-			w.is("private", strings.Contains(w.user.Git("show", w.keep().Ref), "private"), false)
+			agent.Sh(c.script + "; git add -A")
+			commit, err := tree.Checkpoint(t.Context(), w.keep())
+			content, _, _ := w.repo.ReadFile(t.Context(), commit, "CLAUDE.md")
+			w.is("committed", []string{content, w.changes(commit)}, []string{c.want, c.changes})
+			w.is("private", strings.Contains(w.user.Git("show", commit), "private"), false)
+			if c.withheld == "" {
+				w.ok(err)
+				return
+			}
+			sources := errorOf[*PrivateLinesError](w, err).Sources
+			w.is("kept", w.aside("-private"), c.withheld)
+			w.ok(tree.Switch(t.Context(), commit))
+			must(tree.Lend(t.Context(), origin, w.base, instructions))
+			w.is("shown as committed in the next try", agent.Read("CLAUDE.md") == committed, sources[0] == "CLAUDE.md")
 		})
 	}
 }

@@ -1,7 +1,9 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,10 +12,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/agnivade/levenshtein"
-
-	"muster/internal/triage"
 )
 
 // lent is a tracked file that an author is shown with the user's uncommitted edits in it.
@@ -22,39 +20,32 @@ type lent struct {
 	Shown     []byte `json:"shown"`
 }
 
-// takeBack leaves only the author's edits in the files that were lent, and in the new ones that were copied from those.
-func (w *Worktree) takeBack(ctx context.Context, added []string) error {
+// takeBack leaves only the author's edits in the files that were lent. It returns those of the changed files that still hold the user's.
+func (w *Worktree) takeBack(ctx context.Context, changed []string) (mixed PrivateLinesError, err error) {
 	for _, file := range slices.Sorted(maps.Keys(w.state.Lent)) {
-		l := w.state.Lent[file]
-		committed, shown := lines(l.Committed), lines(l.Shown)
-		private := slices.DeleteFunc(lacking(shown, committed), func(line string) bool { return strings.TrimSpace(line) == "" })
-		for _, name := range append([]string{file}, added...) {
-			content, ok := readText(filepath.Join(w.Dir, name))
-			edited := lines(content)
-			copied := triage.IsProse(name) && len(private) > 0 && len(lacking(private, edited)) == 0
-			if !ok || w.untouched(name) || blocker(w.Dir, name) != "" || name != file && !copied {
-				continue
-			}
-			merged, dropped, err := w.transplant(ctx, shown, edited, committed)
-			if err != nil {
-				return err
-			}
-			if slices.Equal(merged, committed) {
-				merged = []string{string(l.Committed)}
-			}
-			if dropped {
-				w.tell("the author reworded lines of " + file + " that you have not committed; those are not on the branch")
-			}
-			if err := os.WriteFile(filepath.Join(w.Dir, name), []byte(strings.Join(merged, "")), 0o666); err != nil {
-				return err
-			}
+		l, name := w.state.Lent[file], filepath.Join(w.Dir, file)
+		edited, ok := readText(name)
+		if !ok || !slices.Contains(changed, file) || blocker(w.Dir, file) != "" {
+			continue
+		}
+		merged, clean, err := w.merge(ctx, lines(l.Shown), lines(edited), lines(l.Committed))
+		if err != nil {
+			return mixed, err
+		}
+		content := []byte(strings.Join(merged, ""))
+		if slices.Equal(merged, lines(l.Committed)) {
+			content = l.Committed
+		}
+		if !clean || json.Valid(edited) && !json.Valid(content) {
+			mixed.add(file, file, lacking(lines(l.Shown), lines(l.Committed))...)
+			continue
 		}
 		delete(w.state.Lent, file)
-		if err := w.save(); err != nil {
-			return err
+		if err := cmp.Or(os.WriteFile(name, content, 0o666), w.save()); err != nil {
+			return mixed, err
 		}
 	}
-	return nil
+	return mixed, w.findPrivateLines(ctx, changed, &mixed)
 }
 
 // lines splits text so that each line has its end.
@@ -66,9 +57,9 @@ func lines(content []byte) []string {
 	return all
 }
 
-// transplant does to onto what turned from into to. Unlike a merge it has no conflicts: a line that
-// only from has stays out, even where it was moved or reworded, which dropped reports.
-func (w *Worktree) transplant(ctx context.Context, from, to, onto []string) (merged []string, dropped bool, err error) {
+// merge does to onto what turned from into to. Unlike git's merge, it takes edits of
+// neighbouring lines, and is unclean only where both sides put something different in place of a line.
+func (w *Worktree) merge(ctx context.Context, from, to, onto []string) (merged []string, clean bool, err error) {
 	ours, err := w.diffLines(ctx, from, onto)
 	if err != nil {
 		return nil, false, err
@@ -77,47 +68,27 @@ func (w *Worktree) transplant(ctx context.Context, from, to, onto []string) (mer
 	if err != nil {
 		return nil, false, err
 	}
-	var gone []string
-	for i, line := range from {
-		if ours.removed[i] && theirs.removed[i] {
-			gone = append(gone, strings.TrimSpace(line))
-		}
-	}
 	for i := range len(from) + 1 {
-		merged = append(merged, ours.added[i]...)
-		for _, line := range theirs.added[i] {
-			switch {
-			case slices.Contains(ours.added[i], line):
-			case !slices.Contains(onto, line) && slices.ContainsFunc(gone, func(private string) bool { return resembles(strings.TrimSpace(line), private) }):
-				dropped = dropped || !slices.Contains(gone, strings.TrimSpace(line))
-			default:
-				merged = append(merged, line)
-			}
+		if merged = append(merged, ours.added[i]...); !slices.Equal(ours.added[i], theirs.added[i]) {
+			merged = append(merged, theirs.added[i]...)
 		}
-		if i < len(from) && !ours.removed[i] && !theirs.removed[i] {
+		ourNew, weRemoved := ours.replaced[i]
+		theirNew, theyRemoved := theirs.replaced[i]
+		if weRemoved && theyRemoved && !slices.Equal(ourNew, theirNew) {
+			return nil, false, nil
+		}
+		if i < len(from) && !weRemoved && !theyRemoved {
 			merged = append(merged, from[i])
 		}
 	}
-	return merged, dropped, nil
+	return merged, true, nil
 }
 
-func resembles(line, other string) bool {
-	const telling, longest = 4, 2000
-	if min(len(line), len(other)) < telling {
-		return false
-	}
-	return strings.Contains(line, other) || strings.Contains(other, line) ||
-		max(len(line), len(other)) < longest && 2*levenshtein.ComputeDistance(line, other) < len(other)
-}
-
-// lineDiff says which lines of a text were removed, and which were added before each.
-type lineDiff struct {
-	removed map[int]bool
-	added   map[int][]string
-}
+// lineDiff says what took the place of each line of a text that was removed, and which lines were added before each.
+type lineDiff struct{ replaced, added map[int][]string }
 
 func (w *Worktree) diffLines(ctx context.Context, from, to []string) (lineDiff, error) {
-	diff := lineDiff{removed: map[int]bool{}, added: map[int][]string{}}
+	diff := lineDiff{replaced: map[int][]string{}, added: map[int][]string{}}
 	dir := filepath.Join(w.slot, "lines")
 	defer os.RemoveAll(dir)
 	if err := writeFiles(dir, map[string]string{"from": strings.Join(from, ""), "to": strings.Join(to, "")}); err != nil {
@@ -138,7 +109,7 @@ func (w *Worktree) diffLines(ctx context.Context, from, to []string) (lineDiff, 
 				return diff, fmt.Errorf("read git's diff: %w", err)
 			}
 			for i := start; i < end; i++ {
-				diff.removed[i] = true
+				diff.replaced[i] = to[newStart:newEnd]
 			}
 			diff.added[start] = to[newStart:newEnd]
 		}

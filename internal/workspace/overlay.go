@@ -28,13 +28,22 @@ func (w *Worktree) Lend(ctx context.Context, commit, base string, globs []string
 	if err != nil {
 		return nil, err
 	}
+	private, err := diffTrees(ctx, w.repo.git, base, commit)
+	if err != nil {
+		return nil, err
+	}
+	w.state.Uncommitted = uncommitted{From: base, To: commit}
+	for _, e := range private {
+		w.state.Uncommitted.Files = append(w.state.Uncommitted.Files, e.path)
+	}
+	w.state.Uncommitted.Files = Matching(w.state.Uncommitted.Files, globs)
 	if len(edits) > 0 {
 		worked, err := w.differences(ctx, base, globs)
 		if err != nil {
 			return nil, err
 		}
 		edits = slices.DeleteFunc(edits, func(e edit) bool {
-			return slices.ContainsFunc(worked, func(other edit) bool { return other.path == e.path })
+			return e.old != "" && slices.Contains(w.state.Unlent, e.path) || slices.ContainsFunc(worked, func(other edit) bool { return other.path == e.path })
 		})
 	}
 	loans := map[string]lent{}
@@ -129,12 +138,18 @@ func (w *Worktree) plant(ctx context.Context, commit string, edits []edit) error
 	if err := place(ctx, w.repo.git.at(w.repo.gitDir, w.Dir), commit, edits); err != nil {
 		return fmt.Errorf("put files in place in %s: %w", w.Dir, err)
 	}
-	return w.Disown(files)
+	w.state.Disowned = lacking(w.state.Disowned, files)
+	return w.markPlanted(files)
 }
 
 // Disown says that the files, as they are now, are nobody's work, as when set-up made them.
-// A checkpoint, or a salvage, takes one only if it is edited later.
+// A checkpoint, or a salvage, takes one only if it is edited later, or given to `git add`.
 func (w *Worktree) Disown(files []string) error {
+	w.state.Disowned = append(w.state.Disowned, files...)
+	return w.markPlanted(files)
+}
+
+func (w *Worktree) markPlanted(files []string) error {
 	for _, file := range files {
 		w.state.Planted[file] = fingerprint(filepath.Join(w.Dir, file))
 	}

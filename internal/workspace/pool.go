@@ -107,6 +107,7 @@ func (p *Pool) take(ctx context.Context, want Want) (*Worktree, error) {
 
 func (w *Worktree) begin(ctx context.Context, want Want) error {
 	if want.AsLeft != "" && want.AsLeft == w.state.Stamp && want.Commit == w.state.Commit && isFolder(w.Tmp) && isFolder(w.Dir) {
+		w.givenSettings = w.gitSettings()
 		return w.pointAtCheckout()
 	}
 	w.state.Branch = cmp.Or(want.Branch, w.state.Branch)

@@ -35,6 +35,10 @@ func (w *Worktree) renewPrivate(ctx context.Context, commit string) error {
 	if err != nil {
 		return err
 	}
+	if w.state.StampedAround {
+		w.state.Stamp = ""
+	}
+	defer func() { w.givenSettings = w.gitSettings() }()
 	dir, common := w.privateDir(), w.repo.CommonDir
 	if err := removeAll(dir); err != nil {
 		return err

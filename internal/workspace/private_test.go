@@ -99,6 +99,36 @@ func TestPostCheckoutFurnishesAWorktreeAndEachRoom(t *testing.T) {
 	w.is("notices", room.Notices(), "[your post-checkout hook failed in a worktree: no network]")
 }
 
+func TestPostCheckoutReachesNothingOfTheUsers(t *testing.T) {
+	w := newWorld(t)
+	w.user.Write(files{".env": "KEY=1\n", "deps/mine": ""})
+	w.hook("post-checkout", `test -f .git || exit 1; main=$(git worktree list --porcelain | sed -n '1s/^worktree //p'); ln -s "$main/.env" "$main/deps" .
+		touch "$(git rev-parse --git-path hooks)/pre-push"; git config --local core.hooksPath .husky; git remote add extra ../extra; git tag v9`)
+	before := w.gitFolder()
+	for _, room := range []bool{false, true} {
+		tree, agent := w.lease(Want{Room: room})
+		w.is("the worktree", agent.Sh("git config core.hooksPath; find . -type l; cat .env"), ".husky\nKEY=1")
+		w.is("notices", strings.HasPrefix(strings.Join(tree.Notices(), ""), "your post-checkout hook links .env, deps into"), true)
+	}
+	w.is("the user's git folder", w.gitFolder(), before)
+}
+
+func TestAStampGoesWithWhatSetUpLeftAroundTheWorktree(t *testing.T) {
+	w := newWorld(t)
+	for script, lost := range map[string]bool{"mkdir $TMPDIR/environ": false, "touch $TMPDIR/a": true, "mkdir ../build": true,
+		"ln -s $PWD ../../alias": true, "git config a.b c": true, "touch .git/hooks/pre-commit": true} {
+		tree, agent := w.lease(Want{})
+		agent.Sh("TMPDIR=" + tree.Tmp + "; " + script)
+		w.is("changed by "+script, tree.ChangedAround(), lost)
+		tree.SetStamp("set up")
+		agent.Sh("touch " + tree.Tmp + "/an-authors")
+		tree.Release()
+		tree, _ = w.lease(Want{})
+		w.is("lost after "+script, tree.Stamp() == "", lost)
+		tree.Release()
+	}
+}
+
 func TestMusterInAWorktreeFindsTheCheckout(t *testing.T) {
 	w := newWorld(t)
 	tree, _ := w.lease(Want{})

@@ -7,20 +7,62 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+
+	"muster/internal/triage"
 )
 
 // What an author says through the private index, and the files alone cannot.
 
+// privateIndex is in the user's git folder if the worktree is a linked one, as the first version made them.
+func (w *Worktree) privateIndex() string { return filepath.Join(gitDirOf(w.Dir), "index") }
+
 // indexWasUsed says whether any git has written the private index since muster did.
 func (w *Worktree) indexWasUsed() bool {
-	theirs := filepath.Join(w.privateDir(), "index")
-	return exists(theirs) && fingerprint(theirs) != fingerprint(w.index())
+	return exists(w.privateIndex()) && fingerprint(w.privateIndex()) != fingerprint(w.index())
+}
+
+// privateExcludes makes git ls-files heed the private info/exclude.
+func (w *Worktree) privateExcludes() []string {
+	file := filepath.Join(w.privateDir(), "info", "exclude")
+	if _, ok := readText(file); !ok {
+		return nil
+	}
+	return []string{"--exclude-from=" + file}
+}
+
+// tellDisowned names the tracked files whose edits a checkpoint would leave out.
+func (w *Worktree) tellDisowned(ctx context.Context) error {
+	if len(w.state.Disowned) == 0 {
+		return nil
+	}
+	found, err := takeSurvey(ctx, w.git())
+	if tracked := lacking(found.changed, lacking(found.changed, w.state.Disowned)); len(tracked) > 0 {
+		w.tell("set-up or a hook changed " + list(tracked) + ", which stays out of the change unless an author edits it or runs `git add` on it")
+	}
+	return err
+}
+
+// claim makes work of the disowned files that the author has added as they are.
+func (w *Worktree) claim(ctx context.Context) {
+	if len(w.state.Disowned) == 0 {
+		return
+	}
+	g := w.git().using(w.privateIndex())
+	added, broken := g.fields(ctx, "diff-index", "--cached", "-z", "--name-only", "--no-renames", w.state.Commit, "--")
+	differ, err := g.fields(ctx, "ls-files", "-z", "--modified")
+	if broken != nil || err != nil {
+		return
+	}
+	for _, file := range lacking(added, slices.Concat(differ, lacking(added, w.state.Disowned))) {
+		delete(w.state.Planted, file)
+	}
 }
 
 // forced returns the ignored files that the author has added with `git add --force`, and taken out with `git rm --cached`.
 func (w *Worktree) forced(ctx context.Context, parent string) (added, removed []string) {
-	ignored := []string{"ls-files", "-z", "--cached", "--ignored", "--exclude-standard"}
-	theirs, broken := w.git().using(filepath.Join(w.privateDir(), "index")).fields(ctx, ignored...)
+	ignored := append([]string{"ls-files", "-z", "--cached", "--ignored", "--exclude-standard"}, w.privateExcludes()...)
+	theirs, broken := w.git().using(w.privateIndex()).fields(ctx, ignored...)
 	ours, err := w.git().fields(ctx, ignored...)
 	if broken != nil || err != nil {
 		return nil, nil
@@ -44,20 +86,34 @@ func lacking(files, others []string) []string {
 	})
 }
 
-// labelConflicts gives the markers of a merge that the author left unfinished, as by `git stash pop`,
+// labelConflicts gives the markers that a merge in the worktree left, as by `git stash pop`,
 // a commit for their label. That is how Change tells a merge's markers from an example.
-func (w *Worktree) labelConflicts(ctx context.Context) error {
-	entries, _ := w.git().using(filepath.Join(w.privateDir(), "index")).fields(ctx, "ls-files", "-z", "--unmerged")
+func (w *Worktree) labelConflicts(ctx context.Context, changed []string) error {
+	var merged []string
+	entries, _ := w.git().using(w.privateIndex()).fields(ctx, "ls-files", "-z", "--unmerged", "--resolve-undo")
 	for _, entry := range entries {
-		_, file, _ := bytes.Cut([]byte(entry), []byte("\t"))
-		name := filepath.Join(w.Dir, string(file))
+		_, file, _ := strings.Cut(entry, "\t")
+		merged = append(merged, file)
+	}
+	// A rebase or a reset makes the index forget its conflicts. Then only files that show examples get the benefit of the doubt.
+	if exists(filepath.Join(gitDirOf(w.Dir), "ORIG_HEAD")) {
+		merged = append(merged, slices.DeleteFunc(slices.Clone(changed), func(file string) bool {
+			return triage.IsProse(file) || triage.IsTest(file) || below(file, fixtureFolders)
+		})...)
+	}
+	for _, file := range slices.Compact(merged) {
+		name := filepath.Join(w.Dir, file)
 		content, ok := readText(name)
-		if !ok || blocker(w.Dir, string(file)) != "" {
+		if !ok || !filepath.IsLocal(file) || blocker(w.Dir, file) != "" || !bytes.Contains(content, []byte("<<<<<<<")) && !bytes.Contains(content, []byte(">>>>>>>")) {
 			continue
+		}
+		before, _, err := w.repo.ReadFile(ctx, w.state.Commit, file)
+		if err != nil {
+			return err
 		}
 		var labelled []byte
 		for line := range bytes.Lines(content) {
-			if label, ok := markerLabel(line); ok && !bytes.HasPrefix(label, []byte(w.state.Commit)) {
+			if label, ok := markerLabel(line); ok && !bytes.HasPrefix(label, []byte(w.state.Commit)) && !strings.Contains(before, string(line)) {
 				line = slices.Concat(line[:len(line)-len(label)], []byte(w.state.Commit+" "), label)
 			}
 			labelled = append(labelled, line...)

@@ -115,6 +115,47 @@ func (w *Worktree) linkNeighbours() error {
 	return errors.Join(errs...)
 }
 
+// strays lists what has been put beside the worktree or its parent, as ../name. The next lease removes it.
+func (w *Worktree) strays() (found []string) {
+	ours, theirs, up := w.Dir, w.repo.Root, "../"
+	for range neighbourhood {
+		parent := filepath.Dir(ours)
+		if parent == w.slot {
+			break
+		}
+		entries, _ := os.ReadDir(parent)
+		for _, entry := range entries {
+			file, neighbour := filepath.Join(parent, entry.Name()), filepath.Join(filepath.Dir(theirs), entry.Name())
+			target, err := os.Readlink(file)
+			if linked := err == nil && (target == neighbour || target == ours || target == w.counterpart(neighbour)); !linked && file != ours {
+				found = append(found, up+entry.Name())
+			}
+		}
+		ours, theirs, up = parent, filepath.Dir(theirs), up+"../"
+	}
+	return found
+}
+
+// ChangedAround says whether anything was left where the next lease will not find it: beside the worktree,
+// in TMPDIR, or in the private repository's configuration and hooks. Caches and muster's own files do not count.
+func (w *Worktree) ChangedAround() bool {
+	temporary, _ := os.ReadDir(w.Tmp)
+	return len(w.strays()) > 0 || w.gitSettings() != w.givenSettings || slices.ContainsFunc(temporary, func(entry os.DirEntry) bool {
+		name := entry.Name()
+		return name != "environ" && name != "changed-files" && !strings.HasPrefix(name, "turn-") && !strings.Contains(name, "compile-cache")
+	})
+}
+
+// gitSettings changes when the private repository's configuration or hooks do.
+func (w *Worktree) gitSettings() string {
+	all, hooks := []string{fingerprint(filepath.Join(w.privateDir(), "config"))}, filepath.Join(w.privateDir(), "hooks")
+	entries, _ := os.ReadDir(hooks)
+	for _, entry := range entries {
+		all = append(all, entry.Name(), fingerprint(filepath.Join(hooks, entry.Name())))
+	}
+	return strings.Join(all, " ")
+}
+
 // neighbours maps the names beside dir to what they stand for. It leaves out what tools keep there,
 // such as .git, .venv and build, which would bring the checkout's own state into the worktree.
 func (w *Worktree) neighbours(dir string, most int) map[string]string {

@@ -28,6 +28,8 @@ type Worktree struct {
 	state state
 	// fresh is set while no earlier lease can have left ignored files.
 	fresh bool
+	// givenSettings is what gitSettings found when the private repository was new.
+	givenSettings string
 }
 
 // state is what a slot remembers between processes.
@@ -47,15 +49,23 @@ type state struct {
 	// Stamp holds for as long as none of Stamped, the top folder's entries at the time, is cleaned away.
 	Stamp   string   `json:"stamp,omitempty"`
 	Stamped []string `json:"stamped,omitempty"`
+	// StampedAround is set if set-up also left something that ChangedAround sees, which no lease hands on.
+	StampedAround bool `json:"stamped_around,omitempty"`
 	// Salvage is set while the files may hold work that is on no ref.
 	Salvage *Keep  `json:"salvage,omitempty"`
 	Held    string `json:"held,omitempty"`
 	// Planted has the fingerprints of files that differ from Commit through no agent's doing.
 	Planted map[string]string `json:"planted,omitempty"`
+	// Disowned are those of Planted that set-up or a hook wrote, which an author may claim.
+	Disowned []string `json:"disowned,omitempty"`
 	// Borrowed are files that an overlay added.
 	Borrowed []string `json:"borrowed,omitempty"`
 	// Lent are the files that an overlay put the user's uncommitted edits in.
 	Lent map[string]lent `json:"lent,omitempty"`
+	// Uncommitted says where to find the user's lines that no checkpoint may hold.
+	Uncommitted uncommitted `json:"uncommitted,omitzero"`
+	// Unlent are files that are shown as committed, since an author's edit could not be parted from the user's.
+	Unlent []string `json:"unlent,omitempty"`
 	// Written is what written found at Entrust, or nil if that was not called.
 	Written map[string]string `json:"written"`
 	// Notices are what nobody has been told yet.
@@ -102,7 +112,7 @@ func (w *Worktree) Stamp() string { return w.state.Stamp }
 
 // SetStamp records what set-up has run here.
 func (w *Worktree) SetStamp(stamp string) {
-	w.state.Stamp, w.state.Stamped = stamp, nil
+	w.state.Stamp, w.state.Stamped, w.state.StampedAround = stamp, nil, stamp != "" && w.ChangedAround()
 	entries, _ := os.ReadDir(w.Dir)
 	for _, entry := range entries {
 		w.state.Stamped = append(w.state.Stamped, entry.Name())
@@ -174,6 +184,7 @@ func (w *Worktree) reset(ctx context.Context, commit string, newLease bool) (err
 	}
 	from, built := w.state.Commit, w.state.Dir != "" && isFolder(w.Dir) && exists(w.index())
 	w.state.Commit, w.state.Borrowed, w.state.Lent, w.state.Written, w.fresh = "", nil, nil, nil, false
+	w.state.Disowned, w.state.Uncommitted = nil, uncommitted{}
 	clear(w.state.Planted)
 	if w.state.Room {
 		w.state.Stamp = ""
