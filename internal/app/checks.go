@@ -97,12 +97,13 @@ func (t trial) try(ctx context.Context, with settings.Settings) (Tried, error) {
 			tried.Checks = append(tried.Checks, ran)
 		}
 	}
+	_, suiteNotRun := with.SuiteNotRun()
 	switch {
 	case failed > 0 && len(tried.Checks) == 0:
 		tried.Verdict = "set-up failed, so no check ran"
 	case failed > 0:
 		tried.Verdict = text.Count(failed, "check") + " failed"
-	case slices.ContainsFunc(with.NotRun, func(gate settings.NotRun) bool { return gate.Main }):
+	case suiteNotRun:
 		tried.Verdict = "the main suite cannot run here, so no run would be verified"
 	case len(tried.Checks) == 0:
 		tried.Verdict = "no check was found or configured; list yours under `checks` in muster.yaml, or try muster init --infer"
@@ -174,11 +175,19 @@ func (a *App) infer(ctx context.Context, t trial) (settings.Settings, error) {
 		before := len(found.Setup) + len(found.Checks)
 		for _, ran := range slices.Concat(tried.Setup, tried.Checks) {
 			// A suite with some failing tests did run, and a run can excuse those.
-			if !ran.Passed() && (ran.SetUp || !ran.OnlyTests) {
+			switch {
+			case len(ran.Rewrote) > 0:
+				a.Notice("left out: `" + ran.Run + "` rewrites " + text.List(ran.Rewrote, 5))
+			case ran.Passed():
+				continue
+			case ran.SetUp || !ran.OnlyTests:
 				a.Notice("left out: " + ran.Failure())
-				failed := func(c settings.Check) bool { return c.Run == ran.Run }
-				found.Setup, found.Checks = slices.DeleteFunc(found.Setup, failed), slices.DeleteFunc(found.Checks, failed)
+			default:
+				a.Notice("kept, though some of its tests fail: " + ran.Run)
+				continue
 			}
+			refused := func(c settings.Check) bool { return c.Run == ran.Run }
+			found.Setup, found.Checks = slices.DeleteFunc(found.Setup, refused), slices.DeleteFunc(found.Checks, refused)
 		}
 		if len(found.Setup)+len(found.Checks) == before {
 			return found, nil

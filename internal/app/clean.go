@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"os"
 	"slices"
 
 	"muster/internal/run"
@@ -15,6 +16,8 @@ type Cleaned struct {
 	// Freed are the runs that have no worktrees now, and Kept those that are live or taken over.
 	Freed []string `json:"freed"`
 	Kept  []string `json:"kept"`
+	// Dependencies is set when the repository's kept dependencies were freed too.
+	Dependencies bool `json:"dependencies,omitempty"`
 	// RemoteRefs counts the private refs that were deleted from the team's remote.
 	RemoteRefs int `json:"remote_refs,omitempty"`
 }
@@ -28,6 +31,8 @@ func (a *App) Clean(ctx context.Context, id string) (Cleaned, error) {
 	if err == nil && id == "" && a.checkout != nil {
 		_ = a.poolOf(a.checkout, trialPool).Remove(ctx) // They are in use.
 		installed := a.installed(a.checkout)
+		entries, _ := os.ReadDir(installed.Dir)
+		cleaned.Dependencies = len(entries) > 0
 		err = errors.Join(installed.Clean(), installed.CleanAbandoned())
 	}
 	return cleaned, err

@@ -80,6 +80,9 @@ func (a *App) Start(ctx context.Context, request Request) (string, error) {
 	if err := a.findAgents(&start.Settings, made.Steps); err != nil {
 		return "", err
 	}
+	if suite, notRun := start.Settings.SuiteNotRun(); notRun && made.Entry.ChangesCode() {
+		a.Notice("this run will not be verified, since the main suite cannot run here: " + suite.String())
+	}
 	if err := os.MkdirAll(config.Home(a.Env), 0o700); err != nil {
 		return "", fail.Invalid("there is nowhere to put worktrees: %v\nset MUSTER_HOME to a folder that you can write to", err)
 	}

@@ -56,7 +56,7 @@ func (a *App) Resume(ctx context.Context, id string, options Options) error {
 				changed.Steps = current.Settings.Steps
 			}
 		}
-		if state.AwaitsEnvironment() {
+		if state.WantsOtherChecks() {
 			p, err := a.plannerAt(ctx, options, func() (string, error) { return state.Base, nil })
 			if err != nil {
 				return nil, err

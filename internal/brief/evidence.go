@@ -74,6 +74,9 @@ func describeCheck(c run.CheckResult) string {
 	details := when(c.Status != run.CheckPassed, text.Tail(c.Output, outputRoom))
 	if c.Status == run.CheckFailed && len(c.Tests) > 0 {
 		details = clip(c.Failure(), 2*outputRoom)
+		for _, test := range c.Tests[:min(len(c.Tests), 3)] {
+			details = joinWith("\n", details, labelled("On the base, "+test.Name+" printed instead:\n", clip(test.BaseOutput, outputRoom)))
+		}
 	}
 	return joinWith("\n",
 		status+": "+c.Run+labelled("  # for ", c.Criterion),

@@ -7,8 +7,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"muster/internal/run"
@@ -28,18 +30,26 @@ type Result struct {
 
 const mostVanished = 200
 
+var duration = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\d.]+ ?m?s\b|duration_ms: [\d.]+`) })
+
 // CompareWith notes what a failure has in common with the same command's result on the base.
 func (r *Result) CompareWith(base Result) {
 	r.FailsOnBase, r.TimedOutOnBase = base.Status == run.CheckFailed, base.TimedOut
 	r.MissingOnBase = r.Missing != "" && r.Missing == base.Missing
 	// Two tests may share a name, and then each old failure excuses one.
-	old := map[string]int{}
+	old, printed := map[string]int{}, map[string]string{}
+	// Times differ in any case.
+	gist := func(output string) string { return duration().ReplaceAllString(output, "") }
 	for _, test := range base.Tests {
 		old[test.Name]++
+		printed[test.Name] = test.Output
 	}
 	for i, test := range r.Tests {
 		r.Tests[i].Old = old[test.Name] > 0
 		old[test.Name]--
+		if was := printed[test.Name]; gist(was) != gist(test.Output) {
+			r.Tests[i].BaseOutput = was
+		}
 	}
 	if !r.OnlyOldFailures() {
 		return

@@ -120,6 +120,11 @@ func TestCompareWith(t *testing.T) {
 	if twice.CompareWith(base); twice.OnlyOldFailures() {
 		t.Error("one old failure excuses two of its name")
 	}
+	other, was := failing(5, nil, "a", "b"), failing(5, nil, "a", "b")
+	other.Tests[0].Output, other.Tests[1].Output, was.Tests[0].Output, was.Tests[1].Output = "boom", "slow (0.2s)", "got 1", "slow (0.31s)"
+	if other.CompareWith(was); other.Tests[0].BaseOutput != "got 1" || other.Tests[1].BaseOutput != "" {
+		t.Errorf("got %+v", other.Tests)
+	}
 	fewer := failing(2, []string{"a", "c"}, "a")
 	if fewer.CompareWith(base); !fewer.OnlyOldFailures() || strings.Join(fewer.Vanished, "; ") != "b; 2 tests that the output does not name" {
 		t.Errorf("got %+v", fewer)

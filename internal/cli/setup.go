@@ -10,6 +10,7 @@ import (
 
 	"muster/internal/app"
 	"muster/internal/config"
+	"muster/internal/text"
 )
 
 func (c *console) setupCommands() []*cobra.Command {
@@ -60,6 +61,9 @@ func triedLines(tried app.Tried) (lines []string) {
 		if ran.SetUp {
 			name = "set-up: " + name
 		}
+		if len(ran.Rewrote) > 0 {
+			name += "  (it rewrites " + text.List(ran.Rewrote, 5) + ")"
+		}
 		if !ran.Passed() {
 			sign, name = "✗", name+"\n"+indent(ran.Failure(), "    ")
 		}
@@ -68,7 +72,7 @@ func triedLines(tried app.Tried) (lines []string) {
 	for _, gate := range tried.NotRun {
 		lines = append(lines, "– cannot run here: "+gate)
 	}
-	return append(lines, fmt.Sprintf("%s, on %.10s, in %.1f s", tried.Verdict, tried.Commit, tried.Seconds))
+	return append(lines, fmt.Sprintf("at %.10s, after %.1f s: %s", tried.Commit, tried.Seconds, tried.Verdict))
 }
 
 func (c *console) doctorCommand() *cobra.Command {

@@ -242,7 +242,7 @@ func (c *console) mergeCommand() *cobra.Command {
 func (c *console) cleanCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "clean [RUN]", Short: "Free the disk", Args: between(0, 1),
-		Long:    "Remove the worktrees of one run, or of all that are not at work. Their edits go on refs first; runs and branches stay.",
+		Long:    "Remove the worktrees of one run, or of all that are not at work. Their edits go on refs first; runs and branches stay.\nWith no run named, the dependencies that are kept between runs go too.",
 		Example: "  muster clean",
 		RunE: c.withApp(func(ctx context.Context, a *app.App, args []string) (err error) {
 			var id string
@@ -258,6 +258,9 @@ func (c *console) cleanCommand() *cobra.Command {
 			lines := []string{"freed the worktrees of " + text.Count(len(cleaned.Freed), "run")}
 			if len(cleaned.Freed) == 0 {
 				lines[0] = "there were no worktrees to free"
+			}
+			if cleaned.Dependencies {
+				lines = append(lines, "freed the kept dependencies, which the next run installs again")
 			}
 			if cleaned.RemoteRefs > 0 {
 				lines = append(lines, "deleted "+text.Count(cleaned.RemoteRefs, "private ref")+" on the team's remote")

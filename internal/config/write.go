@@ -3,7 +3,6 @@ package config
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -47,7 +46,7 @@ func Starter(found settings.Settings) string {
 		}
 	}
 	// The other checks alone must not pass for the project's own.
-	if slices.ContainsFunc(found.NotRun, func(gate settings.NotRun) bool { return gate.Main }) {
+	if _, notRun := found.SuiteNotRun(); notRun {
 		found.Checks = nil
 	}
 	commands("checks", "muster runs these itself, and a change must pass them.", "make test", found.Checks)

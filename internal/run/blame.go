@@ -38,12 +38,17 @@ func (s *State) askAboutBase(stage *Stage, step *Step, reasons []string) []Event
 }
 
 func (s *State) wayOut() string {
-	return "Mend what is missing on this machine, or set `setup` and `checks` in muster.yaml; `muster checks` tries them. Then: muster resume " + s.Start.ID
+	return "Mend what is missing on this machine, or set `setup` and `checks` in muster.yaml; `muster checks` tries them. Then: muster resume " + s.Start.ID +
+		"\nThe run does not see commits made since it began. If the mend is one, cancel the run and start another."
 }
 
-// AwaitsEnvironment reports whether the run waits for the person to mend the machine, or the commands that it was given.
-func (s *State) AwaitsEnvironment() bool {
-	return slices.ContainsFunc(s.OpenAsks(), func(ask *Ask) bool { return ask.Environment })
+// WantsOtherChecks reports whether the person has been told to mend the machine or the commands, so that resuming should look at those anew.
+func (s *State) WantsOtherChecks() bool {
+	if s.End == nil {
+		return slices.ContainsFunc(s.OpenAsks(), func(ask *Ask) bool { return ask.Environment })
+	}
+	_, notRun := s.Settings.SuiteNotRun()
+	return s.End.Status == Done && s.lastWhole() != nil && (notRun || s.reach().blind())
 }
 
 // checks returns what the present pass has run on its code, the final checks too.
@@ -106,14 +111,17 @@ func (s *State) weighOldFailures(stage *Stage) []Event {
 	return s.asks(Ask{Kind: AskRejection, Step: steps[0].ID, Waivable: true, Known: tests, Text: paragraphs(
 		bullets(reasons),
 		"Nothing else fails, and the judges approve. To accept "+text.Count(len(tests), "old failure")+
-			" in this repository, for as long as each keeps failing: muster approve "+s.Start.ID+" --known",
+			" in this repository, until a run sees it pass: muster approve "+s.Start.ID+" --known\nWith --waive instead, this run alone goes on, and is not verified.",
 	)})
 }
 
 // StillFailing returns those of the accepted failures that the run has not seen pass.
 func (s *State) StillFailing(accepted []KnownFailure) []KnownFailure {
 	stage := s.lastStage(func(stage *Stage) bool { return stage.Whole && stage.Status == Done })
-	if stage == nil {
+	// A test that was taken away has not passed.
+	if stage == nil || slices.ContainsFunc(stage.current(plan.PartCheck), func(step *Step) bool {
+		return step.Outcome.Change != nil && len(step.Outcome.Change.Weakened) > 0
+	}) {
 		return accepted
 	}
 	return filter(accepted, func(known KnownFailure) bool {

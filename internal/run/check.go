@@ -33,6 +33,8 @@ type CheckResult struct {
 	// SetUp is set on a set-up command, which is only listed if it failed.
 	SetUp    bool `json:"set_up,omitempty"`
 	TimedOut bool `json:"timed_out,omitempty"`
+	// Rewrote are the tracked files that the command changed. Only `muster checks` looks.
+	Rewrote []string `json:"rewrote,omitempty"`
 	// Missing is the line of the output which says that a program or module is not there.
 	Missing string `json:"missing,omitempty"`
 
@@ -60,6 +62,8 @@ type FailedTest struct {
 	Output string `json:"output,omitempty"`
 	// Old tests fail on the base too.
 	Old bool `json:"old,omitempty"`
+	// BaseOutput is what an old test printed there, if that is something else.
+	BaseOutput string `json:"base_output,omitempty"`
 }
 
 // Passed is true of a flaky check too.

@@ -46,6 +46,9 @@ type Changes struct {
 func (s *State) Resume(changes Changes) ([]Event, error) {
 	goesOn := changes.Target != "" || changes.Pins.Entry != "" && changes.Pins.Entry.ChangesCode() && s.lastWhole() == nil
 	if s.End != nil && !goesOn {
+		if s.WantsOtherChecks() && !changes.Settings.ChecksLike(s.Settings) {
+			return []Event{{Resumed: &Resume{Settings: &changes.Settings}}, {Reopened: &Reopen{}}}, nil
+		}
 		return nil, nil
 	}
 	var events []Event

@@ -152,6 +152,13 @@ func (s *State) briefAuthor(c *Context, stage *Stage, step *Step) {
 	}
 	switch step.Kind {
 	case result.Build:
+		var known []string
+		for _, failure := range s.Start.Known {
+			known = append(known, failure.Test)
+		}
+		if len(known) > 0 {
+			c.Notices = append(c.Notices, "These tests failed before this run, and may go on failing unless the request is about them: "+text.List(known, namesShown))
+		}
 		c.StateCriteria = s.Assessment.Level != triage.Trivial && len(c.Criteria) == 1 && c.Criteria[0].Request
 	case result.Learn:
 		c.Setbacks = s.setbacks()

@@ -71,8 +71,11 @@ func (s *State) apply(e Event) {
 		s.Paused = e.Paused
 	case e.Resumed != nil:
 		s.Paused = nil
-		if e.Resumed.Settings != nil {
-			s.Settings = *e.Resumed.Settings
+		if changed := e.Resumed.Settings; changed != nil {
+			if !changed.ChecksLike(s.Settings) {
+				s.proofs = nil
+			}
+			s.Settings = *changed
 		}
 	case e.Adopted != nil:
 		s.adopted(*e.Adopted)
@@ -252,6 +255,9 @@ func (s *State) finished(o Outcome, at time.Time) {
 		}
 	case o.Fault != nil:
 		step.Status = Pending
+		if o.Fault.Environment {
+			s.Spent.Calls-- // The agent never started.
+		}
 		s.faulted(step, *o.Fault, at)
 	default:
 		s.close(step, Done)

@@ -9,7 +9,7 @@ import (
 type Limits struct {
 	// Unchecked are the changed files that no check reads, and Undecided those that the probes left open.
 	Unchecked []string `json:"unchecked"`
-	Undecided []string `json:"undecided,omitempty"`
+	Undecided []string `json:"undecided"`
 	// NotRun are the project's gates that cannot run here, each with the reason.
 	NotRun []string `json:"not_run"`
 	// KnownFailures are tests that fail on the base too, and were excused.
@@ -19,14 +19,14 @@ type Limits struct {
 }
 
 func (s *State) limits() Limits {
-	l := Limits{Unchecked: []string{}, NotRun: []string{}, KnownFailures: []string{}, Caveats: []string{}}
+	l := Limits{Unchecked: []string{}, Undecided: []string{}, NotRun: []string{}, KnownFailures: []string{}, Caveats: []string{}}
 	if reach := s.reach(); reach != nil {
-		l.Unchecked, l.Undecided = append(l.Unchecked, reach.Unchecked...), reach.Undecided
+		l.Unchecked, l.Undecided = append(l.Unchecked, reach.Unchecked...), append(l.Undecided, reach.Undecided...)
 	}
 	for _, p := range s.proofs {
 		l.KnownFailures = union(l.KnownFailures, p.known...)
 	}
-	var bulky []string
+	var bulky, unproven []string
 	if stage := s.lastStage(func(stage *Stage) bool { return stage.Whole && len(stage.Steps) > 0 }); stage != nil {
 		l.NotRun = s.Settings.GatesNotRun()
 		for _, check := range filter(stage.checks(), CheckResult.SetAside) {
@@ -35,6 +35,9 @@ func (s *State) limits() Limits {
 		for _, step := range stage.current(plan.PartCheck) {
 			if step.Outcome.Change != nil {
 				bulky = step.Outcome.Change.Bulky
+			}
+			if step.Outcome.WithoutFix == BugNotCaught {
+				unproven = []string{BugNotCaught}
 			}
 		}
 	}
@@ -45,8 +48,9 @@ func (s *State) limits() Limits {
 	}
 	say("no check reads: ", l.Unchecked)
 	say("the probes did not decide whether a check reads: ", l.Undecided)
-	say("these tests fail, as they do on the base, and were excused: ", l.KnownFailures)
+	say("these tests fail, on the base too, and were excused: ", l.KnownFailures)
 	say("these gates of the project cannot run here: ", l.NotRun)
+	say("", unproven)
 	say("the branch adds large or binary files: ", bulky)
 	for _, notice := range s.notices {
 		l.Caveats = union(l.Caveats, notice.text)

@@ -48,6 +48,12 @@ type Outcome struct {
 	SetUp SetUp `json:"set_up,omitzero"`
 }
 
+// What a bug fix's new tests show when they run without the fix. One that no check runs must not be said to pass.
+const (
+	BugCaught    = "the new test fails without the fix"
+	BugNotCaught = "no check fails without the fix, so none catches the bug"
+)
+
 // SetUp says what set-up cost.
 type SetUp struct {
 	Seconds float64 `json:"seconds"`

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"muster/internal/plan"
-	"muster/internal/settings"
 	"muster/internal/triage"
 )
 
@@ -143,7 +142,7 @@ func (s *State) proven() bool {
 
 // unverified says why the branch is not verified, or nothing if it is.
 func (s *State) unverified() string {
-	mainSuite := slices.IndexFunc(s.Settings.NotRun, func(gate settings.NotRun) bool { return gate.Main })
+	mainSuite, notRun := s.Settings.SuiteNotRun()
 	switch {
 	case s.doubted:
 		return "the branch has changed since; verify it again with: muster resume " + s.Start.ID
@@ -154,10 +153,10 @@ func (s *State) unverified() string {
 	case slices.ContainsFunc(s.proofs, func(p proof) bool { return p.waived }),
 		slices.ContainsFunc(s.Stages, func(stage *Stage) bool { return !stage.Whole && stage.waived() }):
 		return "a failure was waived"
-	case mainSuite >= 0:
-		return "the main suite cannot run here: " + s.Settings.NotRun[mainSuite].String() + "; provide what it needs, or list what can run under `checks` in muster.yaml"
+	case notRun:
+		return "the main suite cannot run here: " + mainSuite.String() + "; provide what it needs, or list what can run under `checks` in muster.yaml, then: muster resume " + s.Start.ID
 	case s.reach().blind():
-		return "no check reads the source files that changed; add one that does under `checks` in muster.yaml, or set `probe: false`"
+		return "no check reads the source files that changed; add one that does under `checks` in muster.yaml, or set `probe: false`, then: muster resume " + s.Start.ID
 	case slices.ContainsFunc(s.proofs, func(p proof) bool { return p.checked }):
 		return ""
 	case len(s.Settings.Checks) > 0:

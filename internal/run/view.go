@@ -289,7 +289,7 @@ func describe(step *Step) string {
 		}
 	}
 	if slices.ContainsFunc(o.Checks, CheckResult.OnlyOldFailures) {
-		parts = append(parts, "no test fails that passes on the base")
+		parts = append(parts, "its failing tests fail on the base too")
 	}
 	return strings.Join(filter(append(parts, o.WithoutFix), func(part string) bool { return part != "" }), "; ")
 }

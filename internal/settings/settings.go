@@ -3,6 +3,7 @@
 package settings
 
 import (
+	"slices"
 	"time"
 
 	"muster/internal/result"
@@ -101,14 +102,30 @@ func (n NotRun) String() string { return n.Run + " (" + n.Why + ")" }
 
 // WithChecksOf returns the settings with all that newer ones say about checks and set-up.
 func (s Settings) WithChecksOf(newer Settings) Settings {
-	if newer.Checks != nil {
+	// What an agent has inferred stays, unless the person has now said otherwise.
+	if newer.Checks != nil || !slices.Contains(s.Infer, "checks") {
 		s.Checks, s.NotRun = newer.Checks, newer.NotRun
 	}
-	if newer.Setup != nil {
+	if newer.Setup != nil || !slices.Contains(s.Infer, "setup") {
 		s.Setup = newer.Setup
 	}
 	s.Timeouts.Check, s.KnownFailures, s.NoProbe = newer.Timeouts.Check, newer.KnownFailures, newer.NoProbe
 	return s
+}
+
+// ChecksLike reports whether other settings would check a change in the same way.
+func (s Settings) ChecksLike(other Settings) bool {
+	return slices.Equal(Commands(s.Checks), Commands(other.Checks)) && slices.Equal(s.NotRun, other.NotRun) && s.NoProbe == other.NoProbe
+}
+
+// SuiteNotRun returns the main suite, if that cannot run here.
+func (s Settings) SuiteNotRun() (NotRun, bool) {
+	for _, gate := range s.NotRun {
+		if gate.Main {
+			return gate, true
+		}
+	}
+	return NotRun{}, false
 }
 
 // GatesNotRun words each gate that cannot run here. It is never nil.

@@ -160,10 +160,9 @@ func (t *try) tryWithoutFix(ctx context.Context, diff workspace.Diff) error {
 	case err != nil || failed != nil && failed.TimedOut:
 		return err
 	case failed != nil:
-		t.outcome.WithoutFix = "the new test fails without the fix"
+		t.outcome.WithoutFix = run.BugCaught
 	default:
-		// The test may never have run, so nothing is said of it.
-		t.outcome.WithoutFix = "no check notices when the fix is taken away, so none catches the bug"
+		t.outcome.WithoutFix = run.BugNotCaught
 	}
 	return nil
 }

@@ -32,6 +32,25 @@ func (x *Executor) TryChecks(ctx context.Context, with settings.Settings, commit
 			early = append(early, c.Run)
 		}
 	}
-	checks, err := t.runInRoom(ctx, slices.Concat(early, final))
-	return verdicts(slices.Concat(setUp, checks)), err
+	results := verdicts(setUp)
+	for _, command := range slices.Concat(early, final) {
+		ran, err := t.runInRoom(ctx, []string{command})
+		if err != nil {
+			return nil, err
+		}
+		edited, err := t.room.tree.Edited(ctx)
+		if err != nil {
+			return nil, err
+		}
+		ran[0].Rewrote = slices.DeleteFunc(slices.Clone(edited), func(file string) bool {
+			_, tracked := slices.BinarySearch(files.Files, file)
+			return !tracked
+		})
+		// The next command is not to be blamed for these.
+		if err := t.room.tree.Disown(edited); err != nil {
+			return nil, err
+		}
+		results = append(results, ran[0].CheckResult)
+	}
+	return results, nil
 }
