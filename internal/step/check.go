@@ -191,7 +191,7 @@ func (t *try) command(ctx context.Context) error {
 		return err
 	}
 	t.changed = diff.Files
-	if _, err := t.ready(ctx, commit); err != nil {
+	if err := t.ready(ctx, commit); err != nil {
 		return err
 	}
 	runner := t.runner(&t.place)

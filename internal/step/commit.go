@@ -67,7 +67,7 @@ func (t *try) commit(ctx context.Context, c workspace.Committing) (rewritten boo
 	if refusal, ok := errors.AsType[*workspace.HookError](err); ok && !t.prepared && len(t.job.Settings.Setup) > 0 {
 		// Hooks often need what set-up installs.
 		t.holds = ""
-		if _, err := t.ready(ctx, c.Work); err != nil {
+		if err := t.ready(ctx, c.Work); err != nil {
 			return false, errors.Join(refusal, err)
 		}
 		commit, err = t.tree.Commit(ctx, c)

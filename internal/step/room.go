@@ -86,7 +86,7 @@ func (t *try) enter(ctx context.Context, commit string, alter func(*place) error
 	if err == nil && alter == nil && !in.lent {
 		var warmed bool
 		if warmed, err = in.warm(ctx); warmed {
-			in.keep(ctx, len(leftovers) > 0 || t.room.services.Running())
+			in.keep(ctx, len(leftovers) > 0 || t.room.services.Running() || t.room.tree.ChangedAround())
 		}
 	}
 	if err != nil {
@@ -100,7 +100,7 @@ func (t *try) leaseRoom(ctx context.Context, want workspace.Want) (err error) {
 		return nil
 	}
 	// The services of the try's other worktrees would be in the way.
-	t.place.release()
+	t.release()
 	t.room.release()
 	if want.Room, want.Affinity = true, roomAffinity; t.passed.tree != nil {
 		want.Affinity = "second " + roomAffinity

@@ -58,17 +58,17 @@ func (t *try) needsSetUp() bool {
 	return job.Step.Kind == result.Build && job.Step.Role != "writer"
 }
 
-// ready makes the try's worktree fit to run a hook or a step of the person's own, and reports whether set-up passed.
-func (t *try) ready(ctx context.Context, commit string) (bool, error) {
+// ready makes the try's worktree fit to run a hook or a step of the person's own. If set-up fails, they fail in their own words.
+func (t *try) ready(ctx context.Context, commit string) error {
 	if err := t.at(ctx, commit); err != nil || t.prepared {
-		return err == nil, err
+		return err
 	}
 	if err := t.tellChanged(&t.place); err != nil {
-		return false, err
+		return err
 	}
 	failed, err := t.setUpWorktree(ctx, commit)
 	t.prepared = err == nil && failed == nil
-	return t.prepared, err
+	return err
 }
 
 // setUpWorktree makes an agent's worktree ready to build, with as little work as will do. It returns the command that failed, if one did.
@@ -105,7 +105,7 @@ func (t *try) setUpWorktree(ctx context.Context, commit string) (*run.CheckResul
 	}
 	// Once an agent has been here, nobody can say what set-up made. Compiling ahead is left to the room, so that the agent can start.
 	if failed == nil && t.job.Git.Work == "" && t.job.Try == 1 && len(in.Warm) == 0 {
-		in.keep(ctx, !lasts)
+		in.keep(ctx, !lasts || t.tree.ChangedAround())
 	}
 	t.outcome.SetUp.Reused = in.lent
 	return failed, t.tree.Disown(leftovers)

@@ -83,7 +83,7 @@ func (x *Executor) Do(ctx context.Context, job run.Job) run.Outcome {
 		t.log = log
 		err = errors.Join(t.do(ctx), log.Close())
 	}
-	t.place.release()
+	t.release()
 	t.room.release()
 	t.passed.release()
 	t.awaitRoom()
