@@ -50,7 +50,7 @@ var openingComments = sync.OnceValue(func() *regexp.Regexp { return regexp.MustC
 // Blames reports whether a failure's output shows that it comes from the spoilt files.
 func (r Result) Blames(files []string) bool {
 	output := r.Start + "\n" + r.Output
-	return strings.Contains(output, probeMark) || len(located(output, files)) > 0
+	return strings.Contains(output, probeMark) || strings.Contains(output, "SyntaxError: ") || len(located(output, files)) > 0
 }
 
 // ProbeTime is how long all probes may take: about one more run of the suite, and enough for a few that fail at once.
