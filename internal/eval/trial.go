@@ -107,7 +107,7 @@ func (b bench) withMuster(ctx context.Context, flags config.Flags, trial *Trial)
 			return "", stopped
 		}
 		// After a failed set-up, this lets the author go ahead, as the bare agent does.
-		if err := a.Resume(ctx, id, app.Options{}); err != nil {
+		if err := a.Resume(ctx, id, app.Options{Flags: flags}); err != nil {
 			return "", err
 		}
 	}
