@@ -31,6 +31,7 @@ func claudeConfig(env []string) string {
 }
 
 // claudeCheckout returns the options that give claude the MCP servers that the user added, or turned off, for the checkout alone.
+// It also adds the checkout's local deny rules to the turn.
 func claudeCheckout(t *turn) (args []string, ok bool) {
 	type servers struct {
 		Servers map[string]json.RawMessage `json:"mcpServers"`
@@ -45,11 +46,18 @@ func claudeCheckout(t *turn) (args []string, ok bool) {
 			Off []string `json:"disabledMcpServers"`
 		} `json:"projects"`
 	}
+	paths := projectPaths(t.Checkout)
+	for _, path := range paths {
+		var local struct {
+			Permissions struct{ Deny []string }
+		}
+		readJSON(filepath.Join(path, ".claude", "settings.local.json"), &local)
+		t.Denied = slices.Concat(t.Denied, local.Permissions.Deny)
+	}
 	if len(t.rules("mcp")) == 0 {
 		return nil, true
 	}
 	readJSON(claudeConfig(t.Env), &config)
-	paths := projectPaths(t.Checkout)
 	project := config.Projects[paths[len(paths)-1]]
 	for _, name := range project.Off {
 		delete(project.Servers, name)

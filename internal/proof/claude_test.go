@@ -209,8 +209,9 @@ func TestAgentsGetTheCheckoutsInstructionsOnly(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(marks, "own-reviewer")); err != nil {
 		t.Error(err)
 	}
-	if ran, _ := filepath.Glob(filepath.Join(marks, "planted-*")); len(ran) > 0 {
-		t.Errorf("the author's hook ran: %q", ran)
+	// An author who comes back finds its own edits. A judge never does.
+	if ran, _ := filepath.Glob(filepath.Join(marks, "planted-reviewer")); len(ran) > 0 {
+		t.Errorf("the author's hook ran for its judge: %q", ran)
 	}
 }
 

@@ -80,7 +80,7 @@ func passing(r standin.Request) standin.Reply {
 	switch {
 	case roleOf(r) == "":
 		return r.Next(standin.WriteLine("src/change.txt", "changed"), standin.Say("Done."))
-	case asksFor(r, "commit_message"):
+	case asksFor(r, "commit_message") && !strings.Contains(r.Prompt, "Write the document to:"):
 		return r.Next(standin.Shell(`echo "$MUSTER_STEP" >"src/${MUSTER_TASK:-change}.txt"`), hand(said))
 	case slices.Contains(r.Tools, "Write"):
 		return r.Next(standin.Shell("printf %s "+text.ShellQuote(passingDocument())+` >"$MUSTER_OUTPUT"`), hand(said))
