@@ -18,24 +18,13 @@ linters:
   settings:
     depguard:
       rules:
+        # The layers, lowest first. docs/architecture.md draws them.
         pure:
-          files:
-            - "**/internal/brief/*.go"
-            - "**/internal/convention/*.go"
-            - "**/internal/document/*.go"
-            - "**/internal/fail/*.go"
-            - "**/internal/measure/*.go"
-            - "**/internal/plan/*.go"
-            - "**/internal/records/*.go"
-            - "**/internal/report/*.go"
-            - "**/internal/result/*.go"
-            - "**/internal/role/*.go"
-            - "**/internal/run/*.go"
-            - "**/internal/settings/*.go"
-            - "**/internal/suite/*.go"
-            - "**/internal/triage/*.go"
-            - "!$test"
+          files: ["**/internal/core/**", "**/internal/view/report/**", "!$test"]
+          list-mode: lax
+          allow: [muster/internal/core, net/url]
           deny:
+            - {pkg: muster, desc: the core depends on nothing with effects}
             - {pkg: os, desc: the core touches no disk or process}
             - {pkg: net, desc: the core touches no network}
             - {pkg: syscall, desc: the core touches no disk or process}
@@ -43,25 +32,39 @@ linters:
             - {pkg: path/filepath, desc: "use path, which cannot touch the disk"}
             - {pkg: math/rand, desc: the core is deterministic}
             - {pkg: crypto/rand, desc: the core is deterministic}
-            - {pkg: muster/internal/agent, desc: the core depends on nothing with effects}
-            - {pkg: muster/internal/app, desc: the core depends on nothing with effects}
-            - {pkg: muster/internal/check, desc: the core depends on nothing with effects}
-            - {pkg: muster/internal/config, desc: the core depends on nothing with effects}
-            - {pkg: muster/internal/deps, desc: the core depends on nothing with effects}
-            - {pkg: muster/internal/detect, desc: the core depends on nothing with effects}
-            - {pkg: muster/internal/environ, desc: the core depends on nothing with effects}
-            - {pkg: muster/internal/engine, desc: the core depends on nothing with effects}
-            - {pkg: muster/internal/proc, desc: the core depends on nothing with effects}
-            - {pkg: muster/internal/step, desc: the core depends on nothing with effects}
-            - {pkg: muster/internal/store, desc: the core depends on nothing with effects}
-            - {pkg: muster/internal/workspace, desc: the core depends on nothing with effects}
+        config-and-store:
+          files: ["**/internal/config/**", "**/internal/store/**", "!$test"]
+          list-mode: lax
+          allow: [muster/internal/core]
+          deny: [{pkg: muster, desc: settings and storage stand on the core alone}]
+        work:
+          files: ["**/internal/work/**", "!$test"]
+          list-mode: lax
+          allow: [muster/internal/core, muster/internal/config, muster/internal/work]
+          deny: [{pkg: muster, desc: "a step knows its job, and no store or engine"}]
+        engine:
+          files: ["**/internal/engine/**", "!$test"]
+          list-mode: lax
+          allow: [muster/internal/core, muster/internal/work, muster/internal/store, muster/internal/engine]
+          deny: [{pkg: muster, desc: an engine knows nothing of who drives it}]
+        app:
+          files: ["**/internal/app/**", "**/internal/publish/**", "!$test"]
+          deny:
+            - {pkg: muster/internal/view/cli, desc: views call the application}
+            - {pkg: muster/internal/view/tui, desc: views call the application}
+            - {pkg: muster/internal/view/web, desc: views call the application}
+            - {pkg: muster/internal/view/mcp, desc: views call the application}
+            - {pkg: muster/internal/tool, desc: tools call the application}
+        shipped:
+          files: ["!**/internal/test/**", "!$test"]
+          deny: [{pkg: muster/internal/test, desc: test tools are not part of the program}]
     forbidigo:
       forbid:
         - {pattern: '^time\.(Now|Since|Until|Sleep|After|AfterFunc|NewTimer|NewTicker|Tick)$', msg: the core is told the time}
   exclusions:
     presets: [std-error-handling]
     rules:
-      - {linters: [forbidigo], path-except: 'internal/(brief|convention|document|fail|measure|plan|records|report|result|role|run|settings|suite|triage)/[^/]+\.go'}
+      - {linters: [forbidigo], path-except: 'internal/(core|view/report)/'}
 
 formatters:
   enable: [gofmt]

@@ -29,8 +29,8 @@ lint: tools
 	go vet -tags real,soak ./...
 	GOOS=darwin go vet ./...
 	$(REAL) golangci-lint run --build-tags real,soak ./...
-	$(REAL) tsc --noEmit --allowJs --checkJs --strict --target es2022 internal/web/static/*.js
-	$(REAL) mypy --strict --cache-dir=/dev/null internal/environ/sitecustomize.py internal/step/silent.py
+	$(REAL) tsc --noEmit --allowJs --checkJs --strict --target es2022 internal/view/web/static/*.js
+	$(REAL) mypy --strict --cache-dir=/dev/null internal/work/environ/sitecustomize.py internal/work/step/silent.py
 
 tools: $(TOOLS)/conda/installed $(TOOLS)/npm/installed
 
@@ -47,11 +47,11 @@ $(TOOLS)/npm/installed: tools/package.json | $(TOOLS)/conda/installed
 # BENCH picks benchmarks by name.
 BENCH ?= .
 bench: tools
-	$(REAL) go test -tags real -p 1 -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m ./internal/bench ./internal/proof ./internal/web ./internal/engine/team
+	$(REAL) go test -tags real -p 1 -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m ./internal/test/bench ./internal/test/proof ./internal/view/web ./internal/engine/team
 
 soak:
-	go test -tags soak -timeout 2h ./internal/run -run 'Simulation|BrokenRules' -runs 1000000 -v
-	go test -tags soak -timeout 2h ./internal/proof -run Kills -v
+	go test -tags soak -timeout 2h ./internal/core/run -run 'Simulation|BrokenRules' -runs 1000000 -v
+	go test -tags soak -timeout 2h ./internal/test/proof -run Kills -v
 
 FUZZTIME ?= 20s
 fuzz:

@@ -7,7 +7,7 @@ out=${DIST:-dist}
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 
-build() { go build -trimpath -ldflags "-s -w -X muster/internal/cli.version=$version" -o "$1" ./cmd/muster; }
+build() { go build -trimpath -ldflags "-s -w -X muster/internal/view/cli.version=$version" -o "$1" ./cmd/muster; }
 
 mkdir -p "$out" "$stage/common/completions" "$stage/common/man"
 rm -f "$out"/muster_*.tar.gz

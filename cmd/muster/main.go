@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"muster/internal/cli"
+	"muster/internal/view/cli"
 )
 
 func main() { os.Exit(cli.Main()) }

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"muster/internal/triage"
-	"muster/internal/triage/model"
+	"muster/internal/core/triage"
+	"muster/internal/core/triage/model"
 )
 
 //go:embed examples.txt

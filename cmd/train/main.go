@@ -18,8 +18,8 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/text"
-	"muster/internal/triage"
+	"muster/internal/core/text"
+	"muster/internal/core/triage"
 )
 
 // row is one labelled request.
@@ -31,7 +31,7 @@ type row struct {
 
 func main() {
 	seed := flag.Uint64("seed", 1, "seed for the order of the examples, and for the folds")
-	output := flag.String("o", "", "where fit or tune writes, instead of into internal/triage")
+	output := flag.String("o", "", "where fit or tune writes, instead of into internal/core/triage")
 	flag.Parse()
 	if err := run(os.Stdout, flag.Args(), *seed, *output); err != nil {
 		fmt.Fprintln(os.Stderr, "train:", err)
@@ -57,7 +57,7 @@ func run(w io.Writer, args []string, seed uint64, output string) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", args[1], err)
 		}
-		return os.WriteFile(cmp.Or(output, "internal/triage/model/weights.bin"), []byte(fitted), 0o644)
+		return os.WriteFile(cmp.Or(output, "internal/core/triage/model/weights.bin"), []byte(fitted), 0o644)
 	case "tune":
 		tuned, figures := tune(routes, rows, seed)
 		data, err := json.MarshalIndent(tuned, "", "  ")
@@ -65,7 +65,7 @@ func run(w io.Writer, args []string, seed uint64, output string) error {
 			return err
 		}
 		fmt.Fprint(w, figures)
-		return os.WriteFile(cmp.Or(output, "internal/triage/thresholds.json"), append(data, '\n'), 0o644)
+		return os.WriteFile(cmp.Or(output, "internal/core/triage/thresholds.json"), append(data, '\n'), 0o644)
 	}
 	var figures report
 	for _, r := range rows {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/triage"
-	"muster/internal/triage/model"
+	"muster/internal/core/triage"
+	"muster/internal/core/triage/model"
 )
 
 func write(t *testing.T, content string) string {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/triage"
+	"muster/internal/core/triage"
 )
 
 // share counts how often something held.

@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"muster/internal/triage"
+	"muster/internal/core/triage"
 )
 
 const (

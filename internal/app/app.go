@@ -15,18 +15,18 @@ import (
 	"time"
 
 	"muster/internal/config"
-	"muster/internal/deps"
+	"muster/internal/core/fail"
+	"muster/internal/core/run"
+	"muster/internal/core/settings"
 	"muster/internal/engine"
 	"muster/internal/engine/local"
 	"muster/internal/engine/team"
-	"muster/internal/fail"
+	"muster/internal/engine/telemetry"
 	"muster/internal/journal"
-	"muster/internal/run"
-	"muster/internal/settings"
-	"muster/internal/step"
 	"muster/internal/store"
-	"muster/internal/telemetry"
-	"muster/internal/workspace"
+	"muster/internal/work/deps"
+	"muster/internal/work/step"
+	"muster/internal/work/workspace"
 )
 
 // App is muster in one folder. It is safe for use by several goroutines.

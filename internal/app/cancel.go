@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"muster/internal/run"
+	"muster/internal/core/run"
 )
 
 // Cancel stops the run for good, and returns it once its agents have ended. Its work stays.

@@ -10,15 +10,15 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/agent"
-	"muster/internal/brief"
 	"muster/internal/config"
-	"muster/internal/fail"
-	"muster/internal/plan"
-	"muster/internal/run"
-	"muster/internal/settings"
-	"muster/internal/step"
-	"muster/internal/text"
+	"muster/internal/core/brief"
+	"muster/internal/core/fail"
+	"muster/internal/core/plan"
+	"muster/internal/core/run"
+	"muster/internal/core/settings"
+	"muster/internal/core/text"
+	"muster/internal/work/agent"
+	"muster/internal/work/step"
 )
 
 // Tried is how set-up and the checks went on one commit. Its JSON is part of the public contract.

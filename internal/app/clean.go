@@ -7,7 +7,7 @@ import (
 	"os"
 	"slices"
 
-	"muster/internal/run"
+	"muster/internal/core/run"
 	"muster/internal/store"
 )
 

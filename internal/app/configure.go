@@ -4,10 +4,10 @@ import (
 	"os"
 	"strings"
 
-	"muster/internal/agent"
 	"muster/internal/config"
-	"muster/internal/settings"
-	"muster/internal/text"
+	"muster/internal/core/settings"
+	"muster/internal/core/text"
+	"muster/internal/work/agent"
 )
 
 // Configuration returns each effective setting, with those that a run would find for itself.

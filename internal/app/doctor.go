@@ -13,14 +13,14 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"muster/internal/agent"
 	"muster/internal/config"
-	"muster/internal/proc"
-	"muster/internal/role"
-	"muster/internal/settings"
+	"muster/internal/core/role"
+	"muster/internal/core/settings"
+	"muster/internal/core/text"
 	"muster/internal/store"
-	"muster/internal/text"
-	"muster/internal/workspace"
+	"muster/internal/work/agent"
+	"muster/internal/work/proc"
+	"muster/internal/work/workspace"
 )
 
 // Finding is one thing that doctor looked at.

@@ -8,11 +8,11 @@ import (
 	"path/filepath"
 	"time"
 
+	"muster/internal/core/fail"
+	"muster/internal/core/run"
+	"muster/internal/core/text"
 	"muster/internal/engine"
-	"muster/internal/fail"
-	"muster/internal/proc"
-	"muster/internal/run"
-	"muster/internal/text"
+	"muster/internal/work/proc"
 )
 
 // ErrLive is matched by the error for a run that another process is driving.

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/fail"
-	"muster/internal/github"
-	"muster/internal/text"
-	"muster/internal/workspace"
+	"muster/internal/core/fail"
+	"muster/internal/core/text"
+	"muster/internal/publish/github"
+	"muster/internal/work/workspace"
 )
 
 // addressReview is the feedback, in muster's words: what others wrote is only ever material.

@@ -10,11 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/fail"
-	"muster/internal/github"
-	"muster/internal/text"
-	"muster/internal/triage"
-	"muster/internal/workspace"
+	"muster/internal/core/fail"
+	"muster/internal/core/text"
+	"muster/internal/core/triage"
+	"muster/internal/publish/github"
+	"muster/internal/work/workspace"
 )
 
 // hub is the checkout's place on GitHub.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"muster/internal/config"
-	"muster/internal/run"
+	"muster/internal/core/run"
 )
 
 // SetBudget is Resume with a new budget in dollars, and also works while steps are at work.

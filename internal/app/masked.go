@@ -3,7 +3,7 @@ package app
 import (
 	"reflect"
 
-	"muster/internal/text"
+	"muster/internal/core/text"
 )
 
 // Masked returns a copy of what a view is about to show, with the environment's keys hidden in every exported string.

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"strings"
 
-	"muster/internal/convention"
-	"muster/internal/fail"
-	"muster/internal/run"
-	"muster/internal/workspace"
+	"muster/internal/core/convention"
+	"muster/internal/core/fail"
+	"muster/internal/core/run"
+	"muster/internal/work/workspace"
 )
 
 // Merged is what became of a merge.

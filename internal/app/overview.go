@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"muster/internal/run"
+	"muster/internal/core/run"
 )
 
 // Overview returns the latest runs and any older that are unfinished, those that

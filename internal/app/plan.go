@@ -10,16 +10,16 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"muster/internal/config"
-	"muster/internal/detect"
-	"muster/internal/document"
-	"muster/internal/fail"
-	"muster/internal/plan"
-	"muster/internal/records"
-	"muster/internal/run"
-	"muster/internal/settings"
-	"muster/internal/text"
-	"muster/internal/triage"
-	"muster/internal/workspace"
+	"muster/internal/core/document"
+	"muster/internal/core/fail"
+	"muster/internal/core/plan"
+	"muster/internal/core/records"
+	"muster/internal/core/run"
+	"muster/internal/core/settings"
+	"muster/internal/core/text"
+	"muster/internal/core/triage"
+	"muster/internal/work/detect"
+	"muster/internal/work/workspace"
 )
 
 // Options are the flags that run, plan, review and resume share.

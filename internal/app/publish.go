@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/fail"
-	"muster/internal/github"
-	"muster/internal/report"
-	"muster/internal/run"
-	"muster/internal/text"
-	"muster/internal/workspace"
+	"muster/internal/core/fail"
+	"muster/internal/core/run"
+	"muster/internal/core/text"
+	"muster/internal/publish/github"
+	"muster/internal/view/report"
+	"muster/internal/work/workspace"
 )
 
 // PublishOptions are the flags of `muster pr`.

@@ -12,13 +12,13 @@ import (
 	"time"
 
 	"muster/internal/config"
-	"muster/internal/document"
-	"muster/internal/fail"
-	"muster/internal/records"
-	"muster/internal/run"
-	"muster/internal/step"
+	"muster/internal/core/document"
+	"muster/internal/core/fail"
+	"muster/internal/core/records"
+	"muster/internal/core/run"
+	"muster/internal/core/text"
 	"muster/internal/store"
-	"muster/internal/text"
+	"muster/internal/work/step"
 )
 
 // State returns all that a run's log says, and whether anything is driving it.

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/brief"
-	"muster/internal/result"
-	"muster/internal/run"
+	"muster/internal/core/brief"
+	"muster/internal/core/result"
+	"muster/internal/core/run"
 )
 
 // rehearsed is one call of an agent that was never made.

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/fail"
-	"muster/internal/proc"
-	"muster/internal/run"
-	"muster/internal/text"
+	"muster/internal/core/fail"
+	"muster/internal/core/run"
+	"muster/internal/core/text"
+	"muster/internal/work/proc"
 )
 
 // rested does what is due when a run has ended or begun to wait.

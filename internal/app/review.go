@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"strings"
 
-	"muster/internal/agent"
-	"muster/internal/fail"
-	"muster/internal/plan"
-	"muster/internal/run"
-	"muster/internal/triage"
+	"muster/internal/core/fail"
+	"muster/internal/core/plan"
+	"muster/internal/core/run"
+	"muster/internal/core/triage"
+	"muster/internal/work/agent"
 )
 
 // Review stores a run that puts the person's own work before the checks and

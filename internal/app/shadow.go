@@ -12,13 +12,13 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/fail"
-	"muster/internal/run"
-	"muster/internal/settings"
+	"muster/internal/core/fail"
+	"muster/internal/core/run"
+	"muster/internal/core/settings"
+	"muster/internal/core/text"
+	"muster/internal/core/triage"
+	"muster/internal/core/yamlfile"
 	"muster/internal/store"
-	"muster/internal/text"
-	"muster/internal/triage"
-	"muster/internal/yamlfile"
 )
 
 // Shadow sets the repository's configuration beside another.

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strconv"
 
-	"muster/internal/fail"
-	"muster/internal/github"
-	"muster/internal/run"
-	"muster/internal/workspace"
+	"muster/internal/core/fail"
+	"muster/internal/core/run"
+	"muster/internal/publish/github"
+	"muster/internal/work/workspace"
 )
 
 // A stack is the run's branch with its commits sorted by epic, and its files unchanged.

@@ -16,19 +16,19 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"muster/internal/agent"
 	"muster/internal/config"
-	"muster/internal/convention"
-	"muster/internal/document"
-	"muster/internal/fail"
-	"muster/internal/plan"
-	"muster/internal/proc"
-	"muster/internal/records"
-	"muster/internal/run"
-	"muster/internal/settings"
-	"muster/internal/text"
-	"muster/internal/triage"
-	"muster/internal/workspace"
+	"muster/internal/core/convention"
+	"muster/internal/core/document"
+	"muster/internal/core/fail"
+	"muster/internal/core/plan"
+	"muster/internal/core/records"
+	"muster/internal/core/run"
+	"muster/internal/core/settings"
+	"muster/internal/core/text"
+	"muster/internal/core/triage"
+	"muster/internal/work/agent"
+	"muster/internal/work/proc"
+	"muster/internal/work/workspace"
 )
 
 // Request is what a run is started with.

@@ -5,9 +5,9 @@ import (
 	"context"
 
 	"muster/internal/config"
+	"muster/internal/core/fail"
+	"muster/internal/core/run"
 	"muster/internal/engine/local"
-	"muster/internal/fail"
-	"muster/internal/run"
 )
 
 // These methods store what the person wants. Drive or Detach then carries it out,

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"muster/internal/engine/local"
-	"muster/internal/proc"
+	"muster/internal/work/proc"
 )
 
 // suspended returns the process that drives the run if it is suspended, as by Ctrl-Z, and otherwise 0.

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"slices"
 
-	"muster/internal/agent"
-	"muster/internal/fail"
-	"muster/internal/plan"
-	"muster/internal/run"
-	"muster/internal/workspace"
+	"muster/internal/core/fail"
+	"muster/internal/core/plan"
+	"muster/internal/core/run"
+	"muster/internal/work/agent"
+	"muster/internal/work/workspace"
 )
 
 // desk names the worktree that a person takes over: the author's own, which its conversation knows.

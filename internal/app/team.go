@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"muster/internal/config"
+	"muster/internal/core/run"
+	"muster/internal/core/settings"
+	"muster/internal/core/text"
 	"muster/internal/engine/team"
-	"muster/internal/run"
-	"muster/internal/settings"
-	"muster/internal/text"
 )
 
 // teamPace is how often a view that stays open looks for the team's news.

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"muster/internal/fail"
-	"muster/internal/proc"
+	"muster/internal/core/fail"
+	"muster/internal/work/proc"
 )
 
 // A tether is a socket between a view and the process that drives its run. When

@@ -11,14 +11,14 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/agent"
 	"muster/internal/config"
+	"muster/internal/core/fail"
+	"muster/internal/core/settings"
 	"muster/internal/engine"
 	"muster/internal/engine/team"
-	"muster/internal/fail"
-	"muster/internal/proc"
-	"muster/internal/settings"
-	"muster/internal/telemetry"
+	"muster/internal/engine/telemetry"
+	"muster/internal/work/agent"
+	"muster/internal/work/proc"
 )
 
 // WorkerOptions say how a worker takes part.

@@ -10,12 +10,12 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/fail"
-	"muster/internal/plan"
-	"muster/internal/settings"
-	"muster/internal/text"
-	"muster/internal/triage"
-	"muster/internal/yamlfile"
+	"muster/internal/core/fail"
+	"muster/internal/core/plan"
+	"muster/internal/core/settings"
+	"muster/internal/core/text"
+	"muster/internal/core/triage"
+	"muster/internal/core/yamlfile"
 )
 
 // Flags are the command line's settings. A zero value is one that was not given.

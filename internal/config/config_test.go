@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"muster/internal/fail"
-	"muster/internal/settings"
+	"muster/internal/core/fail"
+	"muster/internal/core/settings"
 )
 
 const userFile = "../.config/muster/config.yaml"

@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"muster/internal/yamlfile"
+	"muster/internal/core/yamlfile"
 )
 
 // field is one key of a file, bound to its place in an S. Reading, the listing

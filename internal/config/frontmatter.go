@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"muster/internal/yamlfile"
+	"muster/internal/core/yamlfile"
 )
 
 // inherit is the model that is no choice of one.

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/fail"
-	"muster/internal/run"
-	"muster/internal/settings"
-	"muster/internal/yamlfile"
+	"muster/internal/core/fail"
+	"muster/internal/core/run"
+	"muster/internal/core/settings"
+	"muster/internal/core/yamlfile"
 )
 
 // Inferred reads the settings that an agent filled in. Those that were not

@@ -5,12 +5,12 @@ import (
 	"sync"
 	"time"
 
-	"muster/internal/plan"
-	"muster/internal/result"
-	"muster/internal/role"
-	"muster/internal/settings"
-	"muster/internal/triage"
-	"muster/internal/yamlfile"
+	"muster/internal/core/plan"
+	"muster/internal/core/result"
+	"muster/internal/core/role"
+	"muster/internal/core/settings"
+	"muster/internal/core/triage"
+	"muster/internal/core/yamlfile"
 )
 
 // keys is every key of muster.yaml.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"muster/internal/yamlfile"
+	"muster/internal/core/yamlfile"
 )
 
 // kind is a type of value: how to read it, show it and describe it to an editor.

@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/fail"
-	"muster/internal/text"
-	"muster/internal/yamlfile"
+	"muster/internal/core/fail"
+	"muster/internal/core/text"
+	"muster/internal/core/yamlfile"
 )
 
 // origin is where a value was set: a line of a file, a variable or a flag.

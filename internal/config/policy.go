@@ -9,8 +9,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"muster/internal/fail"
-	"muster/internal/yamlfile"
+	"muster/internal/core/fail"
+	"muster/internal/core/yamlfile"
 )
 
 // policy is what no setting may pass. A zero limit is none.

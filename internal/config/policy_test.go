@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/fail"
-	"muster/internal/settings"
+	"muster/internal/core/fail"
+	"muster/internal/core/settings"
 )
 
 func TestAPolicyLowersEveryLayerAndRaisesNone(t *testing.T) {

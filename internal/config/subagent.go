@@ -11,11 +11,11 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"muster/internal/fail"
-	"muster/internal/role"
-	"muster/internal/settings"
-	"muster/internal/text"
-	"muster/internal/yamlfile"
+	"muster/internal/core/fail"
+	"muster/internal/core/role"
+	"muster/internal/core/settings"
+	"muster/internal/core/text"
+	"muster/internal/core/yamlfile"
 )
 
 // Subagent is a Claude Code subagent file.

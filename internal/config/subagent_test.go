@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/fail"
-	"muster/internal/settings"
+	"muster/internal/core/fail"
+	"muster/internal/core/settings"
 )
 
 var frontMatters = map[string]Subagent{

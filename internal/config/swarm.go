@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/yamlfile"
+	"muster/internal/core/yamlfile"
 )
 
 // swarmKeys maps the keys of a BMAD Swarm file to muster's, where the value means the same.

@@ -3,8 +3,8 @@ package config
 import (
 	"testing"
 
-	"muster/internal/fail"
-	"muster/internal/settings"
+	"muster/internal/core/fail"
+	"muster/internal/core/settings"
 )
 
 const swarmFile = `project: {name: shop}

@@ -11,9 +11,9 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"muster/internal/role"
-	"muster/internal/settings"
-	"muster/internal/yamlfile"
+	"muster/internal/core/role"
+	"muster/internal/core/settings"
+	"muster/internal/core/yamlfile"
 )
 
 func word() kind[string] { return words("text", yamlfile.Number) }

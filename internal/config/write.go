@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"muster/internal/settings"
+	"muster/internal/core/settings"
 )
 
 // Schema returns the JSON Schema of muster.yaml.

@@ -11,9 +11,9 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"muster/internal/fail"
-	"muster/internal/run"
-	"muster/internal/settings"
+	"muster/internal/core/fail"
+	"muster/internal/core/run"
+	"muster/internal/core/settings"
 )
 
 var update = flag.Bool("update", false, "write docs/muster.schema.json again")

@@ -7,9 +7,9 @@ import (
 	"errors"
 	"fmt"
 
-	"muster/internal/run"
+	"muster/internal/core/run"
 	"muster/internal/store"
-	"muster/internal/workspace"
+	"muster/internal/work/workspace"
 )
 
 // ErrLive is returned by Drive when another process is driving the run.

@@ -4,8 +4,8 @@ package journal
 import (
 	"encoding/json"
 
-	"muster/internal/brief"
-	"muster/internal/run"
+	"muster/internal/core/brief"
+	"muster/internal/core/run"
 	"muster/internal/store"
 )
 

@@ -12,9 +12,9 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"muster/internal/fail"
-	"muster/internal/run"
-	"muster/internal/text"
+	"muster/internal/core/fail"
+	"muster/internal/core/run"
+	"muster/internal/core/text"
 )
 
 // knownFile is a plain file beside the database, so that a person can read it, and take an entry back.

@@ -7,8 +7,8 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
-	"muster/internal/fail"
-	"muster/internal/text"
+	"muster/internal/core/fail"
+	"muster/internal/core/text"
 )
 
 var errDamaged = errors.New("not a whole store")

@@ -4,7 +4,7 @@ import (
 	"database/sql"
 	"strings"
 
-	"muster/internal/fail"
+	"muster/internal/core/fail"
 )
 
 // Decision is one of the repository's decisions. Appending its id again replaces it.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/fail"
+	"muster/internal/core/fail"
 )
 
 // Row is a run in a listing.

@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"muster/internal/fail"
+	"muster/internal/core/fail"
 )
 
 // The outcomes that callers tell apart with errors.Is.

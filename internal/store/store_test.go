@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"muster/internal/fail"
+	"muster/internal/core/fail"
 )
 
 // TestMain lets a test start this binary as one more process that uses a store.

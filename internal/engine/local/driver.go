@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"muster/internal/core/run"
 	"muster/internal/engine"
-	"muster/internal/proc"
-	"muster/internal/run"
 	"muster/internal/store"
+	"muster/internal/work/proc"
 )
 
 // longestSleep makes up for timers, which stand still while the machine sleeps.

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"os"
 
+	"muster/internal/core/run"
 	"muster/internal/engine"
 	"muster/internal/journal"
-	"muster/internal/run"
-	"muster/internal/workspace"
+	"muster/internal/work/workspace"
 )
 
 // Engine drives runs in this process.

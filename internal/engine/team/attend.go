@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"muster/internal/fail"
-	"muster/internal/run"
+	"muster/internal/core/fail"
+	"muster/internal/core/run"
 )
 
 const (

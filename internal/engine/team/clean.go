@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/run"
+	"muster/internal/core/run"
 )
 
 // Parcels returns the remote's private refs, by run.

@@ -10,7 +10,7 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
-	"muster/internal/run"
+	"muster/internal/core/run"
 )
 
 // decide takes in what is new, and asks run.Advance what follows.

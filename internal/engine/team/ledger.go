@@ -7,7 +7,7 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"muster/internal/workspace"
+	"muster/internal/work/workspace"
 )
 
 const (

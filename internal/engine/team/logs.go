@@ -7,8 +7,8 @@ import (
 	"os"
 	"slices"
 
-	"muster/internal/run"
-	"muster/internal/step"
+	"muster/internal/core/run"
+	"muster/internal/work/step"
 )
 
 const (

@@ -3,7 +3,7 @@ package team_test
 import (
 	"testing"
 
-	"muster/internal/story"
+	"muster/internal/test/story"
 )
 
 func TestMain(m *testing.M) { story.Main(m) }

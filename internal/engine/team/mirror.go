@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"muster/internal/fail"
-	"muster/internal/run"
+	"muster/internal/core/fail"
+	"muster/internal/core/run"
 	"muster/internal/store"
 )
 

@@ -14,7 +14,7 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 
-	"muster/internal/fail"
+	"muster/internal/core/fail"
 )
 
 // Temporal lists a dead poller for minutes, and none for a worker whose slots are full. So each

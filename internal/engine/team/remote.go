@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/fail"
-	"muster/internal/run"
+	"muster/internal/core/fail"
+	"muster/internal/core/run"
 	"muster/internal/store"
-	"muster/internal/workspace"
+	"muster/internal/work/workspace"
 )
 
 // The remote holds parcels, which are a run's tries and large events, under the run's private

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"muster/internal/run"
+	"muster/internal/core/run"
 )
 
 // shelfLife is how long a folded state is kept unused.

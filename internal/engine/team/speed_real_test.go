@@ -14,10 +14,10 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"muster/internal/core/result"
+	"muster/internal/core/run"
 	"muster/internal/engine/team"
-	"muster/internal/result"
-	"muster/internal/run"
-	"muster/internal/story"
+	"muster/internal/test/story"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
 
-	"muster/internal/agent"
-	"muster/internal/run"
-	"muster/internal/workspace"
+	"muster/internal/core/run"
+	"muster/internal/work/agent"
+	"muster/internal/work/workspace"
 )
 
 // declinedType marks the one failure that a person need not hear of.

@@ -19,13 +19,13 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"muster/internal/engine/team"
-	"muster/internal/story"
+	"muster/internal/test/story"
 )
 
 // TestStories runs the project's own stories, with one worker in another clone.
 func TestStories(t *testing.T) {
 	server := newServer(t)
-	params := teamParams("../../story/testdata", func(*testscript.Env) *team.Server { return server }, func(c *crew) error { return c.work("w1", "--parallel", "8") })
+	params := teamParams("../../test/story/testdata", func(*testscript.Env) *team.Server { return server }, func(c *crew) error { return c.work("w1", "--parallel", "8") })
 	configure := params.Cmds["config"]
 	params.Cmds["config"] = func(ts *testscript.TestScript, negated bool, args []string) {
 		configure(ts, negated, args)

@@ -14,13 +14,13 @@ import (
 
 	"go.temporal.io/sdk/client"
 
-	"muster/internal/agent"
+	"muster/internal/core/run"
+	"muster/internal/core/settings"
 	"muster/internal/engine"
 	"muster/internal/journal"
-	"muster/internal/run"
-	"muster/internal/settings"
 	"muster/internal/store"
-	"muster/internal/workspace"
+	"muster/internal/work/agent"
+	"muster/internal/work/workspace"
 )
 
 // Engine is one clone's way to the team's runs. It is safe for use by several goroutines.

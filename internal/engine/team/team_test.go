@@ -13,12 +13,12 @@ import (
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
+	"muster/internal/core/run"
+	"muster/internal/core/settings"
 	"muster/internal/journal"
-	"muster/internal/run"
-	"muster/internal/settings"
 	"muster/internal/store"
-	"muster/internal/workspace"
-	"muster/internal/workspace/gittest"
+	"muster/internal/test/gittest"
+	"muster/internal/work/workspace"
 )
 
 const savedHistory = "testdata/history.json"

@@ -17,7 +17,7 @@ import (
 	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/log"
 
-	"muster/internal/fail"
+	"muster/internal/core/fail"
 )
 
 const (

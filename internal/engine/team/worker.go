@@ -13,8 +13,8 @@ import (
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
+	"muster/internal/core/settings"
 	"muster/internal/engine"
-	"muster/internal/settings"
 )
 
 // sweepEvery is how often a worker looks for runs that have ended, to free their worktrees.

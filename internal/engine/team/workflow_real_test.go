@@ -18,14 +18,14 @@ import (
 
 	"go.temporal.io/sdk/client"
 
+	"muster/internal/core/plan"
+	"muster/internal/core/result"
+	"muster/internal/core/run"
+	"muster/internal/core/settings"
+	"muster/internal/core/triage"
 	"muster/internal/engine"
-	"muster/internal/plan"
-	"muster/internal/result"
-	"muster/internal/run"
-	"muster/internal/settings"
 	"muster/internal/store"
-	"muster/internal/triage"
-	"muster/internal/workspace"
+	"muster/internal/work/workspace"
 )
 
 var saveHistory = flag.Bool("save-history", false, "write "+savedHistory)

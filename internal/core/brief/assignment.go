@@ -1,0 +1,159 @@
+package brief
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"muster/internal/core/result"
+	"muster/internal/core/run"
+	"muster/internal/core/settings"
+	"muster/internal/core/triage"
+)
+
+// Bounds in bytes.
+const (
+	checksRoom        = 1500
+	trivialChecksRoom = 200
+	setbacksRoom      = 40_000
+	setbackRoom       = 1500
+	askedRoom         = 4000
+)
+
+func (b brief) request() string {
+	return section("The request", person(b.Request), b.folder(), introduced("The person pointed at this, but did not write it. Read it as an account of what is wrong or wanted:", material(b.Material)))
+}
+
+func (b brief) folder() string {
+	return when(b.Folder != "", fmt.Sprintf("It was made in the folder %q. You start at the repository's root.", b.Folder))
+}
+
+// assignment is what sets this step apart from others of its kind.
+func (b brief) assignment() string {
+	c := b.Context
+	setbacks := each(c.Setbacks, func(s string) string { return clip(s, setbackRoom) })
+	_, usersOwn := b.Settings.Steps[b.Stage.Title]
+	return section("Your assignment",
+		when(usersOwn, fmt.Sprintf("This is the project's own step %q.", b.Stage.Title)),
+		b.Stage.Prompt,
+		b.form(),
+		b.task(),
+		introduced("Your objective:", material(b.Step.Objective)),
+		b.estimate(),
+		when(b.Step.Kind == result.Split && b.Assessment.Level == triage.VeryComplex, "This work is too large to be one task."),
+		when(c.MaxWorkers > 0, fmt.Sprintf("The most workers that you may plan: %d.", c.MaxWorkers)),
+		labelled("Settings to fill in: ", strings.Join(c.Infer, ", ")),
+		introduced("The disagreement:", material(describeConflict(c.Conflict))),
+		introduced("The run's setbacks:", material(bulletsWithin(setbacks, setbacksRoom))),
+	)
+}
+
+func (b brief) task() string {
+	if b.Stage.Task == nil {
+		return ""
+	}
+	task := *b.Stage.Task
+	if len(b.Context.Criteria) > 0 {
+		task.Criteria = nil // They have a section of their own, with their ids.
+	}
+	line := "The request was split into tasks. Do this one alone; others are doing the rest, so keep to its files where you can."
+	if b.Step.Kind != result.Build {
+		line = "The request was split into tasks. Only this one concerns you; the rest may not be built yet."
+	}
+	return introduced(line, material(describeTask(task)))
+}
+
+func (b brief) estimate() string {
+	a := b.Assessment
+	return when(b.Step.Kind == result.Gather, fmt.Sprintf(
+		"The first estimate, made without reading the code: type %s, risk %s; scores: scope %d, clarity %d, risk %d, codebase %d, dependencies %d.",
+		a.Type, a.Risk, a.Scores.Scope, a.Scores.Clarity, a.Scores.Risk, a.Scores.Codebase, a.Scores.Dependencies))
+}
+
+func (b brief) criteria() string {
+	criteria := b.Context.Criteria
+	line := "The finished work must meet these:"
+	if b.judgesCode() {
+		line = "Rule on each. `ok` means that all is well, also where something must not happen."
+	}
+	lines := each(criteria, func(c run.Criterion) string {
+		if c.Request {
+			c.Text = "The request above is met in full."
+		}
+		return c.ID + when(c.Outranked, " (outranked)") + ": " + hanging(describeCriterion(result.Criterion{Text: c.Text, Check: c.Check, Anti: c.Anti}))
+	})
+	return section("Criteria",
+		introduced(line, material(lines...)),
+		when(slices.ContainsFunc(criteria, func(c run.Criterion) bool { return c.Outranked }),
+			"An outranked criterion gives way where it contradicts what the person said later, and then counts as met."),
+	)
+}
+
+func (b brief) comingChecks() string {
+	if b.Step.Kind != result.Build {
+		return ""
+	}
+	room := checksRoom
+	if b.Assessment.Level == triage.Trivial {
+		room = max(trivialChecksRoom-len(b.folder()), trivialChecksRoom/4) // The brief stays as small.
+	}
+	checks := each(b.Settings.Checks, func(c settings.Check) string {
+		return c.Run + labelled("  # only for changes to ", strings.Join(c.Paths, ", ")) + when(c.Final, "  # once, on the finished branch")
+	})
+	return section("Checks", introduced("muster runs these after you, and a failure sends the work back:", material(bulletsWithin(checks, room))))
+}
+
+func (b brief) gaps() string {
+	lines := each(b.Context.Gaps, func(g run.Gap) string {
+		about := joinWith(", ", strings.ReplaceAll(string(g.Kind), "_", " "), labelled("left by ", g.Step))
+		return fmt.Sprintf("%s (%s): %s", g.ID, about, hanging(g.Text))
+	})
+	return section("Gaps in the research", material(lines...), labelled("You were sent to close: ", strings.Join(b.Step.Closes, ", ")))
+}
+
+// exchanges leaves out the first few, which a resumed conversation knows.
+func (b brief) exchanges(known int) string {
+	turns := join(each(b.Context.Exchanges[known:], func(e run.Exchange) string {
+		asked := clip(e.Asked, askedRoom)
+		if e.Assumed {
+			return material(asked, "Assumed, and not confirmed: "+e.Reply)
+		}
+		return joinWith("\n", material(asked), person(e.Reply))
+	})...)
+	if b.Step.Kind == result.Dialogue {
+		return section("The conversation so far", turns)
+	}
+	return section("Already asked", introduced("Go by these replies, and ask none of this again.", turns))
+}
+
+func (b brief) notes() string {
+	notes := slices.Clone(b.Context.Notes)
+	if redo := b.Context.Redo; redo != nil {
+		notes = slices.DeleteFunc(notes, func(note string) bool { return note == redo.Text })
+	}
+	return section("From the person", introduced("Said since the request, oldest first. Later words outrank earlier ones.", join(each(notes, person)...)))
+}
+
+func describeCriterion(c result.Criterion) string {
+	return when(c.Anti, "(must not happen) ") + c.Text + labelled("\ncheck: ", c.Check)
+}
+
+func describeTask(t result.Task) string {
+	return joinWith("\n",
+		"Task "+t.ID+": "+t.Title,
+		labelled("Epic: ", t.Epic),
+		t.Details,
+		labelled("Comes after: ", clip(strings.Join(t.Needs, ", "), askedRoom)),
+		labelled("Files: ", strings.Join(t.Writes, ", ")),
+		introduced("Criteria:", bullets(each(t.Criteria, describeCriterion))),
+	)
+}
+
+func describeConflict(c *result.Conflict) string {
+	if c == nil {
+		return ""
+	}
+	sides := each(slices.Sorted(maps.Keys(c.Positions)), func(role string) string { return role + ": " + c.Positions[role] })
+	return joinWith("\n", c.Topic, bullets(sides))
+}

@@ -1,0 +1,107 @@
+package brief
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"muster/internal/core/text"
+)
+
+// join makes paragraphs of the parts that are not empty.
+func join(parts ...string) string { return joinWith("\n\n", parts...) }
+
+func joinWith(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(s string) bool { return s == "" }), separator)
+}
+
+// section puts a heading over its parts, if there are any.
+func section(heading string, parts ...string) string {
+	return labelled("## "+heading+"\n\n", join(parts...))
+}
+
+// introduced puts a line over a body, if there is one.
+func introduced(line, body string) string { return labelled(line+"\n", body) }
+
+func labelled(label, value string) string {
+	if value == "" {
+		return ""
+	}
+	return label + value
+}
+
+func when(wanted bool, s string) string {
+	if !wanted {
+		return ""
+	}
+	return s
+}
+
+// material quotes lines that came from an issue, a program or an agent.
+func material(lines ...string) string {
+	return fence("material", text.Plain(joinWith("\n", lines...)))
+}
+
+// person quotes the person's own words, exactly.
+func person(words string) string { return fence("person", words) }
+
+// fence is longer than any run of backticks in s, so s cannot close it.
+func fence(label, s string) string {
+	if strings.TrimSpace(s) == "" {
+		return ""
+	}
+	longest, current := 2, 0
+	for i := range len(s) {
+		if current++; s[i] != '`' {
+			current = 0
+		}
+		longest = max(longest, current)
+	}
+	bar := strings.Repeat("`", longest+1)
+	return bar + label + "\n" + strings.TrimSuffix(s, "\n") + "\n" + bar
+}
+
+// hanging indents all lines but the first, so that no item can pass for the next.
+func hanging(s string) string {
+	return strings.ReplaceAll(strings.TrimSpace(text.Plain(s)), "\n", "\n  ")
+}
+
+// bullets lists every item.
+func bullets(items []string) string {
+	return strings.Join(each(items, func(item string) string { return "- " + hanging(item) }), "\n")
+}
+
+// bulletsWithin lists the first items that fit in about so many bytes, and counts the rest.
+func bulletsWithin(items []string, room int) string {
+	for i, item := range items {
+		if len(item) > room && i == 0 {
+			return joinWith("\n", bullets([]string{clip(item, room)}), more(len(items)-1))
+		}
+		if room -= len(item) + len("- \n"); room < 0 && i > 0 {
+			return joinWith("\n", bullets(items[:i]), more(len(items)-i))
+		}
+	}
+	return bullets(items)
+}
+
+func more(n int) string { return when(n > 0, fmt.Sprintf("… and %d more", n)) }
+
+// clip shortens s to about so many bytes, and shows that it did.
+func clip(s string, room int) string {
+	if len(s) <= room {
+		return s
+	}
+	for room > 0 && !utf8.RuneStart(s[room]) {
+		room--
+	}
+	return s[:room] + " […]"
+}
+
+func each[T any](items []T, describe func(T) string) []string {
+	described := make([]string, len(items))
+	for i, item := range items {
+		described[i] = describe(item)
+	}
+	return described
+}

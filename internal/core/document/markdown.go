@@ -1,0 +1,162 @@
+// Package document reads the Markdown that large work leaves in a repository,
+// as people write it. It is pure: it touches no clock, disk or process.
+package document
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+
+	"muster/internal/core/text"
+)
+
+// line is one line of a document.
+type line struct {
+	text string
+	// level is 1 to 6 for a heading, boldLevel or labelLevel for bold that stands in for one, and otherwise 0.
+	level int
+	title string
+	// code is set inside a fence or a comment.
+	code bool
+}
+
+const (
+	boldLevel  = 7 // **Vision**
+	labelLevel = 8 // **Vision:** and the text after it
+)
+
+func (l line) blank() bool { return strings.TrimSpace(l.text) == "" }
+
+// heads reports whether the line starts a section, as a run-in label does not.
+func (l line) heads() bool { return l.level > 0 && l.level < labelLevel }
+
+func lazy(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+var (
+	boldStart = lazy(`^(?:\d[\d.]*\)?\s+)?(?:\*\*|__)(.+?)(?:\*\*|__)(.*)$`)
+	listItem  = lazy(`^\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?`)
+	numbering = lazy(`^\W*(?:(?:section|part)\s+)?(?:\d[\d.]*|(?:[ivx]+|[a-z])[.)])\W*\s`)
+)
+
+func parse(document string) []line {
+	raw := strings.Split(strings.TrimSuffix(text.Decode([]byte(document)), "\n"), "\n")
+	lines := make([]line, len(raw))
+	var fence string
+	for i, s := range raw {
+		l, trimmed := &lines[i], strings.TrimSpace(s)
+		l.text = s
+		if fence != "" {
+			l.code = true
+			if closes(fence, trimmed) {
+				fence = ""
+			}
+			continue
+		}
+		if fence = opens(trimmed); fence != "" {
+			l.code = true
+		} else if level := underline(trimmed); level > 0 && i > 0 && lines[i-1].paragraph() {
+			lines[i-1].level, lines[i-1].title = level, strings.TrimSpace(lines[i-1].text)
+		} else if !strings.HasPrefix(s, "    ") && !strings.HasPrefix(s, "\t") {
+			l.level, l.title = heading(trimmed)
+		}
+	}
+	return lines
+}
+
+// opens returns what ends the fence or comment that the line opens, if it opens one.
+func opens(s string) string {
+	if strings.HasPrefix(s, "<!--") && !strings.Contains(s, "-->") {
+		return "-->"
+	}
+	for _, mark := range []string{"`", "~"} {
+		info := strings.TrimLeft(s, mark)
+		if n := len(s) - len(info); n >= 3 && !strings.Contains(info, "`") {
+			return s[:n]
+		}
+	}
+	return ""
+}
+
+func closes(fence, s string) bool {
+	if fence == "-->" {
+		return strings.Contains(s, fence)
+	}
+	return strings.HasPrefix(s, fence) && strings.Trim(s, fence[:1]) == ""
+}
+
+func underline(s string) int {
+	switch {
+	case len(s) < 2:
+	case strings.Trim(s, "=") == "":
+		return 1
+	case strings.Trim(s, "-") == "":
+		return 2
+	}
+	return 0
+}
+
+// paragraph reports whether an underline would make the line a heading.
+func (l line) paragraph() bool {
+	s := strings.TrimSpace(l.text)
+	return !l.code && (l.level == 0 || l.level == boldLevel) && s != "" && underline(s) == 0 &&
+		!strings.HasPrefix(s, "- ") && !strings.HasPrefix(s, "* ") && s[0] != '|'
+}
+
+func heading(s string) (level int, title string) {
+	rest := strings.TrimLeft(s, "#")
+	if level = len(s) - len(rest); level > 0 {
+		// A missing space is forgiven, except where it would make "#123" a heading.
+		if level > 6 || rest == "" || level == 1 && unicode.IsDigit(rune(rest[0])) {
+			return 0, ""
+		}
+		return level, strings.Trim(rest, "# \t")
+	}
+	if !strings.Contains(s, "**") && !strings.Contains(s, "__") {
+		return 0, ""
+	}
+	switch m := boldStart().FindStringSubmatch(s); {
+	case m == nil:
+	case strings.Trim(m[2], ": ") == "":
+		return boldLevel, m[1]
+	case strings.HasSuffix(m[1], ":") || strings.HasPrefix(m[2], ":"):
+		return labelLevel, m[1]
+	}
+	return 0, ""
+}
+
+// end returns the index of the first line after the section that starts at i.
+func end(lines []line, i int) int {
+	for j := i + 1; j < len(lines); j++ {
+		if lines[j].level > 0 && lines[j].level <= lines[i].level {
+			return j
+		}
+	}
+	return len(lines)
+}
+
+func words(s string) []string {
+	return strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+// key is a title without its case, number and punctuation, between spaces.
+func key(title string) string {
+	k := " " + strings.Join(words(numbering().ReplaceAllString(strings.ToLower(title), "")), " ") + " "
+	return strings.ReplaceAll(k, " non functional ", " nonfunctional ")
+}
+
+// names reports whether a heading stands for a section: "2. Target users" and
+// "User" do for Users, and "User journeys" does not. Both are keys.
+func names(heading, section string) bool {
+	return strings.Contains(heading, section) || strings.TrimRight(heading, "s ") == strings.TrimRight(section, "s ")
+}
+
+func join(lines []line) string {
+	texts := make([]string, len(lines))
+	for i, l := range lines {
+		texts[i] = l.text
+	}
+	return strings.Join(texts, "\n")
+}

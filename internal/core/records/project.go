@@ -1,0 +1,167 @@
+package records
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"muster/internal/core/plan"
+	"muster/internal/core/yamlfile"
+)
+
+// project.yaml is edited line by line, since no YAML library writes back a person's layout.
+// Muster sets `phase` and `status`, and keeps one-line items in the lists below.
+const (
+	activeWork   = "active_work"
+	finishedWork = "finished_work"
+	knownIssues  = "known_issues"
+)
+
+func (w writer) project(old string) string {
+	p := &project{text: old}
+	if !p.parse() {
+		return old
+	}
+	if w.Phase != "" {
+		p.set("phase", string(w.Phase))
+	}
+	p.set("status", w.status())
+	work := fmt.Sprintf("%s (run %s)", inline(w.Title), inline(w.Run))
+	if w.Finished {
+		p.remove(activeWork, work)
+		p.add(finishedWork, work)
+	} else {
+		p.remove(finishedWork, work)
+		p.add(activeWork, work)
+	}
+	issues := make([]string, len(w.Issues))
+	for i, issue := range w.Issues {
+		issues[i] = inline(issue)
+	}
+	p.add(knownIssues, issues...)
+	return p.text
+}
+
+// status is "complete" only once something was built, so that a later run still uses a finished plan's documents.
+func (w writer) status() string {
+	switch {
+	case !w.Finished:
+		return "in-progress"
+	case w.Phase == plan.Implementation || w.Phase == plan.Delivery:
+		return "complete"
+	}
+	return "planned"
+}
+
+type project struct {
+	text  string
+	lines []string
+	root  yamlfile.Node
+}
+
+func (p *project) parse() bool {
+	root, err := yamlfile.Parse(p.text)
+	p.root, p.lines = root, nil
+	for line := range strings.Lines(p.text) {
+		p.lines = append(p.lines, strings.TrimSuffix(line, "\n"))
+	}
+	return err == nil && (root.Kind == yamlfile.Map || root.Kind == yamlfile.Null)
+}
+
+// splice puts lines in place of those from one index up to another, but only if the
+// file then reads as before, except that the key's value is as wanted.
+func (p *project) splice(key string, wanted yamlfile.Node, from, to int, lines ...string) {
+	if to > len(p.lines) {
+		return
+	}
+	next := project{text: strings.Join(slices.Concat(p.lines[:from], lines, p.lines[to:]), "\n") + "\n"}
+	others := func(root yamlfile.Node) []yamlfile.Node {
+		return slices.DeleteFunc(slices.Clone(root.Items), func(n yamlfile.Node) bool { return n.Key == key })
+	}
+	wanted.Key = key
+	if next.parse() && same(next.root.Get(key), wanted) && slices.EqualFunc(others(p.root), others(next.root), same) {
+		*p = next
+	}
+}
+
+func same(a, b yamlfile.Node) bool {
+	return a.Key == b.Key && a.Text == b.Text && slices.EqualFunc(a.Items, b.Items, same)
+}
+
+// line returns the index and text of the line that a node starts on.
+func (p *project) line(n yamlfile.Node) (int, string) {
+	if n.Line < 1 || n.Line > len(p.lines) {
+		return len(p.lines), ""
+	}
+	return n.Line - 1, p.lines[n.Line-1]
+}
+
+// rewrite gives a key's line another value, and keeps its comment.
+func rewrite(line, value string) string {
+	key, rest, _ := strings.Cut(line, ":")
+	comment := ""
+	if at := strings.Index(rest, " #"); at >= 0 {
+		comment = rest[len(strings.TrimRight(rest[:at], " ")):]
+	}
+	return strings.TrimRight(key+": "+value, " ") + comment
+}
+
+func (p *project) set(key, value string) {
+	wanted, last := yamlfile.Node{Text: value}, len(p.lines)
+	switch n := p.root.Get(key); {
+	case n.Key == "":
+		p.splice(key, wanted, last, last, key+": "+value)
+	case len(n.Items) == 0 && n.Text != value:
+		at, line := p.line(n)
+		p.splice(key, wanted, at, at+1, rewrite(line, value))
+	}
+}
+
+// add puts the items that a list lacks at its top.
+func (p *project) add(key string, items ...string) {
+	n, indent := p.root.Get(key), "  "
+	if n.Kind != yamlfile.List && n.Kind != yamlfile.Null {
+		return
+	}
+	if len(n.Items) > 0 {
+		_, first := p.line(n.Items[0])
+		indent = first[:len(first)-len(strings.TrimLeft(first, " "))]
+	}
+	var added []yamlfile.Node
+	var lines []string
+	for _, item := range items {
+		is := func(n yamlfile.Node) bool { return n.Text == item }
+		if !slices.ContainsFunc(n.Items, is) && !slices.ContainsFunc(added, is) {
+			added, lines = append(added, yamlfile.Node{Text: item}), append(lines, indent+"- "+quoted(item))
+		}
+	}
+	wanted := yamlfile.Node{Items: append(added, n.Items...)}
+	switch at, line := p.line(n); {
+	case len(added) == 0:
+	case n.Key == "":
+		p.splice(key, wanted, len(p.lines), len(p.lines), append([]string{key + ":"}, lines...)...)
+	default:
+		p.splice(key, wanted, at, at+1, append([]string{rewrite(line, "")}, lines...)...)
+	}
+}
+
+func (p *project) remove(key, item string) {
+	n := p.root.Get(key)
+	i := slices.IndexFunc(n.Items, func(n yamlfile.Node) bool { return n.Text == item })
+	if i < 0 {
+		return
+	}
+	at, _ := p.line(n.Items[i])
+	rest := slices.Delete(slices.Clone(n.Items), i, i+1)
+	p.splice(key, yamlfile.Node{Items: rest}, at, at+1)
+}
+
+// quoted is a JSON string, which is YAML too.
+func quoted(s string) string {
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(s) // a string always encodes
+	return strings.TrimSpace(out.String())
+}

@@ -1,0 +1,160 @@
+// Package records renders what muster itself commits beside a run's documents.
+// It extends what the repository holds, and touches no clock, disk or process.
+package records
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	"muster/internal/core/run"
+	"muster/internal/core/text"
+)
+
+// ProjectPath is the file that holds the project's state.
+const ProjectPath = "project.yaml"
+
+// LogPath returns the path of the decision log in an artifacts folder.
+func LogPath(dir string) string { return path.Join(dir, "context/decision-log.md") }
+
+// Render returns the new content of each file that must change, by its path from the
+// repository's root. read returns a file as it is now, or "" if there is none.
+func Render(r run.Records, read func(path string) string) map[string]string {
+	w := writer{Records: r, read: read, files: map[string]string{}}
+	w.decisions()
+	w.stories()
+	w.context()
+	w.lessons()
+	w.edit(ProjectPath, w.project)
+	return w.files
+}
+
+type writer struct {
+	run.Records
+	read  func(path string) string
+	files map[string]string
+}
+
+func (w writer) content(file string) string {
+	if content, ok := w.files[file]; ok {
+		return content
+	}
+	return w.read(file)
+}
+
+// edit changes a file's text, and keeps its line endings. An addition leaves the bytes before it as they were.
+func (w writer) edit(file string, change func(old string) string) {
+	raw := w.content(file)
+	old := text.Decode([]byte(raw))
+	changed := change(old)
+	if changed == old {
+		return
+	}
+	kept := ""
+	if added, ok := strings.CutPrefix(changed, old); ok && !strings.Contains(raw, "\x00") {
+		kept, changed = raw, added
+	}
+	if strings.Contains(raw, "\r\n") {
+		changed = strings.ReplaceAll(changed, "\n", "\r\n")
+	}
+	w.files[file] = kept + changed
+}
+
+// extend adds a block to a file's text, or starts the file under a title. Items join the list before them.
+func extend(old, title, block string) string {
+	if old == "" {
+		old = "# " + title + "\n"
+	} else if !strings.HasSuffix(old, "\n") {
+		old += "\n"
+	}
+	if last := lastLine(old); last == "" || strings.HasPrefix(last, "- ") && strings.HasPrefix(block, "- ") {
+		return old + block
+	}
+	return old + "\n" + block
+}
+
+func lastLine(s string) string {
+	s = strings.TrimSuffix(s, "\n")
+	return s[strings.LastIndex(s, "\n")+1:]
+}
+
+// marks returns the comments around what this run wrote about a subject.
+func (w writer) marks(subject string) (begin, end string) {
+	owner := inline(w.Run + " " + subject)
+	return "<!-- muster " + owner + " -->\n", "<!-- end of muster " + owner + " -->\n"
+}
+
+// section writes this run's part of a file, in place of the last one that it wrote there.
+func (w writer) section(file, title, subject, body string) {
+	begin, end := w.marks(subject)
+	block := begin + strings.TrimSpace(body) + "\n" + end
+	w.edit(file, func(old string) string {
+		above, rest, _ := strings.Cut(old, begin)
+		if _, below, ok := strings.Cut(rest, end); ok {
+			return above + block + below
+		}
+		return extend(old, title, block)
+	})
+}
+
+// claim returns a path for a file about the subject, which holds nobody else's text.
+func (w writer) claim(folder, name, subject string) string {
+	begin, _ := w.marks(subject)
+	base := path.Join(w.Dir, folder, text.Slug(name, 50))
+	file := base + ".md"
+	for n := 2; ; n++ {
+		if content := w.content(file); content == "" || strings.Contains(content, strings.TrimSpace(begin)) {
+			return file
+		}
+		file = fmt.Sprintf("%s-%d.md", base, n)
+	}
+}
+
+// heading starts this run's part of a file that runs share.
+func (w writer) heading() string {
+	return fmt.Sprintf("## %s\n\nRun %s, %s.\n\n", inline(w.Title), inline(w.Run), day(w.Date))
+}
+
+// prose makes an agent's text safe in a record: it can neither forge a mark nor hide what follows.
+func prose(s string) string {
+	return strings.NewReplacer("<!--", "&lt;!--", "-->", "--&gt;").Replace(strings.TrimSpace(text.Plain(s)))
+}
+
+// inline also keeps it on one line, so that it can start no entry of its own.
+func inline(s string) string { return strings.Join(strings.Fields(prose(s)), " ") }
+
+// quote keeps its lines, and its headings and fences inside the quotation.
+func quote(s string) string {
+	var quoted strings.Builder
+	for line := range strings.Lines(prose(s)) {
+		quoted.WriteString(strings.TrimRight("> "+line, " \n") + "\n")
+	}
+	return quoted.String()
+}
+
+// field is one labelled item, or nothing for an empty value.
+func field(label, value string) string {
+	if value = inline(value); value == "" {
+		return ""
+	}
+	return "- **" + label + ":** " + value + "\n"
+}
+
+// paragraphs joins the blocks that are not empty.
+func paragraphs(blocks ...string) string {
+	var all strings.Builder
+	for _, block := range blocks {
+		if block = strings.TrimSpace(block); block != "" {
+			all.WriteString(block + "\n\n")
+		}
+	}
+	return all.String()
+}
+
+// titled is a block under its heading, or nothing for an empty one.
+func titled(heading, block string) string {
+	if strings.TrimSpace(block) == "" {
+		return ""
+	}
+	return heading + "\n\n" + block
+}

@@ -1,0 +1,93 @@
+package result
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"strings"
+
+	"muster/internal/core/text"
+)
+
+// MaxBytes bounds a result.
+const MaxBytes = 1 << 20
+
+// Parse reads a kind's result. It forgives what has only one meaning, and drops
+// the fields of other kinds. Its error tells the agent what to mend.
+func Parse(kind Kind, data []byte) (Result, error) {
+	if len(data) > MaxBytes {
+		return Result{}, fmt.Errorf("the result is over the limit of %d bytes: shorten it, and name files instead of quoting them", MaxBytes)
+	}
+	sent, err := decode(kind, []byte(text.Decode(data)))
+	if err != nil {
+		return Result{}, err
+	}
+	return sent.validate(kind)
+}
+
+// wire is a Result as agents send it. Its own fields hide those that need converting.
+type wire struct {
+	Result
+	Scores    map[string]*float64 `json:"scores"`
+	Conflicts []struct {
+		Topic     string          `json:"topic"`
+		Positions json.RawMessage `json:"positions"`
+	} `json:"conflicts"`
+}
+
+func decode(kind Kind, data []byte) (sent wire, err error) {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(data, &fields); err != nil {
+		return sent, explain(err)
+	}
+	known := shape(kind).Properties
+	maps.DeleteFunc(fields, func(name string, value json.RawMessage) bool {
+		name = strings.ToLower(name)
+		return isNull(value) || known[name] == nil && name != "cost_usd"
+	})
+	if data, err = json.Marshal(fields); err == nil {
+		err = json.Unmarshal(data, &sent)
+	}
+	maps.DeleteFunc(sent.Settings, func(_ string, value json.RawMessage) bool { return isNull(value) })
+	return sent, explain(err)
+}
+
+func isNull(value json.RawMessage) bool { return string(value) == "null" }
+
+// explain puts a decoder's error in the terms of JSON, not of Go.
+func explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	if !ok {
+		return fmt.Errorf("the result is not valid JSON (%w): send one JSON object and nothing else", err)
+	}
+	if mismatch.Field == "" {
+		return fmt.Errorf("the result is a JSON %s: send one JSON object", mismatch.Value)
+	}
+	wanted := map[reflect.Kind]string{
+		reflect.String: "a string", reflect.Bool: "true or false", reflect.Float64: "a number",
+		reflect.Slice: "an array", reflect.Struct: "an object", reflect.Map: "an object",
+	}[mismatch.Type.Kind()]
+	return fmt.Errorf("%s has a JSON %.40s where %s belongs: follow the schema", strings.TrimPrefix(mismatch.Field, "Result."), mismatch.Value, wanted)
+}
+
+// positions reads an object keyed by role, or the strict schema's list of pairs.
+func positions(data json.RawMessage) map[string]string {
+	var byRole map[string]string
+	if json.Unmarshal(data, &byRole) == nil {
+		return byRole
+	}
+	var pairs []struct{ Role, Text string }
+	if json.Unmarshal(data, &pairs) != nil {
+		return nil
+	}
+	byRole = map[string]string{}
+	for _, p := range pairs {
+		byRole[p.Role] = p.Text
+	}
+	return byRole
+}

@@ -1,0 +1,87 @@
+package run
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"muster/internal/core/plan"
+	"muster/internal/core/result"
+	"muster/internal/core/settings"
+	"muster/internal/core/text"
+)
+
+// Answer returns what the run has to say, in Markdown. Most changes have a branch instead.
+func (s *State) Answer() string {
+	stage := s.lastStage(func(stage *Stage) bool {
+		return stage.Status == Done && (stage.Has(result.Answer) || stage.Has(result.Review))
+	})
+	documents := s.Documents()
+	switch {
+	case stage != nil && stage.Has(result.Answer):
+		return paragraphs(stage.latest(result.Answer).result().Summary, s.gapsLeft())
+	case s.Start.Review && s.End != nil:
+		return s.reviewAnswer()
+	case stage != nil:
+		return paragraphs(auditAnswer(stage.outputs()), s.gapsLeft())
+	case len(documents) > 0 && s.Settings.Artifacts == settings.NoArtifacts && s.lastWhole() == nil:
+		return documents[len(documents)-1].Text
+	}
+	return ""
+}
+
+// gapsLeft lists what the latest research could not find out.
+func (s *State) gapsLeft() string {
+	research := s.lastStage(func(stage *Stage) bool { return stage.Loop == plan.Research })
+	if research == nil {
+		return ""
+	}
+	var gaps []string
+	for _, gap := range research.openGaps() {
+		gaps = union(gaps, gap.Text)
+	}
+	if len(gaps) == 0 {
+		return ""
+	}
+	return "## Still unknown\n\n" + bullets(gaps)
+}
+
+// auditAnswer ranks the findings, each with the command that would make it a run.
+func auditAnswer(reviews []*Step) string {
+	var parts []string
+	var findings []result.Finding
+	for _, step := range reviews {
+		parts, findings = append(parts, step.result().Summary), append(findings, step.result().Findings...)
+	}
+	if len(findings) == 0 {
+		return paragraphs(append(parts, "No findings.")...)
+	}
+	parts = append(parts, "## Findings")
+	blocking := filter(findings, result.Finding.Blocks)
+	for i, finding := range append(blocking, filter(findings, func(f result.Finding) bool { return !f.Blocks() })...) {
+		described := strings.Join(strings.Fields(text.Plain(describeFinding(finding))), " ")
+		parts = append(parts, fmt.Sprintf("%d. **%s**: %s\n\n       muster run %s",
+			i+1, cmp.Or(finding.Severity, result.Blocking), described, text.ShellQuote("Fix: "+described)))
+	}
+	return paragraphs(parts...)
+}
+
+// reviewAnswer words what the checks and judges made of the person's own work.
+func (s *State) reviewAnswer() string {
+	stage := s.lastWhole()
+	var blocking, summaries []string
+	for _, step := range stage.Steps {
+		blocking = append(blocking, step.objections...)
+		if step.Role != "" && step.Status == Done {
+			summaries = append(summaries, step.Role+": "+step.result().Summary)
+		}
+	}
+	verdict := "Approved."
+	if len(blocking) > 0 {
+		verdict = "Rejected."
+	} else if s.End.Status != Done {
+		return ""
+	}
+	return paragraphs(slices.Concat([]string{verdict, section("Blocking", blocking), section("Advisory", stage.advisories())}, summaries)...)
+}

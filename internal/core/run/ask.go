@@ -1,0 +1,199 @@
+package run
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"muster/internal/core/fail"
+	"muster/internal/core/triage"
+)
+
+// AskKind says what the person's reply will do.
+type AskKind string
+
+// The kinds of ask.
+const (
+	AskGate      AskKind = "gate"
+	AskQuestion  AskKind = "question"
+	AskDecision  AskKind = "decision"
+	AskDialogue  AskKind = "dialogue"
+	AskRejection AskKind = "rejection"
+	AskFault     AskKind = "fault"
+	AskBudget    AskKind = "budget"
+)
+
+// Ask is something that only the person can settle.
+type Ask struct {
+	ID      string   `json:"id"`
+	Kind    AskKind  `json:"kind"`
+	Step    string   `json:"step"`
+	Text    string   `json:"text"`
+	Options []string `json:"options"`
+	Default string   `json:"default,omitempty"`
+	// Document is the path of the document at a gate.
+	Document string `json:"document,omitempty"`
+	// Waivable rejections have work that could be accepted as it is.
+	Waivable bool `json:"waivable,omitempty"`
+	// Known are the tests that fail on the base too, when they are all that stands in the way.
+	Known []KnownFailure `json:"known,omitempty"`
+	// Environment is set when the cause may lie outside the work. Resuming then tries the commands again.
+	Environment bool `json:"environment,omitempty"`
+	// Decision is what gets logged once a decision is settled.
+	Decision *Decision   `json:"decision,omitempty"`
+	Error    *fail.Error `json:"error,omitempty"`
+
+	reply     *Reply
+	withdrawn bool
+	logged    bool
+}
+
+func (a *Ask) open() bool { return a.reply == nil && !a.withdrawn }
+
+// overruled reports whether the person said something other than what the agent assumed.
+func (a *Ask) overruled() bool {
+	return (a.Kind == AskQuestion || a.Kind == AskDecision) && a.reply != nil && !sameWords(a.reply.Text, a.Default)
+}
+
+// Action is what the person does with an ask.
+type Action string
+
+// The actions.
+const (
+	Approve Action = "approve"
+	Answer  Action = "answer"
+	Reject  Action = "reject"
+)
+
+// Reply settles an ask.
+type Reply struct {
+	// Ask may be left empty while only one is open.
+	Ask    string `json:"ask"`
+	Action Action `json:"action"`
+	Text   string `json:"text,omitempty"`
+	Waive  bool   `json:"waive,omitempty"`
+	// Known accepts the ask's old failures.
+	Known bool `json:"known,omitempty"`
+	// Drop names criteria that the person removes.
+	Drop  []string     `json:"drop,omitempty"`
+	Style triage.Style `json:"style,omitempty"`
+}
+
+// asks numbers new asks.
+func (s *State) asks(asks ...Ask) []Event {
+	events := make([]Event, len(asks))
+	for i, ask := range asks {
+		ask.ID = "A" + strconv.Itoa(len(s.Asks)+i+1)
+		if ask.Options == nil {
+			ask.Options = []string{}
+		}
+		events[i] = Event{Asked: &ask}
+	}
+	return events
+}
+
+// Reply returns the events that settle an ask, or why the reply does not fit it.
+func (s *State) Reply(reply Reply) ([]Event, error) {
+	ask, err := s.openAsk(reply.Ask)
+	if err != nil {
+		return nil, err
+	}
+	reply.Ask, reply.Text = ask.ID, strings.TrimSpace(reply.Text)
+	reply.Waive = reply.Waive && reply.Action == Approve && ask.Kind == AskRejection
+	reply.Known = reply.Known && reply.Action == Approve
+	if err := s.fits(ask, reply); err != nil {
+		return nil, err
+	}
+	if s.Settings.Style == "" {
+		reply.Style = triage.StyleOf(reply.Text)
+	}
+	switch {
+	case ask.Kind == AskGate && reply.Action == Answer:
+		reply.Action = Reject
+	case ask.Default != "" && reply.Action == Approve:
+		reply.Text = ask.Default
+	}
+	events := []Event{{Replied: &reply}}
+	if reply.Action == Reject && ask.Kind != AskGate {
+		code := fail.ToolExec
+		if ask.Error != nil {
+			code = ask.Error.Code
+		}
+		events = append(events, Event{Ending: &End{Status: Failed, Error: fail.New(code, "rejected at %s: %s", ask.Step, reply.Text)}})
+	}
+	return events, nil
+}
+
+func (s *State) openAsk(id string) (*Ask, error) {
+	open := s.OpenAsks()
+	if len(open) == 0 {
+		return nil, fail.Invalid("run %s has no open ask\nsee where it stands: muster status %[1]s", s.Start.ID)
+	}
+	if id == "" && len(open) == 1 {
+		return open[0], nil
+	}
+	ids := make([]string, len(open))
+	for i, ask := range open {
+		if strings.EqualFold(ask.ID, id) {
+			return ask, nil
+		}
+		ids[i] = ask.ID
+	}
+	return nil, fail.Invalid("name one of the open asks of run %s with --ask: %s\nread them with: muster status %[1]s", s.Start.ID, strings.Join(ids, ", "))
+}
+
+func (s *State) fits(ask *Ask, reply Reply) error {
+	id := s.Start.ID
+	for _, dropped := range reply.Drop {
+		if !slices.ContainsFunc(s.Criteria, func(c Criterion) bool { return c.ID == dropped }) {
+			return fail.Invalid("run %s has no criterion %q\nsee its criteria: muster report %[1]s", id, dropped)
+		}
+	}
+	switch {
+	case reply.Action != Approve && reply.Text == "":
+		return fail.Invalid("say what you want, in a few words: muster answer %s TEXT, or muster reject %[1]s -m WHY", id)
+	case reply.Action == Reject:
+		return nil
+	case ask.Kind == AskBudget:
+		return fail.Invalid("run %s has used up its budget\nraise it with: muster resume %[1]s --budget USD", id)
+	case reply.Action == Answer:
+		return nil
+	case reply.Known && reply.Waive:
+		return fail.Invalid("--known accepts old failures and lets the run be verified, and --waive does neither\ngive one or the other")
+	case reply.Known && len(ask.Known) == 0:
+		return fail.Invalid("ask %s is not about tests that only fail as they do on the base, so --known does not apply\nsee what it asks: muster status %s", ask.ID, id)
+	case reply.Known:
+	case len(ask.Known) > 0 && !reply.Waive:
+		return fail.Invalid("some tests fail, as they do on the base\naccept them with: muster approve %s --known, or have them mended: muster answer %[1]s TEXT", id)
+	case ask.Kind == AskRejection && !ask.Waivable:
+		return fail.Invalid("this work could not be committed, so there is nothing to waive\ntry again with: muster answer %s TEXT, or mend it yourself: muster open %[1]s", id)
+	case ask.Kind == AskRejection && !reply.Waive:
+		return fail.Invalid("this work was rejected\ntry again with: muster answer %s TEXT, or accept it unverified: muster approve %[1]s --waive", id)
+	case (ask.Kind == AskQuestion || ask.Kind == AskDecision) && ask.Default == "":
+		return fail.Invalid("ask %s has no default to approve\nanswer it: muster answer %s TEXT", ask.ID, id)
+	}
+	return nil
+}
+
+// logSettled writes each decision that the person has settled into the log.
+func (s *State) logSettled() []Event {
+	for _, ask := range s.Asks {
+		if ask.Decision == nil || ask.reply == nil || ask.logged {
+			continue
+		}
+		decision := *ask.Decision
+		decision.Ask = ask.ID
+		switch {
+		case decision.Conflict != nil:
+			decision = ruling(*decision.Conflict, ask.reply.Text, "The person settled it.")
+			decision.Ask, decision.Source = ask.ID, "the person"
+		case ask.overruled():
+			decision.Title, decision.Source = ask.reply.Text, "the person"
+			decision.Rationale = "Chosen over the recommendation of " + ask.Decision.Source + ": " + ask.Decision.Title
+		default:
+			decision.Source += ", approved by the person"
+		}
+		return []Event{{Decided: &decision}}
+	}
+	return nil
+}

@@ -1,0 +1,256 @@
+package run
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"muster/internal/core/fail"
+	"muster/internal/core/plan"
+	"muster/internal/core/result"
+	"muster/internal/core/settings"
+)
+
+// maxRetries bounds a stage's rejections, and separately the times that it fails once merged.
+const maxRetries = 2
+
+// attempt carries a stage through its waves: authors, checks, judges, gate
+// and merge. It is called only while nothing in the stage is at work.
+func (s *State) attempt(stage *Stage) []Event {
+	for _, wave := range s.waves(stage) {
+		missing := filter(wave, func(step plan.Step) bool { return s.steps[step.ID] == nil })
+		if len(missing) > 0 {
+			return s.startWave(stage, missing)
+		}
+		if events := s.weigh(stage, wave[0].Part); len(events) > 0 {
+			return events
+		}
+	}
+	switch {
+	case s.steered(stage):
+		return redo(stage, Redo{Cause: Answered})
+	case !stage.changed():
+	case s.merging():
+		return nil
+	case stage.Onto != s.Head:
+		return redo(stage, Redo{Cause: Adopted})
+	}
+	if events := s.weighOldFailures(stage); len(events) > 0 {
+		return events
+	}
+	return append(s.secondLook(stage), accept(stage)...)
+}
+
+func (s *State) waves(stage *Stage) [][]plan.Step {
+	planned := stage.Stage
+	if stage.Whole && !stage.onlyRechecks() {
+		planned.Judges = union(planned.Judges, s.guards...)
+	}
+	// A fix voids the approvals that earlier stages gave.
+	if stage.Whole && stage.JudgeFirst && stage.authoredAt > 0 {
+		planned.Judges = union(planned.Judges, s.codeJudges()...)
+	}
+	// A judge whom a new plan adds is too late once the pass has moved on; the run's end makes up for it.
+	if slices.ContainsFunc([]plan.Part{plan.PartFinal, plan.PartProbe, plan.PartGate, plan.PartMerge}, func(part plan.Part) bool { return len(stage.current(part)) > 0 }) {
+		planned.Judges = stage.judges()
+	}
+	return planned.Waves(plan.Pass{
+		Number:   stage.Pass.Number,
+		Authored: stage.Pass.Authored,
+		Final:    s.hasFinalChecks(),
+		Probe:    s.probes(stage),
+		Sync:     stage.Sync != "" && (len(stage.current(plan.PartSync)) > 0 || !stage.synced()),
+		Rebuild:  s.rebuilds(stage),
+		Merge:    stage.changed() && stage.Onto != s.Head || len(stage.current(plan.PartMerge)) > 0,
+	})
+}
+
+func (s *State) hasFinalChecks() bool {
+	return slices.ContainsFunc(s.Settings.Checks, func(check settings.Check) bool { return check.Final })
+}
+
+// onlyRechecks reports whether the stage has nothing to do but run the checks on code that was judged before.
+func (st *Stage) onlyRechecks() bool { return st.Recheck && st.authoredAt == 0 && !st.everByHand }
+
+func (st *Stage) synced() bool {
+	return slices.ContainsFunc(st.Steps, func(step *Step) bool { return step.Part == plan.PartSync && step.Status == Done })
+}
+
+// changed reports whether the stage has a commit of its own to land.
+func (st *Stage) changed() bool { return st.Commit != "" && st.Commit != st.Onto }
+
+// steered reports whether the person has spoken since the stage's author last began.
+func (s *State) steered(stage *Stage) bool {
+	heardAt := stage.authoredAt
+	if heardAt == 0 {
+		heardAt = s.authoredAt
+	}
+	return stage.Writes() && s.steeredAt > heardAt
+}
+
+func (s *State) startWave(stage *Stage, steps []plan.Step) []Event {
+	part := steps[0].Part
+	if part != plan.PartAuthor && part != plan.PartSync && s.steered(stage) {
+		return redo(stage, Redo{Cause: Answered})
+	}
+	events := s.add(stage, steps...)
+	if part == plan.PartGate {
+		events = append(events, s.asks(Ask{Kind: AskGate, Step: steps[0].ID, Text: s.gateText(stage), Document: stage.Output})...)
+	}
+	return events
+}
+
+// weigh returns what follows a finished wave, or nothing if the next one may start.
+func (s *State) weigh(stage *Stage, part plan.Part) []Event {
+	wave := stage.current(part)
+	var reasons []string
+	for _, step := range wave {
+		reasons = append(reasons, step.objections...)
+	}
+	// What the person said since a step began may change the work, whoever asked.
+	overtaken := slices.ContainsFunc(wave, func(step *Step) bool { return step.overtaken || slices.ContainsFunc(step.asks, (*Ask).overruled) })
+	switch {
+	case part == plan.PartGate:
+		return weighGate(stage, wave[0])
+	case overtaken && (part == plan.PartAuthor || len(reasons) == 0):
+		return redo(stage, Redo{Cause: Answered})
+	case part == plan.PartAuthor:
+		if events := s.takeCriteria(stage, wave); len(events) > 0 {
+			return events
+		}
+	}
+	if len(reasons) > 0 {
+		return s.reject(stage, wave[0], reasons)
+	}
+	if part == plan.PartJudge {
+		return s.lookIntoDoubts(stage, wave)
+	}
+	return nil
+}
+
+// takeCriteria numbers the criteria that a wave's authors stated and the run lacks.
+func (s *State) takeCriteria(stage *Stage, wave []*Step) []Event {
+	var stated []result.Criterion
+	for _, step := range wave {
+		if step.Kind == result.Gather || step.Kind == result.Build {
+			stated = append(stated, step.result().Criteria...)
+		}
+	}
+	if criteria := s.number(nil, stage.owner(), stated); len(criteria) > 0 {
+		return []Event{{Added: &Addition{Criteria: criteria}}}
+	}
+	return nil
+}
+
+// number appends to fresh those of the stated criteria that the owner does not have yet.
+func (s *State) number(fresh []Criterion, owner string, stated []result.Criterion) []Criterion {
+	for _, criterion := range stated {
+		known := func(c Criterion) bool {
+			return c.Stage == owner && sameWords(c.Text, criterion.Text) && (criterion.Check == "" || c.Check == criterion.Check)
+		}
+		if !slices.ContainsFunc(s.Criteria, known) && !slices.ContainsFunc(fresh, known) {
+			id := "C" + strconv.Itoa(len(s.Criteria)+len(fresh)+1)
+			fresh = append(fresh, Criterion{ID: id, Text: criterion.Text, Check: criterion.Check, Anti: criterion.Anti, Stage: owner})
+		}
+	}
+	return fresh
+}
+
+// criteriaOf returns what a stage's code is judged by.
+func (s *State) criteriaOf(stage *Stage) []Criterion {
+	return filter(s.Criteria, func(c Criterion) bool { return c.Stage == stage.owner() && !slices.Contains(s.dropped, c.ID) })
+}
+
+// owner is the stage's id if it has criteria of its own, and empty if it shares the run's.
+func (st *Stage) owner() string {
+	if st.Checked && !st.Whole {
+		return st.ID
+	}
+	return ""
+}
+
+func redo(stage *Stage, why Redo) []Event {
+	authored := !slices.Contains([]Cause{Adopted, Researched, Rechecked}, why.Cause)
+	return []Event{{Pass: &Pass{Stage: stage.ID, Number: stage.Pass.Number + 1, Authored: authored, Redo: &why}}}
+}
+
+// reject sends the work back to its authors, or to the person once their retries are used up.
+func (s *State) reject(stage *Stage, step *Step, reasons []string) []Event {
+	if s.Start.Review {
+		return []Event{{Ending: &End{Status: Failed, Error: fail.New(fail.ToolExec, "%s rejected the work: %s", step.ID, summarise(reasons))}}}
+	}
+	cause := Rejected
+	if step.Kind == result.Merge {
+		cause = Conflicted
+	}
+	if ask := last(step.asks, func(ask *Ask) bool { return ask.Kind == AskRejection && ask.reply != nil }); ask != nil {
+		if ask.reply.Waive {
+			return nil
+		}
+		return redo(stage, Redo{Cause: Answered, Reasons: reasons, Text: ask.reply.Text})
+	}
+	if step.Part == plan.PartCheck && step.Outcome.empty() && stage.stoppedToAsk() {
+		return redo(stage, Redo{Cause: Answered})
+	}
+	if len(stage.Authors) == 0 {
+		return s.askRejection(step, stage.ID+" rejected the work, and has no author to send it to.\n\n"+bullets(reasons))
+	}
+	if events := s.askAboutBase(stage, step, reasons); len(events) > 0 {
+		return events
+	}
+	// Each lost race means that other work has landed, so there is an end to them.
+	if step.Part == plan.PartMerge && len(step.Outcome.Conflicts) > 0 {
+		return redo(stage, Redo{Cause: Conflicted, Reasons: reasons, LostRace: true})
+	}
+
+	retries := count(stage.redos, func(r Redo) bool { return r.Cause == cause && !r.LostRace })
+	// The first rejection of finished code makes a fix, which has retries of its own.
+	if stage.JudgeFirst && stage.Checked && cause == Rejected {
+		retries--
+	}
+	if retries >= maxRetries {
+		return s.askRejection(step, history(stage, reasons))
+	}
+	why := Redo{Cause: cause, Reasons: reasons}
+	if cause == Rejected {
+		why.Retry, why.Afresh = retries+1, retries+1 == maxRetries
+	}
+	return redo(stage, why)
+}
+
+// stoppedToAsk reports whether the pass's author had questions, and so may have a reason to have done nothing.
+func (st *Stage) stoppedToAsk() bool {
+	questioned := func(step *Step) bool { return step.questioned }
+	return slices.ContainsFunc(st.current(plan.PartAuthor), questioned) && count(st.Steps, questioned) <= maxQuestionRounds
+}
+
+func (s *State) askRejection(step *Step, text string) []Event {
+	o := step.Outcome
+	committed := step.Role != "" || o.Commit != "" || o.empty()
+	environment := slices.ContainsFunc(o.Checks, func(check CheckResult) bool {
+		return check.FailsOnBase && !s.tolerated(check) && len(check.newFailures()) == 0
+	})
+	if environment {
+		text = paragraphs(text, s.wayOut())
+	}
+	// A split that code refuses cannot be carried out.
+	return s.asks(Ask{Kind: AskRejection, Step: step.ID, Text: text, Environment: environment, Waivable: committed && step.Kind != result.Split})
+}
+
+// history words the last three rejections of a stage, the latest first. Only that one has the output of its commands.
+func history(stage *Stage, latest []string) string {
+	earlier := filter(stage.redos, func(r Redo) bool { return len(r.Reasons) > 0 })
+	parts := []string{fmt.Sprintf("The work was rejected %d times. The last time:\n%s", len(earlier)+1, bullets(latest))}
+	for i := len(earlier) - 1; i >= max(0, len(earlier)-maxRetries); i-- {
+		var lines []string
+		for _, reason := range earlier[i].Reasons {
+			if first, _, _ := strings.Cut(reason, "\n"); strings.Contains(first, "` failed") {
+				reason = strings.TrimSuffix(first, ":")
+			}
+			lines = append(lines, reason)
+		}
+		parts = append(parts, section(fmt.Sprint("Rejection ", i+1), lines))
+	}
+	return paragraphs(parts...)
+}

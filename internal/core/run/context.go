@@ -1,0 +1,296 @@
+package run
+
+import (
+	"cmp"
+	"slices"
+
+	"muster/internal/core/plan"
+	"muster/internal/core/result"
+	"muster/internal/core/text"
+	"muster/internal/core/triage"
+)
+
+const (
+	// maxRemembered bounds the passes that travel with a job; older trees do not come back.
+	maxRemembered = 64
+	// maxNeighbours bounds the summaries of other tasks in one task's brief.
+	maxNeighbours = 5
+)
+
+// Job returns all that the current try of a running step needs.
+func (s *State) Job(id string) Job {
+	step := s.steps[id]
+	stage := s.stages[step.Stage]
+	job := Job{
+		Run: s.Start.ID, Step: step.Step, Try: step.Begin.Try, Stage: stage.Stage,
+		Title: s.stageTitle(stage), Request: s.Start.Request, Material: s.material, Folder: s.Start.Folder,
+		Assessment: s.Assessment, Settings: s.Settings,
+		Agent: step.Begin.Agent, Model: step.Begin.Model, Conversation: stage.conversation(step),
+		BudgetUSD: s.Settings.Budget.USD - s.Spent.dollars(),
+		Git:       s.commits(stage),
+		Context:   s.context(stage, step),
+	}
+	job.Settings.Routes, job.Settings.Steps = "", nil
+	job.Excused = s.excused
+	if step.Role == "" {
+		job.Remembered = newest(s.remembered, maxRemembered)
+		job.Records = s.recordsFor(stage, step)
+		job.Steered = stage.JudgeFirst && !slices.ContainsFunc(stage.redos, func(r Redo) bool { return len(r.Reasons) > 0 || r.Text != "" })
+	}
+	return job
+}
+
+func (s *State) stageTitle(stage *Stage) string {
+	if stage.Task != nil {
+		return text.Line(stage.Task.Title, titleLength)
+	}
+	// A stage that a person added is named by their words.
+	if stage.Title != "" && stage.Checked && len(stage.Provides) == 0 && !stage.Optional {
+		return text.Line(stage.Title, titleLength)
+	}
+	return s.Title()
+}
+
+func (s *State) commits(stage *Stage) Commits {
+	commits := Commits{
+		Origin: s.Start.Origin, Base: s.Base, Head: s.Head, Branch: s.Start.Branch, Snapshot: s.Start.Snapshot,
+		Onto: stage.Onto, Also: stage.Also, Work: stage.Work, Commit: stage.Commit,
+		Since: stage.Onto, Message: stage.Message, Pushed: s.Published != nil,
+	}
+	if stage.Whole {
+		commits.Since = s.Base
+	}
+	for _, step := range stage.Steps {
+		for _, ask := range step.asks {
+			if step.Role == "" && (ask.Kind == AskFault || ask.Kind == AskRejection && !ask.Waivable) && ask.reply != nil {
+				commits.Answer = cmp.Or(ask.reply.Text, commits.Answer)
+			}
+		}
+	}
+	return commits
+}
+
+// conversation returns the one that a step goes on with: its own after an
+// interruption, or its author's in the pass before. Judges start afresh.
+func (st *Stage) conversation(step *Step) Conversation {
+	previous := step
+	if redo := st.Pass.Redo; step.Conversation.ID == "" && step.Part == plan.PartAuthor && (redo == nil || !redo.Afresh) {
+		previous = cmp.Or(last(st.Steps, func(other *Step) bool {
+			return other.Part == plan.PartAuthor && other.Role == step.Role && other.Conversation.ID != ""
+		}), step)
+	}
+	// A fault that comes with no conversation has spoilt it, as an overflow does.
+	spoilt := step.Outcome.Fault != nil && step.Outcome.Conversation.ID == ""
+	if spoilt || previous.Conversation.Agent != step.Begin.Agent {
+		return Conversation{}
+	}
+	return previous.Conversation
+}
+
+func (s *State) context(stage *Stage, step *Step) Context {
+	before := s.ancestors(stage)
+	c := Context{
+		Fault: step.Outcome.Fault, Resumed: step.Outcome.Interrupted,
+		Criteria:  s.criteriaOf(stage),
+		Documents: s.documentsOf(append(before, stage)),
+		Decisions: s.Decisions,
+		Conflict:  step.conflict,
+	}
+	if step.Role == "" {
+		return s.forOwnStep(c, stage, step)
+	}
+	for _, notice := range s.notices {
+		if notice.stage == stage.ID {
+			c.Notices = union(c.Notices, notice.text)
+		}
+	}
+	if stage.Checked {
+		c.Documents = newest(c.Documents, 2)
+	}
+	c.Earlier = s.earlier(stage, step, before)
+	c.Exchanges, c.Notes = s.exchangesFor(c.Documents), s.notesFor(stage)
+
+	switch step.Part {
+	case plan.PartAuthor:
+		s.briefAuthor(&c, stage, step)
+	case plan.PartJudge:
+		briefJudge(&c, stage, step)
+	case plan.PartLead:
+		c.Gaps, c.MaxWorkers = stage.openGaps(), workerLimit(stage.Round())
+		if stage.Round() > 1 {
+			c = Context{Fault: c.Fault, Notes: c.Notes, Gaps: c.Gaps, MaxWorkers: c.MaxWorkers}
+		}
+	case plan.PartWorker:
+		c.Gaps = filter(stage.openGaps(), func(gap Gap) bool { return len(step.Closes) == 0 || slices.Contains(step.Closes, gap.ID) })
+	case plan.PartCrosscheck:
+		c.Gaps = filter(stage.openGaps(), func(gap Gap) bool { return gap.Kind == OpenQuestion })
+		c.Earlier = saidBy(stage.findings())
+	}
+	return c
+}
+
+// forOwnStep is the context of a step that muster does itself.
+func (s *State) forOwnStep(c Context, stage *Stage, step *Step) Context {
+	if stage.onlyRechecks() {
+		c.Criteria = nil
+	}
+	if step.Part == plan.PartProbe {
+		c.Change, c.Checks = stage.current(plan.PartCheck)[0].Outcome.Change, stage.checks()
+		for i, check := range c.Checks {
+			c.Checks[i].Seconds = s.took[check.Run] // One that was remembered took no time here.
+		}
+	}
+	return c
+}
+
+func (s *State) briefAuthor(c *Context, stage *Stage, step *Step) {
+	if c.Redo = stage.Pass.Redo; c.Redo != nil {
+		c.Notes = filter(c.Notes, func(note string) bool { return note != c.Redo.Text })
+	}
+	for _, needed := range s.needed(stage) {
+		c.Gaps = append(c.Gaps, needed.openGaps()...)
+	}
+	switch step.Kind {
+	case result.Build:
+		var known []string
+		for _, failure := range s.Start.Known {
+			known = append(known, failure.Test)
+		}
+		if len(known) > 0 {
+			c.Notices = append(c.Notices, "These tests failed before this run, and may go on failing unless the request is about them: "+text.List(known, namesShown))
+		}
+		c.StateCriteria = s.Assessment.Level != triage.Trivial && len(c.Criteria) == 1 && c.Criteria[0].Request
+	case result.Learn:
+		c.Setbacks = s.setbacks()
+	case result.Infer:
+		c.Infer = filter(s.Settings.Infer, func(key string) bool {
+			return key == "checks" && s.Settings.Checks == nil || key == "setup" && s.Settings.Setup == nil
+		})
+	}
+}
+
+func briefJudge(c *Context, stage *Stage, step *Step) {
+	for _, check := range stage.current(plan.PartCheck) {
+		c.Change, c.Checks, c.WithoutFix = check.Outcome.Change, slices.Concat(check.Outcome.Checks, stage.earlierFinalFailures()), check.Outcome.WithoutFix
+	}
+	for _, earlier := range stage.Steps {
+		if earlier.Part == plan.PartJudge && earlier.Role == step.Role && earlier != step {
+			review := earlier.result()
+			c.OwnFindings = append(c.OwnFindings, review.Findings...)
+			if review.Verdict == result.Reject && len(review.Findings) == 0 {
+				c.OwnFindings = append(c.OwnFindings, result.Finding{Severity: result.Blocking, Text: review.Summary})
+			}
+		}
+	}
+}
+
+// ancestors returns the stages that a stage comes after, in the plan's order.
+func (s *State) ancestors(stage *Stage) []*Stage {
+	seen := map[*Stage]bool{}
+	for todo := s.needed(stage); len(todo) > 0; todo = todo[1:] {
+		if next := todo[0]; !seen[next] {
+			seen[next] = true
+			todo = append(append(todo, s.needed(next)...), next.children...)
+		}
+	}
+	return filter(s.Stages, func(other *Stage) bool { return seen[other] })
+}
+
+// earlier picks the results that a step requires. Analysis and advice reach
+// all that follows; the rest reaches only the next stage, or whoever sums up.
+func (s *State) earlier(stage *Stage, step *Step, before []*Stage) []Said {
+	var steps, neighbours []*Step
+	for _, other := range before {
+		direct := slices.Contains(stage.Needs, other.ID)
+		for _, said := range other.outputs() {
+			switch {
+			case said.Kind == result.Gather || said.Kind == result.Advise || step.Kind == result.Answer && said.Kind != result.Learn:
+				steps = append(steps, said)
+			case direct && said.Kind == result.Build:
+				neighbours = append(neighbours, said)
+			case direct && slices.Contains([]result.Kind{result.Research, result.Answer, result.Review}, said.Kind):
+				steps = append(steps, said)
+			}
+		}
+	}
+	steps = append(steps, newest(neighbours, maxNeighbours)...)
+	for _, child := range stage.children {
+		steps = append(steps, child.findings()...)
+	}
+	if stage.Loop == plan.Attempt && (step.Part != plan.PartAuthor || !step.Kind.Writes()) {
+		steps = append(steps, stage.outputs()...)
+	}
+	// Advice that was given again replaces what the same role said before.
+	var latest []*Step
+	for _, said := range steps {
+		if said.Kind == result.Gather || said.Kind == result.Advise {
+			latest = slices.DeleteFunc(latest, func(old *Step) bool { return old.Kind == said.Kind && old.Role == said.Role })
+		}
+		latest = append(latest, said)
+	}
+	return saidBy(latest)
+}
+
+// outputs returns what a stage has to show: its research, or each author's last word.
+func (st *Stage) outputs() []*Step {
+	steps := st.findings()
+	for _, author := range st.Authors {
+		step := last(st.Steps, func(step *Step) bool {
+			return step.Part == plan.PartAuthor && step.Role == author.Role && step.Status == Done
+		})
+		if step != nil && step.Role != "" && step.Kind != result.Dialogue {
+			steps = append(steps, step)
+		}
+	}
+	return steps
+}
+
+func saidBy(steps []*Step) []Said {
+	var said []Said
+	for _, step := range steps {
+		said = append(said, step.said())
+	}
+	return said
+}
+
+// exchangesFor returns every answer so far, and a dialogue's turns until a brief has summed them up.
+func (s *State) exchangesFor(documents []Document) []Exchange {
+	written := slices.ContainsFunc(documents, func(d Document) bool { return d.Product == plan.ProductBrief })
+	var exchanges []Exchange
+	for _, e := range s.exchanges {
+		if !e.turn || !written {
+			e.Reply = cmp.Or(e.Reply, "Ready: write it up.")
+			exchanges = append(exchanges, e.Exchange)
+		}
+	}
+	return exchanges
+}
+
+func (s *State) notesFor(stage *Stage) []string {
+	var notes []string
+	for _, note := range s.notes {
+		if note.stage == "" || note.stage == stage.ID {
+			notes = append(notes, note.text)
+		}
+	}
+	return notes
+}
+
+// setbacks returns all findings, failures and blockers of the run so far.
+func (s *State) setbacks() []string {
+	var setbacks []string
+	for _, stage := range s.Stages {
+		for _, step := range stage.Steps {
+			for _, objection := range step.objections {
+				setbacks = append(setbacks, step.ID+": "+objection)
+			}
+		}
+		setbacks = append(setbacks, stage.advisories()...)
+	}
+	for _, ask := range s.Asks {
+		if ask.reply != nil && ask.reply.Text != "" && ask.Kind != AskDialogue {
+			setbacks = append(setbacks, ask.Step+" had to ask: "+text.Line(ask.Text, 200)+" The person said: "+ask.reply.Text)
+		}
+	}
+	return setbacks
+}

@@ -1,0 +1,234 @@
+package run
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"muster/internal/core/plan"
+	"muster/internal/core/role"
+	"muster/internal/core/triage"
+)
+
+// Decide returns the next events. With none to return, wake is when to ask
+// again, or zero if only a step's outcome or a person can move the run on.
+// It does not change s.
+func Decide(s *State, now time.Time) (events []Event, wake time.Time) {
+	switch {
+	case s.End != nil:
+		return nil, time.Time{}
+	case s.ending != nil && len(s.Running()) == 0:
+		return []Event{{Ended: s.ending}}, time.Time{}
+	case s.ending != nil || s.Paused != nil:
+		return stop(s.Running()), time.Time{}
+	}
+	for _, reducer := range []func() []Event{s.logEmergency, s.logSettled, s.steer, s.reduceStages, s.finish} {
+		if events := reducer(); len(events) > 0 {
+			return events, time.Time{}
+		}
+	}
+	return s.schedule(now)
+}
+
+// Advance applies what Decide returns until it has nothing more to say, and
+// returns all of that, to be stored before anything starts. nextDecision hands
+// out the repository's decision numbers, each above the floor.
+func Advance(s *State, now time.Time, nextDecision func(floor int) (int, error)) (all []Event, wake time.Time, err error) {
+	for {
+		events, wake := Decide(s, now)
+		if len(events) == 0 {
+			return all, wake, nil
+		}
+		for _, event := range events {
+			if decision := event.Decided; decision != nil {
+				number, err := nextDecision(s.Start.DecisionFloor)
+				if err != nil {
+					return nil, time.Time{}, err
+				}
+				decision.ID, decision.Date, decision.Run = fmt.Sprintf("D-%03d", number), now.UTC(), s.Start.ID
+			}
+		}
+		s.Apply(Stamp(events, now, "")...)
+		all = append(all, events...)
+	}
+}
+
+// reduceStages lets the first stage that can move do so.
+func (s *State) reduceStages() []Event {
+	for _, stage := range s.Stages {
+		if events := s.reduce(stage); len(events) > 0 {
+			return events
+		}
+	}
+	return nil
+}
+
+func (s *State) reduce(stage *Stage) []Event {
+	switch {
+	case stage.Status == Pending && s.unblocked(stage):
+		return s.open(stage)
+	case stage.Status != Running || stage.busy():
+		return nil
+	}
+	for _, step := range stage.Steps {
+		if !step.heard && step.Status != Skipped {
+			return s.hear(stage, step)
+		}
+	}
+	switch stage.Loop {
+	case plan.Research:
+		return s.research(stage)
+	case plan.Dialogue:
+		return s.dialogue(stage)
+	case plan.Tasks:
+		return s.tasks(stage)
+	}
+	return s.attempt(stage)
+}
+
+func (s *State) unblocked(stage *Stage) bool {
+	return !slices.ContainsFunc(stage.Needs, func(id string) bool { return s.stages[id] != nil && !s.stages[id].Status.Over() })
+}
+
+// open starts a stage, or takes up one that was cut off. Where nobody has stated criteria, the request is one.
+func (s *State) open(stage *Stage) []Event {
+	// Work that the person made or finished by hand needs no author.
+	events := []Event{{Pass: &Pass{Stage: stage.ID, Number: stage.Pass.Number + 1, Authored: !stage.JudgeFirst && !stage.byHand}}}
+	if stage.Checked && len(s.Criteria) == 0 {
+		events = append(events, Event{Added: &Addition{Criteria: []Criterion{{ID: "C1", Text: s.Title(), Request: true}}}})
+	}
+	return events
+}
+
+// add returns the event that adds steps after whatever the stage did last.
+func (s *State) add(stage *Stage, steps ...plan.Step) []Event {
+	for i := range steps {
+		steps[i].Needs = s.tail(stage, (*Stage).lastSteps)
+	}
+	return []Event{{Added: &Addition{Steps: steps}}}
+}
+
+func (st *Stage) lastSteps() []string { return st.tail }
+
+// tail returns the steps that a stage's next step comes after, given each stage's own last steps.
+func (s *State) tail(stage *Stage, own func(*Stage) []string) []string {
+	ids := append([]string{}, own(stage)...)
+	if len(ids) > 0 {
+		return ids
+	}
+	before := stage.children
+	if len(before) == 0 {
+		before = s.needed(stage)
+	}
+	for _, other := range before {
+		ids = append(ids, s.tail(other, own)...)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+func (s *State) needed(stage *Stage) []*Stage {
+	var stages []*Stage
+	for _, id := range stage.Needs {
+		if other := s.stages[id]; other != nil {
+			stages = append(stages, other)
+		}
+	}
+	return stages
+}
+
+func accept(stage *Stage) []Event { return []Event{{Accepted: &Ref{stage.ID}}} }
+
+func stop(steps []*Step) []Event {
+	var events []Event
+	for _, step := range steps {
+		if !step.Stopping {
+			events = append(events, Event{Stopping: &Ref{step.ID}})
+		}
+	}
+	return events
+}
+
+// steer interrupts the authors who began before the person last spoke.
+func (s *State) steer() []Event {
+	return stop(filter(s.active, func(step *Step) bool {
+		return step.Status == Running && step.Role != "" && step.Part == plan.PartAuthor && step.beganAt < s.steeredAt
+	}))
+}
+
+const emergencySource = "--emergency"
+
+func (s *State) logEmergency() []Event {
+	emergency := s.Assessment.Pins.Emergency
+	if emergency == "" || slices.ContainsFunc(s.Decisions, func(d Decision) bool { return d.Source == emergencySource }) {
+		return nil
+	}
+	return []Event{{Decided: &Decision{
+		Title:     fmt.Sprintf("Handle as an emergency (%s): %s", emergency, s.Title()),
+		Rationale: "The person asked for the emergency team in place of the usual one.",
+		Source:    emergencySource,
+	}}}
+}
+
+// finish ends a run whose stages have all passed, unless something is still owed.
+func (s *State) finish() []Event {
+	if slices.ContainsFunc(s.Stages, func(stage *Stage) bool { return !stage.Status.Over() }) {
+		return nil
+	}
+	// One step of a run that had failed was asked for; the run as a whole has not come any further.
+	if s.lastEnd != nil && slices.ContainsFunc(s.Stages, func(stage *Stage) bool { return stage.Status == Skipped }) {
+		return []Event{{Ended: s.lastEnd}}
+	}
+	whole, stale := s.lastWhole(), s.staleCommands()
+	switch {
+	case whole != nil && (!s.proven() || whole.Writes() && s.steeredAt > s.authoredAt):
+		return addStage(s.again("verify", whole, true))
+	case len(stale) > 0:
+		return []Event{{Pass: &Pass{Stage: stale[0].ID, Number: stale[0].Pass.Number + 1, Authored: true}}}
+	case s.owesRecheck():
+		recheck := s.again("recheck", whole, true)
+		recheck.Recheck, recheck.Judges, recheck.Needs = true, nil, []string{s.Stages[len(s.Stages)-1].ID}
+		return addStage(recheck)
+	case s.owesRetro():
+		retro := plan.Retro()
+		retro.ID, retro.Needs = s.freeStageID(retro.ID), []string{s.Stages[len(s.Stages)-1].ID}
+		return addStage(retro)
+	}
+	return []Event{{Ended: &End{Status: Done, Verified: s.unverified() == ""}}}
+}
+
+func addStage(stages ...plan.Stage) []Event { return []Event{{Added: &Addition{Stages: stages}}} }
+
+// lastWhole returns the last stage that judges the whole branch, or nil.
+func (s *State) lastWhole() *Stage {
+	return s.lastStage(func(stage *Stage) bool { return stage.Whole })
+}
+
+// again returns a new stage that puts the whole branch before the checks and all of the run's judges.
+func (s *State) again(name string, whole *Stage, judgeFirst bool) plan.Stage {
+	return plan.Stage{
+		ID: s.freeStageID(name), Loop: plan.Attempt, Phase: whole.Phase, Needs: []string{whole.ID},
+		Authors: whole.Authors, Judges: union(s.codeJudges(), whole.Judges...),
+		JudgeFirst: judgeFirst, Checked: true, Whole: true,
+	}
+}
+
+// codeJudges returns every role that has judged this run's code.
+func (s *State) codeJudges() []string {
+	var judges []string
+	for _, stage := range s.Stages {
+		if stage.Checked && stage.Status.Over() && stage.Task == nil {
+			judges = union(judges, stage.Judges...)
+		}
+	}
+	return judges
+}
+
+func (s *State) owesRetro() bool {
+	skipped := slices.ContainsFunc(s.Settings.Skip, func(name string) bool {
+		canonical, _ := role.Canonical(name)
+		return canonical == "retro"
+	})
+	return s.setbackAt > s.learnedAt && s.Assessment.Level != triage.Trivial && !skipped &&
+		s.Target == "" && !s.Start.Review && s.Assessment.Pins.Emergency != triage.Revert
+}

@@ -1,0 +1,234 @@
+// Package run is the core of muster. A run is an append-only log of events,
+// Fold turns the log into a State, and Decide says which events come next.
+// It is pure: it touches no clock, disk, process or engine.
+package run
+
+import (
+	"encoding/json"
+	"time"
+
+	"muster/internal/core/fail"
+	"muster/internal/core/plan"
+	"muster/internal/core/result"
+	"muster/internal/core/settings"
+	"muster/internal/core/triage"
+)
+
+// Version is the newest event format that this program reads. Fields are only
+// ever added; it rises when an older program would misread a newer log.
+const Version = 1
+
+// Event is one entry of the log. Exactly one of its pointers is set.
+type Event struct {
+	Version int       `json:"v"`
+	At      time.Time `json:"at"`
+	// By is the person behind the event, if one is.
+	By string `json:"by,omitempty"`
+
+	// What people do.
+	Started   *Start    `json:"started,omitempty"`
+	Replied   *Reply    `json:"replied,omitempty"`
+	Told      *Note     `json:"told,omitempty"`
+	Paused    *Pause    `json:"paused,omitempty"`
+	Resumed   *Resume   `json:"resumed,omitempty"`
+	Adopted   *Adoption `json:"adopted,omitempty"`
+	Reopened  *Reopen   `json:"reopened,omitempty"`
+	Published *Publish  `json:"published,omitempty"`
+
+	// What Decide decides.
+	Planned    *Plan     `json:"planned,omitempty"`
+	Raised     *Raise    `json:"raised,omitempty"`
+	Added      *Addition `json:"added,omitempty"`
+	Pass       *Pass     `json:"pass,omitempty"`
+	Began      *Begin    `json:"began,omitempty"`
+	Stopping   *Ref      `json:"stopping,omitempty"`
+	Superseded *Ref      `json:"superseded,omitempty"`
+	GaveUp     *Ref      `json:"gave_up,omitempty"`
+	Heard      *Hearing  `json:"heard,omitempty"`
+	Decided    *Decision `json:"decided,omitempty"`
+	Asked      *Ask      `json:"asked,omitempty"`
+	Withdrawn  *Ref      `json:"withdrawn,omitempty"`
+	Accepted   *Ref      `json:"accepted,omitempty"`
+	Ending     *End      `json:"ending,omitempty"`
+	Ended      *End      `json:"ended,omitempty"`
+
+	// What engines report.
+	Finished *Outcome `json:"finished,omitempty"`
+}
+
+// Ref names a step, a stage or an ask.
+type Ref struct {
+	ID string `json:"id"`
+}
+
+// Start is all that a run begins with.
+type Start struct {
+	ID       string `json:"id"`
+	Request  string `json:"request"`
+	Material string `json:"material,omitempty"`
+	// Issue is the number or URL of the issue that the request came from.
+	Issue    string            `json:"issue,omitempty"`
+	Settings settings.Settings `json:"settings"`
+	// Folder is where in the repository the person stood, or empty at its root.
+	Folder string `json:"folder,omitempty"`
+
+	// Branch is empty for a run that may not make one.
+	Branch string `json:"branch,omitempty"`
+	// BaseRef is the branch that Base was taken from, if any.
+	BaseRef string `json:"base_ref,omitempty"`
+	Base    string `json:"base"`
+	// Head is set when there is work to judge already; it is otherwise Base.
+	Head   string `json:"head,omitempty"`
+	Origin string `json:"origin"`
+	// Snapshot is set when Base holds the person's uncommitted edits.
+	Snapshot string `json:"snapshot,omitempty"`
+
+	// Documents are those that the repository already has for this work.
+	Documents []Document `json:"documents,omitempty"`
+	// Known are the old failures that the person has accepted in this repository.
+	Known []KnownFailure `json:"known,omitempty"`
+	// DecisionFloor is the highest number in the repository's decision log.
+	DecisionFloor int  `json:"decision_floor,omitempty"`
+	Review        bool `json:"review,omitempty"`
+	// PullRequest runs open one when they end or wait.
+	PullRequest bool `json:"pull_request,omitempty"`
+}
+
+// Plan replaces the stages that have not started.
+type Plan struct {
+	Assessment triage.Assessment `json:"assessment"`
+	Stages     []plan.Stage      `json:"stages"`
+	Reasons    []string          `json:"reasons,omitempty"`
+	// Target is the one step that was asked for, if any.
+	Target string `json:"target,omitempty"`
+}
+
+// Raise is what a real diff adds: a higher risk, and judges for the stage and for the whole branch.
+type Raise struct {
+	Stage      string            `json:"stage"`
+	Assessment triage.Assessment `json:"assessment"`
+	Judges     []string          `json:"judges,omitempty"`
+}
+
+// Addition extends the graph or the criteria.
+type Addition struct {
+	Stages []plan.Stage `json:"stages,omitempty"`
+	// Parent is the stage that waits for Stages.
+	Parent   string      `json:"parent,omitempty"`
+	Steps    []plan.Step `json:"steps,omitempty"`
+	Criteria []Criterion `json:"criteria,omitempty"`
+	// Conflict is what the added step is to settle.
+	Conflict *result.Conflict `json:"conflict,omitempty"`
+}
+
+// Pass opens a stage, or starts its next attempt, round or turn.
+type Pass struct {
+	Stage    string `json:"stage"`
+	Number   int    `json:"number"`
+	Authored bool   `json:"authored,omitempty"`
+	Redo     *Redo  `json:"redo,omitempty"`
+}
+
+// Begin starts one try of a step.
+type Begin struct {
+	Step  string `json:"step"`
+	Try   int    `json:"try"`
+	Agent string `json:"agent,omitempty"`
+	Model string `json:"model,omitempty"`
+}
+
+// Hearing is what the run keeps of a step's result.
+type Hearing struct {
+	Step string `json:"step"`
+	// Objections are why the step fails its attempt.
+	Objections []string   `json:"objections,omitempty"`
+	Assumed    []Exchange `json:"assumed,omitempty"`
+	// Overtaken is set when the step asked something that was answered while it worked.
+	Overtaken bool     `json:"overtaken,omitempty"`
+	Lessons   []string `json:"lessons,omitempty"`
+	Gaps      []Gap    `json:"gaps,omitempty"`
+	Closed    []string `json:"closed,omitempty"`
+}
+
+// Note is something that the person said of their own accord.
+type Note struct {
+	Text string `json:"text"`
+}
+
+// Pause hands a stage's work, at Commit, to the person.
+type Pause struct {
+	Stage  string `json:"stage,omitempty"`
+	Commit string `json:"commit"`
+}
+
+// Resume carries on after a pause, with the settings that flags changed, if any.
+type Resume struct {
+	Settings *settings.Settings `json:"settings,omitempty"`
+}
+
+// Adoption takes in what the person did by hand: commits on the branch (Head),
+// or edits to a stage's work (Stage and Work).
+type Adoption struct {
+	Head  string `json:"head,omitempty"`
+	Stage string `json:"stage,omitempty"`
+	Work  string `json:"work,omitempty"`
+	// Onto is what the edits were made on, for a stage that has not begun.
+	Onto string `json:"onto,omitempty"`
+}
+
+// Reopen puts a finished run back to work.
+type Reopen struct {
+	Feedback string `json:"feedback,omitempty"`
+	Material string `json:"material,omitempty"`
+	// Revived are the stages that the run's end cut off, and that are wanted again.
+	Revived []string `json:"revived,omitempty"`
+}
+
+// Publish records that the branch was pushed.
+type Publish struct {
+	Remote string `json:"remote"`
+	Commit string `json:"commit"`
+	URL    string `json:"url,omitempty"`
+}
+
+// End is how a run ends. It is Ending while its steps are being stopped.
+type End struct {
+	Status   Status      `json:"status"`
+	Verified bool        `json:"verified,omitempty"`
+	Error    *fail.Error `json:"error,omitempty"`
+}
+
+// Stamp marks events with the format's version, their time and their person.
+func Stamp(events []Event, at time.Time, by string) []Event {
+	for i := range events {
+		events[i].Version, events[i].At, events[i].By = Version, at.UTC(), by
+	}
+	return events
+}
+
+// Encode returns each event as JSON.
+func Encode(events []Event) ([][]byte, error) {
+	encoded := make([][]byte, len(events))
+	for i, event := range events {
+		data, err := json.Marshal(event)
+		if err != nil {
+			return nil, err
+		}
+		encoded[i] = data
+	}
+	return encoded, nil
+}
+
+// Decode is the inverse of Encode. It refuses events from a newer format.
+func Decode(encoded [][]byte) ([]Event, error) {
+	events := make([]Event, len(encoded))
+	for i, data := range encoded {
+		if err := json.Unmarshal(data, &events[i]); err != nil {
+			return nil, fail.New(fail.Session, "an event of the run is damaged: %v\nits work is still on its branch and under refs/muster/; run: muster doctor", err)
+		}
+		if events[i].Version > Version {
+			return nil, fail.New(fail.Session, "the run was written by a newer muster (event format %d; this one reads %d)\nupgrade muster to open it", events[i].Version, Version)
+		}
+	}
+	return events, nil
+}

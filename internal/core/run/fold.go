@@ -1,0 +1,387 @@
+package run
+
+import (
+	"slices"
+	"time"
+
+	"muster/internal/core/plan"
+	"muster/internal/core/result"
+)
+
+// Fold returns the state that the events lead to.
+func Fold(events []Event) *State {
+	s := &State{stages: map[string]*Stage{}, steps: map[string]*Step{}, limited: map[string]time.Time{}, took: map[string]float64{}}
+	s.Apply(events...)
+	return s
+}
+
+// Apply moves the state on. It records what events say, and decides nothing.
+func (s *State) Apply(events ...Event) {
+	for _, e := range events {
+		s.Events++
+		s.Updated = e.At
+		s.apply(e)
+	}
+}
+
+func (s *State) apply(e Event) {
+	switch {
+	case e.Started != nil:
+		s.started(e)
+	case e.Planned != nil:
+		s.planned(*e.Planned)
+	case e.Raised != nil:
+		stage := s.stages[e.Raised.Stage]
+		s.Assessment, s.guards = e.Raised.Assessment, union(s.guards, e.Raised.Judges...)
+		if !stage.Optional {
+			stage.Judges = union(stage.Judges, e.Raised.Judges...)
+		}
+	case e.Added != nil:
+		s.added(*e.Added)
+	case e.Pass != nil:
+		s.passed(*e.Pass)
+	case e.Began != nil:
+		s.began(*e.Began, e.At)
+	case e.Stopping != nil:
+		s.steps[e.Stopping.ID].Stopping = true
+	case e.Finished != nil:
+		s.finished(*e.Finished, e.At)
+	case e.Superseded != nil:
+		s.close(s.steps[e.Superseded.ID], Skipped)
+	case e.GaveUp != nil:
+		s.close(s.steps[e.GaveUp.ID], Failed)
+	case e.Heard != nil:
+		s.heard(*e.Heard)
+	case e.Decided != nil:
+		s.Decisions = append(s.Decisions, *e.Decided)
+		if ask := s.ask(e.Decided.Ask); ask != nil {
+			ask.logged = true
+		}
+	case e.Asked != nil:
+		s.asked(*e.Asked, e.At)
+	case e.Replied != nil:
+		s.replied(*e.Replied, e.At)
+	case e.Withdrawn != nil:
+		s.ask(e.Withdrawn.ID).withdrawn = true
+	case e.Accepted != nil:
+		s.accepted(s.stages[e.Accepted.ID])
+	case e.Told != nil:
+		s.notes, s.steeredAt = append(s.notes, note{text: e.Told.Text}), s.Events
+	case e.Paused != nil:
+		s.Paused = e.Paused
+	case e.Resumed != nil:
+		s.Paused = nil
+		if changed := e.Resumed.Settings; changed != nil {
+			if !changed.ChecksLike(s.Settings) {
+				s.proofs = nil
+			}
+			s.Settings = *changed
+		}
+	case e.Adopted != nil:
+		s.adopted(*e.Adopted)
+	case e.Reopened != nil:
+		s.reopened(*e.Reopened)
+	case e.Published != nil:
+		s.Published = e.Published
+	case e.Ending != nil:
+		s.ending = e.Ending
+	case e.Ended != nil:
+		s.ended(e.Ended)
+	}
+}
+
+func (s *State) started(e Event) {
+	s.Start, s.Created, s.By = *e.Started, e.At, e.By
+	s.Settings, s.material = s.Start.Settings, s.Start.Material
+	s.Base, s.Head, s.TipBase = s.Start.Base, s.Start.Base, s.Start.Base
+	if s.Start.Head != "" {
+		s.Head = s.Start.Head
+	}
+}
+
+// planned keeps the stages that have started, and gives those still at work the new plan's judges.
+func (s *State) planned(p Plan) {
+	s.Assessment, s.Reasons, s.Target = p.Assessment, p.Reasons, p.Target
+	for _, stage := range filter(s.Stages, func(stage *Stage) bool { return !stage.started() && !s.isChild(stage) }) {
+		s.forget(stage)
+	}
+	for _, planned := range p.Stages {
+		stage := s.stages[planned.ID]
+		if stage == nil {
+			s.Stages = slices.Insert(s.Stages, s.placeOf(planned), s.newStage(planned))
+			continue
+		}
+		for _, open := range append([]*Stage{stage}, stage.children...) {
+			if open.Status != Done && open.Checked == planned.Checked {
+				open.Judges = union(open.Judges, planned.Judges...)
+			}
+		}
+	}
+}
+
+// placeOf keeps the stages in dependency order: a new one goes last, unless one that is there needs it.
+func (s *State) placeOf(planned plan.Stage) int {
+	at := len(s.Stages)
+	for i, other := range slices.Backward(s.Stages) {
+		if slices.Contains(planned.Needs, other.ID) || s.isChild(other) {
+			break
+		}
+		if slices.Contains(other.Needs, planned.ID) {
+			at = i
+		}
+	}
+	return at
+}
+
+// started reports whether anything has been done in the stage, or asked about it.
+func (st *Stage) started() bool {
+	return st.Status.Over() || st.Work != "" || len(st.children) > 0 ||
+		slices.ContainsFunc(st.Steps, func(step *Step) bool { return step.Begin.Try > 0 || len(step.asks) > 0 })
+}
+
+func (s *State) forget(stage *Stage) {
+	for _, step := range stage.Steps {
+		s.close(step, Skipped)
+		delete(s.steps, step.ID)
+	}
+	for _, ask := range s.OpenAsks() {
+		ask.withdrawn = s.steps[ask.Step] == nil
+	}
+	delete(s.stages, stage.ID)
+	s.Stages = slices.DeleteFunc(s.Stages, func(other *Stage) bool { return other == stage })
+}
+
+func (s *State) isChild(stage *Stage) bool {
+	return slices.ContainsFunc(s.Stages, func(parent *Stage) bool { return slices.Contains(parent.children, stage) })
+}
+
+func (s *State) newStage(planned plan.Stage) *Stage {
+	stage := &Stage{Stage: planned, Status: Pending}
+	s.stages[stage.ID] = stage
+	return stage
+}
+
+func (s *State) added(a Addition) {
+	stages := make([]*Stage, len(a.Stages))
+	for i, planned := range a.Stages {
+		stages[i] = s.newStage(planned)
+	}
+	at := len(s.Stages)
+	if parent := s.stages[a.Parent]; parent != nil {
+		parent.children = append(parent.children, stages...)
+		at = slices.Index(s.Stages, parent) + 1
+	}
+	s.Stages = slices.Insert(s.Stages, at, stages...)
+
+	for i, planned := range a.Steps {
+		step, stage := &Step{Step: planned, Status: Pending, conflict: a.Conflict}, s.stages[planned.Stage]
+		if i == 0 {
+			stage.tail = nil
+		}
+		s.steps[step.ID], s.active = step, append(s.active, step)
+		stage.Steps, stage.tail = append(stage.Steps, step), append(stage.tail, step.ID)
+	}
+	s.Criteria = append(s.Criteria, a.Criteria...)
+}
+
+func (s *State) passed(p Pass) {
+	stage := s.stages[p.Stage]
+	if stage.Status == Done {
+		stage.Onto, stage.Also, stage.Work, stage.Commit = "", "", "", ""
+	}
+	if stage.Status != Running {
+		stage.firstPass, stage.redos, stage.gaps = p.Number, nil, nil
+	}
+	stage.Status, stage.Pass, stage.byHand = Running, p, false
+	if p.Redo != nil {
+		stage.redos = append(stage.redos, *p.Redo)
+		if len(p.Redo.Reasons) > 0 {
+			s.setbackAt = s.Events
+		}
+	}
+}
+
+func (s *State) began(b Begin, at time.Time) {
+	step := s.steps[b.Step]
+	stage := s.stages[step.Stage]
+	step.Status, step.Begin, step.tryBegan, step.beganAt = Running, b, at, s.Events
+	if step.Began.IsZero() {
+		step.Began = at
+	}
+	// A stage starts from the branch as it is when its first step gets a slot.
+	if stage.Onto == "" {
+		stage.Onto = s.Head
+	}
+	if step.Role != "" {
+		s.Spent.Calls++
+	}
+	if step.Kind.Writes() {
+		stage.authoredAt, s.authoredAt = s.Events, s.Events
+	}
+	if step.Kind == result.Command && step.Part == plan.PartAuthor {
+		stage.freshAt = s.Events
+	}
+	if step.Kind == result.Learn {
+		s.learnedAt = s.Events
+	}
+}
+
+// finished ignores the outcome of any try but the current one.
+func (s *State) finished(o Outcome, at time.Time) {
+	step := s.steps[o.Step]
+	if step == nil || step.Status != Running || step.Begin.Try != o.Try {
+		return
+	}
+	stage := s.stages[step.Stage]
+	step.Outcome, step.Stopping, step.Ended = o, false, at
+	step.Elapsed += at.Sub(step.tryBegan)
+	step.setUpSeconds += o.SetUp.Seconds
+	for _, notice := range o.Notices {
+		s.notices = append(s.notices, note{text: notice, stage: stage.ID})
+	}
+	step.Usage.add(o.Usage)
+	s.Spent.add(o.Usage)
+	if o.Conversation.ID != "" {
+		step.Conversation = o.Conversation
+	}
+	if o.Work != "" {
+		stage.Work, stage.Commit = o.Work, ""
+	}
+	switch {
+	case o.Interrupted:
+		step.Status = Pending
+		if step.Role != "" {
+			s.Spent.Calls--
+		}
+	case o.Fault != nil:
+		step.Status = Pending
+		if o.Fault.Environment {
+			s.Spent.Calls-- // The agent never started.
+		}
+		s.faulted(step, *o.Fault, at)
+	default:
+		s.close(step, Done)
+		s.placed(stage, step)
+		s.learnChecks(step)
+	}
+}
+
+// placed moves the stage, and perhaps the branch, to where a finished step left the work.
+func (s *State) placed(stage *Stage, step *Step) {
+	o := step.Outcome
+	if o.Onto != "" {
+		stage.Onto, stage.Also = o.Onto, o.Also
+	}
+	// An author who only resolves a sync's conflicts does not rename the work.
+	if message := o.Message + step.result().CommitMessage; message != "" && (stage.Sync == "" || stage.Message == "") {
+		stage.Message = message
+	}
+	if step.Part == plan.PartSync {
+		s.Base, s.Head = stage.Sync, stage.Onto
+		s.voidProofs()
+	}
+	if o.Commit == "" {
+		return
+	}
+	stage.Commit = o.Commit
+	if stage.Task == nil && stage.Onto == s.Head && (o.Commit != s.Head || stage.Sync != "") {
+		s.show(o.Commit)
+	}
+}
+
+func (s *State) show(commit string) {
+	s.Tip, s.TipBase, s.tips = commit, s.Base, append(s.tips, commit)
+}
+
+// learnChecks remembers passes, and takes checks that were found while the run had none.
+func (s *State) learnChecks(step *Step) {
+	for _, check := range step.Outcome.Checks {
+		if check.Seconds > 0 {
+			s.took[check.Run] = check.Seconds
+		}
+		if check.Key != "" && check.Status == CheckPassed && !check.Remembered {
+			s.remembered = append(s.remembered, check.Key)
+		}
+	}
+	found := step.Outcome.Found
+	if found == nil {
+		return
+	}
+	var taken Found
+	if s.Settings.Checks == nil && len(found.Checks) > 0 {
+		s.Settings.Checks, taken.Checks, s.Settings.NotRun = found.Checks, found.Checks, found.NotRun
+	}
+	if s.Settings.Setup == nil && len(found.Setup) > 0 {
+		s.Settings.Setup, taken.Setup = found.Setup, found.Setup
+	}
+	if step.Kind == result.Infer {
+		s.Inferred = taken
+	}
+}
+
+func (s *State) close(step *Step, status Status) {
+	step.Status = status
+	s.active = slices.DeleteFunc(s.active, func(other *Step) bool { return other == step })
+}
+
+func (s *State) heard(h Hearing) {
+	step := s.steps[h.Step]
+	stage := s.stages[step.Stage]
+	step.heard, step.objections, step.questioned = true, h.Objections, step.questioned || len(h.Assumed) > 0
+	step.overtaken = h.Overtaken
+	for _, assumed := range h.Assumed {
+		s.exchanges = append(s.exchanges, exchange{Exchange: assumed})
+	}
+	s.Lessons = append(s.Lessons, h.Lessons...)
+	for i := range stage.gaps {
+		stage.gaps[i].closed = stage.gaps[i].closed || slices.Contains(h.Closed, stage.gaps[i].ID)
+	}
+	for _, opened := range h.Gaps {
+		stage.gaps = append(stage.gaps, gap{Gap: opened, round: step.Pass})
+	}
+}
+
+func (s *State) accepted(stage *Stage) {
+	stage.Status = Done
+	if stage.Onto != s.Head {
+		return
+	}
+	if stage.Commit != "" {
+		if stage.changed() && (stage.Has(result.Build) || stage.everByHand) {
+			s.voidProofs()
+		}
+		s.Head = stage.Commit
+		if s.Head != s.Tip && (s.Tip != "" || s.Head != s.Base) {
+			s.show(s.Head)
+		}
+	}
+	// Judges saw the work before a merge, so they say nothing of the merged tree.
+	if stage.Whole && len(stage.current(plan.PartMerge)) == 0 {
+		s.proofs = append(s.proofs, s.proof(stage))
+		for _, step := range stage.current(plan.PartRebuild) {
+			for _, command := range filter(s.Stages, func(other *Stage) bool { return other.Command == step.Objective }) {
+				command.freshAt = s.Events
+			}
+		}
+	}
+}
+
+func (s *State) ended(end *End) {
+	s.End, s.ending, s.Paused = end, nil, nil
+	for _, ask := range s.OpenAsks() {
+		ask.withdrawn = true
+	}
+	for _, step := range slices.Clone(s.active) {
+		step.heard = true
+		if step.Outcome.Fault != nil {
+			s.close(step, Failed)
+		} else {
+			s.close(step, Skipped)
+		}
+	}
+	for _, stage := range s.Stages {
+		if !stage.Status.Over() {
+			stage.Status = Skipped
+		}
+	}
+}

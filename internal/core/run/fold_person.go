@@ -1,0 +1,126 @@
+package run
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"muster/internal/core/result"
+)
+
+// This file folds what passes between a run and its person.
+
+func (s *State) ask(id string) *Ask {
+	if id == "" {
+		return nil
+	}
+	return last(s.Asks, func(ask *Ask) bool { return ask.ID == id })
+}
+
+func (s *State) asked(ask Ask, at time.Time) {
+	s.Asks = append(s.Asks, &ask)
+	if ask.Kind == AskBudget {
+		return
+	}
+	step := s.steps[ask.Step]
+	step.asks = append(step.asks, &ask)
+	switch ask.Kind {
+	case AskGate, AskDialogue:
+		step.Status, step.Began = Waiting, at
+	case AskFault:
+		step.Status = Waiting
+	case AskQuestion:
+		step.questioned = true
+	case AskRejection:
+		if len(ask.Known) == 0 && !ask.Environment {
+			s.setbackAt = s.Events
+		}
+	}
+}
+
+func (s *State) replied(reply Reply, at time.Time) {
+	ask := s.ask(reply.Ask)
+	if ask == nil || !ask.open() {
+		return
+	}
+	step := s.steps[ask.Step]
+	stage := s.stages[step.Stage]
+	ask.reply, s.dropped = &reply, union(s.dropped, reply.Drop...)
+	if reply.Style != "" {
+		s.Assessment.Style = reply.Style
+	}
+	if step.Kind == result.Ask && step.Status == Waiting {
+		step.Ended, step.heard = at, true
+		s.close(step, Done)
+	}
+	switch ask.Kind {
+	case AskQuestion, AskDialogue:
+		s.exchanges = append(s.exchanges, exchange{Exchange{Asked: ask.Text, Reply: reply.Text}, ask.Kind == AskDialogue, s.Events})
+	case AskFault:
+		step.Status, step.faults, step.waits = Pending, 0, 0
+		clear(s.limited)
+	case AskRejection:
+		if reply.Waive {
+			s.excuse(step)
+		}
+		if reply.Known {
+			s.Accepted = append(s.Accepted, ask.Known...)
+		}
+	}
+	if reply.Text != "" && (ask.Kind == AskGate || ask.Kind == AskRejection || ask.Kind == AskFault) {
+		s.notes = append(s.notes, note{text: reply.Text, stage: stage.ID})
+	}
+}
+
+// excuse keeps a check that is broken on the base from stopping every later task too.
+func (s *State) excuse(step *Step) {
+	for _, check := range step.Outcome.Checks {
+		if check.FailsOnBase {
+			s.excused = union(s.excused, check.Run)
+		}
+	}
+}
+
+func (s *State) adopted(a Adoption) {
+	if stage := s.stages[a.Stage]; stage != nil {
+		stage.Onto, stage.Work, stage.Commit = cmp.Or(stage.Onto, a.Onto), a.Work, ""
+		stage.byHand, stage.everByHand = true, true
+	}
+	if a.Head == "" {
+		return
+	}
+	for _, stage := range s.showing() {
+		stage.Onto, stage.Also, stage.Work, stage.Commit, stage.byHand = a.Head, "", "", "", true
+	}
+	s.Head = a.Head
+	s.voidProofs()
+	s.show(a.Head)
+}
+
+// showing returns the unfinished stages whose work is what the branch shows.
+func (s *State) showing() []*Stage {
+	return filter(s.Stages, func(stage *Stage) bool {
+		return stage.Status != Done && stage.Task == nil && stage.Commit != "" && stage.Commit == s.Tip
+	})
+}
+
+func (s *State) reopened(r Reopen) {
+	s.lastEnd, s.End, s.Paused = cmp.Or(s.End, s.lastEnd), nil, nil
+	for _, id := range r.Revived {
+		s.stages[id].Status = Pending
+	}
+	if r.Material != "" {
+		s.material = r.Material
+	}
+	if r.Feedback == "" {
+		return
+	}
+	s.notes = append(s.notes, note{text: r.Feedback})
+	if len(r.Revived) > 0 {
+		s.steeredAt = s.Events
+	}
+	s.Criteria = slices.Clone(s.Criteria)
+	for i := range s.Criteria {
+		s.Criteria[i].Outranked = true
+	}
+}

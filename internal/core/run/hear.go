@@ -1,0 +1,192 @@
+package run
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"muster/internal/core/plan"
+	"muster/internal/core/result"
+	"muster/internal/core/role"
+	"muster/internal/core/triage"
+)
+
+// The bounds on an agent's questions: how many at once, and how many times in a stage.
+const (
+	maxQuestions      = 5
+	maxQuestionRounds = 5
+)
+
+// hear takes in a finished step, once: its objections, questions, decisions, conflicts, lessons and gaps.
+func (s *State) hear(stage *Stage, step *Step) []Event {
+	if events := s.settleConflict(stage, step); len(events) > 0 {
+		return events
+	}
+	hearing := Hearing{Step: step.ID, Objections: s.objections(stage, step)}
+	for _, question := range step.result().Questions {
+		// Nothing is asked twice: the step waits for the answer that another is waiting for.
+		if slices.ContainsFunc(s.OpenAsks(), func(ask *Ask) bool { return ask.Kind == AskQuestion && sameWords(ask.Text, question.Text) }) {
+			return nil
+		}
+		hearing.Overtaken = hearing.Overtaken || slices.ContainsFunc(s.exchanges, func(e exchange) bool {
+			return e.at > step.beganAt && sameWords(e.Asked, question.Text) && !sameWords(e.Reply, question.Default)
+		})
+	}
+	if s.Assessment.Level != triage.Trivial {
+		hearing.Lessons = s.newLessons(step)
+	}
+	if stage.Loop == plan.Research {
+		hearing.Gaps, hearing.Closed = s.gapsOf(stage, step)
+	}
+	events := s.thirdLook(stage, step)
+	if step.conflict != nil {
+		verdict := step.result()
+		decision := ruling(*step.conflict, cmp.Or(verdict.Winner, verdict.Summary), "The architect settled it: "+verdict.Summary)
+		decision.Source, decision.Affects = step.Role, stage.ID
+		events = append(events, Event{Decided: &decision})
+	}
+
+	asks, assumed := s.sortQuestions(stage, step)
+	hearing.Assumed = assumed
+	for _, decision := range s.newDecisions(stage, step, assumed) {
+		if decision.Strategic && s.Assessment.Autonomy != triage.Auto {
+			text := paragraphs(step.Role+" recommends: "+decision.Title, decision.Rationale)
+			asks = append(asks, Ask{Kind: AskDecision, Step: step.ID, Text: text, Options: decision.Options, Default: decision.Title, Decision: &decision})
+		} else {
+			events = append(events, Event{Decided: &decision})
+		}
+	}
+	return slices.Concat(events, s.asks(asks...), []Event{{Heard: &hearing}})
+}
+
+func (s *State) newLessons(step *Step) []string {
+	var lessons []string
+	for _, lesson := range step.result().Lessons {
+		same := func(other string) bool { return sameWords(other, lesson) }
+		if strings.TrimSpace(lesson) != "" && !slices.ContainsFunc(s.Lessons, same) && !slices.ContainsFunc(lessons, same) {
+			lessons = append(lessons, lesson)
+		}
+	}
+	return lessons
+}
+
+// sortQuestions parts a step's new questions into those for the person and those that take their default.
+func (s *State) sortQuestions(stage *Stage, step *Step) (asks []Ask, assumed []Exchange) {
+	questions := step.result().Questions
+	questions = slices.Concat(
+		filter(questions, func(q result.Question) bool { return q.Blocking }),
+		filter(questions, func(q result.Question) bool { return !q.Blocking }))
+	spent := count(stage.Steps, func(earlier *Step) bool { return earlier.questioned && earlier.Role == step.Role }) >= maxQuestionRounds
+	// An ideator's questions are part of what it says in its turn.
+	if step.Kind == result.Dialogue {
+		return nil, nil
+	}
+	var seen []string
+	for _, question := range questions {
+		same := func(other string) bool { return sameWords(other, question.Text) }
+		if slices.ContainsFunc(seen, same) || s.wasAsked(question.Text) {
+			continue
+		}
+		seen = append(seen, question.Text)
+		switch {
+		case spent || !s.needsPerson(question):
+			assumed = append(assumed, Exchange{Asked: question.Text, Reply: cmp.Or(question.Default, noDefault), Assumed: true})
+		case len(asks) < maxQuestions:
+			asks = append(asks, Ask{Kind: AskQuestion, Step: step.ID, Text: question.Text, Options: question.Options, Default: question.Default})
+		}
+	}
+	return asks, assumed
+}
+
+const noDefault = "Nobody was asked; use your own judgement."
+
+func (s *State) wasAsked(question string) bool {
+	return slices.ContainsFunc(s.exchanges, func(e exchange) bool { return sameWords(e.Asked, question) })
+}
+
+func (s *State) needsPerson(question result.Question) bool {
+	switch s.Assessment.Autonomy {
+	case triage.Auto:
+		return question.Blocking && question.Default == ""
+	case triage.Collaborative:
+		return true
+	}
+	return question.Blocking
+}
+
+// newDecisions returns the step's decisions that the run has not met yet, and the defaults that it took.
+func (s *State) newDecisions(stage *Stage, step *Step, assumed []Exchange) []Decision {
+	stated := slices.Clone(step.result().Decisions)
+	for _, taken := range assumed {
+		if taken.Reply != noDefault {
+			stated = append(stated, result.Decision{Title: taken.Asked + " Assumed: " + taken.Reply, Rationale: "The default, as nobody was asked."})
+		}
+	}
+	var fresh []Decision
+	for _, d := range stated {
+		same := func(other Decision) bool { return sameWords(other.Title, d.Title) }
+		asked := slices.ContainsFunc(s.Asks, func(ask *Ask) bool { return ask.Decision != nil && same(*ask.Decision) })
+		if !asked && !slices.ContainsFunc(s.Decisions, same) && !slices.ContainsFunc(fresh, same) {
+			fresh = append(fresh, Decision{Title: d.Title, Rationale: d.Rationale, Strategic: d.Strategic, Options: d.Options, Source: step.Role, Affects: stage.ID})
+		}
+	}
+	return fresh
+}
+
+// outranks holds who wins a conflict without a debate. Security beats everyone.
+var outranks = map[string]string{"architect": "developer", "critic": "planner", "qa": "developer"}
+
+// settleConflict deals with the first of a step's conflicts that nobody has taken up.
+func (s *State) settleConflict(stage *Stage, step *Step) []Event {
+	conflicts := step.result().Conflicts
+	i := slices.IndexFunc(conflicts, func(c result.Conflict) bool { return !s.takenUp(stage, c.Topic) })
+	if i < 0 || step.Part == plan.PartSettle {
+		return nil
+	}
+	conflict := result.Conflict{Topic: conflicts[i].Topic, Positions: map[string]string{}}
+	for _, name := range slices.Sorted(maps.Keys(conflicts[i].Positions)) {
+		canonical, _ := role.Canonical(name)
+		conflict.Positions[cmp.Or(canonical, name)] = conflicts[i].Positions[name]
+	}
+	parties := slices.Sorted(maps.Keys(conflict.Positions))
+	for _, party := range parties {
+		if !slices.ContainsFunc(parties, func(other string) bool { return other != party && party != "security" && outranks[party] != other }) {
+			decision := ruling(conflict, party, party+" has the last word here.")
+			decision.Source, decision.Affects = "the order of roles", stage.ID
+			return []Event{{Decided: &decision}}
+		}
+	}
+	aboutDocument := step.Part == plan.PartJudge && stage.Document != "" && s.Assessment.Autonomy != triage.Auto
+	if slices.Contains(parties, "architect") || aboutDocument {
+		text := paragraphs("Roles disagree about "+conflict.Topic+". Name the one to follow, or say what to do.", bullets(positions(conflict)))
+		return s.asks(Ask{Kind: AskDecision, Step: step.ID, Text: text, Options: parties, Decision: &Decision{Conflict: &conflict}})
+	}
+	name := "settle-" + strconv.Itoa(len(stage.current(plan.PartSettle))+1)
+	events := s.add(stage, stage.Step(plan.PartSettle, plan.Seat{Kind: result.Advise, Role: "architect"}, name, stage.Pass.Number))
+	events[0].Added.Conflict = &conflict
+	return events
+}
+
+func (s *State) takenUp(stage *Stage, topic string) bool {
+	about := func(c *result.Conflict) bool { return c != nil && sameWords(c.Topic, topic) }
+	return slices.ContainsFunc(s.Decisions, func(d Decision) bool { return about(d.Conflict) }) ||
+		slices.ContainsFunc(s.Asks, func(ask *Ask) bool { return ask.Decision != nil && about(ask.Decision.Conflict) }) ||
+		slices.ContainsFunc(stage.Steps, func(step *Step) bool { return about(step.conflict) })
+}
+
+// ruling words the end of a conflict. The winner is a party, or else what to do.
+func ruling(conflict result.Conflict, winner, why string) Decision {
+	canonical, _ := role.Canonical(winner)
+	position := cmp.Or(conflict.Positions[canonical], conflict.Positions[winner], winner)
+	return Decision{Title: conflict.Topic + ": " + position, Rationale: why, Options: positions(conflict), Conflict: &conflict}
+}
+
+func positions(conflict result.Conflict) []string {
+	var lines []string
+	for _, party := range slices.Sorted(maps.Keys(conflict.Positions)) {
+		lines = append(lines, party+": "+conflict.Positions[party])
+	}
+	return lines
+}

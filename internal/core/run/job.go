@@ -1,0 +1,255 @@
+package run
+
+import (
+	"time"
+
+	"muster/internal/core/plan"
+	"muster/internal/core/result"
+	"muster/internal/core/settings"
+	"muster/internal/core/triage"
+)
+
+// Job is all that one try of one step needs to know. It is plain data, so
+// that another machine can carry it out.
+type Job struct {
+	Run   string     `json:"run"`
+	Step  plan.Step  `json:"step"`
+	Try   int        `json:"try"`
+	Stage plan.Stage `json:"stage"`
+
+	// Title is the task's title, or the request's first line, shortened.
+	Title   string `json:"title"`
+	Request string `json:"request"`
+	// Material is text that the person pointed at but did not write: an issue, review comments.
+	Material string `json:"material,omitempty"`
+	// Folder is where in the repository the person stood, or empty at its root.
+	Folder     string            `json:"folder,omitempty"`
+	Assessment triage.Assessment `json:"assessment"`
+	Settings   settings.Settings `json:"settings"`
+
+	Agent        string       `json:"agent,omitempty"`
+	Model        string       `json:"model,omitempty"`
+	Conversation Conversation `json:"conversation,omitzero"`
+	// BudgetUSD is what the run has left.
+	BudgetUSD float64 `json:"budget_usd,omitempty"`
+
+	Git     Commits `json:"git"`
+	Context Context `json:"context"`
+	// Remembered holds the keys of checks that have passed.
+	Remembered []string `json:"remembered,omitempty"`
+	// Excused are checks that fail on the base too, and that the person waived.
+	Excused []string `json:"excused,omitempty"`
+	// Steered is set when the pass follows only the person's words, which finished code may satisfy as it is.
+	Steered bool `json:"steered,omitempty"`
+	// Records is set when the step commits muster's own records.
+	Records *Records `json:"records,omitempty"`
+}
+
+// Commits places a job in the repository.
+type Commits struct {
+	// Origin holds the instructions and agent settings as the checkout had them at the start.
+	Origin string `json:"origin"`
+	// Base is where the branch starts, and Head is its accepted work so far.
+	Base string `json:"base"`
+	Head string `json:"head"`
+	// Branch is the name of the run's branch, if it may have one.
+	Branch string `json:"branch,omitempty"`
+	// Snapshot is set when the run started from the person's uncommitted edits, and is the commit that holds them.
+	Snapshot string `json:"snapshot,omitempty"`
+	// Onto is the parent of the stage's commit, and Also a second one.
+	Onto string `json:"onto"`
+	Also string `json:"also,omitempty"`
+	// Work is the stage's latest checkpoint, and Commit the same work once committed.
+	Work   string `json:"work,omitempty"`
+	Commit string `json:"commit,omitempty"`
+	// Since is what the stage's diff is taken against.
+	Since   string `json:"since"`
+	Message string `json:"message,omitempty"`
+	// Answer is what the person last said when the stage's work could not be committed. It may serve as the message.
+	Answer string `json:"answer,omitempty"`
+	// Pushed branches are merged into, never rewritten.
+	Pushed bool `json:"pushed,omitempty"`
+}
+
+// Context is what the run knows that bears on one step.
+type Context struct {
+	// Redo is set when the stage's authors have been here before.
+	Redo *Redo `json:"redo,omitempty"`
+	// Fault is what went wrong in this step's last try; Resumed is set when a try was cut short.
+	Fault   *Fault `json:"fault,omitempty"`
+	Resumed bool   `json:"resumed,omitempty"`
+
+	Criteria []Criterion `json:"criteria,omitempty"`
+	// StateCriteria asks an author to state criteria of its own, as no analyst did.
+	StateCriteria bool `json:"state_criteria,omitempty"`
+	// Earlier holds the results that the step requires, oldest first.
+	Earlier   []Said     `json:"earlier,omitempty"`
+	Documents []Document `json:"documents,omitempty"`
+	// Exchanges are questions or turns of a dialogue, with the person's replies.
+	Exchanges []Exchange `json:"exchanges,omitempty"`
+	// Notes are the person's own words: steering, feedback, advice after a fault.
+	Notes     []string   `json:"notes,omitempty"`
+	Decisions []Decision `json:"decisions,omitempty"`
+
+	// Notices are what muster has noticed in the stage so far.
+	Notices []string `json:"notices,omitempty"`
+
+	// Change, Checks, WithoutFix and OwnFindings are for a judge of code. The probe gets the first two.
+	Change      *Change          `json:"change,omitempty"`
+	Checks      []CheckResult    `json:"checks,omitempty"`
+	WithoutFix  string           `json:"without_fix,omitempty"`
+	OwnFindings []result.Finding `json:"own_findings,omitempty"`
+
+	// Gaps are the open gaps of research, and MaxWorkers bounds the lead's plan.
+	Gaps       []Gap `json:"gaps,omitempty"`
+	MaxWorkers int   `json:"max_workers,omitempty"`
+	// Conflict is what an adviser is asked to settle.
+	Conflict *result.Conflict `json:"conflict,omitempty"`
+	// Setbacks are all findings, failed checks and blockers, for retro.
+	Setbacks []string `json:"setbacks,omitempty"`
+	// Infer names the settings to fill in.
+	Infer []string `json:"infer,omitempty"`
+}
+
+// Cause is why a stage makes another pass.
+type Cause string
+
+// The causes. Only a rejection uses up a retry; conflicts have their own bound.
+const (
+	Rejected   Cause = "rejected"
+	Conflicted Cause = "conflicted"
+	// Answered passes follow the person's answers, their word at a gate, or their steering.
+	Answered Cause = "answered"
+	// Adopted passes judge what the person changed by hand.
+	Adopted Cause = "adopted"
+	// Researched passes judge a document again, with what research has found.
+	Researched Cause = "researched"
+	// Rechecked passes check and judge the same work again: the environment was mended, or the judges have more to hear.
+	Rechecked Cause = "rechecked"
+)
+
+// Redo tells authors why they are back.
+type Redo struct {
+	Cause Cause `json:"cause"`
+	// Retry is 1 or 2 when the pass is one of the bounded retries, and otherwise 0.
+	Retry int `json:"retry,omitempty"`
+	// Afresh passes start a new conversation.
+	Afresh  bool     `json:"afresh,omitempty"`
+	Reasons []string `json:"reasons,omitempty"`
+	// LostRace is set when the work conflicts with some that landed first, which is nobody's fault.
+	LostRace bool `json:"lost_race,omitempty"`
+	// Text is what the person said.
+	Text string `json:"text,omitempty"`
+}
+
+// Criterion is something that must hold when the run is done.
+type Criterion struct {
+	ID    string `json:"id"`
+	Text  string `json:"text"`
+	Check string `json:"check,omitempty"`
+	Anti  bool   `json:"anti,omitempty"`
+	// Stage is set when the criterion belongs to one task, not to the run.
+	Stage string `json:"stage,omitempty"`
+	// Request is set when the criterion is the request itself; Text is then its title.
+	Request bool `json:"request,omitempty"`
+	// Outranked criteria give way where they contradict the person's later feedback.
+	Outranked bool `json:"outranked,omitempty"`
+}
+
+// Said is one earlier step's result.
+type Said struct {
+	Step      string        `json:"step"`
+	Kind      result.Kind   `json:"kind"`
+	Role      string        `json:"role"`
+	Objective string        `json:"objective,omitempty"`
+	Result    result.Result `json:"result"`
+}
+
+// Document is a brief, an exploration, a PRD or an architecture.
+type Document struct {
+	Product string `json:"product"`
+	Path    string `json:"path"`
+	Text    string `json:"text"`
+}
+
+// Exchange is something an agent asked or said, and the reply.
+type Exchange struct {
+	Asked string `json:"asked"`
+	Reply string `json:"reply"`
+	// Assumed replies are defaults that nobody confirmed.
+	Assumed bool `json:"assumed,omitempty"`
+}
+
+// Decision is an entry of the repository's decision log.
+type Decision struct {
+	ID        string    `json:"id"`
+	Title     string    `json:"title"`
+	Rationale string    `json:"rationale,omitempty"`
+	Strategic bool      `json:"strategic,omitempty"`
+	Options   []string  `json:"options,omitempty"`
+	Source    string    `json:"source,omitempty"`
+	Affects   string    `json:"affects,omitempty"`
+	Date      time.Time `json:"date,omitzero"`
+	Run       string    `json:"run,omitempty"`
+	// Ask is set when the person settled it.
+	Ask string `json:"ask,omitempty"`
+	// Conflict is set when the decision is a ruling.
+	Conflict *result.Conflict `json:"conflict,omitempty"`
+}
+
+// GapKind says what closes a gap.
+type GapKind string
+
+// The kinds of gap.
+const (
+	LowConfidence GapKind = "low_confidence"
+	FailedWorker  GapKind = "failed_worker"
+	OpenQuestion  GapKind = "open_question"
+)
+
+// Gap is something that research has not found out.
+type Gap struct {
+	ID   string  `json:"id"`
+	Kind GapKind `json:"kind"`
+	Text string  `json:"text"`
+	// Step is the worker that left it.
+	Step string `json:"step"`
+}
+
+// Records is what muster itself writes beside a run's documents.
+type Records struct {
+	// Dir is the artifacts folder.
+	Dir       string     `json:"dir"`
+	Run       string     `json:"run"`
+	Title     string     `json:"title"`
+	Date      time.Time  `json:"date"`
+	Phase     plan.Phase `json:"phase"`
+	Finished  bool       `json:"finished,omitempty"`
+	Decisions []Decision `json:"decisions,omitempty"`
+	Lessons   []string   `json:"lessons,omitempty"`
+	Stories   []Story    `json:"stories,omitempty"`
+	// Final is the review of the merged branch.
+	Final *Story `json:"final,omitempty"`
+	// Explored holds the results of exploration.
+	Explored []Said `json:"explored,omitempty"`
+	// Issues are advisory findings and waived failures.
+	Issues []string `json:"issues,omitempty"`
+}
+
+// Story is a task, or the whole branch, with what became of it.
+type Story struct {
+	Task     result.Task `json:"task"`
+	Done     bool        `json:"done,omitempty"`
+	Commit   string      `json:"commit,omitempty"`
+	Summary  string      `json:"summary,omitempty"`
+	Criteria []Ruling    `json:"criteria,omitempty"`
+	Reviews  []Said      `json:"reviews,omitempty"`
+}
+
+// Ruling is a criterion with the latest word on it.
+type Ruling struct {
+	Criterion
+	// OK is nil until a judge or the criterion's command has ruled.
+	OK       *bool    `json:"ok"`
+	Evidence []string `json:"evidence,omitempty"`
+}

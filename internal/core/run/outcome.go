@@ -1,0 +1,138 @@
+package run
+
+import (
+	"time"
+
+	"muster/internal/core/result"
+	"muster/internal/core/settings"
+)
+
+// Outcome is how one try of a step ended. With neither Fault nor Interrupted, the step is done.
+type Outcome struct {
+	Step string `json:"step"`
+	Try  int    `json:"try"`
+
+	Fault       *Fault `json:"fault,omitempty"`
+	Interrupted bool   `json:"interrupted,omitempty"`
+
+	Result       *result.Result `json:"result,omitempty"`
+	Usage        Usage          `json:"usage,omitzero"`
+	Conversation Conversation   `json:"conversation,omitzero"`
+
+	// Work is a checkpoint of what an author or a merge left, finished or not.
+	Work string `json:"work,omitempty"`
+	// Onto is set when a merge moved the work onto another commit, and Also when it has a second parent.
+	Onto string `json:"onto,omitempty"`
+	Also string `json:"also,omitempty"`
+	// Commit is the work as the branch would hold it.
+	Commit string `json:"commit,omitempty"`
+	// Message is the commit message of work that a sync took apart.
+	Message string `json:"message,omitempty"`
+	// Change describes Commit, or an author's Work.
+	Change *Change `json:"change,omitempty"`
+	// Text is a document as its author left it.
+	Text string `json:"text,omitempty"`
+
+	Checks []CheckResult `json:"checks,omitempty"`
+	// Problems are what fails the attempt besides checks: a hook's complaint, a missing section.
+	Problems  []string `json:"problems,omitempty"`
+	Conflicts []string `json:"conflicts,omitempty"`
+	// Notices are what the person should hear of when the run stops, and later agents of the stage at once.
+	Notices []string `json:"notices,omitempty"`
+	// Found are checks and set-up that were detected or inferred in this step.
+	Found *Found `json:"found,omitempty"`
+	// WithoutFix says what a bug fix's new tests do without the fix.
+	WithoutFix string `json:"without_fix,omitempty"`
+	Reach      *Reach `json:"reach,omitempty"`
+	// SetUp is the part of the try that went into making worktrees ready.
+	SetUp SetUp `json:"set_up,omitzero"`
+}
+
+// What a bug fix's new tests show when they run without the fix. One that no check runs must not be said to pass.
+const (
+	BugCaught    = "the new test fails without the fix"
+	BugNotCaught = "no check fails without the fix, so none catches the bug"
+)
+
+// SetUp says what set-up cost.
+type SetUp struct {
+	Seconds float64 `json:"seconds"`
+	// Reused is set when the dependencies were those of an earlier install.
+	Reused bool `json:"reused,omitempty"`
+}
+
+// Reach is what the probe found out about the changed source and test files.
+type Reach struct {
+	Read      []string `json:"read,omitempty"`
+	Unchecked []string `json:"unchecked,omitempty"`
+	// Undecided are those that the probes had no time for, or could not tell.
+	Undecided []string `json:"undecided,omitempty"`
+}
+
+// Found holds settings that the configuration left open.
+type Found struct {
+	Checks []settings.Check  `json:"checks,omitempty"`
+	Setup  []settings.Check  `json:"setup,omitempty"`
+	NotRun []settings.NotRun `json:"not_run,omitempty"`
+}
+
+// Usage is what one call of an agent cost.
+type Usage struct {
+	// USD is nil when the agent reports no cost.
+	USD    *float64 `json:"usd,omitempty"`
+	Tokens int64    `json:"tokens,omitempty"`
+	// Notional dollars are what a subscription's use would have cost.
+	Notional bool `json:"notional,omitempty"`
+}
+
+// Conversation lets an agent go on where it stopped. Some agents report
+// running totals, so it remembers those that were already counted.
+type Conversation struct {
+	Agent  string  `json:"agent,omitempty"`
+	ID     string  `json:"id,omitempty"`
+	USD    float64 `json:"usd,omitempty"`
+	Tokens int64   `json:"tokens,omitempty"`
+}
+
+// FaultClass decides what follows a fault.
+type FaultClass string
+
+// The fault classes.
+const (
+	// Tried three times.
+	Crash    FaultClass = "crash"
+	TimedOut FaultClass = "timeout"
+	Invalid  FaultClass = "invalid_result"
+	Overload FaultClass = "overload"
+	Overflow FaultClass = "overflow"
+	// Waited out, at no cost in tries.
+	UsageLimit FaultClass = "usage_limit"
+	Offline    FaultClass = "offline"
+	// Put to the person at once: a failed login, or anything else that trying again cannot mend.
+	Login   FaultClass = "login"
+	Blocked FaultClass = "blocked"
+)
+
+// Fault is a step that could not be carried out, as opposed to work that was rejected.
+type Fault struct {
+	Class FaultClass `json:"class"`
+	// Message names the cause, and ends with the last of the program's output.
+	Message string `json:"message"`
+	// Until is when a usage limit resets, if the agent said so.
+	Until time.Time `json:"until,omitzero"`
+	// Environment is set when set-up failed before any work was done.
+	Environment bool `json:"environment,omitempty"`
+}
+
+// Change describes a diff.
+type Change struct {
+	Files   []string `json:"files,omitempty"`
+	Added   int      `json:"added,omitempty"`
+	Removed int      `json:"removed,omitempty"`
+	// Weakened names the tests that were deleted or skipped, each as "path: what happened".
+	Weakened []string `json:"weakened,omitempty"`
+	// Sources are the files of a programming language that were added or changed, tests too.
+	Sources []string `json:"sources,omitempty"`
+	// Bulky names the large files and new binary files, each as "path (what it is)".
+	Bulky []string `json:"bulky,omitempty"`
+}

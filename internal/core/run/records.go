@@ -1,0 +1,121 @@
+package run
+
+import (
+	"slices"
+	"strings"
+
+	"muster/internal/core/plan"
+	"muster/internal/core/result"
+	"muster/internal/core/settings"
+	"muster/internal/core/triage"
+)
+
+// recordsFor returns the records that a step commits, or nil. They go with each
+// document, unless documents are written side by side, and once more at the end.
+func (s *State) recordsFor(stage *Stage, step *Step) *Records {
+	closing := step.Kind == result.Merge && step.Part == plan.PartAuthor
+	withDocument := step.Part == plan.PartCheck && stage.Document != "" && s.Assessment.Entry != triage.ExploreIdea
+	if !closing && !withDocument || s.Settings.Artifacts == settings.NoArtifacts {
+		return nil
+	}
+	records := &Records{
+		Dir: s.Settings.Artifacts, Run: s.Start.ID, Title: s.Title(), Date: s.Created,
+		Finished: closing, Decisions: s.Decisions, Lessons: s.Lessons, Stories: s.Stories(), Issues: s.Issues(),
+	}
+	for _, other := range s.Stages {
+		if other.Status != Pending && slices.Index(plan.Phases, other.Phase) > slices.Index(plan.Phases, records.Phase) {
+			records.Phase = other.Phase
+		}
+		if other.Phase == plan.Exploration {
+			records.Explored = append(records.Explored, saidBy(other.outputs())...)
+		}
+	}
+	records.Final = s.Whole()
+	return records
+}
+
+// Stories returns the tasks of split work, each with what became of it.
+func (s *State) Stories() []Story {
+	var stories []Story
+	for _, stage := range s.Stages {
+		if stage.Task != nil {
+			stories = append(stories, s.story(stage, *stage.Task))
+		}
+	}
+	return stories
+}
+
+// Whole returns the latest judgement of the whole branch, or nil if there was none.
+func (s *State) Whole() *Story {
+	stage := s.lastStage(func(stage *Stage) bool { return stage.Whole && len(stage.Steps) > 0 && !stage.onlyRechecks() })
+	if stage == nil {
+		return nil
+	}
+	story := s.story(stage, result.Task{Title: s.Title()})
+	return &story
+}
+
+func (s *State) story(stage *Stage, task result.Task) Story {
+	story := Story{Task: task, Done: stage.Status == Done, Commit: stage.Commit}
+	if author := stage.latest(result.Build); author != nil {
+		story.Summary = author.result().Summary
+	}
+	reviews := filter(stage.current(plan.PartJudge), func(step *Step) bool { return step.Status == Done })
+	story.Reviews = saidBy(reviews)
+	for _, criterion := range s.criteriaOf(stage) {
+		story.Criteria = append(story.Criteria, rule(criterion, stage.current(plan.PartCheck), reviews))
+	}
+	return story
+}
+
+// rule gathers what commands and judges said of a criterion. One "no" decides.
+func rule(criterion Criterion, checks, reviews []*Step) Ruling {
+	ruling := Ruling{Criterion: criterion}
+	hear := func(ok bool, evidence string) {
+		ok = ok && (ruling.OK == nil || *ruling.OK)
+		ruling.OK, ruling.Evidence = &ok, append(ruling.Evidence, evidence)
+	}
+	for _, step := range checks {
+		for _, check := range step.Outcome.Checks {
+			if check.Criterion == criterion.ID && check.Status != CheckSkipped && !criterion.Outranked {
+				hear(check.Status != CheckFailed, "`"+check.Run+"` "+string(check.Status))
+			}
+		}
+	}
+	for _, step := range reviews {
+		for _, ruled := range step.result().Criteria {
+			if strings.EqualFold(ruled.ID, criterion.ID) {
+				hear(ruled.OK, step.Role+": "+ruled.Evidence)
+			}
+		}
+	}
+	return ruling
+}
+
+// Issues returns what was noted or waived, and not mended.
+func (s *State) Issues() []string {
+	var issues []string
+	for _, stage := range s.Stages {
+		issues = union(issues, stage.advisories()...)
+		for _, step := range stage.Steps {
+			if stage.waived() && step.Pass == stage.Pass.Number && len(step.objections) > 0 {
+				issues = append(issues, "waived at "+step.ID+": "+summarise(step.objections))
+			}
+		}
+	}
+	return issues
+}
+
+// Gaps returns what the run's research has not found out.
+func (s *State) Gaps() []Gap {
+	var gaps []Gap
+	for _, stage := range s.Stages {
+		gaps = append(gaps, stage.openGaps()...)
+	}
+	return gaps
+}
+
+// Exchanges returns the questions that were answered or assumed.
+func (s *State) Exchanges() []Exchange {
+	return s.exchangesFor([]Document{{Product: plan.ProductBrief}})
+}

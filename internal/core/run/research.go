@@ -1,0 +1,161 @@
+package run
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"muster/internal/core/fail"
+	"muster/internal/core/plan"
+	"muster/internal/core/result"
+)
+
+// How many workers the lead may send in the first round, and in a later one.
+const (
+	maxWorkers   = 10
+	maxFollowUps = 3
+)
+
+var lead = plan.Seat{Kind: result.ResearchPlan, Role: "research-lead"}
+
+// research runs rounds of plan, workers and crosscheck until no gap, or no round, is left.
+func (s *State) research(stage *Stage) []Event {
+	round := stage.Pass.Number
+	leads, workers := stage.current(plan.PartLead), stage.current(plan.PartWorker)
+	switch {
+	case len(workers) == 0 && stage.Round() == 1 && len(stage.Authors) > 0:
+		return s.add(stage, stage.Step(plan.PartWorker, stage.Authors[0], "worker-1", round))
+	case len(workers) == 0 && len(leads) == 0:
+		return s.add(stage, stage.Step(plan.PartLead, lead, "plan", round))
+	case len(workers) == 0:
+		return s.add(stage, delegate(stage, leads[0].result().DelegationPlans)...)
+	case len(stage.current(plan.PartCrosscheck)) == 0 && stage.worthCrosscheck():
+		return s.add(stage, stage.Step(plan.PartCrosscheck, plan.Seat{Kind: result.Crosscheck, Role: lead.Role}, "crosscheck", round))
+	case len(stage.openGaps()) > 0 && stage.Round() < s.Settings.Research.Rounds:
+		return []Event{{Pass: &Pass{Stage: stage.ID, Number: round + 1}}}
+	case len(stage.findings()) == 0:
+		reason := workers[len(workers)-1].Outcome.Fault.Message
+		return []Event{{Ending: &End{Status: Failed, Error: fail.New(fail.ToolExec, "every research worker failed, so there is no answer. The last one: %s", reason)}}}
+	}
+	return accept(stage)
+}
+
+func workerLimit(round int) int {
+	if round == 1 {
+		return maxWorkers
+	}
+	return maxFollowUps
+}
+
+func delegate(stage *Stage, orders []result.Delegation) []plan.Step {
+	round, open := stage.Pass.Number, stage.openGaps()
+	workers := make([]plan.Step, min(len(orders), workerLimit(stage.Round())))
+	for i := range workers {
+		workers[i] = stage.Step(plan.PartWorker, plan.Seat{Kind: result.Research, Role: orders[i].WorkerType}, "worker-"+strconv.Itoa(i+1), round)
+		workers[i].Objective = orders[i].Objective
+		for _, gap := range open {
+			if slices.Contains(orders[i].Closes, gap.ID) {
+				workers[i].Closes = append(workers[i].Closes, gap.ID)
+			}
+		}
+	}
+	return workers
+}
+
+// findings returns the workers that came back with something.
+func (st *Stage) findings() []*Step {
+	return filter(st.Steps, func(step *Step) bool { return step.Part == plan.PartWorker && step.Status == Done })
+}
+
+func (st *Stage) openGaps() []Gap {
+	var open []Gap
+	for _, gap := range st.gaps {
+		if !gap.closed {
+			open = append(open, gap.Gap)
+		}
+	}
+	return open
+}
+
+// worthCrosscheck reports whether another worker's findings might answer an open question.
+func (st *Stage) worthCrosscheck() bool {
+	return slices.ContainsFunc(st.openGaps(), func(gap Gap) bool {
+		return gap.Kind == OpenQuestion && slices.ContainsFunc(st.findings(), func(worker *Step) bool { return worker.ID != gap.Step })
+	})
+}
+
+// gapsOf judges one worker alone, or a crosscheck: the gaps it opens, and those it closes.
+func (s *State) gapsOf(stage *Stage, step *Step) (opened []Gap, closed []string) {
+	found := step.result()
+	confident := found.Confidence != nil && *found.Confidence >= s.Settings.Research.Confidence
+	for _, gap := range stage.gaps {
+		// A worker knows only the gaps of earlier rounds.
+		if gap.closed || step.Part == plan.PartWorker && gap.round >= step.Pass {
+			continue
+		}
+		sentFor := len(step.Closes) == 0 || slices.Contains(step.Closes, gap.ID)
+		if gap.Kind == OpenQuestion && slices.Contains(found.Answered, gap.ID) || gap.Kind != OpenQuestion && confident && sentFor {
+			closed = append(closed, gap.ID)
+		}
+	}
+	if step.Part != plan.PartWorker {
+		return nil, closed
+	}
+
+	numbered := 0
+	for _, other := range s.Stages {
+		numbered += len(other.gaps)
+	}
+	open := func(kind GapKind, text string) {
+		opened = append(opened, Gap{ID: "G" + strconv.Itoa(numbered+len(opened)+1), Kind: kind, Text: text, Step: step.ID})
+	}
+	objective := cmp.Or(step.Objective, s.Title())
+	switch {
+	case step.Status == Failed:
+		open(FailedWorker, fmt.Sprintf("%s: the %s failed", objective, step.Role))
+	case !confident:
+		open(LowConfidence, objective+": "+doubt(found))
+	}
+	for _, question := range found.OpenQuestions {
+		same := func(gap Gap) bool { return sameWords(gap.Text, question) }
+		if !slices.ContainsFunc(stage.openGaps(), same) && !slices.ContainsFunc(opened, same) {
+			open(OpenQuestion, question)
+		}
+	}
+	return opened, closed
+}
+
+func doubt(found result.Result) string {
+	text := fmt.Sprintf("confidence %.2f, %s", *found.Confidence, cmp.Or(found.LowConfidenceRationale, "with no reason given"))
+	if found.SuggestedApproach != "" {
+		text += " (suggested: " + found.SuggestedApproach + ")"
+	}
+	return text
+}
+
+// lookIntoDoubts sends researchers after what a feasibility review could not
+// settle, once, and then has the document judged again with their findings.
+func (s *State) lookIntoDoubts(stage *Stage, judges []*Step) []Event {
+	if len(stage.children) > 0 {
+		if slices.ContainsFunc(stage.redos, func(r Redo) bool { return r.Cause == Researched }) {
+			return nil
+		}
+		return redo(stage, Redo{Cause: Researched})
+	}
+	var doubts []string
+	for _, judge := range filter(judges, func(step *Step) bool { return step.Role == "researcher" && !stage.Checked }) {
+		review := judge.result()
+		if review.Confidence != nil && *review.Confidence < s.Settings.Research.Confidence {
+			doubts = append(doubts, doubt(review))
+		}
+		doubts = append(doubts, review.OpenQuestions...)
+	}
+	if len(doubts) == 0 {
+		return nil
+	}
+	return []Event{{Added: &Addition{Parent: stage.ID, Stages: []plan.Stage{{
+		ID: s.freeStageID("feasibility"), Loop: plan.Research, Phase: stage.Phase, Needs: stage.Needs,
+		Prompt: section("Settle what the feasibility review of "+stage.Output+" left open", doubts),
+	}}}}}
+}

@@ -1,0 +1,205 @@
+package run
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"muster/internal/core/fail"
+	"muster/internal/core/plan"
+	"muster/internal/core/result"
+)
+
+const (
+	maxTries = 3
+	// maxWaits bounds the usage limits and lost connections that one step sits out.
+	maxWaits = 100
+	// unknownReset is how long to leave an agent that hit a limit and named no time.
+	unknownReset = 15 * time.Minute
+	minimumWait  = 5 * time.Second
+	maximumWait  = 5 * time.Minute
+)
+
+// schedule starts the pending steps that have a slot, an agent and budget. It knows no roles.
+func (s *State) schedule(now time.Time) (events []Event, wake time.Time) {
+	budgetAsk := last(s.OpenAsks(), func(ask *Ask) bool { return ask.Kind == AskBudget })
+	if budgetAsk != nil && (s.steps[budgetAsk.Step].Status != Pending || s.overBudget(s.steps[budgetAsk.Step]) == nil) {
+		return []Event{{Withdrawn: &Ref{budgetAsk.ID}}}, time.Time{}
+	}
+	running, backlog := s.Running(), s.backlog()
+	for _, step := range s.queue() {
+		if events := s.giveUp(step); events != nil {
+			return events, time.Time{}
+		}
+		if err := s.overBudget(step); err != nil {
+			if budgetAsk == nil {
+				return s.asks(Ask{Kind: AskBudget, Step: step.ID, Text: err.Message, Error: err}), time.Time{}
+			}
+			continue
+		}
+		if !s.hasSlot(step, running, backlog) {
+			continue
+		}
+		begin, ready := s.assign(step, now)
+		if !ready.After(now) {
+			return []Event{{Began: &begin}}, time.Time{}
+		}
+		if wake.IsZero() || ready.Before(wake) {
+			wake = ready
+		}
+	}
+	return nil, wake
+}
+
+// queue orders the pending steps: the longest remaining path first, then work that has begun.
+func (s *State) queue() []*Step {
+	pending := filter(s.active, func(step *Step) bool { return step.Status == Pending })
+	slices.SortStableFunc(pending, func(a, b *Step) int {
+		first, second := s.stages[a.Stage], s.stages[b.Stage]
+		return cmp.Or(cmp.Compare(second.Rank, first.Rank), cmp.Compare(len(second.Steps), len(first.Steps)))
+	})
+	return pending
+}
+
+// hasSlot keeps agents within `parallel`, muster's own steps within `check_parallel`, and merges in single file.
+func (s *State) hasSlot(step *Step, running []*Step, backlog int) bool {
+	if step.Role != "" {
+		// A task that begins while checks and merges are queueing would only grow stale.
+		if stage := s.stages[step.Stage]; stage.Task != nil && stage.Onto == "" && backlog > s.Settings.Parallel {
+			return false
+		}
+		return count(running, func(other *Step) bool { return other.Role != "" }) < s.Settings.Parallel
+	}
+	if step.Kind == result.Merge && s.merging() {
+		return false
+	}
+	if step.Part == plan.PartMerge {
+		if first := s.firstInLine(); first != nil && first.ID != step.Stage {
+			return false
+		}
+	}
+	return count(running, func(other *Step) bool { return other.Role == "" }) < s.Settings.CheckParallel
+}
+
+// firstInLine returns a task that has lost the race to merge twice and is at work again, or nil.
+// Others wait for it, or tasks that all touch one file would each be sent back once for every rival.
+func (s *State) firstInLine() *Stage {
+	for _, stage := range s.Stages {
+		if count(stage.redos, func(r Redo) bool { return r.LostRace }) >= maxRetries &&
+			slices.ContainsFunc(stage.Steps, func(step *Step) bool { return step.Status == Pending || step.Status == Running }) {
+			return stage
+		}
+	}
+	return nil
+}
+
+func (s *State) backlog() int {
+	return count(s.active, func(step *Step) bool { return step.Role == "" && step.Status == Pending })
+}
+
+func (s *State) merging() bool {
+	return slices.ContainsFunc(s.active, func(step *Step) bool { return step.Kind == result.Merge && step.Status == Running })
+}
+
+// assign picks the step's agent, or the fallback that is free soonest, and says when it may start.
+func (s *State) assign(step *Step, now time.Time) (Begin, time.Time) {
+	begin, ready := Begin{Step: step.ID, Try: step.Begin.Try + 1}, step.retryAt()
+	if step.Role == "" {
+		return begin, ready
+	}
+	configured := s.Settings.Roles[step.Role]
+	begin.Agent, begin.Model = cmp.Or(configured.Agent, s.Settings.Agent), configured.Model
+	// One vendor's model means nothing to another.
+	if begin.Agent == s.Settings.Agent {
+		begin.Model = cmp.Or(begin.Model, s.Settings.Model)
+	}
+	for _, fallback := range s.Settings.Fallback {
+		if reset := s.limited[begin.Agent]; reset.After(now) && s.limited[fallback].Before(reset) {
+			begin.Agent, begin.Model = fallback, ""
+		}
+	}
+	if reset := s.limited[begin.Agent]; reset.After(ready) {
+		ready = reset
+	}
+	return begin, ready
+}
+
+func (s *State) faulted(step *Step, fault Fault, at time.Time) {
+	switch fault.Class {
+	case UsageLimit:
+		step.waits++
+		s.limited[step.Begin.Agent] = slices.MaxFunc([]time.Time{cmp.Or(fault.Until, at.Add(unknownReset)), at.Add(minimumWait)}, time.Time.Compare)
+	case Offline:
+		step.waits++
+	case Login, Blocked:
+		step.faults = maxTries
+	default:
+		step.faults++
+	}
+}
+
+// retryAt is when the back-off after the step's last fault ends.
+func (step *Step) retryAt() time.Time {
+	fault := step.Outcome.Fault
+	if fault == nil || step.faults+step.waits == 0 {
+		return time.Time{}
+	}
+	var wait time.Duration
+	switch fault.Class {
+	case UsageLimit:
+	case Offline:
+		wait = min(minimumWait*time.Duration(step.waits), maximumWait)
+	case Overload:
+		wait = minimumWait * time.Duration(step.faults)
+	default:
+		wait = 500 * time.Millisecond * time.Duration(step.faults)
+	}
+	return step.Ended.Add(wait)
+}
+
+// giveUp ends the tries of a step that has had them all. A research worker becomes a gap; others ask.
+func (s *State) giveUp(step *Step) []Event {
+	fault := step.Outcome.Fault
+	if fault == nil || step.faults < maxTries && step.waits < maxWaits {
+		return nil
+	}
+	needsPerson := fault.Class == Login || fault.Class == Blocked
+	if step.Part == plan.PartWorker && !needsPerson {
+		return []Event{{GaveUp: &Ref{step.ID}}}
+	}
+	err := step.faultError()
+	if !needsPerson {
+		err.Message = fmt.Sprintf("%s failed %d times. The last time: %s", step.ID, step.faults+step.waits, fault.Message)
+	}
+	if fault.Environment {
+		err.Message = paragraphs(fault.Message, s.wayOut()+"\nIf set-up fails then too, the author goes ahead without it.")
+	}
+	return s.asks(Ask{Kind: AskFault, Step: step.ID, Text: err.Message, Error: err, Environment: fault.Environment})
+}
+
+func (step *Step) faultError() *fail.Error {
+	code := fail.ToolExec
+	switch fault := step.Outcome.Fault; {
+	case fault.Class == TimedOut:
+		code = fail.Timeout
+	case fault.Class == Invalid && step.Kind == result.Infer:
+		code = fail.ParamInfer
+	}
+	return fail.New(code, "%s failed: %s", step.ID, step.Outcome.Fault.Message)
+}
+
+// overBudget returns the limit that keeps the step from starting, or nil.
+func (s *State) overBudget(step *Step) *fail.Error {
+	budget, spent := s.Settings.Budget, s.Spent
+	const raise = "raise %s in muster.yaml, then: muster resume %s"
+	switch {
+	case spent.USD != nil && *spent.USD >= budget.USD:
+		return fail.New(fail.CostLimit, "the run has spent $%.2f of its $%.2f\nraise the budget with: muster resume %s --budget USD", *spent.USD, budget.USD, s.Start.ID)
+	case spent.Tokens >= budget.Tokens:
+		return fail.New(fail.CostLimit, "the run has used %d of its %d tokens\n"+raise, spent.Tokens, budget.Tokens, "budget.tokens", s.Start.ID)
+	case spent.Calls >= budget.Steps && step.Role != "":
+		return fail.New(fail.CostLimit, "the run has made all %d of its agent calls\n"+raise, budget.Steps, "budget.steps", s.Start.ID)
+	}
+	return nil
+}

@@ -1,0 +1,282 @@
+package run
+
+import (
+	"slices"
+	"strconv"
+	"time"
+
+	"muster/internal/core/plan"
+	"muster/internal/core/result"
+	"muster/internal/core/settings"
+	"muster/internal/core/text"
+	"muster/internal/core/triage"
+)
+
+// Status is the state of a run, a stage or a step.
+type Status string
+
+// The statuses. Only a run is interrupted or cancelled; it is never pending or skipped.
+const (
+	Pending     Status = "pending"
+	Running     Status = "running"
+	Waiting     Status = "waiting"
+	Interrupted Status = "interrupted"
+	Done        Status = "done"
+	Failed      Status = "failed"
+	Cancelled   Status = "cancelled"
+	Skipped     Status = "skipped"
+)
+
+// Over reports whether nothing more will happen without a new request.
+func (s Status) Over() bool { return s == Done || s == Failed || s == Cancelled || s == Skipped }
+
+// State is a run after some events.
+type State struct {
+	Start Start
+	// Events counts the events applied.
+	Events           int
+	Created, Updated time.Time
+	By               string
+
+	Settings   settings.Settings
+	Assessment triage.Assessment
+	Reasons    []string
+	Target     string
+	Inferred   Found
+
+	Stages    []*Stage
+	Asks      []*Ask
+	Criteria  []Criterion
+	Decisions []Decision
+	Lessons   []string
+	// Accepted are the old failures that the person accepted in this run.
+	Accepted []KnownFailure
+
+	// Base is where the branch starts, and Head is its accepted work. Tip, which
+	// the branch shows, may be an attempt on top of Head; TipBase is its base.
+	Base, Head   string
+	Tip, TipBase string
+
+	Spent     Spend
+	Paused    *Pause
+	Published *Publish
+	End       *End
+
+	stages map[string]*Stage
+	steps  map[string]*Step
+	// active are the steps that are not over, in the order they were added.
+	active []*Step
+	ending *End
+
+	material   string
+	exchanges  []exchange
+	notes      []note
+	guards     []string
+	dropped    []string
+	tips       []string
+	remembered []string
+	notices    []note
+	// took holds how long each check last ran, in seconds.
+	took map[string]float64
+	// excused are the checks that fail on the base too, and that the person waived.
+	excused []string
+	// limited holds when each agent's usage limit resets.
+	limited map[string]time.Time
+
+	// proofs are about the code as it is now.
+	proofs  []proof
+	doubted bool
+	// lastEnd is how the run ended before it was reopened.
+	lastEnd *End
+	// These hold the numbers of events: the latest steering, start of an author
+	// who writes, change of the code, rejection, and start of retro.
+	steeredAt, authoredAt, changedAt, setbackAt, learnedAt int
+}
+
+// Spend is what a run has used.
+type Spend struct {
+	Usage
+	Calls int `json:"calls"`
+}
+
+// Stage is a stage of the plan, and how far it has come.
+type Stage struct {
+	plan.Stage
+	Status Status
+	Pass   Pass
+	Steps  []*Step
+
+	// The stage's place in the repository; see Commits.
+	Onto, Also, Work, Commit, Message string
+
+	// byHand is set when the person has changed the work since its last pass began, and everByHand if they ever did.
+	byHand, everByHand bool
+	children           []*Stage
+	// tail holds the steps that were added last.
+	tail []string
+	// firstPass is 1, unless the stage was made to run again; redos holds why each pass since was made.
+	firstPass int
+	redos     []Redo
+	gaps      []gap
+	// authoredAt is when its author last began, and freshAt when its command last ran on the branch's code.
+	authoredAt, freshAt int
+}
+
+// Step is a step of the graph, and how far it has come.
+type Step struct {
+	plan.Step
+	Status Status
+	// Begin is the current or last try, and Outcome how the last one ended.
+	Begin        Begin
+	Outcome      Outcome
+	Usage        Usage
+	Conversation Conversation
+	Began, Ended time.Time
+	// Elapsed is the time spent in tries that have ended.
+	Elapsed time.Duration
+	// Stopping is set when the engine is to interrupt the step.
+	Stopping bool
+
+	setUpSeconds float64
+	tryBegan     time.Time
+	beganAt      int
+	// faults count against the step's tries; waits are usage limits and lost connections.
+	faults, waits int
+	heard         bool
+	objections    []string
+	overtaken     bool
+	questioned    bool
+	asks          []*Ask
+	conflict      *result.Conflict
+}
+
+type exchange struct {
+	Exchange
+	// turn marks a turn of a dialogue.
+	turn bool
+	// at is the number of the event that brought the person's reply.
+	at int
+}
+
+type note struct {
+	text string
+	// stage is set when the note is for one stage alone.
+	stage string
+}
+
+type gap struct {
+	Gap
+	round  int
+	closed bool
+}
+
+const titleLength = 72
+
+// Title is the request in one short line.
+func (s *State) Title() string { return text.Line(s.Start.Request, titleLength) }
+
+// Step returns the step with the given id, or nil.
+func (s *State) Step(id string) *Step { return s.steps[id] }
+
+// Stage returns the stage with the given id, or nil.
+func (s *State) Stage(id string) *Stage { return s.stages[id] }
+
+// Running returns the steps that have begun and not finished.
+func (s *State) Running() []*Step {
+	return filter(s.active, func(step *Step) bool { return step.Status == Running })
+}
+
+// OpenAsks returns what the run wants from the person.
+func (s *State) OpenAsks() []*Ask { return filter(s.Asks, (*Ask).open) }
+
+// Showed reports whether muster ever put the branch at the commit.
+func (s *State) Showed(commit string) bool { return slices.Contains(s.tips, commit) }
+
+// Abandoned reports whether the run has failed or been cancelled, or is about to.
+func (s *State) Abandoned() bool { return s.ending != nil || s.End != nil && s.End.Status != Done }
+
+// TipBefore returns what the branch showed before Tip, or nothing.
+func (s *State) TipBefore() string {
+	if len(s.tips) < 2 {
+		return ""
+	}
+	return s.tips[len(s.tips)-2]
+}
+
+// Documents returns the run's documents, oldest first.
+func (s *State) Documents() []Document { return s.documentsOf(s.Stages) }
+
+func (s *State) documentsOf(stages []*Stage) []Document {
+	documents := slices.Clone(s.Start.Documents)
+	for _, stage := range stages {
+		// The check has the last word on a document that the person edited.
+		if author := last(stage.Steps, func(step *Step) bool { return step.Status == Done && step.Outcome.Text != "" }); author != nil {
+			documents = slices.DeleteFunc(documents, func(d Document) bool { return d.Path == stage.Output })
+			documents = append(documents, Document{Product: stage.Document, Path: stage.Output, Text: author.Outcome.Text})
+		}
+	}
+	return documents
+}
+
+// freeStageID returns name, or name with a number if a stage has it.
+func (s *State) freeStageID(name string) string {
+	id := name
+	for n := 2; s.stages[id] != nil; n++ {
+		id = name + "-" + strconv.Itoa(n)
+	}
+	return id
+}
+
+// lastStage returns the last stage that satisfies the condition, or nil.
+func (s *State) lastStage(matches func(*Stage) bool) *Stage { return last(s.Stages, matches) }
+
+// busy reports whether the stage waits for a step, a person or a stage of its own.
+func (st *Stage) busy() bool {
+	return slices.ContainsFunc(st.Steps, func(step *Step) bool {
+		return !step.Status.Over() || slices.ContainsFunc(step.asks, (*Ask).open)
+	}) || slices.ContainsFunc(st.children, func(child *Stage) bool { return !child.Status.Over() })
+}
+
+// Round counts the stage's passes since it was opened.
+func (st *Stage) Round() int { return st.Pass.Number - st.firstPass + 1 }
+
+// current returns the steps of the present pass that have the given part.
+func (st *Stage) current(part plan.Part) []*Step {
+	return filter(st.Steps, func(step *Step) bool { return step.Pass == st.Pass.Number && step.Part == part })
+}
+
+// latest returns the stage's last finished step of the kind, or nil.
+func (st *Stage) latest(kind result.Kind) *Step {
+	return last(st.Steps, func(step *Step) bool { return step.Kind == kind && step.Status == Done })
+}
+
+// result returns what the step's agent said; it is empty for other steps.
+func (step *Step) result() result.Result {
+	if step.Outcome.Result == nil {
+		return result.Result{}
+	}
+	return *step.Outcome.Result
+}
+
+func (step *Step) said() Said {
+	return Said{Step: step.ID, Kind: step.Kind, Role: step.Role, Objective: step.Objective, Result: step.result()}
+}
+
+func (u *Usage) add(more Usage) {
+	if more.USD != nil {
+		sum := *more.USD
+		if u.USD != nil {
+			sum += *u.USD
+		}
+		u.USD = &sum
+	}
+	u.Tokens += more.Tokens
+	u.Notional = u.Notional || more.Notional
+}
+
+func (u Usage) dollars() float64 {
+	if u.USD == nil {
+		return 0
+	}
+	return *u.USD
+}

@@ -1,0 +1,186 @@
+package run_test
+
+import (
+	"cmp"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	gocmp "github.com/google/go-cmp/cmp"
+
+	"muster/internal/core/plan"
+	"muster/internal/core/result"
+	"muster/internal/core/run"
+	"muster/internal/core/settings"
+	"muster/internal/core/triage"
+)
+
+var update = flag.Bool("update", false, "rewrite the transcripts")
+
+// TestTranscripts replays testdata/*.txt. A line that starts with ">" happens,
+// and the indented lines after it are what Decide makes of that:
+//
+//	> start REQUEST {"pins": …, "settings": …}
+//	> finish STEP {…}     a step ends well, but for what the JSON says of its outcome
+//	> approve, waive, known, resume, answer TEXT, reject TEXT, tell TEXT, revise TEXT, cancel, budget USD, sleep, show
+func TestTranscripts(t *testing.T) {
+	files, _ := filepath.Glob("testdata/*.txt")
+	if len(files) == 0 {
+		t.Fatal("no transcripts")
+	}
+	for _, file := range files {
+		t.Run(filepath.Base(file), func(t *testing.T) {
+			want, err := os.ReadFile(file)
+			if err != nil {
+				t.Fatal(err)
+			}
+			p := &player{t: t, state: run.Fold(nil), now: epoch}
+			for line := range strings.Lines(string(want)) {
+				if !strings.HasPrefix(line, "  ") {
+					p.out.WriteString(line)
+				}
+				if input, ok := strings.CutPrefix(strings.TrimSpace(line), "> "); ok && line[0] == '>' {
+					p.play(input)
+				}
+			}
+			if *update {
+				if err := os.WriteFile(file, []byte(p.out.String()), 0o600); err != nil {
+					t.Fatal(err)
+				}
+			} else if diff := gocmp.Diff(string(want), p.out.String()); diff != "" {
+				t.Errorf("(-want +got)\n%s\naccept it with: go test ./internal/core/run -run Transcripts -update", diff)
+			}
+		})
+	}
+}
+
+type player struct {
+	t         *testing.T
+	state     *run.State
+	now, wake time.Time
+	decisions int
+	out       strings.Builder
+}
+
+func (p *player) say(format string, args ...any) { fmt.Fprintf(&p.out, "  "+format+"\n", args...) }
+
+func (p *player) play(input string) {
+	events, err := p.events(input)
+	if err != nil {
+		p.say("refused: %s", strings.ReplaceAll(err.Error(), "\n", "; "))
+	}
+	p.state.Apply(run.Stamp(events, p.now, "")...)
+	decided, wake, _ := run.Advance(p.state, p.now, func(floor int) (int, error) {
+		p.decisions = max(p.decisions, floor) + 1
+		return p.decisions, nil
+	})
+	for _, event := range decided {
+		if h := event.Heard; h == nil || len(h.Objections)+len(h.Assumed)+len(h.Gaps)+len(h.Closed)+len(h.Lessons) > 0 {
+			p.say("%s", describe(event))
+		}
+	}
+	if p.wake = wake; !wake.IsZero() {
+		p.say("wake in %s", wake.Sub(p.now))
+	}
+}
+
+func (p *player) events(input string) ([]run.Event, error) {
+	verb, rest, _ := strings.Cut(input, " ")
+	words, overlay, _ := strings.Cut(rest, " {")
+	s := p.state
+	switch verb {
+	case "start":
+		return p.start(words, overlay)
+	case "finish":
+		return p.finish(words, overlay), nil
+	case "approve", "waive", "known":
+		return s.Reply(run.Reply{Action: run.Approve, Waive: verb == "waive", Known: verb == "known"})
+	case "resume":
+		return s.Resume(run.Changes{Settings: s.Settings})
+	case "answer", "reject":
+		return s.Reply(run.Reply{Action: run.Action(verb), Text: rest})
+	case "tell":
+		return s.Tell(rest)
+	case "revise":
+		return s.Revise(rest, "")
+	case "cancel":
+		return s.Cancel(), nil
+	case "budget":
+		raised := s.Settings
+		p.decode(rest, &raised.Budget.USD)
+		return s.Resume(run.Changes{Settings: raised})
+	case "sleep":
+		p.now = p.wake
+	case "show":
+		v := s.View(true)
+		p.say("%s, verified %t %q, at %q, answer %q", v.Status, v.Verified, v.Unverified, v.Commit, v.Answer)
+		for _, caveat := range v.Caveats {
+			p.say("caveat: %s", caveat)
+		}
+	default:
+		p.t.Fatalf("unknown input %q", input)
+	}
+	return nil, nil
+}
+
+func (p *player) decode(data string, into any) {
+	decoder := json.NewDecoder(strings.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(into); err != nil {
+		p.t.Fatalf("%s: %v", data, err)
+	}
+}
+
+func (p *player) start(request, overlay string) ([]run.Event, error) {
+	given := struct {
+		Pins     triage.Pins
+		Settings settings.Settings
+	}{Settings: settings.Defaults()}
+	given.Settings.Agent, given.Settings.Checks = "first", []settings.Check{{Run: "make test"}}
+	p.decode("{"+cmp.Or(overlay, "}"), &given)
+	assessment := routes().Assess(request, nil, given.Pins, triage.Preferences{Autonomy: given.Settings.Autonomy})
+	events, err := run.Begins(run.Start{ID: "7k2", Request: request, Settings: given.Settings, Branch: "muster/7k2", Base: "base"}, assessment, "")
+	if err == nil {
+		p.say("%s", describe(events[1]))
+	}
+	return events, err
+}
+
+func (p *player) finish(id, overlay string) []run.Event {
+	if step := p.state.Step(id); step == nil || step.Status != run.Running {
+		p.t.Fatalf("%s is not at work after:\n%s", id, p.out.String())
+	}
+	job := p.state.Job(id)
+	o := run.Outcome{Step: id, Try: job.Try}
+	switch step := job.Step; {
+	case step.Role != "":
+		o.Result = &result.Result{Summary: "done"}
+		if step.Kind.Writes() {
+			o.Work = "work of " + id
+		}
+		if step.Kind == result.Review {
+			o.Result.Verdict = result.Approve
+			for _, criterion := range job.Context.Criteria {
+				o.Result.Criteria = append(o.Result.Criteria, result.Criterion{ID: criterion.ID, OK: true})
+			}
+		}
+	case step.Part == plan.PartMerge:
+		o.Onto, o.Commit = job.Git.Head, "commit of "+id
+	case step.Part == plan.PartProbe:
+	case job.Git.Work == "" && step.Kind == result.Check:
+		o.Commit, o.Checks = job.Git.Onto, []run.CheckResult{{Run: "make test", Status: run.CheckPassed}}
+	default:
+		o.Commit, o.Change = "commit of "+id, &run.Change{Files: []string{"README.md"}}
+		o.Checks = []run.CheckResult{{Run: "make test", Status: run.CheckPassed}}
+	}
+	p.decode("{"+cmp.Or(overlay, "}"), &o)
+	if o.Fault != nil || o.Interrupted {
+		o.Result = nil
+	}
+	return []run.Event{{Finished: &o}}
+}

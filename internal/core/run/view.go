@@ -1,0 +1,295 @@
+package run
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"muster/internal/core/fail"
+	"muster/internal/core/plan"
+	"muster/internal/core/result"
+	"muster/internal/core/settings"
+	"muster/internal/core/text"
+	"muster/internal/core/triage"
+)
+
+// View is a run as scripts and people see it. Its JSON is part of the public contract.
+type View struct {
+	ID     string `json:"id"`
+	Title  string `json:"title"`
+	Status Status `json:"status"`
+	Triage
+	Steps []StepView `json:"steps"`
+
+	// Branch is empty until it holds something.
+	Branch  string `json:"branch"`
+	Base    string `json:"base"`
+	BaseRef string `json:"base_ref,omitempty"`
+	Commit  string `json:"commit,omitempty"`
+
+	Verified bool `json:"verified"`
+	// Unverified says why a finished change is not verified.
+	Unverified string `json:"unverified,omitempty"`
+	Limits
+	Answer string `json:"answer"`
+
+	CostUSD   *float64 `json:"cost_usd"`
+	Notional  bool     `json:"notional,omitempty"`
+	Tokens    int64    `json:"tokens"`
+	Calls     int      `json:"calls"`
+	BudgetUSD float64  `json:"budget_usd"`
+
+	Tasks     int `json:"tasks,omitempty"`
+	TasksDone int `json:"tasks_done,omitempty"`
+
+	Asks        []Ask               `json:"asks"`
+	Paused      bool                `json:"paused,omitempty"`
+	Inferred    map[string][]string `json:"inferred"`
+	Next        []string            `json:"next"`
+	Error       *fail.Error         `json:"error,omitempty"`
+	PullRequest string              `json:"pull_request,omitempty"`
+
+	By      string    `json:"by,omitempty"`
+	Created time.Time `json:"created"`
+	Updated time.Time `json:"updated"`
+}
+
+// Triage is the public part of an assessment, with the plan's reasons too.
+type Triage struct {
+	Type     triage.Type     `json:"type"`
+	Entry    triage.Entry    `json:"entry"`
+	Breadth  triage.Breadth  `json:"breadth"`
+	Score    int             `json:"score"`
+	Scores   triage.Scores   `json:"scores"`
+	Level    triage.Level    `json:"level"`
+	Risk     triage.Risk     `json:"risk"`
+	Autonomy triage.Autonomy `json:"autonomy"`
+	Mode     triage.Mode     `json:"mode"`
+	Style    triage.Style    `json:"style,omitempty"`
+	Unsure   bool            `json:"unsure"`
+	Reasons  []string        `json:"reasons"`
+}
+
+// TriageOf returns the public part of an assessment.
+func TriageOf(a triage.Assessment, planReasons []string) Triage {
+	return Triage{
+		Type: a.Type, Entry: a.Entry, Breadth: a.Breadth, Score: a.Score, Scores: a.Scores, Level: a.Level, Risk: a.Risk,
+		Autonomy: a.Autonomy, Mode: a.Mode, Style: a.Style, Unsure: a.Unsure, Reasons: slices.Concat(a.Reasons, planReasons),
+	}
+}
+
+// StepView is a step that has been taken, or is expected.
+type StepView struct {
+	plan.Step
+	Status Status `json:"status"`
+	Task   string `json:"task,omitempty"`
+	Agent  string `json:"agent,omitempty"`
+	// Summary is how the step went, in one line.
+	Summary string `json:"summary,omitempty"`
+	// Rejected steps did their job, and sent the work back.
+	Rejected bool `json:"rejected,omitempty"`
+	// Retry is 1 or 2 on the author of a bounded retry.
+	Retry int         `json:"retry,omitempty"`
+	Tries int         `json:"tries,omitempty"`
+	Error *fail.Error `json:"error,omitempty"`
+
+	Began time.Time `json:"began,omitzero"`
+	Ended time.Time `json:"ended,omitzero"`
+	// Seconds leaves out the time that set-up took.
+	Seconds float64  `json:"seconds,omitempty"`
+	SetUp   SetUp    `json:"set_up,omitzero"`
+	CostUSD *float64 `json:"cost_usd,omitempty"`
+	Tokens  int64    `json:"tokens,omitempty"`
+}
+
+// Status says where the run stands. owned is whether an engine is driving it.
+func (s *State) Status(owned bool) Status {
+	if s.End != nil {
+		return s.End.Status
+	}
+	if events, wake := Decide(s, s.Updated); len(events) == 0 && wake.IsZero() && len(s.Running()) == 0 {
+		return Waiting
+	}
+	if owned {
+		return Running
+	}
+	return Interrupted
+}
+
+// View returns the run as it stands. owned is whether an engine is driving it.
+func (s *State) View(owned bool) View {
+	v := View{
+		ID: s.Start.ID, Title: s.Title(), Status: s.Status(owned), Triage: TriageOf(s.Assessment, s.Reasons),
+		Steps: s.stepViews(owned), Base: s.TipBase, BaseRef: s.Start.BaseRef, Answer: s.Answer(), Limits: s.limits(),
+		CostUSD: s.Spent.USD, Notional: s.Spent.Notional, Tokens: s.Spent.Tokens, Calls: s.Spent.Calls, BudgetUSD: s.Settings.Budget.USD,
+		Asks: []Ask{}, Paused: s.Paused != nil, Inferred: map[string][]string{},
+		By: s.By, Created: s.Created, Updated: s.Updated,
+	}
+	if s.Tip != "" && s.Start.Branch != "" {
+		v.Branch, v.Commit = s.Start.Branch, s.Tip
+	}
+	if s.End != nil {
+		v.Verified, v.Error = s.End.Verified, s.End.Error
+		if !v.Verified && (v.Branch != "" || s.lastWhole() != nil) {
+			v.Unverified = s.unverified()
+		}
+	}
+	for _, ask := range s.OpenAsks() {
+		v.Asks = append(v.Asks, *ask)
+		if v.Error == nil {
+			v.Error = ask.Error
+		}
+	}
+	for key, checks := range map[string][]settings.Check{"checks": s.Inferred.Checks, "setup": s.Inferred.Setup} {
+		for _, check := range checks {
+			v.Inferred[key] = append(v.Inferred[key], check.Run)
+		}
+	}
+	tasks := filter(s.Stages, func(stage *Stage) bool { return stage.Task != nil })
+	v.Tasks, v.TasksDone = len(tasks), count(tasks, func(stage *Stage) bool { return stage.Status == Done })
+	if s.Published != nil {
+		v.PullRequest = s.Published.URL
+	}
+	v.Next = next(v)
+	return v
+}
+
+// stepViews lists the steps taken and, for stages that are not over, those still expected.
+func (s *State) stepViews(owned bool) []StepView {
+	views := []StepView{}
+	tails := map[*Stage][]string{}
+	for _, stage := range s.Stages {
+		tails[stage] = stage.tail
+		for _, step := range stage.Steps {
+			view := s.StepView(step)
+			if view.Status == Running && !owned {
+				view.Status = Pending
+			}
+			views = append(views, view)
+		}
+		for _, wave := range s.expected(stage) {
+			needs := s.tail(stage, func(other *Stage) []string { return tails[other] })
+			var ids []string
+			for _, step := range wave {
+				if s.steps[step.ID] == nil {
+					step.Needs, ids = needs, append(ids, step.ID)
+					views = append(views, StepView{Step: step, Status: stage.expectedStatus(), Task: stage.taskID()})
+				}
+			}
+			if len(ids) > 0 {
+				tails[stage] = ids
+			}
+		}
+	}
+	return inDependencyOrder(views)
+}
+
+// inDependencyOrder moves a step ahead only where one before it needs it, as after a stage has been taken up again.
+func inDependencyOrder(views []StepView) []StepView {
+	left := make(map[string]int, len(views))
+	for i, view := range views {
+		left[view.ID] = i
+	}
+	ordered := make([]StepView, 0, len(views))
+	var place func(id string)
+	place = func(id string) {
+		if i, ok := left[id]; ok {
+			delete(left, id)
+			for _, need := range views[i].Needs {
+				place(need)
+			}
+			ordered = append(ordered, views[i])
+		}
+	}
+	for _, view := range views {
+		place(view.ID)
+	}
+	return ordered
+}
+
+func (s *State) expected(stage *Stage) [][]plan.Step {
+	switch {
+	case stage.Pass.Number == 0:
+		return plan.Preview(stage.Stage, s.hasFinalChecks())
+	case stage.Status == Running && stage.Loop == plan.Attempt:
+		return s.waves(stage)
+	}
+	return nil
+}
+
+func (st *Stage) expectedStatus() Status {
+	if st.Status == Skipped {
+		return Skipped
+	}
+	return Pending
+}
+
+func (st *Stage) taskID() string {
+	if st.Task == nil {
+		return ""
+	}
+	return st.Task.ID
+}
+
+// StepView returns one step as it stands.
+func (s *State) StepView(step *Step) StepView {
+	stage := s.stages[step.Stage]
+	v := StepView{
+		Step: step.Step, Status: step.Status, Task: stage.taskID(), Agent: step.Begin.Agent, Tries: step.Begin.Try,
+		Began: step.Began, Seconds: max(step.Elapsed.Seconds()-step.setUpSeconds, 0),
+		SetUp: SetUp{step.setUpSeconds, step.Outcome.SetUp.Reused}, CostUSD: step.Usage.USD, Tokens: step.Usage.Tokens,
+	}
+	if i := step.Pass - stage.firstPass - 1; step.Part == plan.PartAuthor && i >= 0 && i < len(stage.redos) {
+		v.Retry = stage.redos[i].Retry
+	}
+	if step.Outcome.Fault != nil && step.Status != Running {
+		v.Error = step.faultError()
+		v.Summary = text.Line(step.Outcome.Fault.Message, summaryLength)
+	}
+	if step.Status != Done {
+		return v
+	}
+	v.Ended, v.Summary = step.Ended, describe(step)
+	objections := step.objections
+	if !step.heard {
+		objections = s.objections(stage, step)
+	}
+	if len(objections) > 0 {
+		v.Rejected, v.Summary = true, summarise(objections)
+		if step.Role == "" {
+			v.Status, v.Error = Failed, fail.New(fail.ToolExec, "%s", strings.Join(objections, "\n"))
+		}
+	}
+	return v
+}
+
+const summaryLength = 160
+
+func describe(step *Step) string {
+	o := step.Outcome
+	switch {
+	case step.Kind == result.Ask:
+		return string(step.asks[0].reply.Action)
+	case step.Kind == result.Review && step.Part == plan.PartJudge:
+		return "approved: " + text.Line(step.result().Summary, summaryLength)
+	case step.Role != "":
+		return text.Line(step.result().Summary, summaryLength)
+	}
+	var parts []string
+	if r := o.Reach; r != nil {
+		parts = append(parts, fmt.Sprintf("the checks read %d of %s", len(r.Read), text.Count(len(r.Read)+len(r.Unchecked)+len(r.Undecided), "changed file")))
+	}
+	if o.Change != nil {
+		parts = append(parts, fmt.Sprintf("+%d −%d in %s", o.Change.Added, o.Change.Removed, text.Count(len(o.Change.Files), "file")))
+	}
+	for _, status := range []CheckStatus{CheckPassed, CheckFlaky, CheckFailed} {
+		if n := count(o.Checks, func(check CheckResult) bool { return check.Status == status }); n > 0 {
+			parts = append(parts, text.Count(n, "check")+" "+string(status))
+		}
+	}
+	if slices.ContainsFunc(o.Checks, CheckResult.OnlyOldFailures) {
+		parts = append(parts, "its failing tests fail on the base too")
+	}
+	return strings.Join(filter(append(parts, o.WithoutFix), func(part string) bool { return part != "" }), "; ")
+}

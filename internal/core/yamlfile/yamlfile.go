@@ -1,0 +1,170 @@
+// Package yamlfile reads a YAML file that a person wrote into a plain tree, and
+// words its mistakes with their line. It is pure.
+package yamlfile
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
+	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
+
+	"muster/internal/core/text"
+)
+
+// The limits keep a hostile file from costing more than a moment.
+const (
+	MaxBytes  = 256 << 10
+	maxValues = 20_000
+	maxDepth  = 32
+	maxKey    = 1024
+)
+
+// Kind is the type of a node, in the words of a message.
+type Kind string
+
+// The kinds.
+const (
+	Null   Kind = "nothing"
+	Text   Kind = "text"
+	Number Kind = "a number"
+	Bool   Kind = "true or false"
+	List   Kind = "a list"
+	Map    Kind = "keys with values"
+)
+
+// Node is one value, with aliases and merge keys resolved.
+type Node struct {
+	Kind Kind
+	Line int
+	// Key is the node's name in its map, and Line is then the key's.
+	Key string
+	// Text is a scalar as it was written, less any quotes.
+	Text string
+	// Items are the entries of a list or a map.
+	Items []Node
+}
+
+// Error is a mistake in a file. Line is 0 when no line is to blame.
+type Error struct {
+	Line    int
+	Message string
+}
+
+func (e *Error) Error() string {
+	if e.Line == 0 {
+		return e.Message
+	}
+	return fmt.Sprintf("line %d: %s", e.Line, e.Message)
+}
+
+// Errorf blames the node.
+func (n Node) Errorf(format string, args ...any) error {
+	return &Error{Line: n.Line, Message: fmt.Sprintf(format, args...)}
+}
+
+// Get follows keys down through maps, and returns a Null node where they lead nowhere.
+func (n Node) Get(keys ...string) Node {
+	for _, key := range keys {
+		at := slices.IndexFunc(n.Items, func(item Node) bool { return item.Key == key })
+		if at < 0 {
+			return Node{Kind: Null, Line: n.Line}
+		}
+		n = n.Items[at]
+	}
+	return n
+}
+
+// Choices ends a message about a word that is none of the valid ones.
+func Choices(word string, valid []string) string {
+	if nearest := text.Nearest(word, valid); nearest != "" {
+		return fmt.Sprintf("did you mean %q? Valid: %s", nearest, strings.Join(valid, ", "))
+	}
+	return "valid: " + strings.Join(valid, ", ")
+}
+
+// Parse reads one document; an empty one is a Null node. Its errors are of type *Error.
+func Parse(source string) (Node, error) {
+	tokens, err := tokenize(source)
+	if err != nil {
+		return Node{}, err
+	}
+	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
+	if syntax, ok := errors.AsType[yaml.Error](err); ok {
+		mistake := &Error{lineOf(syntax.GetToken()), "not valid YAML: " + text.Line(syntax.GetMessage(), 200)}
+		if lines := strings.Split(source, "\n"); mistake.Line > 0 && mistake.Line <= len(lines) {
+			line := lines[mistake.Line-1]
+			mistake.Message += fmt.Sprintf(", at %.80q", line) // Quoted, so that odd spaces show.
+			if strings.HasPrefix(strings.TrimLeft(line, " "), "\t") {
+				mistake.Message += "; indent with spaces, not tabs"
+			}
+		}
+		return Node{}, mistake
+	} else if err != nil {
+		return Node{}, &Error{0, "not valid YAML: " + text.Line(err.Error(), 200)}
+	}
+	root, b := Node{Kind: Null}, builder{anchors: map[string]anchor{}}
+	for _, document := range file.Docs {
+		if _, directive := document.Body.(*ast.DirectiveNode); directive || document.Body == nil {
+			continue
+		}
+		if root.Kind != Null {
+			return Node{}, &Error{lineOf(document.Body.GetToken()), "a second document begins; remove the --- above it"}
+		}
+		if root, err = b.build(document.Body); err != nil {
+			return Node{}, err
+		}
+	}
+	return root, nil
+}
+
+// tokenize refuses what the parser would take more than linear time over.
+func tokenize(source string) (token.Tokens, error) {
+	if len(source) > MaxBytes {
+		return nil, &Error{0, fmt.Sprintf("it is larger than %d KB; shorten it", MaxBytes>>10)}
+	}
+	lines := strings.Split(source, "\n")
+	for i, line := range lines {
+		if strings.Trim(line, " \t") == "" { // The lexer refuses a tab even on a blank line.
+			lines[i] = ""
+		} else if strings.Contains(line, strings.Repeat("\t", maxDepth)) {
+			return nil, &Error{i + 1, "too many tabs in a row; use spaces"}
+		}
+	}
+	tokens := lexer.Tokenize(strings.Join(lines, "\n"))
+	if len(tokens) > maxValues {
+		return nil, &Error{0, fmt.Sprintf("it has more than %d keys, values and marks; shorten it", maxValues)}
+	}
+	brackets, dashes := 0, 0
+	for _, t := range tokens {
+		switch t.Type {
+		case token.SequenceStartType, token.MappingStartType:
+			brackets++
+		case token.SequenceEndType, token.MappingEndType:
+			brackets--
+		case token.SequenceEntryType, token.MappingKeyType:
+			dashes++
+		default:
+			dashes = 0
+		}
+		switch {
+		case brackets > maxDepth || dashes > maxDepth:
+			return nil, &Error{lineOf(t), fmt.Sprintf("values are nested more than %d deep", maxDepth)}
+		case t.NextType() == token.MappingValueType && len(t.Value) > maxKey:
+			return nil, &Error{lineOf(t), "the text before the colon is too long for a key; if it is a value, put it in quotes"}
+		}
+	}
+	return tokens, nil
+}
+
+func lineOf(t *token.Token) int {
+	if t == nil {
+		return 0
+	}
+	return t.Position.Line
+}

@@ -1,0 +1,117 @@
+package eval
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"muster/internal/core/text"
+)
+
+// Report compares the arms on the same tasks. Its JSON is what `muster eval --json` prints.
+type Report struct {
+	Tasks  int    `json:"tasks"`
+	Muster Scores `json:"muster"`
+	Bare   Scores `json:"bare"`
+	// Difference is muster's less the bare agent's, task by task.
+	Difference Scores  `json:"difference"`
+	OnlyMuster int     `json:"only_muster"`
+	OnlyBare   int     `json:"only_bare"`
+	P          float64 `json:"p"`
+	// Of the runs that muster called Verified, VerifiedWrong failed the hidden tests.
+	Verified          int       `json:"verified"`
+	VerifiedWrong     int       `json:"verified_wrong"`
+	VerifiedWrongRate *Estimate `json:"verified_wrong_rate"`
+}
+
+// Scores are a rate and means for one task. CostUSD and Tokens cover the tasks on which both arms reported them.
+type Scores struct {
+	Passed  int       `json:"passed"`
+	Success *Estimate `json:"success"`
+	CostUSD *Estimate `json:"cost_usd"`
+	Tokens  *Estimate `json:"tokens"`
+	Seconds *Estimate `json:"seconds"`
+}
+
+// summarise takes the trials of each arm in the same order.
+func summarise(ours, bare []Trial) Report {
+	r := Report{Tasks: len(ours)}
+	tally := func(count *int, yes bool) {
+		if yes {
+			*count++
+		}
+	}
+	var cost, tokens, seconds pairs
+	for i, m := range ours {
+		b := bare[i]
+		tally(&r.Muster.Passed, m.Passed)
+		tally(&r.Bare.Passed, b.Passed)
+		tally(&r.OnlyMuster, m.Passed && !b.Passed)
+		tally(&r.OnlyBare, b.Passed && !m.Passed)
+		tally(&r.Verified, m.Verified)
+		tally(&r.VerifiedWrong, m.Verified && !m.Passed)
+		if m.CostUSD != nil && b.CostUSD != nil {
+			cost.add(*m.CostUSD, *b.CostUSD)
+		}
+		if m.Tokens > 0 && b.Tokens > 0 {
+			tokens.add(float64(m.Tokens), float64(b.Tokens))
+		}
+		seconds.add(m.Seconds, b.Seconds)
+	}
+	r.Muster.Success, r.Bare.Success = wilson(r.Muster.Passed, r.Tasks), wilson(r.Bare.Passed, r.Tasks)
+	r.Difference.Passed, r.Difference.Success = r.OnlyMuster-r.OnlyBare, pairedRates(r.OnlyMuster, r.OnlyBare, r.Tasks)
+	r.P, r.VerifiedWrongRate = mcNemar(r.OnlyMuster, r.OnlyBare), wilson(r.VerifiedWrong, r.Verified)
+	r.Muster.CostUSD, r.Bare.CostUSD, r.Difference.CostUSD = cost.means()
+	r.Muster.Tokens, r.Bare.Tokens, r.Difference.Tokens = tokens.means()
+	r.Muster.Seconds, r.Bare.Seconds, r.Difference.Seconds = seconds.means()
+	return r
+}
+
+// pairs holds one measure of both arms.
+type pairs struct{ ours, bare, differences []float64 }
+
+func (p *pairs) add(ours, bare float64) {
+	p.ours, p.bare, p.differences = append(p.ours, ours), append(p.bare, bare), append(p.differences, ours-bare)
+}
+
+func (p *pairs) means() (ours, bare, difference *Estimate) {
+	ours, bare = mean(p.ours), mean(p.bare)
+	for _, e := range []*Estimate{ours, bare} {
+		if e != nil && e.Low != nil {
+			*e.Low = max(*e.Low, 0)
+		}
+	}
+	return ours, bare, mean(p.differences)
+}
+
+// String is the report as a table for people.
+func (r Report) String() string {
+	var page strings.Builder
+	fmt.Fprintf(&page, "%s, with 95%% confidence intervals in brackets\n\n", text.Count(r.Tasks, "task"))
+	table := tabwriter.NewWriter(&page, 0, 0, 3, ' ', 0)
+	row := func(name, format string, scale float64, ours, bare, difference *Estimate) {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", name, ours.show(format, scale), bare.show(format, scale), difference.show("%+"+format[1:], scale))
+	}
+	fmt.Fprintf(table, "\tmuster\tbare agent\tdifference\npassed\t%d\t%d\t%+d\n", r.Muster.Passed, r.Bare.Passed, r.Difference.Passed)
+	row("success, %", "%.0f", 100, r.Muster.Success, r.Bare.Success, r.Difference.Success)
+	row("dollars a task", "%.2f", 1, r.Muster.CostUSD, r.Bare.CostUSD, r.Difference.CostUSD)
+	row("tokens a task", "%.0f", 1, r.Muster.Tokens, r.Bare.Tokens, r.Difference.Tokens)
+	row("seconds a task", "%.1f", 1, r.Muster.Seconds, r.Bare.Seconds, r.Difference.Seconds)
+	_ = table.Flush() // It writes to memory.
+	fmt.Fprintf(&page, "\nOnly muster passed %d, and only the bare agent %d: p = %.2g.\n", r.OnlyMuster, r.OnlyBare, r.P)
+	if r.Verified == 0 {
+		return page.String() + "No run was verified.\n"
+	}
+	fmt.Fprintf(&page, "Of %s, %d failed the hidden tests: %s.\n", text.Count(r.Verified, "verified run"), r.VerifiedWrong, r.VerifiedWrongRate.show("%.0f%%", 100))
+	return page.String()
+}
+
+func (e *Estimate) show(format string, scale float64) string {
+	switch {
+	case e == nil:
+		return "not reported"
+	case e.Low == nil:
+		return fmt.Sprintf(format, e.Value*scale)
+	}
+	return fmt.Sprintf(format+" ["+format+", "+format+"]", e.Value*scale, *e.Low*scale, *e.High*scale)
+}

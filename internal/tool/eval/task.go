@@ -1,0 +1,173 @@
+package eval
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"muster/internal/app"
+	"muster/internal/core/fail"
+	"muster/internal/core/text"
+)
+
+// Task is a request, where it starts, and the tests that its agents never see.
+type Task struct {
+	ID, Repo, Base, Request, TestPatch string
+	// Tests are shell commands, which must all pass.
+	Tests []string
+
+	line int
+	// source is Repo as git can fetch it. mirror has a copy of it, in which Base is commit.
+	source, mirror, commit string
+}
+
+// written is a line of the tasks file, under muster's names or SWE-bench's.
+type written struct {
+	ID          string `json:"id"`
+	Repo        string `json:"repo"`
+	Base        string `json:"base"`
+	Request     string `json:"request"`
+	Tests       list   `json:"tests"`
+	TestPatch   string `json:"test_patch"`
+	TestCommand string `json:"test_command"`
+
+	InstanceID       string `json:"instance_id"`
+	BaseCommit       string `json:"base_commit"`
+	ProblemStatement string `json:"problem_statement"`
+	FailToPass       list   `json:"FAIL_TO_PASS"`
+	PassToPass       list   `json:"PASS_TO_PASS"`
+}
+
+// list may also be written as its only item, or as a string that holds a JSON list.
+type list []string
+
+func (l *list) UnmarshalJSON(data []byte) error {
+	var one string
+	if json.Unmarshal(data, &one) != nil {
+		return json.Unmarshal(data, (*[]string)(l))
+	}
+	if json.Unmarshal([]byte(one), (*[]string)(l)) != nil {
+		*l = list{one}
+	}
+	return nil
+}
+
+// placeholder stands for the names of tests in a test command.
+const placeholder = "{tests}"
+
+// readTasks returns the tasks of a JSON Lines file, or an error that names its bad lines.
+func readTasks(path, testCommand string) ([]Task, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fail.Invalid("cannot read the tasks: %v\nname a JSON Lines file; see: muster eval --help", err)
+	}
+	var tasks []Task
+	var bad badLines
+	seen := map[string]int{}
+	for i, line := range strings.Split(text.Decode(data), "\n") {
+		if strings.TrimSpace(line) == "" {
+			continue
+		}
+		task, err := parseTask(line, filepath.Dir(path), testCommand)
+		task.line, task.ID = i+1, cmp.Or(task.ID, fmt.Sprint("task-", len(tasks)+1))
+		if first := seen[task.ID]; first > 0 && err == nil {
+			err = fmt.Errorf("the id %q is also on line %d", task.ID, first)
+		}
+		seen[task.ID], tasks = task.line, append(tasks, task)
+		bad.add(task, err)
+	}
+	if len(tasks) == 0 {
+		return nil, fail.Invalid("%s holds no task\nwrite one a line; see: muster eval --help", path)
+	}
+	return tasks, bad.err(path)
+}
+
+func parseTask(line, dir, testCommand string) (Task, error) {
+	var w written
+	err := json.Unmarshal([]byte(line), &w)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		return Task{}, fmt.Errorf("%s must be text, or for tests a list of texts; found: %s", wrong.Field, wrong.Value)
+	}
+	if err != nil {
+		return Task{}, errors.New("it is not one whole JSON object")
+	}
+	blank := func(s string) bool { return strings.TrimSpace(s) == "" }
+	task := Task{
+		ID: cmp.Or(w.ID, w.InstanceID), Repo: strings.TrimSpace(w.Repo), Base: strings.TrimSpace(cmp.Or(w.Base, w.BaseCommit)),
+		Request: cmp.Or(w.Request, w.ProblemStatement), TestPatch: w.TestPatch, Tests: slices.DeleteFunc(w.Tests, blank),
+	}
+	names, template := slices.DeleteFunc(slices.Concat(w.FailToPass, w.PassToPass), blank), cmp.Or(w.TestCommand, testCommand)
+	switch {
+	case task.Repo == "":
+		return task, errors.New("it has no repo")
+	case task.Base == "":
+		return task, errors.New("it has no base (or base_commit)")
+	case blank(task.Request):
+		return task, errors.New("it has no request (or problem_statement)")
+	case len(task.Tests)+len(names) == 0:
+		return task, errors.New("it has no tests (or FAIL_TO_PASS)")
+	case slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, "['") || strings.HasPrefix(name, `["`) }):
+		return task, errors.New("FAIL_TO_PASS and PASS_TO_PASS must be JSON lists, or strings that hold one")
+	case len(names) > 0 && !strings.Contains(template, placeholder):
+		return task, errors.New("it names tests, and no command with {tests} in it runs them: add test_command, or --test-command 'python -m pytest {tests}'")
+	}
+	task.Tests = append(task.Tests, commands(template, names)...)
+	task.source, err = locate(task.Repo, dir, w.InstanceID != "")
+	return task, cmp.Or(err, app.CheckRequest(task.Request))
+}
+
+// commands puts the names into the template, as many at a time as the system lets a command hold.
+func commands(template string, names []string) (made []string) {
+	const room = 30_000
+	var words []string
+	size := 0
+	for i, name := range names {
+		words = append(words, text.ShellQuote(name))
+		if size += len(words[len(words)-1]) + 1; size > room || i == len(names)-1 {
+			made, words, size = append(made, strings.ReplaceAll(template, placeholder, strings.Join(words, " "))), nil, 0
+		}
+	}
+	return made
+}
+
+// locate returns the folder or the address of a repository. SWE-bench names GitHub's as owner/name.
+func locate(repo, dir string, sweBench bool) (string, error) {
+	path := repo
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	if _, err := os.Stat(path); err == nil {
+		return filepath.Abs(path)
+	}
+	if strings.Contains(repo, ":") {
+		return repo, nil
+	}
+	if short, _ := regexp.MatchString(`^\w[\w-]*/[\w.-]+$`, repo); short && sweBench {
+		return "https://github.com/" + repo, nil
+	}
+	return "", fmt.Errorf("the repo %s is neither a folder nor a URL", path)
+}
+
+// badLines collects what is wrong with a tasks file.
+type badLines []string
+
+func (b *badLines) add(task Task, err error) {
+	if err != nil {
+		*b = append(*b, fmt.Sprintf("line %d: %v", task.line, err))
+	}
+}
+
+func (b badLines) err(path string) error {
+	const shown = 20
+	if len(b) == 0 {
+		return nil
+	}
+	return fail.Invalid("%s has %s, so nothing was run\n%s\nmend or remove each, and run this again",
+		path, text.Count(len(b), "bad line"), strings.Join(b[:min(len(b), shown)], "\n"))
+}

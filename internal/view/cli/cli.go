@@ -1,0 +1,194 @@
+// Package cli is the command line: it parses, calls package app, and prints.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"muster/internal/app"
+	"muster/internal/core/fail"
+	"muster/internal/core/text"
+	"muster/internal/work/agent"
+	"muster/internal/work/proc"
+)
+
+// The exit codes of the contract.
+const (
+	exitFailed      = 1
+	exitUsage       = 2
+	exitWaiting     = 3
+	exitTimeout     = 124
+	exitInterrupted = 130
+)
+
+// exit ends the program with a code, when all has been said.
+type exit int
+
+func (e exit) Error() string { return fmt.Sprintf("exit %d", int(e)) }
+
+// console is what every command works with.
+type console struct {
+	in       io.Reader
+	out, err io.Writer
+	env      []string
+	dir      string
+	json     bool
+	// parsed is set once a command has been chosen, and has accepted its flags and arguments.
+	parsed bool
+
+	// notices are those given so far, for a view that covers what was printed.
+	notices  []string
+	noticing sync.Mutex
+}
+
+// Main runs the program, and returns its exit code.
+func Main() int {
+	proc.Supervise()
+	agent.ServeResult()
+	ctx, stop := interruptible()
+	defer stop()
+	c := &console{in: os.Stdin, out: os.Stdout, err: os.Stderr, env: os.Environ()}
+	c.dir, _ = os.Getwd() // withApp says so, to the commands that need a folder.
+	cmd, err := c.root().ExecuteContextC(ctx)
+	if err != nil && !c.parsed {
+		c.json, err = asksForJSON(os.Args[1:]), misuse(cmd, os.Args[1:], err)
+	}
+	return c.report(err)
+}
+
+// interruptible ends at the first signal. One that comes a while later ends the program at once.
+func interruptible() (context.Context, func()) {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // As nohup leaves it.
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
+	return ctx, stop
+}
+
+// asksForJSON looks at a command line that could not be parsed.
+func asksForJSON(args []string) bool {
+	if end := slices.Index(args, "--"); end >= 0 {
+		args = args[:end]
+	}
+	return slices.Contains(args, "--json") || slices.Contains(args, "--json=true")
+}
+
+func misuse(cmd *cobra.Command, args []string, err error) error {
+	cause := strings.TrimSpace(err.Error())
+	if slices.ContainsFunc(args, func(arg string) bool {
+		name, _, _ := strings.Cut(arg, "=")
+		return strings.HasPrefix(name, "-") && strings.Contains(name, " ")
+	}) {
+		cause += "\nput -- before words that begin with a hyphen"
+	}
+	return fail.Invalid("%s\nsee: %s --help", cause, cmd.CommandPath())
+}
+
+// withApp adapts a function that needs the application to cobra.
+func (c *console) withApp(do func(ctx context.Context, a *app.App, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		if c.dir == "" {
+			return fail.Invalid("the current folder is gone, or cannot be read\ngo to your project, and try again")
+		}
+		a, err := app.Open(cmd.Context(), c.dir, c.env)
+		if err != nil {
+			return err
+		}
+		defer a.Close()
+		a.Notice = c.notice
+		return do(cmd.Context(), a, args)
+	}
+}
+
+// notice tells the person something, once.
+func (c *console) notice(words string) {
+	c.noticing.Lock()
+	defer c.noticing.Unlock()
+	if !slices.Contains(c.notices, words) {
+		c.notices = append(c.notices, words)
+		_ = say(c.err, "note: "+words)
+	}
+}
+
+func (c *console) printJSON(value any) error { return writeJSON(c.out, value) }
+
+func writeJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// show prints the value under --json, and otherwise the lines, made safe for a terminal.
+func (c *console) show(value any, lines ...string) error {
+	if c.json {
+		return c.printJSON(value)
+	}
+	return say(c.out, lines...)
+}
+
+func say(w io.Writer, lines ...string) error {
+	if len(lines) == 0 {
+		return nil
+	}
+	_, err := fmt.Fprintln(w, text.Plain(strings.Join(lines, "\n")))
+	return err
+}
+
+// failure is what --json prints when no run began.
+type failure struct {
+	Error *fail.Error `json:"error"`
+}
+
+// report prints an error, and returns its exit code.
+func (c *console) report(err error) int {
+	if err == nil {
+		return 0
+	}
+	if code, ok := errors.AsType[exit](err); ok {
+		return int(code)
+	}
+	cause, code := fail.From(err, fail.ToolExec), exitUsage
+	switch {
+	case errors.Is(err, context.Canceled):
+		cause.Message, code = "interrupted", exitInterrupted
+	case cause.Code == fail.ToolExec || cause.Code == fail.Timeout:
+		code = exitFailed
+	}
+	if c.json {
+		_ = c.printJSON(failure{cause})
+	}
+	_ = say(c.err, "muster: "+cause.Message)
+	return code
+}
+
+func (c *console) variable(name string) string { return (&app.App{Env: c.env}).Getenv(name) }
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// attended reports whether a person is at a terminal that can show the live view.
+func (c *console) attended() bool {
+	return !c.json && c.variable("TERM") != "dumb" && isTerminal(c.in) && isTerminal(c.out) && isTerminal(c.err)
+}
+
+// styled reports whether stdout takes colours.
+func (c *console) styled() bool {
+	return isTerminal(c.out) && c.variable("TERM") != "dumb" && c.variable("NO_COLOR") == ""
+}

@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"muster/internal/core/plan"
+)
+
+func TestTheManualIsCurrent(t *testing.T) {
+	written, err := os.ReadFile("../../../docs/commands.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if string(written) != manual(new(console).root(), markdownManual) {
+		t.Error("docs/commands.md is stale; run: go run ./cmd/muster manual markdown > docs/commands.md")
+	}
+}
+
+func TestEveryCommandHasAGroupAndAPlaceInTheManPage(t *testing.T) {
+	root := new(console).root()
+	page := manual(root, manPage)
+	for _, cmd := range root.Commands() {
+		if !cmd.Hidden && cmd.Name() != "help" && !strings.Contains(page, "\n.SS muster "+cmd.Name()) {
+			t.Errorf("%s is in none of the groups", cmd.Name())
+		}
+	}
+}
+
+func TestMarkdownOnATerminal(t *testing.T) {
+	rendered := renderMarkdown("# Title\n\nSome **bold** `a\\_b` \\<b> [link](https://example.com) &#27;[2J\x1b[2J\n\n3. one\n   - nested\n4. two\n\n> quote\n\n```go\nx := 1\n```", 80)
+	const want = "Title\n\nSome bold a\\_b <b> link (https://example.com) \n\n3. one\n   • nested\n4. two\n\n│ quote\n\n  x := 1"
+	if got := ansi.Strip(rendered); strings.ReplaceAll(got, "[2J", "") != want {
+		t.Errorf("got:\n%q\nwant:\n%q", got, want)
+	}
+	if !strings.Contains(rendered, boldText.of("bold")) || strings.Contains(rendered, "\x1b[2J") {
+		t.Errorf("only muster's own styles belong in %q", rendered)
+	}
+}
+
+func TestAPatchCannotActOnATerminal(t *testing.T) {
+	got := safePatch("+a\x1b[2J\rb\u202e\tc\r\n-\x9b\n", false)
+	if want := "+a<U+001B>[2J<U+000D>b<U+202E>\tc\n-\ufffd\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestGraph(t *testing.T) {
+	steps := []plan.Step{{ID: "a"}, {ID: "b", Needs: []string{"a"}}, {ID: "c", Needs: []string{"a"}}, {ID: "d", Needs: []string{"a", "b"}}, {ID: "e", Needs: []string{"c", "d"}}}
+	got := strings.Join(graph(steps, func(i int) string { return steps[i].ID }), "\n")
+	if want := "  a\n ┌b\n └c\n  d  ← b\n  e"; got != want {
+		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	}
+}

@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"muster/internal/app"
+	"muster/internal/core/triage"
+)
+
+// bindOptions adds the flags that run, plan, review and resume share.
+func bindOptions(cmd *cobra.Command, o *app.Options) {
+	pin(cmd, "type", "pin the `TYPE`", &o.Pins.Type, triage.Types)
+	pin(cmd, "level", "pin the `LEVEL`", &o.Pins.Level, triage.Levels)
+	pin(cmd, "risk", "pin the `RISK`", &o.Pins.Risk, triage.Risks)
+	pin(cmd, "entry", "pin the `ENTRY`", &o.Pins.Entry, triage.Entries)
+	pin(cmd, "autonomy", "pin the `AUTONOMY`", &o.Pins.Autonomy, triage.Autonomies)
+	pin(cmd, "emergency", "cut the process short, for this `KIND` of emergency", &o.Pins.Emergency, triage.Emergencies)
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&o.Flags.Agent, "agent", "", "the `AGENT` for every role: claude, codex, gemini, opencode, or one of your own")
+	complete(cmd, "agent", "claude", "codex", "gemini", "opencode")
+	flags.StringVar(&o.Flags.Model, "model", "", "the `MODEL` for every role")
+	flags.Func("parallel", "at most `N` agents at once", func(typed string) (err error) {
+		if o.Flags.Parallel, err = strconv.Atoi(typed); err != nil || o.Flags.Parallel < 1 {
+			return errors.New("give a whole number, 1 or more")
+		}
+		return nil
+	})
+	flags.Func("budget", "ask before spending more than `USD` dollars", func(typed string) error {
+		usd, err := strconv.ParseFloat(strings.TrimPrefix(typed, "$"), 64)
+		if o.Flags.BudgetUSD = usd; err == nil && usd > 0 && usd < 1e15 {
+			return nil
+		}
+		return errors.New("give a number of dollars above 0, such as 5 or 0.50")
+	})
+	flags.StringVar(&o.Step, "step", "", "run the step `NAME` after whatever it lacks, and nothing else")
+	flags.BoolVar(&o.Force, "force", false, "with --step: run it even if it has finished")
+	if cmd.Name() != "resume" {
+		flags.StringVar(&o.Base, "base", "", "start from the commit `REF`")
+	}
+}
+
+// pin adds a flag that takes one of the values, in any letter case, and with - or _ between words.
+func pin[T ~string](cmd *cobra.Command, name, usage string, pinned *T, values []T) {
+	names := make([]string, len(values))
+	for i, value := range values {
+		names[i] = string(value)
+	}
+	cmd.Flags().Func(name, usage+": "+strings.Join(names, ", "), func(typed string) error {
+		*pinned = T(typed) // Triage words the refusal of any other.
+		for _, value := range values {
+			if strings.EqualFold(strings.ReplaceAll(typed, "-", "_"), strings.ReplaceAll(string(value), "-", "_")) {
+				*pinned = value
+			}
+		}
+		return nil
+	})
+	complete(cmd, name, names...)
+}
+
+func complete(cmd *cobra.Command, flag string, values ...string) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
+}

@@ -1,0 +1,159 @@
+package cli
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"muster/internal/app"
+	"muster/internal/core/fail"
+	"muster/internal/core/text"
+	"muster/internal/core/triage"
+)
+
+// source opens a file, or stdin for "-", and decodes it as a byte-order mark says. An interrupt ends a read that waits.
+func (c *console) source(ctx context.Context, name string) (io.ReadCloser, error) {
+	raw := io.NopCloser(c.in)
+	if name != "-" {
+		file, err := os.Open(name)
+		if err != nil {
+			return nil, unreadable(name, err)
+		}
+		raw = file
+	}
+	reader, writer := io.Pipe()
+	go func() {
+		defer raw.Close()
+		defer context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })()
+		_, err := io.Copy(writer, transform.NewReader(raw, unicode.BOMOverride(transform.Nop)))
+		writer.CloseWithError(unreadable(name, err))
+	}()
+	return reader, nil
+}
+
+func unreadable(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	return fail.Invalid("cannot read %s: %v\nname a text file, or - for stdin", name, err)
+}
+
+// readRequest returns the words on the command line, or those in the file.
+func (c *console) readRequest(ctx context.Context, args []string, file string) (string, error) {
+	if len(args) == 1 && args[0] == "-" && file == "" {
+		args, file = nil, "-"
+	}
+	if file == "" {
+		words := strings.Join(args, " ")
+		return words, mustBeUTF8("the request", []byte(words))
+	}
+	if len(args) > 0 {
+		return "", fail.Invalid("the request is given twice: in words, and with -f %s\ngive one or the other", file)
+	}
+	source, err := c.source(ctx, file)
+	if err != nil {
+		return "", err
+	}
+	defer source.Close()
+	data, err := io.ReadAll(io.LimitReader(source, triage.MaxRequest+1))
+	if err = cmp.Or(err, app.CheckRequest(string(data))); err != nil {
+		return "", err
+	}
+	if bytes.IndexByte(data, 0) >= 0 {
+		return "", fail.Invalid("the request holds NUL bytes, so it is not text, or is UTF-16 with no byte-order mark\nsave it as UTF-8")
+	}
+	if file == "-" {
+		file = "the request on stdin"
+	}
+	return strings.TrimSpace(text.Decode(data)), mustBeUTF8(file, data)
+}
+
+// mustBeUTF8 guesses no other encoding, since an agent would act on a wrong guess.
+func mustBeUTF8(name string, data []byte) error {
+	if err := text.CheckEncoding(data); err != nil {
+		return fail.Invalid("%s %v\n%s", name, err, text.SaveAsUTF8)
+	}
+	return nil
+}
+
+// maxBatchLine holds the longest request, even if JSON spells every byte of it in six.
+const maxBatchLine = 6*triage.MaxRequest + 1<<10
+
+// eachRequest calls do with every request of a batch. A bad line is
+// reported, under --json in its own place, and the rest go on.
+func (c *console) eachRequest(ctx context.Context, file string, out *bufio.Writer, do func(request string) error) error {
+	source, err := c.source(ctx, cmp.Or(file, "-"))
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	defer out.Flush()
+	lines := bufio.NewScanner(flushFirst{source, out})
+	lines.Buffer(make([]byte, 64<<10), maxBatchLine)
+	var outcome error
+	number := 1
+	for ; lines.Scan() && ctx.Err() == nil; number++ {
+		// Files that were joined have a byte-order mark inside.
+		line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff")))
+		if len(line) == 0 {
+			continue
+		}
+		request, err := batchText(line)
+		if err == nil {
+			err = do(request)
+		}
+		if err != nil && ctx.Err() == nil {
+			cause := fail.From(err, fail.ToolExec)
+			cause, outcome = fail.New(cause.Code, "%s line %d: %s", cmp.Or(file, "stdin"), number, cause.Message), exit(exitUsage)
+			if c.json {
+				_ = writeJSON(out, failure{cause})
+			}
+			_ = say(c.err, "muster: "+cause.Message)
+		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return fail.Invalid("%s line %d: the request is longer than %d MB", cmp.Or(file, "stdin"), number, triage.MaxRequest>>20)
+	}
+	return cmp.Or(ctx.Err(), lines.Err(), out.Flush(), outcome)
+}
+
+func batchText(line []byte) (string, error) {
+	const example = `each line is one object, such as {"text": "Fix the typo in README.md"}`
+	if err := mustBeUTF8("this", line); err != nil {
+		return "", err
+	}
+	var entry struct{ Text *string }
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(line, &entry)); ok {
+		return "", fail.Invalid("this is not JSON: %v\n%s", syntax, example)
+	}
+	if entry.Text == nil || *entry.Text == "" {
+		return "", fail.Invalid("there is no \"text\" with a request in it\n%s", example)
+	}
+	return *entry.Text, nil
+}
+
+// flushFirst sends out what is ready before it waits for more input, so that a program can converse with a batch.
+type flushFirst struct {
+	in  io.Reader
+	out *bufio.Writer
+}
+
+func (f flushFirst) Read(p []byte) (int, error) {
+	if err := f.out.Flush(); err != nil {
+		return 0, err
+	}
+	return f.in.Read(p)
+}

@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"muster/internal/app"
+	"muster/internal/core/run"
+	"muster/internal/view/tui"
+)
+
+// live shows a run until it ends or the person leaves, and drives it if asked. The run
+// that it returns is still running if they detached, and interrupted if they stopped it.
+func (c *console) live(ctx context.Context, a *app.App, id string, drive bool) (run.View, error) {
+	c.noticing.Lock()
+	notices := slices.Clone(c.notices)
+	c.noticing.Unlock()
+	return tui.Run(ctx, a, id, tui.Options{In: c.in, Out: c.out, Drive: drive, Notices: notices})
+}
+
+// tetherCommand is the process that drives a run for a live view.
+func (c *console) tetherCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: app.TetherCommand + " RUN SOCKET", Short: "Drive a run for a live view", Hidden: true, Args: cobra.ExactArgs(2),
+		RunE: c.withApp(func(ctx context.Context, a *app.App, args []string) error {
+			return a.ServeTether(ctx, args[0], args[1])
+		}),
+	}
+}

@@ -1,0 +1,165 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"muster/internal/app"
+	"muster/internal/core/text"
+)
+
+// groups orders the help. A command that is in none comes last.
+var groups = []struct{ title, commands string }{
+	{"Start", "run plan review demo"},
+	{"Follow", "status wait logs diff report serve"},
+	{"Steer", "approve answer reject tell open resume revise cancel"},
+	{"Take the result", "merge pr sync clean"},
+	{"Set up and look back", "init checks doctor config decisions lessons shadow eval"},
+	{"Connect", "mcp worker completion help"},
+}
+
+func (c *console) root() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	var wantsVersion bool
+	root := &cobra.Command{
+		Use: "muster", Short: "Turn a request into a checked git branch, or an answer",
+		Long: `muster takes a request in plain words, picks the smallest team of coding agents
+that it needs, and hands back a checked git branch, or an answer.
+
+RUN is a run's id, or the start of one. Left out, it is the latest run.
+
+Exit codes: 0 done, 1 failed or cancelled, 2 bad usage, input or configuration,
+3 waiting for you, 124 the timeout of wait, 130 interrupted.`,
+		Example: `  muster demo
+  muster run "Fix the crash when a note is saved twice"
+  muster diff && muster merge`,
+		SilenceErrors: true, SilenceUsage: true, SuggestionsMinimumDistance: 2, Args: noSuchCommand,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if wantsVersion {
+				return c.show(map[string]string{"version": buildVersion()}, "muster "+buildVersion())
+			}
+			return cmd.Help()
+		},
+	}
+	root.SetOut(c.out)
+	root.SetErr(c.err)
+	root.Flags().BoolVarP(&wantsVersion, "version", "v", false, "print the version")
+	root.PersistentFlags().BoolVar(&c.json, "json", false, "print one JSON value on stdout, and progress on stderr")
+	root.AddCommand(slices.Concat(
+		c.runCommands(), c.steerCommands(), c.readCommands(), c.setupCommands(), c.demoCommands(), c.githubCommands(),
+		c.serveCommands(), c.mcpCommands(), c.workerCommands(), c.evalCommands())...)
+	root.AddCommand(c.manualCommand())
+	root.InitDefaultCompletionCmd()
+	root.InitDefaultHelpCmd()
+	arrange(root)
+	c.equip(root)
+	return root
+}
+
+func arrange(root *cobra.Command) {
+	for _, group := range groups {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
+		for name := range strings.FieldsSeq(group.commands) {
+			if i := slices.IndexFunc(root.Commands(), func(cmd *cobra.Command) bool { return cmd.Name() == name }); i >= 0 {
+				cmd := root.Commands()[i]
+				cmd.GroupID = group.title
+				root.RemoveCommand(cmd)
+				root.AddCommand(cmd)
+			}
+		}
+	}
+}
+
+// equip gives every command the same manners: a wrong word is an error, and RUN completes.
+func (c *console) equip(cmd *cobra.Command) {
+	switch {
+	case cmd.Name() == "help":
+		cmd.Args = func(_ *cobra.Command, args []string) error {
+			found, rest, _ := cmd.Root().Find(args)
+			return noSuchCommand(found, rest)
+		}
+	case !cmd.Runnable():
+		cmd.Args, cmd.RunE = noSuchCommand, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	}
+	if do := cmd.RunE; do != nil {
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			c.parsed = true
+			return do(cmd, args)
+		}
+	}
+	if cmd.ValidArgsFunction == nil && cmd.ValidArgs == nil {
+		cmd.ValidArgsFunction = c.completeRun
+	}
+	for _, sub := range cmd.Commands() {
+		c.equip(sub)
+	}
+}
+
+func noSuchCommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	var names []string
+	for _, sub := range cmd.Commands() {
+		if !sub.Hidden {
+			names = append(names, sub.Name())
+		}
+	}
+	unknown := fmt.Sprintf("%s has no command %q", cmd.CommandPath(), text.Line(args[0], 60))
+	if nearest := text.Nearest(args[0], names); nearest != "" {
+		return fmt.Errorf("%s; did you mean %s?", unknown, nearest)
+	}
+	if request := strings.Join(args, " "); !cmd.HasParent() && strings.Contains(request, " ") {
+		return fmt.Errorf("%s\nto make it a request: muster run %s", unknown, text.ShellQuote(text.Line(request, 200)))
+	}
+	return fmt.Errorf("%s", unknown)
+}
+
+// between accepts so many arguments.
+func between(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return fmt.Errorf("an argument is missing\nusage: %s", cmd.UseLine())
+		case len(args) > most:
+			return fmt.Errorf("%q is an argument too many; put words that belong together in quotes\nusage: %s", text.Line(args[most], 60), cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+// listed is how many runs a list or a completion shows.
+const listed = 20
+
+func (c *console) completeRun(cmd *cobra.Command, args []string, typed string) (ids []string, _ cobra.ShellCompDirective) {
+	if len(args) > 0 || !strings.Contains(cmd.Use, "RUN") {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	_ = c.withApp(func(ctx context.Context, a *app.App, _ []string) error {
+		views, _, err := a.Overview(ctx, listed)
+		for _, view := range views {
+			if strings.HasPrefix(view.ID, typed) {
+				ids = append(ids, fmt.Sprintf("%s\t%s: %s", view.ID, view.Status, text.Line(view.Title, 60)))
+			}
+		}
+		return err
+	})(cmd, args)
+	return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+}
+
+// version may be set by the linker. Go's own stamp stands in for it.
+var version string
+
+func buildVersion() string {
+	stamp := ""
+	if info, ok := debug.ReadBuildInfo(); ok {
+		stamp = info.Main.Version
+	}
+	return cmp.Or(version, stamp, "(devel)")
+}

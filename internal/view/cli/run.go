@@ -1,0 +1,233 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"muster/internal/app"
+	"muster/internal/core/fail"
+	"muster/internal/core/run"
+	"muster/internal/view/report"
+)
+
+func (c *console) runCommands() []*cobra.Command {
+	return []*cobra.Command{c.runCommand(), c.planCommand(), c.reviewCommand(), c.shadowCommand()}
+}
+
+func (c *console) runCommand() *cobra.Command {
+	var request app.Request
+	var file, issue string
+	var detach, dirty bool
+	cmd := &cobra.Command{
+		Use: "run REQUEST", Short: "Carry out a request",
+		Long: `Carry out a request: a change becomes a checked branch, and a question an answer.
+Your checkout is left alone. With no terminal, a run that needs you exits 3.`,
+		Example: `  muster run "Fix the crash when a note is saved twice"
+  muster run "Why is the first sync slow?" > answer.md
+  muster run -f request.md --budget 5 --detach
+  muster run --issue 123 --pr`,
+	}
+	cmd.RunE = c.withApp(func(ctx context.Context, a *app.App, args []string) (err error) {
+		if request.Text, err = c.readRequest(ctx, args, file); err != nil {
+			return err
+		}
+		if cmd.Flags().Changed("dirty") {
+			request.Dirty = &dirty
+		}
+		if request.PullRequest {
+			if err := a.CanPublish(ctx); err != nil {
+				return err
+			}
+		}
+		if cmd.Flags().Changed("issue") {
+			filed, err := a.Issue(ctx, issue)
+			if err != nil {
+				return err
+			}
+			request.Text, request.Material, request.Issue = strings.TrimSpace(filed.Text+"\n\n"+request.Text), filed.Material, filed.Issue
+		}
+		id, err := a.Start(ctx, request)
+		if err != nil {
+			return err
+		}
+		return c.carryOn(ctx, a, id, detach)
+	})
+	flags := cmd.Flags()
+	flags.StringVarP(&file, "file", "f", "", "read the request from `FILE`; - is stdin")
+	flags.StringVar(&issue, "issue", "", "take the request from the GitHub issue `REF`: a number or a URL")
+	flags.BoolVar(&request.PullRequest, "pr", false, "push, and open a pull request; a draft if the run has to wait")
+	flags.BoolVar(&dirty, "dirty", false, "start from your uncommitted edits; questions do, unless --dirty=false")
+	bindDetach(cmd, &detach)
+	bindOptions(cmd, &request.Options)
+	return cmd
+}
+
+func bindDetach(cmd *cobra.Command, detach *bool) {
+	cmd.Flags().BoolVar(detach, "detach", false, "print the run and exit, while it goes on in the background")
+}
+
+func (c *console) reviewCommand() *cobra.Command {
+	var options app.Options
+	var dirty bool
+	cmd := &cobra.Command{
+		Use: "review [REF]", Short: "Put your own work before the checks and judges", Args: between(0, 1),
+		Long: `Put your own work before the checks, and the judges that its risk calls for: REF, or
+your checkout as it is, since --base. Nothing is changed. A rejection exits 1.`,
+		Example: "  muster review\n  muster review my-branch --base main",
+		RunE: c.withApp(func(ctx context.Context, a *app.App, args []string) error {
+			// A commit hook that calls review also runs for muster's own commits, whose judges come next.
+			if a.Getenv("MUSTER_STEP") != "" && a.Getenv("GIT_INDEX_FILE") != "" {
+				a.Notice("this commit belongs to a run, which has judges of its own")
+				return nil
+			}
+			id, err := a.Review(ctx, argument(args, 0), dirty, options)
+			if err != nil {
+				return err
+			}
+			return c.drive(ctx, a, id)
+		}),
+	}
+	cmd.Flags().BoolVar(&dirty, "dirty", true, "include your uncommitted edits")
+	bindOptions(cmd, &options)
+	cmd.Flag("base").Usage = "where the work began, as a `REF`; by default, the main branch"
+	return cmd
+}
+
+func argument(args []string, i int) string {
+	if i < len(args) {
+		return args[i]
+	}
+	return ""
+}
+
+// carryOn drives the run here, or has a process of its own do so.
+func (c *console) carryOn(ctx context.Context, a *app.App, id string, detach bool) error {
+	if !detach {
+		return c.drive(ctx, a, id)
+	}
+	view, err := a.Detach(ctx, id)
+	if err != nil {
+		return c.stopped(ctx, a, id, err)
+	}
+	return c.standing(view)
+}
+
+// drive moves a run on until it ends or waits, shows that, and returns its exit code as an error.
+// If another process has the run, the error matches app.ErrLive, and nothing has been shown.
+func (c *console) drive(ctx context.Context, a *app.App, id string) error {
+	var view run.View
+	var err error
+	if c.attended() {
+		view, err = c.live(ctx, a, id, true)
+	} else {
+		stop := c.narrate(ctx, a, id)
+		view, err = a.Drive(ctx, id)
+		stop()
+	}
+	switch {
+	case errors.Is(err, app.ErrLive):
+		return err
+	case err != nil:
+		return c.stopped(ctx, a, id, err)
+	}
+	return c.conclude(view)
+}
+
+// stopped shows a run that an interrupt or an error has stopped, as it now stands.
+func (c *console) stopped(ctx context.Context, a *app.App, id string, cause error) error {
+	view, err := a.View(context.WithoutCancel(ctx), id)
+	if err != nil {
+		return cause
+	}
+	code := exitInterrupted
+	if ctx.Err() == nil && !errors.Is(cause, context.Canceled) {
+		view.Error, code = fail.From(cause, fail.ToolExec), exitFailed
+	}
+	return errors.Join(c.standing(view), exit(code))
+}
+
+// conclude prints where a run has stopped, and returns its exit code as an error.
+func (c *console) conclude(view run.View) error {
+	if err := c.standing(view); err != nil {
+		return err
+	}
+	switch view.Status {
+	case run.Done, run.Running:
+		return nil
+	case run.Waiting:
+		return exit(exitWaiting)
+	case run.Interrupted:
+		return exit(exitInterrupted)
+	}
+	return exit(exitFailed)
+}
+
+// standing prints where a run stands. Its JSON or its answer has stdout to itself.
+func (c *console) standing(view run.View) error {
+	var err error
+	switch {
+	case c.json:
+		err = c.printJSON(view)
+	case view.Answer != "" && view.Status.Over():
+		err = c.markdown(view.Answer)
+	default:
+		return say(c.out, situation(view)...)
+	}
+	_ = say(c.err, situation(view)...)
+	return err
+}
+
+// situation says what the run wants or has come to, and what to type next.
+func situation(v run.View) []string {
+	var lines []string
+	for _, ask := range v.Asks {
+		lines = append(lines, "", fmt.Sprintf("%s %s, at %s:", ask.Kind, ask.ID, ask.Step), indent(ask.Text, "  "))
+		for _, option := range ask.Options {
+			lines = append(lines, "  option: "+option)
+		}
+		if ask.Document != "" {
+			lines = append(lines, "  read the document with: muster diff "+v.ID)
+		}
+		if ask.Default != "" {
+			lines = append(lines, "  default: "+ask.Default)
+		}
+		lines = append(lines, "")
+	}
+	if v.Error != nil && (len(v.Asks) == 0 || v.Asks[0].Error == nil || *v.Asks[0].Error != *v.Error) {
+		lines = append(lines, "error: "+v.Error.Message)
+	}
+	headline := fmt.Sprintf("%s: run %s", v.Status, v.ID)
+	if v.Paused {
+		headline = "paused for your edits: run " + v.ID
+	}
+	if v.Branch != "" {
+		headline += " on " + v.Branch
+	}
+	if v.Verified {
+		headline += ", verified"
+	}
+	if v.Status != run.Running {
+		headline += " (" + report.Cost(v) + ")"
+	}
+	lines = append(lines, headline)
+	if v.Unverified != "" {
+		lines = append(lines, "not verified: "+v.Unverified)
+	}
+	for _, caveat := range v.Caveats {
+		lines = append(lines, "note: "+caveat)
+	}
+	if v.PullRequest != "" {
+		lines = append(lines, "pull request: "+v.PullRequest)
+	}
+	return append(lines, nextLine(v.Next...))
+}
+
+func nextLine(commands ...string) string { return "next: " + strings.Join(commands, " · ") }
+
+func indent(s, by string) string {
+	return strings.ReplaceAll(by+strings.ReplaceAll(strings.TrimSpace(s), "\n", "\n"+by), "\n"+by+"\n", "\n\n")
+}

@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"muster/internal/app"
+	"muster/internal/core/fail"
+	"muster/internal/view/web"
+)
+
+func (c *console) serveCommands() []*cobra.Command {
+	var listen string
+	serve := &cobra.Command{
+		Use:   "serve",
+		Short: "Watch and steer runs in a browser",
+		Long: `Serve a dashboard of this repository's runs, until interrupted.
+
+The first line printed is its address. Whoever has the token in that address
+can start runs as you. Runs go on when the server stops.`,
+		Example: "  muster serve\n  muster serve --listen 127.0.0.1:7070",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fail.Invalid("serve takes no arguments\nto choose its address: muster serve --listen HOST:PORT")
+			}
+			return nil
+		},
+		RunE: c.withApp(func(ctx context.Context, a *app.App, _ []string) error { return c.serve(ctx, a, listen) }),
+	}
+	serve.Flags().StringVar(&listen, "listen", "127.0.0.1:0", "the `HOST:PORT` to listen on; port 0 is any free one")
+	return []*cobra.Command{serve}
+}
+
+func (c *console) serve(ctx context.Context, a *app.App, listen string) error {
+	server, err := web.Listen(a, listen)
+	if err != nil {
+		return err
+	}
+	if c.json {
+		err = c.printJSON(struct {
+			URL string `json:"url"`
+		}{server.URL()})
+	} else {
+		_, err = fmt.Fprintln(c.out, server.URL())
+	}
+	if err != nil {
+		return err
+	}
+	if !server.Loopback() {
+		a.Notice("other machines can reach this server, and it does not encrypt; an SSH tunnel to a loopback address is safer")
+	}
+	return server.Serve(ctx)
+}

@@ -1,0 +1,123 @@
+package mcp
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"muster/internal/app"
+	"muster/internal/core/fail"
+	"muster/internal/core/run"
+)
+
+// Results are bounded, because a model pays for every byte and clients drop what is too long.
+const (
+	maxText    = 40_000
+	maxAnswer  = 16_000
+	maxMessage = 4_000
+	maxLine    = 300
+	maxSteps   = 40
+	maxAsks    = 5
+	maxListed  = 20
+)
+
+type planResult struct {
+	app.Plan
+	Notices []string `json:"notices,omitempty"`
+}
+
+type runResult struct {
+	run.View
+	StepsLeftOut int      `json:"steps_left_out,omitempty" jsonschema:"how many steps of a large run are not listed"`
+	AsksLeftOut  int      `json:"asks_left_out,omitempty" jsonschema:"how many more asks are open; they show as these are settled"`
+	Runs         []listed `json:"runs,omitzero" jsonschema:"the recent runs, newest first"`
+	Notices      []string `json:"notices,omitempty"`
+}
+
+type listed struct {
+	ID     string     `json:"id"`
+	Status run.Status `json:"status"`
+	Title  string     `json:"title"`
+}
+
+type textResult struct {
+	ID   string `json:"id"`
+	Text string `json:"text"`
+	Rest string `json:"rest,omitempty" jsonschema:"if the text was cut, the command that prints all of it"`
+}
+
+func (c *call) textOf(id, command, text string, more bool) textResult {
+	text = app.Masked(c.App, text)
+	result := textResult{ID: id, Text: clip(text, maxText)}
+	if more || len(text) > maxText {
+		result.Rest = "muster " + command + " " + id
+	}
+	return result
+}
+
+// result bounds a run, and masks it first, as a key that is cut is not recognised.
+// It takes an error too, to wrap the call that returns both.
+func (c *call) result(view run.View, err error) (runResult, error) {
+	r := runResult{View: app.Masked(c.App, view), Notices: c.notices}
+	r.Answer, r.Unverified = clip(r.Answer, maxAnswer), clip(r.Unverified, maxMessage)
+	r.Reasons, r.Next, r.Error = clipAll(r.Reasons), clipAll(r.Next), clipError(r.Error, maxMessage)
+	r.Unchecked, r.Undecided, r.NotRun = clipAll(r.Unchecked), clipAll(r.Undecided), clipAll(r.NotRun)
+	r.KnownFailures, r.Caveats = clipAll(r.KnownFailures), clipAll(r.Caveats)
+	r.Steps, r.Asks = notable(r.Steps), r.Asks[:min(len(r.Asks), maxAsks)]
+	r.StepsLeftOut, r.AsksLeftOut = len(view.Steps)-len(r.Steps), len(view.Asks)-len(r.Asks)
+	for i := range r.Steps {
+		step := &r.Steps[i]
+		step.Objective, step.Needs, step.Error = clip(step.Objective, maxLine), clipAll(step.Needs), clipError(step.Error, maxLine)
+	}
+	for i := range r.Asks {
+		ask := &r.Asks[i]
+		ask.Text, ask.Default, ask.Options = clip(ask.Text, maxMessage), clip(ask.Default, maxLine), clipAll(ask.Options)
+		// The ask's text says the same.
+		ask.Error, ask.Decision, ask.Known = clipError(ask.Error, maxLine), nil, nil
+	}
+	return r, err
+}
+
+// notable keeps, in their order, the steps at work or waiting, then the latest to end, then the next.
+func notable(steps []run.StepView) []run.StepView {
+	if len(steps) <= maxSteps {
+		return steps
+	}
+	resting := func(step run.StepView) int {
+		return slices.Index([]run.Status{run.Failed, run.Done, run.Pending, run.Skipped}, step.Status)
+	}
+	places := make([]int, len(steps))
+	for i := range places {
+		places[i] = i
+	}
+	slices.SortStableFunc(places, func(a, b int) int {
+		return cmp.Or(resting(steps[a])-resting(steps[b]), steps[b].Ended.Compare(steps[a].Ended))
+	})
+	var kept []run.StepView
+	for _, i := range slices.Sorted(slices.Values(places[:maxSteps])) {
+		kept = append(kept, steps[i])
+	}
+	return kept
+}
+
+func clip(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	return strings.ToValidUTF8(s[:limit], "") + "… [cut]"
+}
+
+func clipAll(lines []string) []string {
+	clipped := slices.Clone(lines[:min(len(lines), maxSteps)])
+	for i, line := range clipped {
+		clipped[i] = clip(line, maxLine)
+	}
+	return clipped
+}
+
+func clipError(err *fail.Error, limit int) *fail.Error {
+	if err == nil {
+		return nil
+	}
+	return &fail.Error{Code: err.Code, Message: clip(err.Message, limit)}
+}

@@ -1,0 +1,77 @@
+package measure
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"muster/internal/core/plan"
+	"muster/internal/core/result"
+	"muster/internal/core/run"
+)
+
+func at(second int) time.Time { return time.Unix(int64(1000+second), 0) }
+
+func worked(id string, from, to int, needs ...string) run.StepView {
+	return run.StepView{Step: plan.Step{ID: id, Needs: needs}, Status: run.Done, Began: at(from), Ended: at(to), Seconds: float64(to - from)}
+}
+
+func TestTimeline(t *testing.T) {
+	gate := worked("gate", 10, 5000, "first")
+	gate.Kind = result.Ask
+	retried := worked("retried", 5000, 5020, "gate")
+	retried.Seconds = 5
+	running := run.StepView{Step: plan.Step{ID: "running", Needs: []string{"slow", "retried", "pending"}}, Status: run.Running, Began: at(5030)}
+	pending := run.StepView{Step: plan.Step{ID: "pending"}, Status: run.Pending}
+
+	timeline := TimelineOf([]run.StepView{worked("first", 0, 10), gate, worked("slow", 5000, 5030, "gate"), retried, pending, running}, at(5032))
+	var got []string
+	for _, span := range timeline.Spans {
+		got = append(got, fmt.Sprintf("%s %v %v %v", span.ID, span.From, span.To, span.Critical))
+	}
+	want := []string{"first 0s 10s true", "gate 10s 10s true", "slow 10s 40s true", "retried 25s 30s false", "running 40s 42s true"}
+	if !slices.Equal(got, want) || timeline.Length != 42*time.Second || timeline.Critical != timeline.Length {
+		t.Errorf("got %q, %v long, %v critical", got, timeline.Length, timeline.Critical)
+	}
+	if empty := TimelineOf([]run.StepView{pending}, at(0)); len(empty.Spans) > 0 {
+		t.Errorf("nothing has begun, and there is %+v", empty)
+	}
+}
+
+func TestTheCriticalPathGoesThroughAQueue(t *testing.T) {
+	got := criticalPath([]run.StepView{
+		worked("split", 0, 1), worked("ahead", 1, 5, "split"), worked("beside", 1, 7, "split"), worked("queued", 5, 9, "split"),
+	}, at(9))
+	if len(got) != 3 || got["beside"] {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestTallies(t *testing.T) {
+	half := 0.5
+	step := func(stage string, pass int, part plan.Part, role string, status run.Status, rejected bool) run.StepView {
+		s := worked(stage, 0, 2)
+		s.Stage, s.Pass, s.Part, s.Role, s.Status, s.Rejected = stage, pass, part, role, status, rejected
+		if role == "developer" {
+			s.CostUSD = &half
+		}
+		return s
+	}
+	author := func(stage string, pass int) run.StepView {
+		return step(stage, pass, plan.PartAuthor, "developer", run.Done, false)
+	}
+	view := run.View{Steps: []run.StepView{
+		author("passes", 1), step("passes", 1, plan.PartJudge, "qa", run.Done, false),
+		author("fails", 1), step("fails", 1, plan.PartCheck, "", run.Failed, true), author("fails", 2), step("fails", 2, plan.PartCheck, "", run.Done, false),
+		author("asks first", 1), author("asks first", 2), step("asks first", 2, plan.PartCheck, "", run.Done, false),
+		author("undecided", 1), step("undecided", 1, plan.PartCheck, "", run.Done, false), step("undecided", 1, plan.PartJudge, "qa", run.Running, false),
+	}}
+	want := []Tally{
+		{Name: "developer", Steps: 6, Time: 12 * time.Second, USD: 3, Priced: 6, Judged: 3, Passed: 2},
+		{Name: "qa", Steps: 1, Time: 2 * time.Second},
+	}
+	if got := Tallies([]run.View{view}, ByRole); !slices.Equal(got, want) {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -1,0 +1,254 @@
+package tui
+
+import (
+	"context"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"muster/internal/app"
+	"muster/internal/core/run"
+	"muster/internal/core/triage"
+)
+
+// key is something that the person can do now. Without a label it is not listed.
+type key struct {
+	name, label string
+	do          func() tea.Cmd
+}
+
+// keys is the one list behind both the keyboard and the help line.
+func (m *model) keys() []key {
+	if m.prompt != nil {
+		return m.promptKeys()
+	}
+	var keys []key
+	ask, status := m.shown(), m.status()
+	switch {
+	case ask != nil:
+		keys = m.askKeys(*ask)
+	case m.buildable():
+		keys = []key{{"b", "build it", m.resume(app.Options{Pins: triage.Pins{Entry: triage.NewProject}})}}
+	case status == run.Interrupted || m.run.Paused:
+		keys = []key{{"c", "carry on", m.resume(app.Options{})}}
+	}
+	if m.page != nil {
+		back := func() tea.Cmd { m.page = nil; return nil }
+		return append(keys, key{"esc", "back", back}, key{"q", "", back})
+	}
+	if ask != nil && m.run.documents[ask.Document] != "" {
+		keys = append(keys, key{"v", "read it", m.open(&page{title: ask.Document, text: m.run.documents[ask.Document]})})
+	}
+	keys = append(keys, key{"f", "diff", m.openDiff}, key{"g", "graph", m.open(&page{title: "every step", graph: true})})
+	if !status.Over() {
+		keys = append(keys, key{"t", "tell", m.askFor("tell the authors", func(words string) tea.Cmd {
+			return m.do("", func(ctx context.Context, a *app.App) error { return a.Tell(ctx, m.id, words) })
+		})})
+	}
+	detach := func() tea.Cmd { return m.leave(detaching) }
+	if m.drives && !m.run.team && status == run.Running {
+		explain := func() tea.Cmd {
+			m.hint = "d leaves the run going; ctrl+c stops its agents, to resume later"
+			return nil
+		}
+		return append(keys, key{"d", "detach", detach}, key{"ctrl+c", "stop", nil}, key{"q", "", explain})
+	}
+	return append(keys, key{"q", "leave", detach}, key{"d", "", detach})
+}
+
+func (m *model) askKeys(ask run.Ask) []key {
+	reply := func(action run.Action, words string, waive bool) tea.Cmd {
+		return m.reply(run.Reply{Ask: ask.ID, Action: action, Text: words, Waive: waive})
+	}
+	typed := func(name, label, question string, action run.Action) key {
+		return key{name, label, m.askFor(question, func(words string) tea.Cmd { return reply(action, words, false) })}
+	}
+	approve := func(label string) key {
+		return key{"a", label, func() tea.Cmd { return reply(run.Approve, "", false) }}
+	}
+	var keys []key
+	switch ask.Kind {
+	case run.AskGate:
+		keys = []key{approve("approve"), typed("r", "send back", "what should change", run.Reject)}
+	case run.AskDialogue:
+		keys = []key{{"enter", "reply", m.chat}, approve("ready")}
+	case run.AskBudget:
+		keys = []key{{"b", "raise the budget", m.askFor("new budget in dollars", m.setBudget)}}
+	case run.AskFault:
+		keys = []key{approve("try again"), typed("enter", "with advice", "advice", run.Answer)}
+	case run.AskRejection:
+		keys = []key{typed("enter", "try again", "advice for one more try", run.Answer)}
+	default:
+		keys = []key{typed("enter", "answer", "answer", run.Answer)}
+	}
+	if ask.Default != "" {
+		keys = append(keys, approve("take the default"))
+	}
+	if len(ask.Known) > 0 {
+		keys = append(keys, key{"a", "accept the old failures", func() tea.Cmd { return m.reply(run.Reply{Ask: ask.ID, Action: run.Approve, Known: true}) }})
+	}
+	if ask.Waivable {
+		keys = append(keys, key{"W", "waive", m.askFor(`type "waive" to accept this work unverified`, func(words string) tea.Cmd {
+			if !strings.EqualFold(words, "waive") {
+				m.hint = "nothing was waived"
+				return nil
+			}
+			return reply(run.Approve, "", true)
+		})})
+	}
+	if ask.Kind != run.AskGate {
+		keys = append(keys, typed("r", "give up", "this fails the run; why", run.Reject))
+	}
+	for i, option := range ask.Options {
+		keys = append(keys, key{strconv.Itoa(i + 1), "", func() tea.Cmd { return reply(run.Answer, option, false) }})
+	}
+	if asks := m.run.Asks; len(asks) > 1 {
+		at := slices.IndexFunc(asks, func(other run.Ask) bool { return other.ID == ask.ID })
+		keys = append(keys, key{"tab", "next ask", func() tea.Cmd { m.show(asks[(at+1)%len(asks)]); return nil }})
+	}
+	return keys
+}
+
+func (m *model) promptKeys() []key {
+	p := m.prompt
+	keys := []key{
+		{"enter", "send", func() tea.Cmd {
+			if words := strings.TrimSpace(string(p.runes)); words != "" {
+				return m.submit(p, words)
+			}
+			return nil
+		}},
+		{"ctrl+j", "new line", func() tea.Cmd { p.insert("\n"); return nil }},
+	}
+	if ask := m.shown(); p.chat && ask != nil && ask.Kind == run.AskDialogue {
+		keys = append(keys, key{"ctrl+r", "ready: write it up", func() tea.Cmd {
+			if len(p.runes) > 0 {
+				m.hint = "send what you typed first, or clear it with ctrl+u"
+				return nil
+			}
+			return m.reply(run.Reply{Ask: ask.ID, Action: run.Approve})
+		}})
+	}
+	return append(keys, key{"esc", "back", func() tea.Cmd { m.prompt = nil; return nil }})
+}
+
+func (m *model) press(pressed tea.KeyPressMsg) tea.Cmd {
+	name := pressed.String()
+	switch name {
+	case "ctrl+c":
+		return m.leave(stopping)
+	case "ctrl+z":
+		return tea.Suspend
+	}
+	for _, key := range m.keys() {
+		if key.name == name {
+			if m.busy {
+				return nil
+			}
+			return key.do()
+		}
+	}
+	if m.prompt != nil && m.prompt.edit(name, pressed.Text) {
+		return nil
+	}
+	leaf := max(m.height/2, 1)
+	by := map[string]int{"up": -1, "k": -1, "down": 1, "j": 1, "pgup": -leaf, "pgdown": leaf, "space": leaf, "home": math.MinInt32, "end": math.MaxInt32}[name]
+	m.scroll(by)
+	return nil
+}
+
+// submit closes the prompt, and has it opened again, words and all, if they are refused.
+func (m *model) submit(p *prompt, words string) tea.Cmd {
+	m.prompt = nil
+	cmd := p.send(words)
+	if cmd == nil {
+		return nil
+	}
+	return func() tea.Msg {
+		result := cmd().(acted)
+		result.typed = p
+		return result
+	}
+}
+
+func (m *model) askFor(question string, send func(words string) tea.Cmd) func() tea.Cmd {
+	return func() tea.Cmd {
+		m.prompt = &prompt{question: question, send: send}
+		return nil
+	}
+}
+
+// chat opens a prompt that stays through a dialogue, so that typing ahead never presses a key.
+func (m *model) chat() tea.Cmd {
+	p := &prompt{question: "you", chat: true}
+	p.send = func(words string) tea.Cmd {
+		ask := m.shown()
+		if ask == nil || ask.Kind != run.AskDialogue {
+			m.prompt, m.hint = p, "it is not your turn yet; your words are kept"
+			return nil
+		}
+		m.chat()
+		return m.reply(run.Reply{Ask: ask.ID, Action: run.Answer, Text: words})
+	}
+	m.prompt = p
+	return nil
+}
+
+// do gives the run more to do, and settles the ask with the given id, if any.
+func (m *model) do(settles string, change func(context.Context, *app.App) error) tea.Cmd {
+	m.busy, m.starting, m.page = true, true, nil
+	return func() tea.Msg {
+		err := m.act(func(ctx context.Context, a *app.App) (bool, error) { return true, change(ctx, a) })
+		return acted{err: err, settled: settles}
+	}
+}
+
+func (m *model) reply(reply run.Reply) tea.Cmd {
+	return m.do(reply.Ask, func(ctx context.Context, a *app.App) error { return a.Reply(ctx, m.id, reply) })
+}
+
+func (m *model) resume(options app.Options) func() tea.Cmd {
+	return func() tea.Cmd {
+		return m.do("", func(ctx context.Context, a *app.App) error { return a.Resume(ctx, m.id, options) })
+	}
+}
+
+func (m *model) setBudget(words string) tea.Cmd {
+	usd, err := strconv.ParseFloat(strings.TrimPrefix(words, "$"), 64)
+	if err != nil || !(usd > 0) || math.IsInf(usd, 0) {
+		m.hint = "a budget is a number of dollars, such as 40"
+		return nil
+	}
+	return m.do("", func(ctx context.Context, a *app.App) error { return a.SetBudget(ctx, m.id, usd) })
+}
+
+func (m *model) open(p *page) func() tea.Cmd {
+	return func() tea.Cmd { m.page = p; return nil }
+}
+
+func (m *model) openDiff() tea.Cmd {
+	step := ""
+	if ask := m.shown(); ask != nil {
+		step = ask.Step
+	}
+	return func() tea.Msg {
+		diff := &page{title: "diff", diff: true}
+		err := m.act(func(ctx context.Context, a *app.App) (_ bool, err error) {
+			var cut bool
+			if diff.text, cut, err = a.DiffText(ctx, m.id, step, maxDiff); cut {
+				diff.text += "\n… see the rest with: muster diff " + m.id
+			}
+			return false, err
+		})
+		switch {
+		case err != nil:
+			diff.text = err.Error()
+		case diff.text == "":
+			diff.text = "Nothing has changed yet."
+		}
+		return diff
+	}
+}

@@ -1,0 +1,212 @@
+package tui
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"muster/internal/core/plan"
+	"muster/internal/core/run"
+)
+
+// snapshot is what the view needs of a run. It shares nothing that changes with the run's state.
+type snapshot struct {
+	run.View
+	at time.Time
+	// tasks are by id, documents by path, and tries by the step that is at work.
+	tasks     map[string]task
+	documents map[string]string
+	tries     map[string]try
+	// talk is the dialogue so far, and talking whether it goes on.
+	talk    []turn
+	talking bool
+	// team is set if the work is done by workers, which no view can stop.
+	team bool
+}
+
+type task struct {
+	title  string
+	status run.Status
+}
+
+type try struct {
+	began      time.Time
+	transcript string
+}
+
+// turn is what an agent said in a dialogue, and what the person said to that.
+type turn struct{ ask, said, reply string }
+
+func look(state *run.State, owned bool) snapshot {
+	s := snapshot{View: state.View(owned), tasks: map[string]task{}, documents: map[string]string{}, tries: map[string]try{}}
+	s.team = state.Settings.Engine.Temporal != ""
+	for _, stage := range state.Stages {
+		if stage.Task != nil {
+			s.tasks[stage.Task.ID] = task{stage.Task.Title, stage.Status}
+		}
+		s.talking = s.talking || stage.Loop == plan.Dialogue && stage.Status == run.Running && state.End == nil
+	}
+	for _, document := range state.Documents() {
+		s.documents[document.Path] = document.Text
+	}
+	return s
+}
+
+func hear(talk []turn, event run.Event) []turn {
+	switch {
+	case event.Asked != nil && event.Asked.Kind == run.AskDialogue:
+		return append(talk, turn{ask: event.Asked.ID, said: event.Asked.Text})
+	case event.Replied != nil && len(talk) > 0 && talk[len(talk)-1].ask == event.Replied.Ask:
+		talk[len(talk)-1].reply = event.Replied.Text
+	}
+	return talk
+}
+
+// The messages, besides snapshots and the terminal's own.
+type (
+	noticed string
+	// driving says whether the view has a process of its own on the run.
+	driving bool
+	glanced struct {
+		at      time.Time
+		actions map[string]string
+	}
+	// acted ends an action: settled is the ask that it was for, and typed the prompt that it came from.
+	acted struct {
+		err     error
+		settled string
+		typed   *prompt
+	}
+)
+
+// departure is why the view closes. Unless the person or the run chose otherwise, the agents stop.
+type departure int
+
+const (
+	stopping departure = iota
+	detaching
+	ended
+)
+
+type model struct {
+	id      string
+	drives  bool
+	colours palette
+	// act carries an action out. It is only ever called from a command.
+	act func(action) error
+
+	width, height int
+	run           snapshot
+	now           time.Time
+	actions       map[string]string
+	notices       []string
+	// hint answers the last key.
+	hint string
+
+	// ask is the id of the ask that is shown, and scrolled how far its text has been moved.
+	ask      string
+	scrolled int
+	prompt   *prompt
+	page     *page
+
+	// starting is set from when the run is given work until a process has taken it up.
+	starting, busy, glancing bool
+	// sawWork is set once the run was seen unfinished.
+	sawWork bool
+	leaving departure
+}
+
+func (m *model) Init() tea.Cmd { return nil }
+
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	switch msg := msg.(type) {
+	case tea.WindowSizeMsg:
+		m.width, m.height = msg.Width, msg.Height
+	case tea.KeyPressMsg:
+		m.hint = ""
+		return m, m.press(msg)
+	case tea.PasteMsg:
+		if m.prompt != nil {
+			m.prompt.insert(msg.Content)
+		}
+	case driving:
+		m.drives = bool(msg)
+	case noticed:
+		m.notices = append(m.notices, string(msg))
+	case *page:
+		m.page = msg
+	case snapshot:
+		m.run, m.now = msg, msg.at
+		m.starting = m.starting && msg.Status == run.Interrupted
+		m.sawWork = m.sawWork || !msg.Status.Over()
+		return m, m.catchUp()
+	case glanced:
+		m.now, m.actions, m.glancing = msg.at, msg.actions, false
+		return m, m.catchUp()
+	case acted:
+		m.busy = false
+		if msg.err != nil {
+			m.hint, m.starting = msg.err.Error(), false
+			if msg.typed != nil {
+				m.prompt = msg.typed
+			}
+		} else {
+			// The next snapshot may be a moment away.
+			m.run.Asks = slices.DeleteFunc(m.run.Asks, func(ask run.Ask) bool { return ask.ID == msg.settled })
+		}
+		return m, m.catchUp()
+	}
+	return m, nil
+}
+
+// catchUp does what the run now calls for: to leave, to show another ask, or to keep time.
+func (m *model) catchUp() tea.Cmd {
+	if m.run.Status.Over() && !m.buildable() {
+		return m.leave(ended)
+	}
+	if m.shown() == nil && len(m.run.Asks) > 0 {
+		m.show(m.run.Asks[0])
+	}
+	if ask := m.shown(); m.prompt != nil && m.prompt.chat && (!m.run.talking || ask != nil && ask.Kind != run.AskDialogue && len(m.prompt.runes) == 0) {
+		m.prompt = nil
+	}
+	if m.glancing || len(m.run.tries) == 0 {
+		return nil
+	}
+	m.glancing = true
+	return glanceAt(m.run.tries)
+}
+
+func (m *model) show(ask run.Ask) {
+	m.ask, m.scrolled, m.page = ask.ID, 0, nil
+	if ask.Kind == run.AskDialogue && m.prompt == nil {
+		m.chat()
+	}
+}
+
+// shown returns the ask that the keys are for, or nil.
+func (m *model) shown() *run.Ask {
+	if i := slices.IndexFunc(m.run.Asks, func(ask run.Ask) bool { return ask.ID == m.ask }); i >= 0 {
+		return &m.run.Asks[i]
+	}
+	return nil
+}
+
+// buildable reports whether an idea has just been written up, and could be built.
+func (m *model) buildable() bool {
+	return m.sawWork && slices.ContainsFunc(m.run.Next, func(next string) bool { return strings.HasSuffix(next, "--entry new-project") })
+}
+
+func (m *model) status() run.Status {
+	if m.starting && m.run.Status == run.Interrupted {
+		return run.Running
+	}
+	return m.run.Status
+}
+
+func (m *model) leave(how departure) tea.Cmd {
+	m.leaving = how
+	return tea.Quit
+}

@@ -1,0 +1,230 @@
+// Package tui is the live view of a run in a terminal. This file has its
+// effects; the model only turns messages into state, and state into text.
+package tui
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+
+	"muster/internal/app"
+	"muster/internal/core/run"
+	"muster/internal/core/text"
+)
+
+const (
+	framesPerSecond = 20
+	// glance is how often the clocks and the agents' latest actions move, while any step works.
+	glance  = 500 * time.Millisecond
+	maxDiff = 2 << 20
+)
+
+// Options say where the view is shown, and what it is for.
+type Options struct {
+	In  io.Reader
+	Out io.Writer
+	// Drive makes the run work, for as long as the view is open or until the person detaches.
+	Drive bool
+	// Notices were printed before the view hid them.
+	Notices []string
+}
+
+// session is one opening of the view.
+type session struct {
+	app     *app.App
+	id      string
+	drives  bool
+	program *tea.Program
+	// kick says that the person has given the run more to do.
+	kick chan struct{}
+	// closed and untie say that the view has closed, and that the run is to go on without it.
+	closed, untie chan struct{}
+}
+
+// Run shows a run until it ends or the person leaves, and returns it as it then is.
+// Asked to drive a run that another process has, it returns app.ErrLive at once.
+func Run(ctx context.Context, a *app.App, id string, o Options) (run.View, error) {
+	return runWith(ctx, a, id, o)
+}
+
+func runWith(ctx context.Context, a *app.App, id string, o Options, more ...tea.ProgramOption) (run.View, error) {
+	s := &session{app: a, id: id, drives: o.Drive, kick: make(chan struct{}, 1), closed: make(chan struct{}), untie: make(chan struct{})}
+	working, stop := context.WithCancel(ctx)
+	defer stop()
+	m := &model{
+		id: id, drives: o.Drive, starting: o.Drive, notices: o.Notices, colours: a.Getenv("NO_COLOR") == "",
+		act: func(do action) error { return s.act(working, do) },
+	}
+	// The profile is given, as finding it out starts other programs.
+	s.program = tea.NewProgram(m, append(more, tea.WithInput(o.In), tea.WithOutput(o.Out), tea.WithEnvironment(a.Env),
+		tea.WithColorProfile(colorprofile.ANSI), tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler())...)
+	defer context.AfterFunc(ctx, s.program.Quit)()
+	defer s.holdNotices()()
+
+	var background sync.WaitGroup
+	var followErr, driveErr error
+	following, stopFollowing := context.WithCancel(ctx)
+	background.Go(func() { followErr = s.follow(following) })
+	if o.Drive {
+		background.Go(func() { driveErr = s.drive(working) })
+	}
+	_, viewErr := s.program.Run()
+	stopFollowing()
+	switch m.leaving {
+	case detaching:
+		close(s.untie)
+	case stopping:
+		stop()
+	}
+	close(s.closed)
+	background.Wait()
+
+	view, err := s.last(context.WithoutCancel(ctx), m)
+	if err == nil && m.width > 0 && !errors.Is(driveErr, app.ErrLive) {
+		fmt.Fprintln(o.Out, m.keepsake())
+	}
+	return view, cmp.Or(ctx.Err(), driveErr, followErr, viewErr, err)
+}
+
+// holdNotices shows notices in the view, and passes them on once the terminal is free.
+func (s *session) holdNotices() (release func()) {
+	var mu sync.Mutex
+	var held []string
+	original := s.app.Notice
+	s.app.Notice = func(notice string) {
+		mu.Lock()
+		held = append(held, notice)
+		mu.Unlock()
+		s.program.Send(noticed(notice))
+	}
+	return func() {
+		s.app.Notice = original
+		mu.Lock()
+		defer mu.Unlock()
+		for _, notice := range held {
+			original(notice)
+		}
+	}
+}
+
+// last brings the model up to date, and returns the run as the view leaves it.
+func (s *session) last(ctx context.Context, m *model) (view run.View, err error) {
+	switch {
+	case m.leaving == ended:
+		view, err = s.app.Wait(ctx, s.id)
+	case m.leaving == detaching && s.drives:
+		// A reply may have been stored just as the last process ended.
+		view, err = s.app.Detach(ctx, s.id)
+	default:
+		view, err = s.app.View(ctx, s.id)
+	}
+	m.run.View, m.now, m.starting = view, time.Now(), false
+	return view, err
+}
+
+// drive has the run driven, at first and after each thing that the person does.
+// If another process has it from the first, there is nothing to open a view for.
+func (s *session) drive(ctx context.Context) error {
+	for first := true; ; first = false {
+		err := s.app.DriveTethered(ctx, s.id, s.untie)
+		taken := errors.Is(err, app.ErrLive)
+		if err != nil && (first || !taken) {
+			s.program.Quit()
+			return unlessCancelled(err)
+		}
+		s.program.Send(driving(false))
+		select {
+		case <-s.kick:
+			s.program.Send(driving(true))
+		case <-s.closed:
+			return nil
+		}
+	}
+}
+
+func unlessCancelled(err error) error {
+	if errors.Is(err, context.Canceled) {
+		return nil
+	}
+	return err
+}
+
+// An action is something that the person does. It reports whether the run has more to do.
+type action func(ctx context.Context, a *app.App) (more bool, err error)
+
+func (s *session) act(ctx context.Context, do action) error {
+	more, err := do(ctx, s.app)
+	switch {
+	case err != nil || !more:
+	case s.drives:
+		select {
+		case s.kick <- struct{}{}:
+		default:
+		}
+	default:
+		_, err = s.app.Detach(ctx, s.id)
+	}
+	return err
+}
+
+// follow sends the model a snapshot after each change of the run.
+func (s *session) follow(ctx context.Context) error {
+	defer s.program.Quit()
+	logs, err := s.app.Logs(ctx, s.id)
+	if err != nil {
+		return unlessCancelled(err)
+	}
+	began := map[string]time.Time{}
+	var talk []turn
+	return unlessCancelled(s.app.Follow(ctx, s.id, func(u app.Update) bool {
+		for _, event := range u.Events {
+			if event.Began != nil {
+				began[event.Began.Step] = event.At
+			}
+			talk = hear(talk, event)
+		}
+		seen := look(u.State, u.Owned)
+		seen.at, seen.talk = time.Now(), slices.Clone(talk)
+		for _, step := range u.State.Running() {
+			if u.Owned {
+				seen.tries[step.ID] = try{began: began[step.ID], transcript: logs.Transcript(step.ID, step.Begin.Try)}
+			}
+		}
+		s.program.Send(seen)
+		return true
+	}))
+}
+
+// glanceAt reads what each working step did last, a moment from now.
+func glanceAt(tries map[string]try) tea.Cmd {
+	return tea.Tick(glance, func(now time.Time) tea.Msg {
+		seen := glanced{at: now, actions: map[string]string{}}
+		for step, try := range tries {
+			seen.actions[step] = lastLine(try.transcript)
+		}
+		return seen
+	})
+}
+
+func lastLine(path string) string {
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	tail := make([]byte, 4096)
+	size, _ := file.Seek(0, io.SeekEnd)
+	n, _ := file.ReadAt(tail, max(size-int64(len(tail)), 0))
+	lines := strings.TrimSpace(text.Plain(string(tail[:n])))
+	return lines[strings.LastIndexByte(lines, '\n')+1:]
+}

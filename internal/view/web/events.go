@@ -1,0 +1,35 @@
+package web
+
+import (
+	"fmt"
+	"net/http"
+
+	"muster/internal/app"
+	"muster/internal/core/run"
+)
+
+// stamp tells one state of a run from the next.
+func stamp(state *run.State, owned bool) string { return fmt.Sprint(state.Events, "-", owned) }
+
+// events tells a page when to fetch itself again: after each change to its run, or with none, to any.
+// The first message covers what happened since the page was rendered.
+func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
+	send := func(message string) bool {
+		w.Header().Set("Content-Type", "text/event-stream")
+		fmt.Fprintf(w, "data: %s\n\n", message)
+		return http.NewResponseController(w).Flush() == nil
+	}
+	ctx := r.Context()
+	if id := r.URL.Query().Get("run"); id != "" {
+		return s.app.Follow(ctx, id, func(u app.Update) bool { return send(stamp(u.State, u.Owned)) })
+	}
+	changes, err := s.app.Changes(ctx)
+	for err == nil && send("changed") {
+		select {
+		case <-changes:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+	return err
+}

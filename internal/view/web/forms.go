@@ -1,0 +1,159 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"math"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"muster/internal/app"
+	"muster/internal/core/fail"
+	"muster/internal/core/run"
+	"muster/internal/core/text"
+	"muster/internal/core/triage"
+)
+
+// draft is a request as the person has typed it.
+type draft struct {
+	Text, Budget string
+	Pins         triage.Pins
+}
+
+// Mark differs between drafts, so that a run starts only from the plan that was shown.
+func (d draft) Mark() string { return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", d))) }
+
+// choice is a flag that the form offers.
+type choice struct {
+	Name, Chosen string
+	Values       any
+}
+
+// Choices are the values that can be pinned.
+func (d draft) Choices() []choice {
+	return []choice{
+		{"entry", string(d.Pins.Entry), triage.Entries}, {"level", string(d.Pins.Level), triage.Levels},
+		{"risk", string(d.Pins.Risk), triage.Risks}, {"autonomy", string(d.Pins.Autonomy), triage.Autonomies},
+	}
+}
+
+type requestPage struct {
+	Draft   draft
+	Plan    *app.Plan
+	Graph   graph
+	Problem string
+}
+
+func (s *Server) blankRequest(w http.ResponseWriter, r *http.Request) error {
+	return s.render(w, r, http.StatusOK, page{Name: "new", Title: "New request", Body: requestPage{}})
+}
+
+func (s *Server) planOrStart(w http.ResponseWriter, r *http.Request) error {
+	if err := readForm(r); err != nil {
+		return err
+	}
+	field := r.PostForm.Get
+	body := requestPage{Draft: draft{Text: text.Decode([]byte(field("text"))), Budget: field("budget"), Pins: triage.Pins{
+		Entry: triage.Entry(field("entry")), Level: triage.Level(field("level")),
+		Risk: triage.Risk(field("risk")), Autonomy: triage.Autonomy(field("autonomy")),
+	}}}
+	options, err := optionsOf(body.Draft.Pins, body.Draft.Budget)
+	switch {
+	case err != nil:
+	case field("start") == body.Draft.Mark():
+		// What the person asked for is seen through, even if they leave the page.
+		ctx := context.WithoutCancel(r.Context())
+		var id string
+		if id, err = s.app.Start(ctx, app.Request{Options: options, Text: body.Draft.Text}); err == nil {
+			return s.carryOn(ctx, w, r, id)
+		}
+	default:
+		err = s.plan(r.Context(), options, &body)
+	}
+	status := http.StatusOK
+	if err != nil {
+		body.Problem, status = err.Error(), statusOf(r, err)
+	}
+	return s.render(w, r, status, page{Name: "new", Title: "New request", Body: body})
+}
+
+func (s *Server) plan(ctx context.Context, options app.Options, body *requestPage) error {
+	planner, err := s.app.Planner(ctx, options)
+	if err != nil {
+		return err
+	}
+	made, err := planner.Plan(body.Draft.Text)
+	if err != nil {
+		return err
+	}
+	steps := make([]run.StepView, len(made.Steps))
+	for i, step := range made.Steps {
+		steps[i] = run.StepView{Step: step, Status: run.Pending}
+	}
+	body.Plan, body.Graph = &made, draw("", steps, func(stage string) string { return stage }, "")
+	return nil
+}
+
+// act stores what the person wants of a run, and has it carried out.
+func (s *Server) act(w http.ResponseWriter, r *http.Request) error {
+	if err := readForm(r); err != nil {
+		return err
+	}
+	ctx, id, field := context.WithoutCancel(r.Context()), r.PathValue("run"), r.PostForm.Get
+	id, err := s.app.Find(ctx, id)
+	if err != nil {
+		return err
+	}
+	said := text.Decode([]byte(field("text")))
+	switch action := r.PathValue("action"); action {
+	case string(run.Approve), string(run.Answer), string(run.Reject):
+		said = strings.TrimSpace(field("option") + "\n" + said)
+		err = s.app.Reply(ctx, id, run.Reply{Ask: field("ask"), Action: run.Action(action), Text: said, Waive: field("waive") != "", Known: field("known") != ""})
+	case "tell":
+		err = s.app.Tell(ctx, id, said)
+	case "revise":
+		err = s.app.Revise(ctx, id, said, "")
+	case "cancel":
+		_, err = s.app.Cancel(ctx, id)
+	case "resume":
+		var options app.Options
+		if options, err = optionsOf(triage.Pins{}, field("budget")); err == nil {
+			err = s.app.Resume(ctx, id, options)
+		}
+	default:
+		err = errNoPage
+	}
+	if err != nil {
+		return err
+	}
+	return s.carryOn(ctx, w, r, id)
+}
+
+// carryOn leaves the run to a process that outlives the server, and shows its page.
+func (s *Server) carryOn(ctx context.Context, w http.ResponseWriter, r *http.Request, id string) error {
+	if _, err := s.app.Detach(ctx, id); err != nil {
+		return err
+	}
+	http.Redirect(w, r, runURL(id), http.StatusSeeOther)
+	return nil
+}
+
+func readForm(r *http.Request) error {
+	if err := r.ParseForm(); err != nil {
+		return fail.Invalid("the form could not be read: %v\na text may be up to %d MB long", err, triage.MaxRequest>>20)
+	}
+	return nil
+}
+
+func optionsOf(pins triage.Pins, budget string) (app.Options, error) {
+	options := app.Options{Pins: pins}
+	dollars, err := strconv.ParseFloat(cmp.Or(strings.TrimSpace(budget), "0"), 64)
+	if err != nil || dollars < 0 || math.IsNaN(dollars) || math.IsInf(dollars, 0) {
+		return options, fail.Invalid("the budget %q is not an amount of dollars\nwrite one such as 12.50, or leave it empty", budget)
+	}
+	options.Flags.BudgetUSD = dollars
+	return options, nil
+}

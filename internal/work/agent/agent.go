@@ -1,0 +1,201 @@
+// Package agent has a coding agent carry out one step: claude, codex, a server
+// of the Agent Client Protocol, or any program that writes a result file.
+package agent
+
+import (
+	"context"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"muster/internal/core/fail"
+	"muster/internal/core/result"
+	"muster/internal/core/run"
+	"muster/internal/core/settings"
+	"muster/internal/core/text"
+	"muster/internal/work/proc"
+)
+
+// Access is what an agent may do in its worktree.
+type Access int
+
+// From no tools at all to editing files and running commands.
+const (
+	None Access = iota
+	Read
+	Write
+)
+
+// Call is one step's work for an agent.
+type Call struct {
+	Kind   result.Kind
+	Access Access
+	Web    bool
+	// Tools and Denied are a subagent file's, in Claude Code's names. They only narrow.
+	Tools, Denied []string
+
+	// FollowUp is sent instead of Brief when Conversation can be resumed.
+	Brief, FollowUp string
+	Conversation    run.Conversation
+	Model           string
+	BudgetUSD       float64
+
+	// Dir is the worktree, and Tmp a writable folder outside it.
+	Dir, Tmp string
+	// Env is the agent's whole environment.
+	Env []string
+	// Checkout is the user's own.
+	Checkout string
+
+	Timeout, Idle time.Duration
+	Confine       *proc.Confinement
+	Hold          *os.File
+
+	// Log gets a transcript in plain text, in whole lines, with keys masked. It may be nil.
+	Log io.Writer
+	// Began is told of the conversation as soon as that has an id. It may be nil.
+	Began func(run.Conversation)
+}
+
+// Reply holds a Result or a Fault, or after cancellation neither.
+type Reply struct {
+	Result *result.Result
+	Fault  *run.Fault
+	Usage  run.Usage
+	// Conversation is empty when there is none worth resuming.
+	Conversation run.Conversation
+}
+
+// Agent carries out calls, any number at once.
+type Agent interface {
+	Run(ctx context.Context, c Call) Reply
+}
+
+// InstructionPaths are the files that agents read as instructions or settings, as globs from the repository's root.
+var InstructionPaths = []string{
+	"**/CLAUDE.md", "**/CLAUDE.local.md", "**/.claude/**", ".mcp.json",
+	"**/AGENTS.md", "**/AGENTS.override.md", ".agents/**", ".codex/**",
+	"**/GEMINI.md", ".gemini/**",
+	"opencode.json", "opencode.jsonc", ".opencode/**",
+}
+
+// backend is one way of talking to agents.
+type backend struct {
+	name    string
+	command []string
+	// talk has the agent take one turn.
+	talk func(context.Context, *turn)
+	// reopen and account are nil for an agent that cannot show a conversation, or tell of its login.
+	reopen  func(id, dir string) []string
+	account func(ctx context.Context, b backend, env []string) (loggedIn *bool, subscription bool)
+	// install and login are what the user runs to get a built-in agent going.
+	install, login string
+}
+
+// builtIn lists the agents that need no configuration, in order of preference.
+func builtIn() []backend {
+	return []backend{
+		{name: "claude", command: []string{"claude"}, talk: talkToClaude, reopen: claudeReopen,
+			install: "npm install -g @anthropic-ai/claude-code", login: "claude auth login", account: claudeAccount},
+		{name: "codex", command: []string{"codex"}, talk: talkToCodex, reopen: codexReopen,
+			install: "npm install -g @openai/codex", login: "codex login", account: codexAccount},
+		{name: "gemini", command: []string{"gemini"}, talk: talkToGemini, reopen: reopenACP("gemini", "--resume"),
+			install: "npm install -g @google/gemini-cli", login: "gemini", account: geminiAccount},
+		{name: "opencode", command: []string{"opencode"}, talk: talkToOpencode, reopen: reopenACP("opencode", "--session"),
+			install: "npm install -g opencode-ai", login: "opencode auth login"},
+	}
+}
+
+// Find returns the agent of that name: one of the user's own, or else a built-in one.
+func Find(name string, own map[string]settings.Agent, env []string) (Agent, error) {
+	b, err := find(name, own, env)
+	if err != nil {
+		return nil, err
+	}
+	return b, nil
+}
+
+func find(name string, own map[string]settings.Agent, env []string) (backend, error) {
+	known := map[string]backend{}
+	for _, b := range builtIn() {
+		known[b.name] = b
+	}
+	for name, a := range own {
+		known[name] = backend{name: name, command: a.Command, talk: talkToCommand}
+		if len(a.ACP) > 0 {
+			known[name] = backend{name: name, command: a.ACP, talk: talkToACP}
+		}
+	}
+	b, ok := known[name]
+	if !ok || len(b.command) == 0 {
+		names := slices.Sorted(maps.Keys(known))
+		hint := "use one of " + strings.Join(names, ", ")
+		if near := text.Nearest(name, names); near != "" && near != name {
+			hint = "use " + near
+		}
+		return b, fail.New(fail.MissingTool, "there is no agent %q: %s, or give its command under `agents` in muster.yaml", name, hint)
+	}
+	program, ok := lookPath(b.command[0], env)
+	switch {
+	case !ok && b.install != "":
+		return b, fail.New(fail.MissingTool, "the agent %s is not on PATH: install it with `%s`, or choose another with --agent", name, b.install)
+	case !ok:
+		return b, fail.New(fail.MissingTool, "the agent %s runs %q, which is missing or not executable: install it, or mend `agents` in muster.yaml", name, b.command[0])
+	}
+	b.command = append([]string{program}, b.command[1:]...)
+	return b, nil
+}
+
+// Default names the first built-in agent that is installed.
+func Default(env []string) (string, error) {
+	var names []string
+	for _, b := range builtIn() {
+		if _, ok := lookPath(b.command[0], env); ok {
+			return b.name, nil
+		}
+		names = append(names, b.name)
+	}
+	return "", fail.New(fail.MissingTool, "no agent is on PATH (looked for %s): install one, as with `%s`, or name your own under `agents` in muster.yaml; `muster demo` needs none",
+		strings.Join(names, ", "), builtIn()[0].install)
+}
+
+// Reopen returns the command that opens a conversation for a person, to be run in dir, or nil if there is none.
+func Reopen(c run.Conversation, dir string) []string {
+	for _, b := range builtIn() {
+		if b.name == c.Agent && c.ID != "" && b.reopen != nil {
+			return b.reopen(c.ID, dir)
+		}
+	}
+	return nil
+}
+
+// lookPath searches env's PATH, where package exec would search this process's.
+// A relative path is left to be found in the checkout.
+func lookPath(program string, env []string) (string, bool) {
+	runnable := func(path string) bool {
+		info, err := os.Stat(path)
+		return err == nil && !info.IsDir() && info.Mode()&0o111 != 0
+	}
+	if strings.Contains(program, "/") {
+		return program, !filepath.IsAbs(program) || runnable(program)
+	}
+	for _, dir := range filepath.SplitList(getenv(env, "PATH")) {
+		if path := filepath.Join(dir, program); filepath.IsAbs(dir) && runnable(path) {
+			return path, true
+		}
+	}
+	return "", false
+}
+
+func getenv(env []string, key string) string {
+	for _, pair := range slices.Backward(env) {
+		if value, ok := strings.CutPrefix(pair, key+"="); ok {
+			return value
+		}
+	}
+	return ""
+}

@@ -1,0 +1,127 @@
+package agent
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"muster/internal/core/result"
+	"muster/internal/core/text"
+)
+
+// claudeArgs names every tool, since each one that is left out makes every request smaller.
+func claudeArgs(c Call) []string {
+	tools, denied := c.tools(), slices.Clone(c.Denied)
+	// Under dontAsk, claude reads only the worktree, and runs only commands that it knows to be read-only.
+	mode, grants := "dontAsk", []string{"WebSearch", "WebFetch"}
+	switch {
+	case c.may("Edit") || c.may("Write"): // This mode keeps edits to the worktree, which a grant would not.
+		mode, grants = "acceptEdits", append(grants, "Bash", "Read")
+	case c.Access == Write:
+		grants = tools
+	}
+	var allowed []string
+	for _, tool := range tools {
+		if slices.Contains(grants, tool) {
+			allowed = append(allowed, c.rules(tool)...)
+		}
+	}
+	if len(c.rules("Skill")) > 0 && claudeHasSkills(c) {
+		tools, allowed = append(tools, "Skill"), append(allowed, c.rules("Skill")...)
+	}
+	servers := 0
+	for _, server := range claudeServers(c) {
+		rules := c.rules(server)
+		if len(rules) == 0 {
+			denied = append(denied, server)
+			continue
+		}
+		// Nobody can tell what an MCP tool changes, so a reader gets only those that the user allows.
+		if servers++; c.Access == Write {
+			allowed = append(allowed, rules...)
+		}
+	}
+	if servers > 0 {
+		tools = append(tools, "ToolSearch") // It keeps their descriptions out of requests until needed.
+	}
+
+	args := []string{"-p", "--output-format=stream-json", "--verbose", "--permission-mode=" + mode,
+		"--json-schema=" + string(result.Schema(c.Kind)), "--tools=" + strings.Join(tools, ",")}
+	option := func(flag, value string) {
+		if value != "" {
+			args = append(args, flag+"="+value)
+		}
+	}
+	option("--allowedTools", strings.Join(allowed, ","))
+	option("--disallowedTools", strings.Join(denied, ","))
+	option("--model", c.Model)
+	option("--resume", c.Conversation.ID)
+	if c.BudgetUSD > 0 {
+		option("--max-budget-usd", strconv.FormatFloat(c.BudgetUSD, 'f', -1, 64))
+	}
+	if len(c.rules("mcp")) == 0 {
+		args = append(args, "--strict-mcp-config")
+	}
+	return args
+}
+
+func claudeHome(env []string) string {
+	return cmp.Or(getenv(env, "CLAUDE_CONFIG_DIR"), filepath.Join(getenv(env, "HOME"), ".claude"))
+}
+
+// claudeHasSkills reports whether the user, the project or a plugin may offer skills.
+func claudeHasSkills(c Call) bool {
+	for _, root := range []string{claudeHome(c.Env), filepath.Join(c.Dir, ".claude")} {
+		for _, folder := range []string{"skills", "commands", "plugins/cache"} {
+			if entries, _ := os.ReadDir(filepath.Join(root, folder)); len(entries) > 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// claudeServers names MCP servers as permission rules do. Every project's are named, and most rules go unused.
+func claudeServers(c Call) []string {
+	type registry struct {
+		Servers map[string]struct{} `json:"mcpServers"`
+	}
+	var config struct {
+		registry
+		Projects map[string]registry `json:"projects"`
+	}
+	readJSON(claudeConfig(c.Env), &config)
+	readJSON(filepath.Join(c.Dir, ".mcp.json"), &config.registry)
+	names := map[string]bool{}
+	for _, r := range append(slices.Collect(maps.Values(config.Projects)), config.registry) {
+		for name := range r.Servers {
+			names["mcp__"+strings.Map(toolNameRune, name)] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(names))
+}
+
+func toolNameRune(r rune) rune {
+	if r == '-' || r >= '0' && r <= '9' || r >= 'A' && r <= 'Z' || r >= 'a' && r <= 'z' {
+		return r
+	}
+	return '_'
+}
+
+// claudePaysOtherwise reports whether a claude without an API key goes through a gateway or a cloud.
+func claudePaysOtherwise(env []string) bool {
+	return slices.ContainsFunc([]string{"ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"},
+		func(key string) bool { return getenv(env, key) != "" })
+}
+
+// readJSON reads one of an agent's own files. If that is missing or broken, it is the agent's to complain.
+func readJSON(path string, into any) {
+	if data, err := os.ReadFile(path); err == nil {
+		_ = json.Unmarshal([]byte(text.Decode(data)), into)
+	}
+}

@@ -1,0 +1,70 @@
+package agent
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"io"
+	"os"
+	"strings"
+	"syscall"
+	"time"
+
+	"muster/internal/core/result"
+	"muster/internal/core/run"
+	"muster/internal/core/text"
+)
+
+// talkToCommand runs a program of the user's own, which reads a brief and writes a result file.
+func talkToCommand(ctx context.Context, t *turn) {
+	t.Conversation, t.resumed = run.Conversation{}, false
+	t.setenv("MUSTER_MODEL", t.Model)
+	prompt := t.prompt("Finish by writing your result, as JSON, to the file named in $MUSTER_RESULT; its schema is in the file named in $MUSTER_SCHEMA.")
+	wait := t.start(ctx, nil, strings.NewReader(prompt), t.log.plain(), t.log.plain())
+	watching, stop := context.WithCancel(ctx)
+	go t.stopIfLingering(watching)
+	wait()
+	stop()
+
+	t.answer = readResult(t.resultFile())
+	t.over = t.exit.Code == 0 && !t.exit.TimedOut && !t.exit.Silent || t.answer != nil && (t.exit.Stopped || t.exit.Silent)
+
+	var spent struct {
+		USD float64 `json:"cost_usd"`
+	}
+	if spent.USD = -1; json.Unmarshal(t.answer, &spent) == nil && spent.USD >= 0 {
+		t.usage.USD = &spent.USD
+	}
+}
+
+// stopIfLingering stops a program whose result has stood, valid and unchanged, from one look to the next.
+func (t *turn) stopIfLingering(ctx context.Context) {
+	looks := time.NewTicker(2 * grace)
+	defer looks.Stop()
+	for last := []byte(nil); t.process != nil; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-looks.C:
+		}
+		now := readResult(t.resultFile())
+		if _, err := result.Parse(t.Kind, now); err == nil && bytes.Equal(now, last) {
+			t.process.Stop()
+		}
+		last = now
+	}
+}
+
+// readResult returns nil if there is no such file, and enough of a large one for result.Parse to refuse.
+func readResult(path string) []byte {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // A named pipe must not hold muster up.
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, result.MaxBytes+1))
+	if err != nil {
+		return nil
+	}
+	return []byte(text.Decode(data))
+}

@@ -1,0 +1,96 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"muster/internal/core/run"
+)
+
+// longWait is the longest that an agent is left to wait out a rate limit by itself.
+const longWait = time.Minute
+
+// fail notes a fault, unless its cause is known already.
+func (t *turn) fail(class run.FaultClass, format string, args ...any) {
+	if t.fault == nil {
+		t.fault = &run.Fault{Class: class, Message: t.name + " " + fmt.Sprintf(format, args...)}
+	}
+}
+
+// refused notes a fault between the agent and its model, and stops an agent that would go on trying.
+func (t *turn) refused(class run.FaultClass, reset time.Time) {
+	if t.fault != nil {
+		return
+	}
+	t.fail(class, "%s", cmp.Or(refusals[class], "failed"))
+	if class == run.UsageLimit {
+		t.fault.Until = reset
+	}
+	if !t.over && t.process != nil {
+		t.process.Stop()
+	}
+}
+
+var refusals = map[run.FaultClass]string{
+	run.Login:      "is not logged in",
+	run.UsageLimit: "reached a usage limit",
+	run.Overload:   "found its model overloaded or failing",
+	run.Overflow:   "overflowed its model's context",
+	run.Offline:    "lost the connection to its model",
+	run.Blocked:    "was refused by its model's provider: check the account and the model's name",
+}
+
+// classOfStatus classes a model server's HTTP status.
+func classOfStatus(status int) run.FaultClass {
+	switch {
+	case status == 401:
+		return run.Login
+	case status == 402, status == 403, status == 404:
+		return run.Blocked
+	case status == 413:
+		return run.Overflow
+	case status == 429:
+		return run.UsageLimit
+	case status >= 500 && status < 600:
+		return run.Overload
+	}
+	return run.Crash
+}
+
+// classOfError classes an error that a CLI reports with a vague status or none.
+// Its message is the CLI's or the server's: a model's words never come here.
+func classOfError(status int, message string) run.FaultClass {
+	message = strings.ToLower(message)
+	if quoted := quotedStatus().FindStringSubmatch(message); status == 0 && quoted != nil {
+		status, _ = strconv.Atoi(quoted[1]) // Three digits.
+	}
+	if status <= 400 || status == 500 {
+		for _, sign := range errorSigns {
+			for phrase := range strings.SplitSeq(sign.phrases, "|") {
+				if strings.Contains(message, phrase) {
+					return sign.class
+				}
+			}
+		}
+	}
+	return classOfStatus(status)
+}
+
+var quotedStatus = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`status:? (\d{3})\b`) })
+
+var errorSigns = []struct {
+	class   run.FaultClass
+	phrases string
+}{
+	{run.Overflow, "context window|context length|input token count|prompt is too long"},
+	{run.UsageLimit, "usage limit|rate limit|too many requests|quota"},
+	{run.Login, "api key|api_key|sign in again|log in again"},
+	{run.Overload, "overloaded|at capacity|high demand|server error|server had an error|service unavailable|bad gateway"},
+	{run.Offline, "stream disconnected|waiting for network|connection failed|connection reset|connection refused|" +
+		"cannot connect|unable to connect|fetch failed|terminated|econnreset|econnrefused|enotfound|etimedout"},
+}

@@ -1,0 +1,101 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"muster/internal/core/settings"
+	"muster/internal/core/text"
+	"muster/internal/work/proc"
+)
+
+// Health is what can be learned of an agent without calling a model.
+type Health struct {
+	Version string
+	// LoggedIn says whether the agent has a login or a key, not whether that is good. It is nil when there is no telling.
+	LoggedIn     *bool
+	Subscription bool
+	// Fix is empty when Problem says what to do.
+	Problem, Fix string
+}
+
+// Probe looks at an agent's installation and login. A program of the user's own is looked for, never run.
+func Probe(ctx context.Context, name string, own map[string]settings.Agent, env []string) (h Health) {
+	b, err := find(name, own, env)
+	switch {
+	case b.install != "" && err != nil:
+		return Health{Problem: name + " is not on PATH", Fix: b.install}
+	case err != nil:
+		return Health{Problem: err.Error()}
+	case b.install == "":
+		return h
+	}
+	version, exit := b.ask(ctx, "", env, "--version")
+	if exit.Code != 0 {
+		return Health{Problem: "`" + name + " --version` failed: " + text.Line(exit.Tail, maxAction), Fix: b.install}
+	}
+	if h.Version = text.Line(version, maxAction); b.account != nil {
+		h.LoggedIn, h.Subscription = b.account(ctx, b, env)
+	}
+	if h.LoggedIn != nil && !*h.LoggedIn {
+		h.Problem, h.Fix = name+" is not logged in", b.login
+	}
+	return h
+}
+
+// ask runs one of the agent's own quick commands, and returns what it prints.
+func (b backend) ask(ctx context.Context, dir string, env []string, args ...string) (string, proc.Exit) {
+	var out strings.Builder
+	exit, err := proc.Run(ctx, proc.Spec{Args: append([]string{b.command[0]}, args...), Dir: dir, Env: env, Stdout: &out, Timeout: time.Minute})
+	if err != nil {
+		exit = proc.Exit{Code: -1, Tail: err.Error()}
+	}
+	return out.String(), exit
+}
+
+func claudeAccount(ctx context.Context, b backend, env []string) (*bool, bool) {
+	var status struct {
+		LoggedIn                 *bool
+		AuthMethod, APIKeySource string
+	}
+	out, _ := b.ask(ctx, "", env, "auth", "status")
+	_ = json.Unmarshal([]byte(out), &status) // Then there is no telling.
+	byAccount := status.AuthMethod == "claude.ai" || status.AuthMethod == "oauth_token"
+	return status.LoggedIn, byAccount && status.APIKeySource == "" && !claudePaysOtherwise(env)
+}
+
+func codexAccount(ctx context.Context, b backend, env []string) (*bool, bool) {
+	_, exit := b.ask(ctx, "", env, "login", "status")
+	switch {
+	case exit.Code == 0:
+		return new(true), strings.Contains(exit.Tail, "ChatGPT")
+	case getenv(env, "CODEX_API_KEY") != "":
+		return new(true), false
+	}
+	// Another provider needs no login of codex's own.
+	config, _ := os.ReadFile(filepath.Join(codexHome(env), "config.toml"))
+	if strings.Contains(string(config), "model_provider") || !strings.Contains(exit.Tail, "Not logged in") {
+		return nil, false
+	}
+	return new(false), false
+}
+
+// geminiAccount never says no, because gemini also finds keys in .env files and the system's keychain.
+func geminiAccount(_ context.Context, _ backend, env []string) (*bool, bool) {
+	var chosen struct {
+		Security struct{ Auth struct{ SelectedType string } }
+	}
+	home := filepath.Join(getenv(env, "HOME"), ".gemini")
+	readJSON(filepath.Join(home, "settings.json"), &chosen)
+	if _, err := os.Stat(filepath.Join(home, "oauth_creds.json")); err == nil && chosen.Security.Auth.SelectedType == "oauth-personal" {
+		return new(true), true
+	}
+	if getenv(env, "GEMINI_API_KEY") != "" {
+		return new(true), false
+	}
+	return nil, false
+}

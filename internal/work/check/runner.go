@@ -1,0 +1,109 @@
+// Package check runs a project's checks, and reads what they show.
+package check
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"muster/internal/core/run"
+	"muster/internal/core/suite"
+	"muster/internal/core/text"
+	"muster/internal/work/proc"
+)
+
+const shell = "/bin/sh"
+
+// The exit codes by which a shell says that it could not run a command.
+const (
+	badSyntax     = 2
+	notExecutable = 126
+	notFound      = 127
+)
+
+// Runner runs shell commands in one worktree.
+type Runner struct {
+	Dir     string
+	Env     []string
+	Timeout time.Duration
+	Confine *proc.Confinement
+	Hold    *os.File
+	// Log, if set, gets each command and all its output, with the keys in Env masked.
+	Log io.Writer
+	// Services, if set, takes over the processes that a command leaves running.
+	Services *proc.Services
+	// Reports, if set, says under which paths a command that failed may have written JUnit XML.
+	Reports func() []string
+}
+
+// Once runs a command. A failure is a result; the error is for cancellation, or when nothing could be started.
+func (r Runner) Once(ctx context.Context, command string) (Result, error) {
+	result, _, err := r.run(ctx, command)
+	return result, err
+}
+
+// Criterion runs the command that decides a criterion. An agent wrote it, so
+// one that cannot run says nothing about the work, and is skipped.
+func (r Runner) Criterion(ctx context.Context, id, command string) (Result, error) {
+	if strings.TrimSpace(command) == "" || strings.ContainsRune(command, 0) {
+		return Result{CheckResult: run.CheckResult{Run: command, Criterion: id, Status: run.CheckSkipped, Output: "could not run: it is not a command"}}, nil
+	}
+	result, exit, err := r.run(ctx, command)
+	result.Criterion = id
+	if err != nil {
+		return result, err
+	}
+	if exit.TimedOut || exit.Code == notExecutable || exit.Code == notFound || exit.Code == badSyntax && !parses(ctx, command) {
+		result.Status, result.Output = run.CheckSkipped, "could not run: "+result.Output
+	}
+	return result, ctx.Err()
+}
+
+// parses tells the shell's complaint from a program's own exit code 2.
+func parses(ctx context.Context, command string) bool {
+	_, err := proc.Output(ctx, proc.Command{Args: []string{shell, "-n"}, Stdin: strings.NewReader(command)})
+	return err == nil
+}
+
+func (r Runner) run(ctx context.Context, command string) (Result, proc.Exit, error) {
+	env := r.Env
+	if env == nil {
+		env = os.Environ()
+	}
+	// Keys are masked before the output is cut, when they can still be recognised.
+	masker, seen, tests := text.NewMasker(env), &digest{log: r.Log}, &suite.Reader{}
+	seen.record([]byte(masker.Mask("$ " + command + "\n")))
+	output, began := masker.Writer(io.MultiWriter(seen, tests)), time.Now()
+	exit, err := proc.Run(ctx, proc.Spec{
+		Args: []string{shell, "-c", "--", command}, Dir: r.Dir, Env: env, Stdout: output, Stderr: output,
+		Timeout: r.Timeout, Confine: r.Confine, Hold: r.Hold, Services: r.Services,
+	})
+	_ = output.Close() // Neither writer returns an error.
+
+	result := Result{CheckResult: run.CheckResult{Run: command, Status: run.CheckFailed, Seconds: time.Since(began).Seconds(), TimedOut: exit.TimedOut}}
+	ending := fmt.Sprintf("exit code %d", exit.Code)
+	switch {
+	case err != nil:
+		return result, exit, err
+	case exit.TimedOut:
+		ending = fmt.Sprintf("timed out after %s; if it needs longer, raise timeouts.check in muster.yaml", r.Timeout)
+	case exit.Code == 0:
+		result.Status = run.CheckPassed
+		return result, exit, nil
+	}
+	seen.record([]byte("\n(" + ending + ")\n"))
+	if r.Reports != nil {
+		readReports(tests, r.Dir, r.Reports(), began)
+	}
+	// Whoever reads of a failure has the same files in another folder.
+	plain := func(s string) string { return strings.ReplaceAll(text.Plain(masker.Mask(s)), r.Dir+"/", "") }
+	result.Start, result.Output = plain(string(seen.start)), plain(strings.TrimLeft(seen.String()+"\n("+ending+")", "\n"))
+	result.take(tests.Report(), plain)
+	if result.Missing == "" && (exit.Code == notFound || exit.Code == notExecutable) {
+		result.Missing = "(" + ending + ")"
+	}
+	return result, exit, nil
+}

@@ -1,0 +1,164 @@
+// Package environ makes the environment of commands in a worktree: the person's
+// own, but with nothing in it that leads into their checkout.
+//
+// A path in the checkout becomes the same path in the worktree. The exception is
+// a file that git ignores and that is not the project's own (borrow.go).
+package environ
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"muster/internal/config"
+	"muster/internal/core/text"
+)
+
+// Checkout is what the person's environment has to do with their checkout. Its methods may be called side by side.
+type Checkout struct {
+	*locator
+	env variables
+	// mentions are the places in each variable that name the checkout.
+	mentions map[string][]mention
+	// standIns are the programs to put in front of a folder on PATH.
+	standIns map[string][]standIn
+	// ignored are the paths that variables name and git ignores, and whether a worktree may borrow each.
+	ignored map[string]bool
+	envrc   *envrc
+	notices []string
+}
+
+// Read looks at the checkout at root, and at the person's environment. It runs an .envrc that they have allowed.
+func Read(ctx context.Context, root string, env []string) *Checkout {
+	c := &Checkout{env: parse(env), mentions: map[string][]mention{}}
+	c.locator = newLocator(root, c.env["HOME"], config.Home(env))
+	c.loadEnvrc(ctx)
+	delete(c.env, "OLDPWD")
+	for name, value := range c.env {
+		if found := c.find(value); len(found) > 0 && !personal(name) {
+			c.mentions[name] = found
+		}
+	}
+	c.findBorrowed(ctx)
+	return c
+}
+
+// personal reports whether a variable is about the person or their tools' logins, wherever it points.
+func personal(name string) bool {
+	return hasAnyPrefix(name, "MUSTER_", "XDG_", "DIRENV_", "SSH_", "GIT_CONFIG_GLOBAL") ||
+		slices.Contains([]string{"HOME", "PWD", "TMPDIR", "ZDOTDIR", "GNUPGHOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "GH_CONFIG_DIR", "_"}, name)
+}
+
+// In returns the environment for the worktree dir, and what the person should
+// know about it. Its helper files are written anew in a folder of scratch, which
+// is outside dir and for dir alone. python says that the commit has Python files.
+func (c *Checkout) In(ctx context.Context, dir, scratch string, python bool) (env, notices []string, err error) {
+	w := worktree{Checkout: c, dir: dir, helpers: filepath.Join(scratch, "environ"), env: maps.Clone(c.env), notices: slices.Clone(c.notices)}
+	if err := errors.Join(ctx.Err(), os.RemoveAll(w.helpers)); err != nil {
+		return nil, nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.mentions)) {
+		w.env[name] = w.move(name)
+	}
+	w.searchPath()
+	w.separateBuilds()
+	w.allowEnvrc()
+	if python {
+		w.redirectImports()
+	}
+	if w.err != nil {
+		return nil, nil, fmt.Errorf("prepare the worktree's environment: %w", w.err)
+	}
+	w.env["PWD"] = dir
+	return w.env.list(), w.notices, nil
+}
+
+// worktree is one call of In.
+type worktree struct {
+	*Checkout
+	dir, helpers string
+	env          variables
+	notices      []string
+	err          error
+}
+
+func (w *worktree) has(path string) bool { return exists(filepath.Join(w.dir, path)) }
+
+func (w *worktree) notice(format string, args ...any) {
+	w.notices = append(w.notices, text.Plain(fmt.Sprintf(format, args...)))
+}
+
+// write makes a helper file, and returns its path.
+func (w *worktree) write(name string, content []byte, mode os.FileMode) string {
+	path := filepath.Join(w.helpers, name)
+	w.err = errors.Join(w.err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, content, mode))
+	return path
+}
+
+// move returns a variable's value with the worktree in the checkout's place.
+func (w *worktree) move(name string) string {
+	value := w.Checkout.env[name]
+	for _, m := range slices.Backward(w.mentions[name]) {
+		moved := filepath.Join(w.dir, m.path)
+		switch borrow, ignored := w.ignored[m.path]; {
+		case w.has(m.path):
+		case ignored && w.holdsHome:
+			continue
+		case name == "GOWORK":
+			return "" // Go would refuse to run.
+		case borrow:
+			content, err := os.ReadFile(filepath.Join(w.root, m.path))
+			if err == nil {
+				moved = w.write(filepath.Join("borrowed", m.path), content, 0o600)
+			}
+		case ignored && name != "PATH" && !w.installed(m.path):
+			w.notice("%s names %s, which git ignores, so a worktree lacks it: have `setup` make it, or list it in .worktreeinclude", name, m.path)
+		}
+		value = value[:m.start] + moved + value[m.end:]
+	}
+	return value
+}
+
+// variables is an environment, by name.
+type variables map[string]string
+
+func parse(env []string) variables {
+	v := variables{}
+	for _, pair := range env {
+		if name, value, ok := strings.Cut(pair, "="); ok {
+			v[name] = value
+		}
+	}
+	return v
+}
+
+func (v variables) list() (env []string) {
+	for _, name := range slices.Sorted(maps.Keys(v)) {
+		env = append(env, name+"="+v[name])
+	}
+	return env
+}
+
+// prepend puts a folder first in a search path. An empty entry would name the current folder.
+func (v variables) prepend(name, folder string) {
+	if v[name] != "" {
+		folder += ":" + v[name]
+	}
+	v[name] = folder
+}
+
+func hasAnyPrefix(s string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func within(path, folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") }

@@ -1,0 +1,116 @@
+package step
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"muster/internal/core/document"
+	"muster/internal/core/plan"
+	"muster/internal/core/records"
+	"muster/internal/core/result"
+	"muster/internal/core/run"
+	"muster/internal/core/text"
+	"muster/internal/work/workspace"
+)
+
+// checkDocument is the machine's part of a document's gate. It commits the document, so that the person can read it on the branch.
+func (t *try) checkDocument(ctx context.Context) error {
+	git, stage := t.job.Git, t.job.Stage
+	work := cmp.Or(git.Work, git.Onto)
+	known, err := t.known(ctx)
+	if err != nil {
+		return err
+	}
+	if !strings.HasPrefix(stage.Output, plan.StoreOnly+"/") {
+		withRecords, err := t.addRecords(ctx, work)
+		if err != nil {
+			return err
+		}
+		if _, err := t.commitWork(ctx, git.Onto, "", withRecords); err != nil {
+			return err
+		}
+	}
+	written := t.reader(ctx, work)(stage.Output)
+	if !slices.Contains(t.job.Context.Documents, run.Document{Product: stage.Document, Path: stage.Output, Text: written}) && len(written) <= result.MaxBytes {
+		t.outcome.Text = written
+	}
+	t.outcome.Problems = append(t.outcome.Problems, document.Check(stage.Document, written, known)...)
+	return nil
+}
+
+func (t *try) known(ctx context.Context) (document.Known, error) {
+	base := t.reader(ctx, t.job.Git.Base)
+	known := document.Known{Previous: base(t.job.Stage.Output)}
+	for _, written := range t.job.Context.Documents {
+		if written.Product == plan.ProductPRD && t.job.Stage.Document != plan.ProductPRD {
+			known.PRD = written.Text
+		}
+	}
+	for _, entry := range document.ParseLog(base(records.LogPath(t.job.Settings.Artifacts))) {
+		known.Decisions = append(known.Decisions, entry.ID)
+	}
+	memory, err := t.Memory()
+	for _, decision := range slices.Concat(memory.Decisions, t.job.Context.Decisions) {
+		known.Decisions = append(known.Decisions, decision.ID)
+	}
+	return known, err
+}
+
+// reader returns a way to read files as a commit has them. A missing file is empty.
+func (t *try) reader(ctx context.Context, commit string) func(path string) string {
+	return func(path string) string {
+		content, _, _ := t.Repo.ReadFile(ctx, commit, path)
+		return text.Decode([]byte(content))
+	}
+}
+
+// addRecords returns a checkpoint of work with the job's records written into it.
+func (t *try) addRecords(ctx context.Context, work string) (string, error) {
+	if t.job.Records == nil {
+		return work, nil
+	}
+	// Most records are new files, and the listing knows that without asking git for each.
+	listing, err := t.Repo.List(ctx, work)
+	if err != nil {
+		return "", err
+	}
+	files := records.Render(*t.job.Records, func(path string) string {
+		content, _ := listing.ReadFile(path)
+		return text.Decode(content)
+	})
+	if len(files) == 0 {
+		return work, nil
+	}
+	if err := t.at(ctx, work); err != nil {
+		return "", err
+	}
+	if err := t.write(files); err != nil {
+		return "", err
+	}
+	keep := workspace.Keep{Parent: t.job.Git.Onto, Ref: t.ref()}
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		keep.Only = append(keep.Only, literal(path))
+	}
+	checkpoint, err := t.tree.Checkpoint(ctx, keep)
+	t.holds = checkpoint
+	return checkpoint, err
+}
+
+// commitRecords closes a run that wrote documents with a commit of muster's own records.
+func (t *try) commitRecords(ctx context.Context) error {
+	onto := t.job.Git.Onto
+	work, err := t.addRecords(ctx, onto)
+	if err != nil {
+		return err
+	}
+	t.job.Stage.Optional = true
+	if _, err := t.commitWork(ctx, onto, "", work); err != nil || len(t.outcome.Problems) == 0 {
+		return err
+	}
+	// No agent wrote these files, so none can be sent to mend them.
+	return fmt.Errorf("%s\nIf it is the message that is refused, give one: muster answer %s MESSAGE", strings.Join(t.outcome.Problems, "\n"), t.job.Run)
+}

@@ -1,0 +1,65 @@
+package step
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"muster/internal/core/run"
+)
+
+// maxTranscript bounds what one try may put on the disk.
+const maxTranscript = 16 << 20
+
+// Logs is the folder that holds a run's briefs and transcripts.
+type Logs string
+
+// Transcript is the path of what one try of a step did and printed.
+func (l Logs) Transcript(step string, try int) string { return l.path(step, try, "log") }
+
+// Brief is the path of what the agent of one try was told.
+func (l Logs) Brief(step string, try int) string { return l.path(step, try, "md") }
+
+func (l Logs) path(step string, try int, extension string) string {
+	return filepath.Join(string(l), fmt.Sprintf("%s.%d.%s", url.PathEscape(step), try, extension))
+}
+
+func (l Logs) create(job run.Job) (io.WriteCloser, error) {
+	file, err := os.OpenFile(l.Transcript(job.Step.ID, job.Try), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	return &bounded{File: file, room: maxTranscript}, err
+}
+
+// remember notes a conversation at once, so that it can go on even if muster is killed.
+func (l Logs) remember(job run.Job, conversation run.Conversation) {
+	if data, err := json.Marshal(conversation); err == nil {
+		_ = os.WriteFile(l.path(job.Step.ID, job.Try, "json"), data, 0o600)
+	}
+}
+
+func (l Logs) conversation(job run.Job) (conversation run.Conversation) {
+	if data, err := os.ReadFile(l.path(job.Step.ID, job.Try, "json")); err == nil {
+		_ = json.Unmarshal(data, &conversation)
+	}
+	return conversation
+}
+
+// bounded drops what does not fit, and says so once. It never fails a step.
+type bounded struct {
+	File *os.File
+	room int
+}
+
+func (b *bounded) Write(p []byte) (int, error) {
+	if b.room > 0 {
+		_, _ = b.File.Write(p[:min(len(p), b.room)])
+		if b.room -= len(p); b.room <= 0 {
+			_, _ = fmt.Fprintf(b.File, "\n[the transcript stops here, at %d MB]\n", maxTranscript>>20)
+		}
+	}
+	return len(p), nil
+}
+
+func (b *bounded) Close() error { return b.File.Close() }

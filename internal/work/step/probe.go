@@ -1,0 +1,150 @@
+package step
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"muster/internal/core/run"
+	"muster/internal/core/text"
+	"muster/internal/work/check"
+	"muster/internal/work/detect"
+)
+
+// probe finds out which of the changed files the checks read. It spoils
+// some in a clean room, so that they cannot parse, and sees whether a check minds.
+func (t *try) probe(ctx context.Context) error {
+	git, change := t.job.Git, t.job.Context.Change
+	t.outcome.Commit, t.changed = cmp.Or(git.Commit, git.Onto), change.Files
+	p, search := &prober{try: t, suites: t.suites(ctx, t.job.Context.Checks)}, check.NewSearch(change.Sources)
+	var suiteTime time.Duration
+	for _, c := range p.suites {
+		suiteTime += time.Duration(c.Seconds * float64(time.Second))
+	}
+	// The first probe is not cut short, since a check that reads nothing takes all of its time to show it.
+	began, probing := time.Now(), ctx
+	for first := true; len(search.Next()) > 0; first = false {
+		failed, err := p.probe(probing, search.Next())
+		if ctx.Err() == nil && (probing.Err() != nil || errors.Is(err, errUndecided)) {
+			break
+		}
+		if err != nil {
+			return err
+		}
+		search.Learn(failed)
+		if first {
+			var cancel context.CancelFunc
+			probing, cancel = context.WithDeadline(ctx, began.Add(check.ProbeTime(suiteTime, p.entering)))
+			defer cancel()
+		}
+	}
+	t.outcome = run.Outcome{Step: t.outcome.Step, Try: t.outcome.Try, Reach: new(search.Reach())}
+	return nil
+}
+
+// errUndecided says that the checks fail, or hang, for a reason that has nothing to do with the spoilt files.
+var errUndecided = errors.New("the probe shows nothing")
+
+type prober struct {
+	*try
+	suites []run.CheckResult
+	// entering is how long a room last took to get ready.
+	entering time.Duration
+	// sound is set once the checks have passed under the probe's conditions with no file spoilt.
+	sound bool
+}
+
+// probe returns the command that fails because the files are spoilt, if one does.
+func (p *prober) probe(ctx context.Context, files []string) (*check.Result, error) {
+	if len(p.suites) == 0 {
+		return nil, nil
+	}
+	fmt.Fprintln(p.log, "With text that cannot parse in:", text.List(files, 20))
+	failed, err := p.runWith(ctx, files)
+	switch {
+	case err != nil || failed == nil:
+		return nil, err
+	case failed.TimedOut:
+		return nil, errUndecided
+	case p.sound || failed.Blames(files):
+		return failed, nil
+	}
+	fmt.Fprintln(p.log, "That names none of them. With no file spoilt:")
+	if anyway, err := p.runWith(ctx, nil); err != nil || anyway != nil {
+		return nil, cmp.Or(err, errUndecided)
+	}
+	p.sound = true
+	return failed, nil
+}
+
+func (p *prober) runWith(ctx context.Context, spoilt []string) (*check.Result, error) {
+	began := time.Now()
+	setUp, err := p.enter(ctx, p.outcome.Commit, func(room *place) error { return spoil(ctx, room, spoilt) })
+	if p.entering = time.Since(began); err != nil {
+		return nil, err
+	}
+	// A set-up that compiles the files reads them as surely as a check.
+	if failure(setUp) != nil {
+		return &setUp[len(setUp)-1], nil
+	}
+	if err := p.silenceLinters(ctx); err != nil {
+		return nil, err
+	}
+	return p.firstNewFailure(ctx, p.suites)
+}
+
+func spoil(ctx context.Context, room *place, files []string) error {
+	for _, file := range files {
+		content, _ := readStart(filepath.Join(room.tree.Dir, file))
+		if err := os.WriteFile(filepath.Join(room.tree.Dir, file), check.Unparsable(content), 0o600); err != nil {
+			return err
+		}
+	}
+	// Or a check that only wants a clean tree would seem to read them.
+	return room.tree.Conceal(ctx, files)
+}
+
+//go:embed silent.py
+var silentModule []byte
+
+// silenceLinters makes the known linters pass, so that a script which lints and then tests gets as far as the tests.
+func (t *try) silenceLinters(ctx context.Context) error {
+	const pass = "#!/bin/sh\n"
+	untracked, err := t.room.tree.Untracked(ctx)
+	if err != nil {
+		return err
+	}
+	bin, err := os.MkdirTemp(t.room.tree.Tmp, "bin")
+	if err != nil {
+		return err
+	}
+	t.room.env = append(t.room.env, "PATH="+bin+string(filepath.ListSeparator)+getenv(t.room.env, "PATH"),
+		strings.TrimSuffix("PYTHONPATH="+bin+":"+getenv(t.room.env, "PYTHONPATH"), ":"))
+	// A link among the dependencies may lead out of the room.
+	room, err := os.OpenRoot(t.room.tree.Dir)
+	if err != nil {
+		return err
+	}
+	defer room.Close()
+	folders := slices.DeleteFunc(untracked, func(path string) bool { return !t.isDependencyFolder(&t.room, path) })
+	for _, linter := range detect.Linters {
+		err = errors.Join(err, os.WriteFile(filepath.Join(bin, linter), []byte(pass), 0o700), os.WriteFile(filepath.Join(bin, linter+".py"), silentModule, 0o600))
+		for _, folder := range folders {
+			for _, program := range []string{path.Join(folder, ".bin", linter), path.Join(folder, "bin", linter)} {
+				if room.Remove(program) == nil {
+					err = errors.Join(err, room.WriteFile(program, []byte(pass), fs.ModePerm))
+				}
+			}
+		}
+	}
+	return err
+}

@@ -1,0 +1,161 @@
+// Package step carries out one try of one step: it leases a worktree, does the
+// job there, and reports how that went. What follows is for package run to say.
+package step
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"muster/internal/core/brief"
+	"muster/internal/core/plan"
+	"muster/internal/core/result"
+	"muster/internal/core/run"
+	"muster/internal/core/text"
+	"muster/internal/work/deps"
+	"muster/internal/work/environ"
+	"muster/internal/work/workspace"
+)
+
+// Executor carries out the steps of one run, any number at once.
+type Executor struct {
+	Repo *workspace.Repo
+	Pool *workspace.Pool
+	// Installed keeps the repository's dependencies between runs.
+	Installed deps.Store
+	// Env is the person's environment.
+	Env []string
+	// Hold is the run's lock, which children keep until they have ended. It may be nil.
+	Hold   *os.File
+	Logs   Logs
+	Memory func() (brief.Memory, error)
+
+	readSubjects sync.Once
+	subjects     []string
+	readCheckout sync.Mutex
+	environ      *environ.Checkout
+	roomPrepared atomic.Bool
+	// baselines holds what the checks do on the base.
+	baselines sync.Map
+}
+
+// try is one job while it is being carried out.
+type try struct {
+	*Executor
+	job     run.Job
+	outcome run.Outcome
+	log     io.Writer
+	masker  *text.Masker
+
+	// listings holds the files of the commits that the try has looked at.
+	listings *sync.Map
+
+	// place is the worktree that agents, hooks and the person's own steps work in, once the try has one.
+	place
+	// holds is the commit that the worktree is at, and prepared whether it is set up for that.
+	holds    string
+	prepared bool
+
+	// room is the clean room that the try leased last, and emptyRoomAt its commit until set-up begins there.
+	room        place
+	emptyRoomAt string
+	// holdsPass is set while all checks have run there, on the outcome's commit. With restoring, each sees the commit's own files.
+	holdsPass, restoring bool
+	// passed is a room that is set aside for the final checks.
+	passed        place
+	preparing     sync.WaitGroup
+	stopPreparing context.CancelFunc
+
+	// changed are the files that commands are told of.
+	changed []string
+}
+
+// Do carries out a job. When ctx ends, the job is interrupted, and what it had done is kept.
+func (x *Executor) Do(ctx context.Context, job run.Job) run.Outcome {
+	t := &try{Executor: x, job: job, outcome: run.Outcome{Step: job.Step.ID, Try: job.Try}, masker: text.NewMasker(x.Env), listings: &sync.Map{}}
+	log, err := x.Logs.create(job)
+	if err == nil {
+		t.log = log
+		err = errors.Join(t.do(ctx), log.Close())
+	}
+	t.release()
+	t.room.release()
+	t.passed.release()
+	t.awaitRoom()
+	if err != nil && job.Step.Role == "" {
+		// muster's own steps start over, so half of one is worth nothing.
+		t.outcome = run.Outcome{Step: job.Step.ID, Try: job.Try}
+	}
+	switch {
+	case err != nil && ctx.Err() != nil:
+		t.outcome.Interrupted, t.outcome.Fault = true, nil
+	case err != nil:
+		_, environment := errors.AsType[environmentError](err)
+		t.outcome.Fault = &run.Fault{Class: run.Blocked, Message: err.Error(), Environment: environment}
+	}
+	return t.masked()
+}
+
+func (t *try) do(ctx context.Context) error {
+	switch step := t.job.Step; {
+	case step.Role != "":
+		return t.callAgent(ctx)
+	case step.Kind == result.Command:
+		return t.command(ctx)
+	case step.Part == plan.PartProbe:
+		return t.probe(ctx)
+	case step.Part == plan.PartFinal:
+		return t.finalChecks(ctx)
+	case step.Part == plan.PartCheck && t.job.Stage.Document != "":
+		return t.checkDocument(ctx)
+	case step.Part == plan.PartCheck:
+		return t.checkCode(ctx)
+	case step.Part == plan.PartSync:
+		return t.sync(ctx)
+	case step.Part == plan.PartMerge:
+		return t.merge(ctx)
+	}
+	return t.commitRecords(ctx)
+}
+
+// masked returns the outcome with no key from the environment in it.
+func (t *try) masked() run.Outcome {
+	data, err := json.Marshal(t.outcome)
+	if err != nil {
+		return t.outcome
+	}
+	var outcome run.Outcome
+	if masked := t.masker.Mask(string(data)); masked == string(data) || json.Unmarshal([]byte(masked), &outcome) != nil {
+		return t.outcome
+	}
+	return outcome
+}
+
+// Recover returns what a job left behind when its process died: its edits, and its conversation.
+func (x *Executor) Recover(ctx context.Context, job run.Job) (run.Outcome, error) {
+	outcome := run.Outcome{Step: job.Step.ID, Try: job.Try, Interrupted: true, Conversation: x.Logs.conversation(job)}
+	err := x.Pool.Salvage(ctx)
+	if err == nil && job.Step.Kind.Writes() {
+		outcome.Work, err = x.Repo.Ref(ctx, workspace.Ref(job.Run, job.Step.ID, job.Try))
+	}
+	return outcome, err
+}
+
+// Tidy removes the run's worktrees.
+func (x *Executor) Tidy(ctx context.Context) error { return x.Pool.Remove(ctx) }
+
+// ref is where this try's work is kept.
+func (t *try) ref() string { return workspace.Ref(t.job.Run, t.job.Step.ID, t.job.Try) }
+
+func (t *try) problem(text string) { t.outcome.Problems = append(t.outcome.Problems, text) }
+
+func (t *try) notice(text string) {
+	if !slices.Contains(t.outcome.Notices, text) {
+		t.outcome.Notices = append(t.outcome.Notices, text)
+	}
+}

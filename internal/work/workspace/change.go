@@ -1,0 +1,181 @@
+package workspace
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"muster/internal/core/run"
+	"muster/internal/core/triage"
+)
+
+// Diff describes how two commits differ. A renamed file is among Files under both its names.
+type Diff struct {
+	run.Change
+	// Markers are the files that gained conflict markers from a merge.
+	Markers []string
+	// Tests are the test files that were added or changed.
+	Tests []string
+}
+
+// diffArgs uses plumbing, which the user's settings for `git diff` do not reach.
+func diffArgs(from, to string, options ...string) []string {
+	return slices.Concat([]string{"diff-tree", "-r", "--find-renames", "--ignore-submodules=none"}, options, []string{"--end-of-options", from, to, "--"})
+}
+
+// Diff writes the patch from one commit to another, or with stat its summary.
+func (r *Repo) Diff(ctx context.Context, w io.Writer, from, to string, stat bool) error {
+	format := "--patch"
+	if stat {
+		format = "--stat"
+	}
+	return r.git.setting("core.quotePath=false").into(w).run(ctx, diffArgs(from, to, format)...)
+}
+
+// Change describes how to differs from from. Its memory does not grow with the size of the files.
+func (r *Repo) Change(ctx context.Context, from, to string) (Diff, error) {
+	var read patch
+	err := r.git.stream(ctx, diffArgs(from, to, "-z", "--raw", "--patch", "--unified=0"), func(in *bufio.Reader) (err error) {
+		read, err = readDiff(in)
+		return err
+	})
+	if err != nil {
+		return read.Diff, err
+	}
+	bulky, err := r.bulky(ctx, read.binaries)
+	if err != nil {
+		return read.Diff, err
+	}
+	read.Bulky = append(read.Bulky, bulky...)
+	read.Markers, err = r.leftByMerges(ctx, read.markers)
+	return read.Diff, err
+}
+
+// patch is a Diff, and what the repository must be asked about to finish it.
+type patch struct {
+	Diff
+	binaries []changedFile
+	markers  []marker
+}
+
+// changedFile is one file of a diff. The paths differ if it was renamed.
+type changedFile struct {
+	status   byte
+	old, new string
+	// id is the new content's.
+	id string
+}
+
+// readDiff reads a list of files, an empty field, and then the files' patches in the same order.
+func readDiff(r io.Reader) (patch, error) {
+	in := bufio.NewReaderSize(r, 64<<10)
+	files, err := readChangedFiles(in)
+	if err != nil {
+		return patch{}, fmt.Errorf("read git's list of changed files: %w", err)
+	}
+	var diff patch
+	var patches []changedFile
+	for _, file := range files {
+		diff.Files = append(diff.Files, file.old, file.new)
+		if file.status != 'D' && triage.IsTest(file.new) {
+			diff.Tests = append(diff.Tests, file.new)
+		}
+		if patches = append(patches, file); file.status == 'T' {
+			// A file that became a link, or the reverse, has a patch for each.
+			patches = append(patches, file)
+		}
+	}
+	slices.Sort(diff.Files)
+	diff.Files = slices.Compact(diff.Files)
+
+	var watch testWatch
+	var file changedFile
+	inHunk := false
+	gained := map[string]int64{}
+	err = eachLine(in, func(line []byte, length int64) {
+		switch {
+		case bytes.HasPrefix(line, []byte("diff --git ")) && len(patches) > 0:
+			file, patches, inHunk = patches[0], patches[1:], false
+			watch.open(file)
+		case !inHunk:
+			inHunk = bytes.HasPrefix(line, []byte("@@"))
+			if bytes.HasPrefix(line, []byte("Binary files ")) && !bytes.HasSuffix(line, []byte(" /dev/null differ")) {
+				diff.binaries = append(diff.binaries, file)
+			}
+		case bytes.HasPrefix(line, []byte("+")):
+			diff.Added++
+			watch.line(line[1:], +1)
+			gained[file.new] += length
+			if commit := markedCommit(line[1:]); commit != "" {
+				diff.markers = append(diff.markers, marker{file.new, commit})
+			}
+		case bytes.HasPrefix(line, []byte("-")):
+			diff.Removed++
+			watch.line(line[1:], -1)
+			gained[file.new] -= length
+		}
+	})
+	for _, file := range diff.Files {
+		if gained[file] >= large {
+			diff.Bulky = append(diff.Bulky, megabytes(file, gained[file]))
+		}
+	}
+	diff.Weakened = watch.findings()
+	return diff, err
+}
+
+func readChangedFiles(in *bufio.Reader) ([]changedFile, error) {
+	var err error
+	field := func() (text string) {
+		text, err = in.ReadString(0)
+		return strings.TrimSuffix(text, "\x00")
+	}
+	var files []changedFile
+	// :MODE MODE ID ID STATUS, then one path, or two for a rename.
+	for about := field(); about != ""; about = field() {
+		parts := strings.Fields(about)
+		if len(parts) != 5 {
+			return nil, fmt.Errorf("%q does not describe a file", about)
+		}
+		file := changedFile{status: parts[4][0], id: parts[3], old: field()}
+		if file.new = file.old; file.status == 'R' {
+			file.new = field()
+		}
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, file)
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return files, err
+}
+
+// eachLine hands on each line, or as much of its start as the reader's buffer holds, and its whole length.
+func eachLine(in *bufio.Reader, take func(line []byte, length int64)) error {
+	for {
+		line, more, err := in.ReadLine()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		length := int64(len(line))
+		if more {
+			line = slices.Clone(line)
+		}
+		for more && err == nil {
+			var rest []byte
+			rest, more, err = in.ReadLine()
+			length += int64(len(rest))
+		}
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		take(line, length)
+	}
+}

@@ -1,0 +1,253 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"muster/internal/core/fail"
+	"muster/internal/work/proc"
+)
+
+// Committing describes a commit for the run's branch.
+type Committing struct {
+	// The commit holds Work's tree. Onto is its parent, and Also a second one.
+	Onto, Also, Work string
+	Message          string
+	// Branch is what hooks see as checked out.
+	Branch string
+	// Ref is a private ref that gets the commit, or "" for none.
+	Ref string
+	// Env is the hooks' whole environment, or nil for muster's own.
+	Env     []string
+	Hold    *os.File
+	Timeout time.Duration
+}
+
+// HookError is the refusal of one of the user's hooks.
+type HookError struct{ Output string }
+
+func (e *HookError) Error() string { return "a git hook refused the commit:\n" + e.Output }
+
+// SigningError is a commit that git cannot put the user's name or signature to. Only the user can mend that.
+type SigningError struct{ Output, Fix string }
+
+func (e *SigningError) Error() string {
+	return fmt.Sprintf("git cannot commit in your name:\n%s\n%s", e.Output, e.Fix)
+}
+
+// Commit commits under the user's identity, hooks and signing, and leaves the worktree at that commit.
+// Hooks may have changed its files and message. After an error, Work is as it was.
+func (w *Worktree) Commit(ctx context.Context, c Committing) (string, error) {
+	message, err := cleanMessage(c.Message)
+	if err != nil {
+		return "", err
+	}
+	hooked, err := w.repo.hasHook(ctx, "pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")
+	if err != nil {
+		return "", err
+	}
+	w.state.Branch = cmp.Or(c.Branch, w.state.Branch)
+	if c.Message = message; hooked {
+		commit, err := w.commitWithHooks(ctx, c)
+		if err == nil && c.Ref != "" {
+			err = w.repo.SetRef(ctx, c.Ref, commit)
+		}
+		return commit, err
+	}
+	tree, err := w.repo.Tree(ctx, c.Work)
+	if err != nil {
+		return "", err
+	}
+	commit, err := w.repo.commitAsUser(ctx, tree, message, c.Timeout, c.Onto, c.Also)
+	if err != nil {
+		return "", err
+	}
+	if w.state.Commit != c.Work || !isFolder(w.privateDir()) {
+		if err := w.Switch(ctx, commit); err != nil {
+			return "", err
+		}
+	}
+	var refs []update
+	if c.Ref != "" {
+		if err := mustBePrivate(c.Ref); err != nil {
+			return "", err
+		}
+		refs = append(refs, update{name: c.Ref, to: commit})
+	}
+	if err := w.moveHead(ctx, commit, refs...); err != nil {
+		return "", err
+	}
+	w.state.Commit = commit
+	return commit, w.save()
+}
+
+func cleanMessage(message string) (string, error) {
+	message = strings.TrimSpace(strings.NewReplacer("\x00", "", "\r\n", "\n").Replace(message))
+	if message == "" {
+		return "", fail.Invalid("a commit needs a message")
+	}
+	return message, nil
+}
+
+func (r *Repo) hasHook(ctx context.Context, names ...string) (bool, error) {
+	config, err := r.settings(ctx)
+	for key, event := range config {
+		// Newer gits also take hooks from the configuration, where only a hook's last event is seen here.
+		if strings.HasPrefix(key, "hook.") && strings.HasSuffix(key, ".event") && event != "" {
+			return true, nil
+		}
+	}
+	return slices.ContainsFunc(names, func(name string) bool {
+		info, err := os.Stat(filepath.Join(r.hooksDir, name))
+		return err == nil && info.Mode()&0o111 != 0
+	}), err
+}
+
+func (r *Repo) signs(ctx context.Context) bool {
+	config, _ := r.settings(ctx)
+	return !slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(config["commit.gpgsign"]))
+}
+
+// commitAsUser commits with no hooks.
+func (r *Repo) commitAsUser(ctx context.Context, tree, message string, timeout time.Duration, parents ...string) (string, error) {
+	signing, bounded := "--no-gpg-sign", ctx
+	if r.signs(ctx) {
+		var cancel context.CancelFunc
+		bounded, cancel = context.WithTimeout(ctx, cmp.Or(timeout, 10*time.Minute))
+		defer cancel()
+		signing = "--gpg-sign"
+	}
+	commit, err := r.commitTree(bounded, r.git, tree, message, signing, parents...)
+	if err != nil && ctx.Err() == nil {
+		err = r.explain(ctx, cmp.Or(said(err), err.Error()))
+	}
+	return commit, err
+}
+
+// explain says why git, and not a hook, could not commit.
+func (r *Repo) explain(ctx context.Context, output string) error {
+	for _, role := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
+		if exitCode(r.git.run(ctx, "var", role)) != 0 {
+			return &SigningError{Output: "it does not know who you are",
+				Fix: `tell it with: git config --global user.name "Your Name" && git config --global user.email you@example.com`}
+		}
+	}
+	if r.signs(ctx) {
+		return &SigningError{Output: output,
+			Fix: "unlock or set up your signing key, or stop signing in this repository with: git config commit.gpgSign false"}
+	}
+	return fmt.Errorf("git cannot commit: %s", output)
+}
+
+func (w *Worktree) commitWithHooks(ctx context.Context, c Committing) (string, error) {
+	if err := w.Switch(ctx, c.Work); err != nil {
+		return "", err
+	}
+	// What hooks do to the files is not an author's work.
+	keep := w.state.Salvage
+	w.state.Salvage = nil
+	commit, err := w.runCommit(ctx, c)
+	if _, refused := errors.AsType[*HookError](err); refused {
+		// A formatter mends the files and refuses; a person would add them and commit again.
+		if found, _ := takeSurvey(ctx, w.git()); slices.ContainsFunc(found.changed, func(file string) bool { return !w.untouched(file) }) {
+			if err = errors.Join(stage(ctx, w.git(), found.changed), w.publishIndex()); err == nil {
+				commit, err = w.runCommit(ctx, c)
+			}
+		}
+	}
+	w.state.Commit = ""
+	restored := w.reset(ctx, cmp.Or(commit, c.Work), false)
+	if restored == nil {
+		w.state.Salvage = keep
+	}
+	return commit, cmp.Or(err, restored, w.save())
+}
+
+func (w *Worktree) runCommit(ctx context.Context, c Committing) (string, error) {
+	w.state.Commit = ""
+	message := filepath.Join(w.slot, "message")
+	err := errors.Join(w.save(), w.setHead(c.Onto), os.WriteFile(message, []byte(c.Message+"\n"), 0o600))
+	if err == nil && c.Also != "" {
+		err = writeFiles(w.privateDir(), map[string]string{"MERGE_HEAD": c.Also + "\n", "MERGE_MODE": "no-ff"})
+	}
+	if err != nil {
+		return "", err
+	}
+	exit, err := w.repo.supervised(ctx, w.Dir, c, "-c", w.repo.lfsStore(ctx), "commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file="+message)
+	switch output := strings.TrimSpace(exit.Tail); {
+	case err != nil:
+		return "", err
+	case exit.TimedOut:
+		return "", &HookError{Output: fmt.Sprintf("%s\n(stopped after %v)", output, c.Timeout)}
+	case exit.Code == 1:
+		return "", &HookError{Output: output}
+	case exit.Code != 0:
+		return "", w.repo.explain(ctx, output)
+	}
+	return w.takeHead(ctx, c.Onto, c.Also)
+}
+
+// takeHead brings the private repository's HEAD, which grew from the known commits, into the user's.
+func (w *Worktree) takeHead(ctx context.Context, known ...string) (string, error) {
+	commit, err := w.private().line(ctx, "rev-parse", "--verify", "HEAD")
+	if err == nil {
+		err = w.bringOver(ctx, commit, known...)
+	}
+	if err != nil {
+		return "", err
+	}
+	return commit, nil
+}
+
+// supervised runs a git command that runs hooks: always the checkout's, never an agent's edits of them.
+func (r *Repo) supervised(ctx context.Context, dir string, c Committing, args ...string) (proc.Exit, error) {
+	env := r.git.env
+	if c.Env != nil {
+		env = Env(c.Env)
+	}
+	return proc.Run(ctx, proc.Spec{
+		Args: slices.Concat([]string{"git", "-c", "core.hooksPath=" + r.hooksDir}, housekeeping, args),
+		Dir:  dir, Env: env, Hold: c.Hold, Timeout: c.Timeout,
+	})
+}
+
+// Rebase replays the commits from base to head on onto, under the user's identity and signing, and leaves
+// the worktree at the result. If they conflict, it returns no commit, and leaves the worktree at head.
+func (w *Worktree) Rebase(ctx context.Context, base, head, onto string) (commit string, clean bool, err error) {
+	if err := w.Switch(ctx, head); err != nil {
+		return "", false, err
+	}
+	keep := w.state.Salvage
+	w.state.Commit, w.state.Salvage = "", nil
+	if err := w.save(); err != nil {
+		return "", false, err
+	}
+	// What the post-checkout hook did to the files would stop a rebase.
+	if len(w.state.Planted) > 0 {
+		if err := w.checkOut(ctx, head); err != nil {
+			return "", false, err
+		}
+	}
+	g := w.private()
+	err = g.setting(w.repo.lfsStore(ctx), "rerere.enabled=false", "commit.cleanup=verbatim", "notes.rewrite.rebase=false", "rebase.rebaseMerges=false").
+		run(ctx, "rebase", "--quiet", "--merge", "--no-update-refs", "--no-autosquash", "--no-autostash", "--no-fork-point", "--onto", onto, base)
+	if err == nil {
+		commit, err = w.takeHead(ctx, onto)
+	} else if found, unknown := takeSurvey(ctx, g); unknown == nil && found.conflicts {
+		err = nil
+	} else if exitCode(err) != 0 {
+		err = w.repo.explain(ctx, said(err))
+	}
+	if err := cmp.Or(err, w.reset(ctx, cmp.Or(commit, head), false)); err != nil {
+		return "", false, err
+	}
+	w.state.Salvage = keep
+	return commit, commit != "", w.save()
+}
