@@ -18,6 +18,7 @@ import (
 	"muster/internal/core/fail"
 	"muster/internal/core/run"
 	"muster/internal/core/settings"
+	"muster/internal/core/text"
 	"muster/internal/engine"
 	"muster/internal/engine/local"
 	"muster/internal/engine/team"
@@ -96,6 +97,9 @@ func (a *App) Getenv(name string) string {
 	}
 	return ""
 }
+
+// Masker hides the keys in the person's environment.
+func (a *App) Masker() *text.Masker { return text.NewMasker(a.Env) }
 
 // reading returns the session, or store.ErrNoStore where no run was ever started.
 func (a *App) reading(ctx context.Context) (*session, error) { return a.open(ctx, store.OpenExisting) }

@@ -15,6 +15,7 @@ import (
 
 // Reply settles an ask.
 func (a *App) Reply(ctx context.Context, id string, reply run.Reply) error {
+	reply.Text = a.Masker().Mask(reply.Text)
 	err := a.change(ctx, id, func(_ handle, state *run.State) ([]run.Event, error) { return state.Reply(reply) }, a.adoptEdits(ctx), a.adoptCommits(ctx))
 	if err != nil || !reply.Known {
 		return err
@@ -28,7 +29,7 @@ func (a *App) Reply(ctx context.Context, id string, reply run.Reply) error {
 
 // Tell steers the run's authors: they are interrupted, and go on with the words.
 func (a *App) Tell(ctx context.Context, id, words string) error {
-	return a.change(ctx, id, func(_ handle, state *run.State) ([]run.Event, error) { return state.Tell(words) })
+	return a.change(ctx, id, func(_ handle, state *run.State) ([]run.Event, error) { return state.Tell(a.Masker().Mask(words)) })
 }
 
 // Resume takes in what the person did by hand and the flags they gave, and tries faulted steps again.
@@ -89,7 +90,9 @@ func (a *App) idle(ctx context.Context, id string) error {
 
 // Revise asks a finished run for more, on the same branch. Material is quoted to its agents.
 func (a *App) Revise(ctx context.Context, id, feedback, material string) error {
-	return a.reopen(ctx, id, func(_ handle, state *run.State) ([]run.Event, error) { return state.Revise(feedback, material) })
+	return a.reopen(ctx, id, func(_ handle, state *run.State) ([]run.Event, error) {
+		return state.Revise(a.Masker().Mask(feedback), material)
+	})
 }
 
 // Sync brings what the base has gained into a finished run's branch. It reports false if that is nothing.

@@ -1,7 +1,10 @@
 package text
 
 import (
+	"cmp"
+	"html"
 	"io"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -32,13 +35,23 @@ func NewMasker(env []string) *Masker {
 		}
 		// Line by line, so that a private key is also found indented or escaped.
 		for line := range strings.Lines(value) {
-			if line = strings.TrimSpace(line); len(line) >= shortestSecret && !slices.Contains(commonplace, line) && !slices.Contains(secrets, line) {
-				secrets = append(secrets, line)
+			if line = strings.TrimSpace(line); len(line) >= shortestSecret && !slices.Contains(commonplace, line) {
+				secrets = append(secrets, spellings(line)...)
 			}
 		}
 	}
-	slices.SortStableFunc(secrets, func(a, b string) int { return len(b) - len(a) })
-	return &Masker{secrets}
+	slices.SortFunc(secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	return &Masker{slices.Compact(secrets)}
+}
+
+// spellings returns a secret as programs print it: bare, in JSON, in JSON inside JSON, in a URL, in HTML and in a shell's quotes.
+func spellings(secret string) []string {
+	inJSON := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace
+	inGoJSON := strings.NewReplacer("&", `\u0026`, "<", `\u003c`, ">", `\u003e`).Replace(inJSON(secret))
+	return []string{
+		secret, inJSON(secret), inGoJSON, inJSON(inJSON(secret)), inJSON(inGoJSON),
+		url.QueryEscape(secret), html.EscapeString(secret), strings.ReplaceAll(secret, "'", `'\''`),
+	}
 }
 
 func namesSecret(name string) bool {

@@ -1,8 +1,12 @@
 package text
 
 import (
+	"encoding/json"
+	"html"
 	"math/rand/v2"
+	"net/url"
 	"os/exec"
+	"strconv"
 	"strings"
 	"testing"
 	"unicode"
@@ -105,6 +109,23 @@ func TestWriterHoldsBackOnlyWhatCouldBeAKey(t *testing.T) {
 	_, err := NewMasker([]string{"API_KEY=sk-made-up"}).Writer(&out).Write([]byte("working\nsk-ma"))
 	if err != nil || out.String() != "working\n" {
 		t.Errorf("got %q, %v", out.String(), err)
+	}
+}
+
+func TestSecretsAreMaskedHoweverTheyAreEscaped(t *testing.T) {
+	const secret, tail = `a&b<c>d"e\f'g zq4711`, "zq4711"
+	masker := NewMasker([]string{"DB_PASSWORD=" + secret})
+	once, _ := json.Marshal(secret)
+	twice, _ := json.Marshal(string(once))
+	for _, printed := range []string{secret, string(once), string(twice), strconv.Quote(secret), url.QueryEscape(secret), html.EscapeString(secret), ShellQuote(secret)} {
+		if got := masker.Mask(printed); strings.Contains(got, tail) {
+			t.Errorf("%s shows as %s", printed, got)
+		}
+	}
+	type nested struct{ Words map[string][]*string }
+	shown := nested{map[string][]*string{"said": {new("use " + secret)}}}
+	if got := *Masked(masker, shown).Words["said"][0]; got != "use ***" || !strings.Contains(*shown.Words["said"][0], tail) {
+		t.Errorf("the copy says %q, and the original %q", got, *shown.Words["said"][0])
 	}
 }
 

@@ -229,7 +229,7 @@ func (c *console) reportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			whole := report.Of(state, owned).Masked(text.NewMasker(c.env))
+			whole := text.Masked(a.Masker(), report.Of(state, owned))
 			if c.json {
 				return c.printJSON(whole)
 			}

@@ -8,6 +8,7 @@ import (
 	"muster/internal/app"
 	"muster/internal/core/fail"
 	"muster/internal/core/run"
+	"muster/internal/core/text"
 )
 
 // Results are bounded, because a model pays for every byte and clients drop what is too long.
@@ -46,10 +47,10 @@ type textResult struct {
 	Rest string `json:"rest,omitempty" jsonschema:"if the text was cut, the command that prints all of it"`
 }
 
-func (c *call) textOf(id, command, text string, more bool) textResult {
-	text = app.Masked(c.App, text)
-	result := textResult{ID: id, Text: clip(text, maxText)}
-	if more || len(text) > maxText {
+func (c *call) textOf(id, command, content string, more bool) textResult {
+	content = text.Masked(c.App.Masker(), content)
+	result := textResult{ID: id, Text: clip(content, maxText)}
+	if more || len(content) > maxText {
 		result.Rest = "muster " + command + " " + id
 	}
 	return result
@@ -58,7 +59,7 @@ func (c *call) textOf(id, command, text string, more bool) textResult {
 // result bounds a run, and masks it first, as a key that is cut is not recognised.
 // It takes an error too, to wrap the call that returns both.
 func (c *call) result(view run.View, err error) (runResult, error) {
-	r := runResult{View: app.Masked(c.App, view), Notices: c.notices}
+	r := runResult{View: text.Masked(c.App.Masker(), view), Notices: c.notices}
 	r.Answer, r.Unverified = clip(r.Answer, maxAnswer), clip(r.Unverified, maxMessage)
 	r.Reasons, r.Next, r.Error = clipAll(r.Reasons), clipAll(r.Next), clipError(r.Error, maxMessage)
 	r.Unchecked, r.Undecided, r.NotRun = clipAll(r.Unchecked), clipAll(r.Undecided), clipAll(r.NotRun)

@@ -8,6 +8,7 @@ import (
 
 	"muster/internal/app"
 	"muster/internal/core/run"
+	"muster/internal/core/text"
 	"muster/internal/store"
 	"muster/internal/view/report"
 )
@@ -163,7 +164,7 @@ func readReport(ctx context.Context, c *call, in which) (textResult, error) {
 	if err != nil {
 		return textResult{}, err
 	}
-	return c.textOf(id, "report", app.Masked(c.App, report.Of(state, owned)).Markdown(), false), nil
+	return c.textOf(id, "report", text.Masked(c.App.Masker(), report.Of(state, owned)).Markdown(), false), nil
 }
 
 func readDiff(ctx context.Context, c *call, in which) (textResult, error) {

@@ -2,7 +2,6 @@
 package report
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 	"unicode"
@@ -11,7 +10,6 @@ import (
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 	"muster/internal/core/run"
-	"muster/internal/core/text"
 	"muster/internal/core/triage"
 )
 
@@ -90,16 +88,6 @@ func Of(state *run.State, owned bool) Report {
 		r.Gaps = add(r.Gaps, gap.Text)
 	}
 	r.trace(state)
-	return r
-}
-
-// Masked returns the report without the masker's keys, which the person's own words may hold.
-func (r Report) Masked(masker *text.Masker) Report {
-	data, _ := json.Marshal(r)
-	var masked Report
-	if hidden := masker.Mask(string(data)); hidden != string(data) && json.Unmarshal([]byte(hidden), &masked) == nil {
-		return masked
-	}
 	return r
 }
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"muster/internal/app"
+	"muster/internal/core/text"
 	"muster/internal/view/report"
 )
 
@@ -58,7 +58,7 @@ func (s *Server) diff(r *http.Request, of subject) (any, error) {
 		Files     []*diffFile
 		Elsewhere []report.Finding
 		Cut       bool
-	}{Files: parseDiff(app.Masked(s.app, string(patch.kept))), Cut: patch.cut}
+	}{Files: parseDiff(text.Masked(s.app.Masker(), string(patch.kept))), Cut: patch.cut}
 	byPath, room := map[string]*diffFile{}, maxHighlight
 	for _, file := range body.Files {
 		byPath[file.Path] = file

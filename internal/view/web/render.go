@@ -12,7 +12,6 @@ import (
 	"sync"
 	"time"
 
-	"muster/internal/app"
 	"muster/internal/core/fail"
 	"muster/internal/core/run"
 	"muster/internal/core/text"
@@ -53,7 +52,7 @@ func (s *Server) render(w http.ResponseWriter, r *http.Request, status int, p pa
 	}
 	// The answer to a form gives back what the person typed, which they may send again.
 	if r.Method != http.MethodPost {
-		p.Title, p.Run, p.Body = app.Masked(s.app, p.Title), app.Masked(s.app, p.Run), app.Masked(s.app, p.Body)
+		p.Title, p.Run, p.Body = text.Masked(s.app.Masker(), p.Title), text.Masked(s.app.Masker(), p.Run), text.Masked(s.app.Masker(), p.Body)
 	}
 	var out bytes.Buffer
 	if err := templates().ExecuteTemplate(&out, p.Name, p); err != nil {
@@ -67,7 +66,7 @@ func (s *Server) render(w http.ResponseWriter, r *http.Request, status int, p pa
 
 // problem shows what went wrong, and gives back what the person wrote.
 func (s *Server) problem(w http.ResponseWriter, r *http.Request, err error) {
-	body := struct{ Message, Wrote, Back string }{app.Masked(s.app, err.Error()), r.PostForm.Get("text"), "/"}
+	body := struct{ Message, Wrote, Back string }{text.Masked(s.app.Masker(), err.Error()), r.PostForm.Get("text"), "/"}
 	if id := r.PathValue("run"); id != "" && r.Method == http.MethodPost {
 		body.Back = runURL(id)
 	}

@@ -4,7 +4,6 @@ package step
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"os"
@@ -98,7 +97,7 @@ func (x *Executor) Do(ctx context.Context, job run.Job) run.Outcome {
 		_, environment := errors.AsType[environmentError](err)
 		t.outcome.Fault = &run.Fault{Class: run.Blocked, Message: err.Error(), Environment: environment}
 	}
-	return t.masked()
+	return text.Masked(t.masker, t.outcome)
 }
 
 func (t *try) do(ctx context.Context) error {
@@ -121,19 +120,6 @@ func (t *try) do(ctx context.Context) error {
 		return t.merge(ctx)
 	}
 	return t.commitRecords(ctx)
-}
-
-// masked returns the outcome with no key from the environment in it.
-func (t *try) masked() run.Outcome {
-	data, err := json.Marshal(t.outcome)
-	if err != nil {
-		return t.outcome
-	}
-	var outcome run.Outcome
-	if masked := t.masker.Mask(string(data)); masked == string(data) || json.Unmarshal([]byte(masked), &outcome) != nil {
-		return t.outcome
-	}
-	return outcome
 }
 
 // Recover returns what a job left behind when its process died: its edits, and its conversation.

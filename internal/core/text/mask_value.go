@@ -1,20 +1,18 @@
-package app
+package text
 
-import (
-	"reflect"
+import "reflect"
 
-	"muster/internal/core/text"
-)
-
-// Masked returns a copy of what a view is about to show, with the environment's keys hidden in every exported string.
-// It comes before any markup or escaping, after which a key is no longer recognised.
-func Masked[T any](a *App, shown T) T {
-	mask(text.NewMasker(a.Env), reflect.ValueOf(&shown).Elem())
-	return shown
+// Masked returns a copy of a value, with the secrets hidden in every exported string.
+// It must come before any encoding or markup, which would disguise them.
+func Masked[T any](masker *Masker, value T) T {
+	if masker != nil && len(masker.secrets) > 0 {
+		mask(masker, reflect.ValueOf(&value).Elem())
+	}
+	return value
 }
 
 // mask changes v, and copies whatever v shares. Named kinds of string, such as a status, are muster's own words.
-func mask(masker *text.Masker, v reflect.Value) {
+func mask(masker *Masker, v reflect.Value) {
 	if !v.CanSet() && v.Kind() != reflect.Struct || v.IsZero() {
 		return
 	}
