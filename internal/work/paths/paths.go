@@ -1,0 +1,35 @@
+// Package paths answers small questions about paths on this machine.
+package paths
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Within reports whether path is folder or lies below it. Both must be clean.
+func Within(path, folder string) bool { return path == folder || Below(path, folder) }
+
+// Below reports whether path lies below folder, and is not folder itself. Both must be clean.
+func Below(path, folder string) bool { return strings.HasPrefix(path, folder+"/") }
+
+// Exists reports whether anything is at path, even a link that leads nowhere.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// IsFolder reports whether path is a folder, and not a link to one.
+func IsFolder(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
+}
+
+// Real makes path absolute, and resolves the links in as much of it as exists.
+func Real(path string) string {
+	path, _ = filepath.Abs(path)
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return filepath.Join(Real(filepath.Dir(path)), filepath.Base(path))
+}
