@@ -34,6 +34,11 @@ func (s *State) hear(stage *Stage, step *Step) []Event {
 			return e.at > step.beganAt && sameWords(e.Asked, question.Text) && !sameWords(e.Reply, question.Default)
 		})
 	}
+	asks, assumed := s.sortQuestions(stage, step)
+	// The step is taken in again once these are answered, and then asks the rest.
+	if len(asks) > maxQuestions {
+		return s.asks(asks[:maxQuestions]...)
+	}
 	if s.Assessment.Level != triage.Trivial {
 		hearing.Lessons = s.newLessons(step)
 	}
@@ -48,7 +53,6 @@ func (s *State) hear(stage *Stage, step *Step) []Event {
 		events = append(events, Event{Decided: &decision})
 	}
 
-	asks, assumed := s.sortQuestions(stage, step)
 	hearing.Assumed = assumed
 	for _, decision := range s.newDecisions(stage, step, assumed) {
 		if decision.Strategic && s.Assessment.Autonomy != triage.Auto {
@@ -78,7 +82,7 @@ func (s *State) sortQuestions(stage *Stage, step *Step) (asks []Ask, assumed []E
 	questions = slices.Concat(
 		filter(questions, func(q result.Question) bool { return q.Blocking }),
 		filter(questions, func(q result.Question) bool { return !q.Blocking }))
-	spent := count(stage.Steps, func(earlier *Step) bool { return earlier.questioned && earlier.Role == step.Role }) >= maxQuestionRounds
+	spent := count(stage.Steps, func(earlier *Step) bool { return earlier.questioned && earlier.Role == step.Role && earlier != step }) >= maxQuestionRounds
 	// An ideator's questions are part of what it says in its turn.
 	if step.Kind == result.Dialogue {
 		return nil, nil
@@ -90,10 +94,9 @@ func (s *State) sortQuestions(stage *Stage, step *Step) (asks []Ask, assumed []E
 			continue
 		}
 		seen = append(seen, question.Text)
-		switch {
-		case spent || !s.needsPerson(question):
+		if spent || !s.needsPerson(question) {
 			assumed = append(assumed, Exchange{Asked: question.Text, Reply: cmp.Or(question.Default, noDefault), Assumed: true})
-		case len(asks) < maxQuestions:
+		} else {
 			asks = append(asks, Ask{Kind: AskQuestion, Step: step.ID, Text: question.Text, Options: question.Options, Default: question.Default})
 		}
 	}

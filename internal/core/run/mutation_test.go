@@ -31,7 +31,7 @@ func TestBrokenRules(t *testing.T) {
 		"one agent too many":             {"schedule.go", "< s.Settings.Parallel", "<= s.Settings.Parallel"},
 		"two merges at once":             {"schedule.go", "step.Kind == result.Merge && s.merging()", "false"},
 		"a fourth round of research":     {"research.go", "stage.Round() < s.Settings", "stage.Round() <= s.Settings"},
-		"six questions":                  {"hear.go", "len(asks) < maxQuestions", "len(asks) <= maxQuestions"},
+		"six questions":                  {"hear.go", "len(asks) > maxQuestions", "len(asks) > maxQuestions+1"},
 		"a fault is neither run nor put": {"schedule.go", "return s.asks(Ask{Kind: AskFault,", "return s.asks(Ask{Kind: AskBudget,"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -92,18 +92,21 @@ func (p *player) play(input string) {
 func (p *player) events(input string) ([]run.Event, error) {
 	verb, rest, _ := strings.Cut(input, " ")
 	words, overlay, _ := strings.Cut(rest, " {")
-	s := p.state
+	s, oldestAsk := p.state, ""
+	if open := s.OpenAsks(); len(open) > 0 {
+		oldestAsk = open[0].ID
+	}
 	switch verb {
 	case "start":
 		return p.start(words, overlay)
 	case "finish":
 		return p.finish(words, overlay), nil
 	case "approve", "waive", "known":
-		return s.Reply(run.Reply{Action: run.Approve, Waive: verb == "waive", Known: verb == "known"})
+		return s.Reply(run.Reply{Ask: oldestAsk, Action: run.Approve, Waive: verb == "waive", Known: verb == "known"})
 	case "resume":
 		return s.Resume(run.Changes{Settings: s.Settings})
 	case "answer", "reject":
-		return s.Reply(run.Reply{Action: run.Action(verb), Text: rest})
+		return s.Reply(run.Reply{Ask: oldestAsk, Action: run.Action(verb), Text: rest})
 	case "tell":
 		return s.Tell(rest)
 	case "revise":
