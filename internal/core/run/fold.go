@@ -250,7 +250,7 @@ func (s *State) finished(o Outcome, at time.Time) {
 	switch {
 	case o.Interrupted:
 		step.Status = Pending
-		if step.Role != "" {
+		if step.Role != "" && o.NotCalled {
 			s.Spent.Calls--
 		}
 	case o.Fault != nil:

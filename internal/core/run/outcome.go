@@ -14,6 +14,8 @@ type Outcome struct {
 
 	Fault       *Fault `json:"fault,omitempty"`
 	Interrupted bool   `json:"interrupted,omitempty"`
+	// NotCalled is set when an interruption came before the step's agent was called.
+	NotCalled bool `json:"not_called,omitempty"`
 
 	Result       *result.Result `json:"result,omitempty"`
 	Usage        Usage          `json:"usage,omitzero"`

@@ -69,7 +69,7 @@ func (w *Worker) decide(ctx context.Context, q question) (d decision, err error)
 func stoppedUnheld(s *run.State, atWork map[string]bool) (events []run.Event) {
 	for _, step := range s.Running() {
 		if step.Stopping && !atWork[step.ID] {
-			events = append(events, run.Event{Finished: &run.Outcome{Step: step.ID, Try: step.Begin.Try, Interrupted: true}})
+			events = append(events, run.Event{Finished: &run.Outcome{Step: step.ID, Try: step.Begin.Try, Interrupted: true, NotCalled: true}})
 		}
 	}
 	return events

@@ -218,7 +218,7 @@ func (e *Engine) abandon(ctx context.Context, s *run.State, applied []run.Event)
 	}
 	var stopped []run.Event
 	for _, step := range s.Running() {
-		stopped = append(stopped, run.Event{Finished: &run.Outcome{Step: step.ID, Try: step.Begin.Try, Interrupted: true}})
+		stopped = append(stopped, run.Event{Finished: &run.Outcome{Step: step.ID, Try: step.Begin.Try, Interrupted: true, NotCalled: true}})
 	}
 	s.Apply(run.Stamp(stopped, time.Now(), "")...)
 	ended, _ := run.Decide(s, time.Now())

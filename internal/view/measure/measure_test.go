@@ -75,3 +75,15 @@ func TestTallies(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestStepsThatAreNotOverCountWhatTheyCost(t *testing.T) {
+	var view run.View
+	for _, status := range []run.Status{run.Pending, run.Waiting, run.Running} {
+		step := worked("change", 0, 2)
+		step.Role, step.Status, step.Tries, step.CostUSD = "developer", status, 2, new(1.5)
+		view.Steps = append(view.Steps, step)
+	}
+	if got := Tallies([]run.View{view}, ByRole); len(got) != 1 || got[0].USD != 4.5 {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -9,7 +9,7 @@ import (
 	"muster/internal/core/run"
 )
 
-// Tally sums up the finished agent steps that have something in common.
+// Tally sums up the agent steps that have something in common, and have ended a try.
 type Tally struct {
 	Name  string
 	Steps int
@@ -39,7 +39,8 @@ func Tallies(views []run.View, key Key) []Tally {
 	for _, view := range views {
 		verdicts := firstVerdicts(view.Steps)
 		for _, step := range view.Steps {
-			if step.Role == "" || step.Began.IsZero() || !step.Status.Over() {
+			// A step that was interrupted, or waits after a fault, has been paid for too.
+			if step.Role == "" || step.Began.IsZero() || step.Status == run.Running && step.Tries <= 1 {
 				continue
 			}
 			t := groups[key(view, step)]

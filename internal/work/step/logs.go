@@ -32,6 +32,12 @@ func (l Logs) create(job run.Job) (io.WriteCloser, error) {
 	return &bounded{File: file, room: maxTranscript}, err
 }
 
+// notCalled reports whether the job has an agent that it has not called. The brief is written just before the call.
+func (l Logs) notCalled(job run.Job) bool {
+	_, missing := os.Stat(l.Brief(job.Step.ID, job.Try))
+	return job.Step.Role != "" && missing != nil
+}
+
 // remember notes a conversation at once, so that it can go on even if muster is killed.
 func (l Logs) remember(job run.Job, conversation run.Conversation) {
 	if data, err := json.Marshal(conversation); err == nil {

@@ -92,7 +92,7 @@ func (x *Executor) Do(ctx context.Context, job run.Job) run.Outcome {
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:
-		t.outcome.Interrupted, t.outcome.Fault = true, nil
+		t.outcome.Interrupted, t.outcome.Fault, t.outcome.NotCalled = true, nil, x.Logs.notCalled(job)
 	case err != nil:
 		_, environment := errors.AsType[environmentError](err)
 		t.outcome.Fault = &run.Fault{Class: run.Blocked, Message: err.Error(), Environment: environment}
@@ -124,7 +124,7 @@ func (t *try) do(ctx context.Context) error {
 
 // Recover returns what a job left behind when its process died: its edits, and its conversation.
 func (x *Executor) Recover(ctx context.Context, job run.Job) (run.Outcome, error) {
-	outcome := run.Outcome{Step: job.Step.ID, Try: job.Try, Interrupted: true, Conversation: x.Logs.conversation(job)}
+	outcome := run.Outcome{Step: job.Step.ID, Try: job.Try, Interrupted: true, NotCalled: x.Logs.notCalled(job), Conversation: x.Logs.conversation(job)}
 	err := x.Pool.Salvage(ctx)
 	if err == nil && job.Step.Kind.Writes() {
 		outcome.Work, err = x.Repo.Ref(ctx, workspace.Ref(job.Run, job.Step.ID, job.Try))
