@@ -250,6 +250,9 @@ func (s *State) finished(o Outcome, at time.Time) {
 	switch {
 	case o.Interrupted:
 		step.Status = Pending
+		if o.WorkerLost {
+			step.lostWorkers++
+		}
 		if step.Role != "" && o.NotCalled {
 			s.Spent.Calls--
 		}

@@ -57,7 +57,7 @@ func (s *State) replied(reply Reply, at time.Time) {
 	case AskQuestion, AskDialogue:
 		s.exchanges = append(s.exchanges, exchange{Exchange{Asked: ask.Text, Reply: reply.Text}, ask.Kind == AskDialogue, s.Events})
 	case AskFault:
-		step.Status, step.faults, step.waits = Pending, 0, 0
+		step.Status, step.faults, step.waits, step.lostWorkers = Pending, 0, 0, 0
 		clear(s.limited)
 	case AskRejection:
 		if reply.Waive {

@@ -16,6 +16,8 @@ type Outcome struct {
 	Interrupted bool   `json:"interrupted,omitempty"`
 	// NotCalled is set when an interruption came before the step's agent was called.
 	NotCalled bool `json:"not_called,omitempty"`
+	// WorkerLost is set when the interruption was the death of a team's worker, which the step itself may have caused.
+	WorkerLost bool `json:"worker_lost,omitempty"`
 
 	Result       *result.Result `json:"result,omitempty"`
 	Usage        Usage          `json:"usage,omitzero"`

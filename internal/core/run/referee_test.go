@@ -38,7 +38,7 @@ type referee struct {
 
 	finished map[string]bool
 	// faults and rejections count since the person last spoke.
-	faults, rejections map[string]int
+	faults, lostWorkers, rejections map[string]int
 	// work is each stage's latest checkpoint, and verdicts what was said of each version of the code.
 	work     map[string]string
 	verdicts map[string]map[string]bool
@@ -55,7 +55,7 @@ type referee struct {
 func newReferee(t *testing.T) *referee {
 	return &referee{
 		t: t, state: run.Fold(nil), contents: map[string][]string{}, finished: map[string]bool{},
-		faults: map[string]int{}, rejections: map[string]int{}, work: map[string]string{}, verdicts: map[string]map[string]bool{}, red: map[string]bool{},
+		faults: map[string]int{}, lostWorkers: map[string]int{}, rejections: map[string]int{}, work: map[string]string{}, verdicts: map[string]map[string]bool{}, red: map[string]bool{},
 		checked: map[string]run.CheckResult{}, reached: map[string]bool{},
 	}
 }
@@ -173,6 +173,10 @@ func (r *referee) finishes(step *run.Step, o run.Outcome) {
 		r.work[step.Stage] = o.Work
 	}
 	switch {
+	case o.WorkerLost:
+		if r.lostWorkers[step.ID]++; r.lostWorkers[step.ID] == 3 {
+			r.faults[step.ID] = 3
+		}
 	case o.Interrupted:
 	case o.Fault == nil:
 		r.finished[step.ID] = true
@@ -236,7 +240,7 @@ func (r *referee) passes(stage *run.Stage, pass run.Pass) {
 func (r *referee) replies(reply run.Reply) {
 	for _, ask := range r.state.OpenAsks() {
 		if ask.ID == reply.Ask && ask.Kind == run.AskFault {
-			r.faults[ask.Step] = 0
+			r.faults[ask.Step], r.lostWorkers[ask.Step] = 0, 0
 		}
 		if ask.ID == reply.Ask && reply.Known {
 			r.accepted = append(r.accepted, ask.Known...)

@@ -160,6 +160,10 @@ func (step *Step) retryAt() time.Time {
 
 // giveUp ends the tries of a step that has had them all. A research worker becomes a gap; others ask.
 func (s *State) giveUp(step *Step) []Event {
+	if step.lostWorkers >= maxTries {
+		err := fail.New(fail.ToolExec, "%s lost its worker %d times, and may be what kills them, as by using all their memory\nsee the workers' logs, then try again: muster resume %s", step.ID, step.lostWorkers, s.Start.ID)
+		return s.asks(Ask{Kind: AskFault, Step: step.ID, Text: err.Message, Error: err})
+	}
 	fault := step.Outcome.Fault
 	if fault == nil || step.faults < maxTries && step.waits < maxWaits {
 		return nil

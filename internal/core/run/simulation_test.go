@@ -215,6 +215,7 @@ func (sim *simulation) crash(running []*run.Step) {
 	var recovered []run.Event
 	for _, step := range running {
 		outcome := sim.interrupted(sim.state.Job(step.ID))
+		outcome.WorkerLost = sim.chance(0.5)
 		recovered = append(recovered, run.Event{Finished: &outcome})
 	}
 	changes := run.Changes{Settings: sim.state.Settings}

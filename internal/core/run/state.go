@@ -142,6 +142,7 @@ type Step struct {
 	beganAt      int
 	// faults count against the step's tries; waits are usage limits and lost connections.
 	faults, waits int
+	lostWorkers   int
 	heard         bool
 	objections    []string
 	overtaken     bool

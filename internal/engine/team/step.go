@@ -81,8 +81,10 @@ func (w *Worker) carryOut(ctx context.Context, t task, job run.Job, takenOver bo
 	executor := w.Executor(t.Run, env)
 	if takenOver {
 		outcome, err := executor.Recover(ctx, job)
-		// The brief of a call that another worker made is not on this machine.
-		outcome.NotCalled = outcome.NotCalled && !activity.HasHeartbeatDetails(ctx)
+		if activity.HasHeartbeatDetails(ctx) {
+			// Whether the lost worker had called the agent cannot be seen from here.
+			outcome.WorkerLost, outcome.NotCalled = true, false
+		}
 		w.Log.Info("step taken over", "run", t.Run, "step", t.Step, "try", t.Try)
 		_ = w.logged(t.Run, err)
 		return outcome, nil
