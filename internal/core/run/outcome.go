@@ -124,6 +124,8 @@ type Fault struct {
 	Message string `json:"message"`
 	// Until is when a usage limit resets, if the agent said so.
 	Until time.Time `json:"until,omitzero"`
+	// TimedOut is set on a fault of the class Blocked that is a command's timeout.
+	TimedOut bool `json:"timed_out,omitempty"`
 	// Environment is set when set-up failed before any work was done.
 	Environment bool `json:"environment,omitempty"`
 }

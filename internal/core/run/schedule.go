@@ -185,7 +185,7 @@ func (s *State) giveUp(step *Step) []Event {
 func (step *Step) faultError() *fail.Error {
 	code := fail.ToolExec
 	switch fault := step.Outcome.Fault; {
-	case fault.Class == TimedOut:
+	case fault.Class == TimedOut || fault.TimedOut:
 		code = fail.Timeout
 	case fault.Class == Invalid && step.Kind == result.Infer:
 		code = fail.ParamInfer

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/core/fail"
 	"muster/internal/core/run"
 	"muster/internal/core/settings"
 	"muster/internal/work/check"
@@ -197,8 +198,11 @@ func (t *try) command(ctx context.Context) error {
 	runner := t.runner(&t.place)
 	runner.Timeout = t.job.Settings.Timeouts.Step
 	ran, err := runner.Once(ctx, cmp.Or(t.job.Step.Objective, t.job.Stage.Command))
-	if err == nil && ran.Status == run.CheckFailed {
-		err = fmt.Errorf("`%s` failed:\n%s", ran.Run, ran.Output)
+	switch {
+	case err != nil || ran.Status != run.CheckFailed:
+		return err
+	case ran.TimedOut:
+		return fail.New(fail.Timeout, "`%s` ran out of time:\n%s", ran.Run, ran.Output)
 	}
-	return err
+	return fmt.Errorf("`%s` failed:\n%s", ran.Run, ran.Output)
 }

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"muster/internal/core/brief"
+	"muster/internal/core/fail"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 	"muster/internal/core/run"
@@ -95,7 +96,7 @@ func (x *Executor) Do(ctx context.Context, job run.Job) run.Outcome {
 		t.outcome.Interrupted, t.outcome.Fault, t.outcome.NotCalled = true, nil, x.Logs.notCalled(job)
 	case err != nil:
 		_, environment := errors.AsType[environmentError](err)
-		t.outcome.Fault = &run.Fault{Class: run.Blocked, Message: err.Error(), Environment: environment}
+		t.outcome.Fault = &run.Fault{Class: run.Blocked, Message: err.Error(), Environment: environment, TimedOut: fail.From(err, fail.ToolExec).Code == fail.Timeout}
 	}
 	return text.Masked(t.masker, t.outcome)
 }
