@@ -26,7 +26,7 @@ func (s *State) Job(id string) Job {
 		Title: s.stageTitle(stage), Request: s.Start.Request, Material: s.material, Folder: s.Start.Folder,
 		Assessment: s.Assessment, Settings: s.Settings,
 		Agent: step.Begin.Agent, Model: step.Begin.Model, Conversation: stage.conversation(step),
-		BudgetUSD: s.Settings.Budget.USD - s.Spent.dollars(),
+		BudgetUSD: cmp.Or(step.Begin.BudgetUSD, s.Settings.Budget.USD-s.Spent.dollars()),
 		Git:       s.commits(stage),
 		Context:   s.context(stage, step),
 	}

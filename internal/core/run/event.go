@@ -135,6 +135,8 @@ type Begin struct {
 	Try   int    `json:"try"`
 	Agent string `json:"agent,omitempty"`
 	Model string `json:"model,omitempty"`
+	// BudgetUSD is the part of the run's budget that is set aside for the agent.
+	BudgetUSD float64 `json:"budget_usd,omitempty"`
 }
 
 // Hearing is what the run keeps of a step's result.

@@ -30,7 +30,7 @@ type Job struct {
 	Agent        string       `json:"agent,omitempty"`
 	Model        string       `json:"model,omitempty"`
 	Conversation Conversation `json:"conversation,omitzero"`
-	// BudgetUSD is what the run has left.
+	// BudgetUSD is what the step's agent may spend.
 	BudgetUSD float64 `json:"budget_usd,omitempty"`
 
 	Git     Commits `json:"git"`

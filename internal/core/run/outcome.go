@@ -112,6 +112,8 @@ const (
 	// Waited out, at no cost in tries.
 	UsageLimit FaultClass = "usage_limit"
 	Offline    FaultClass = "offline"
+	// Goes on at once with a new share of the budget, at no cost in tries.
+	ShareSpent FaultClass = "share_spent"
 	// Put to the person at once: a failed login, or anything else that trying again cannot mend.
 	Login   FaultClass = "login"
 	Blocked FaultClass = "blocked"

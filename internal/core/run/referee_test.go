@@ -133,6 +133,9 @@ func (r *referee) see(e run.Event) {
 	}
 	r.log = append(r.log, e)
 	s.Apply(e)
+	if e.Began != nil && e.Began.Agent != "" {
+		r.checkShares()
+	}
 }
 
 func count[T any](items []T, matches func(T) bool) (n int) {
@@ -167,6 +170,17 @@ func (r *referee) begins(step *run.Step) {
 	}
 }
 
+func (r *referee) checkShares() {
+	s := r.state
+	promised := *cmp.Or(s.Spent.USD, new(0.0))
+	for _, step := range s.Running() {
+		if step.Role != "" {
+			promised += s.Job(step.ID).BudgetUSD
+		}
+	}
+	r.require(promised < s.Settings.Budget.USD+0.001, "the agents at work may bring the spend to $%.2f of $%.2f", promised, s.Settings.Budget.USD)
+}
+
 func (r *referee) finishes(step *run.Step, o run.Outcome) {
 	job := r.state.Job(step.ID)
 	if o.Work != "" {
@@ -182,7 +196,7 @@ func (r *referee) finishes(step *run.Step, o run.Outcome) {
 		r.finished[step.ID] = true
 	case o.Fault.Class == run.Login || o.Fault.Class == run.Blocked:
 		r.faults[step.ID] = 3
-	case o.Fault.Class != run.UsageLimit && o.Fault.Class != run.Offline:
+	case o.Fault.Class != run.UsageLimit && o.Fault.Class != run.Offline && o.Fault.Class != run.ShareSpent:
 		r.faults[step.ID]++
 	}
 	for _, check := range o.Checks {

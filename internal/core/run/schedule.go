@@ -42,6 +42,12 @@ func (s *State) schedule(now time.Time) (events []Event, wake time.Time) {
 			continue
 		}
 		begin, ready := s.assign(step, now)
+		if step.Role != "" {
+			// With nothing left to share, the step waits to see what the agents at work leave over.
+			if begin.BudgetUSD = s.budgetShare(running); begin.BudgetUSD <= 0 {
+				continue
+			}
+		}
 		if !ready.After(now) {
 			return []Event{{Began: &begin}}, time.Time{}
 		}
@@ -130,7 +136,7 @@ func (s *State) faulted(step *Step, fault Fault, at time.Time) {
 	case UsageLimit:
 		step.waits++
 		s.limited[step.Begin.Agent] = slices.MaxFunc([]time.Time{cmp.Or(fault.Until, at.Add(unknownReset)), at.Add(minimumWait)}, time.Time.Compare)
-	case Offline:
+	case Offline, ShareSpent:
 		step.waits++
 	case Login, Blocked:
 		step.faults = maxTries
@@ -147,7 +153,7 @@ func (step *Step) retryAt() time.Time {
 	}
 	var wait time.Duration
 	switch fault.Class {
-	case UsageLimit:
+	case UsageLimit, ShareSpent:
 	case Offline:
 		wait = min(minimumWait*time.Duration(step.waits), maximumWait)
 	case Overload:
@@ -191,19 +197,4 @@ func (step *Step) faultError() *fail.Error {
 		code = fail.ParamInfer
 	}
 	return fail.New(code, "%s failed: %s", step.ID, step.Outcome.Fault.Message)
-}
-
-// overBudget returns the limit that keeps the step from starting, or nil.
-func (s *State) overBudget(step *Step) *fail.Error {
-	budget, spent := s.Settings.Budget, s.Spent
-	const raise = "raise %s in muster.yaml, then: muster resume %s"
-	switch {
-	case spent.USD != nil && *spent.USD >= budget.USD:
-		return fail.New(fail.CostLimit, "the run has spent $%.2f of its $%.2f\nraise the budget with: muster resume %s --budget USD", *spent.USD, budget.USD, s.Start.ID)
-	case spent.Tokens >= budget.Tokens:
-		return fail.New(fail.CostLimit, "the run has used %d of its %d tokens\n"+raise, spent.Tokens, budget.Tokens, "budget.tokens", s.Start.ID)
-	case spent.Calls >= budget.Steps && step.Role != "":
-		return fail.New(fail.CostLimit, "the run has made all %d of its agent calls\n"+raise, budget.Steps, "budget.steps", s.Start.ID)
-	}
-	return nil
 }

@@ -29,7 +29,7 @@ func (sim *simulation) outcome(step *run.Step) run.Outcome {
 	}
 	o.Work, o.Usage.USD = sim.work(job), new(0.1)
 	if sim.chance(sim.trouble) {
-		class := pick(sim, run.Crash, run.Crash, run.Crash, run.TimedOut, run.Invalid, run.Overload, run.Overflow, run.UsageLimit, run.Offline, run.Login)
+		class := pick(sim, run.Crash, run.Crash, run.Crash, run.TimedOut, run.Invalid, run.Overload, run.Overflow, run.UsageLimit, run.Offline, run.ShareSpent, run.Login)
 		o.Fault = &run.Fault{Class: class, Message: "it broke", Until: pick(sim, time.Time{}, sim.now.Add(time.Hour), epoch)}
 		return o
 	}

@@ -158,7 +158,7 @@ func (s *claudeStream) result(e claudeEvent) {
 	switch {
 	case s.answer != nil, !e.IsError && s.apiError == "":
 	case e.Subtype == "error_max_budget_usd":
-		s.fail(run.Crash, "stopped at the end of the run's budget")
+		s.fail(run.ShareSpent, "stopped at the end of its share of the run's budget")
 	case e.Subtype == "error_max_structured_output_retries":
 		s.fail(run.Invalid, "could not make its result fit the schema")
 	case e.TerminalReason == "prompt_too_long":

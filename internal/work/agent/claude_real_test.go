@@ -79,7 +79,7 @@ func TestClaudeStopsAtTheBudget(t *testing.T) {
 	r := newRig(t, "claude", "")
 	r.call.BudgetUSD = 0.012
 	reply := r.run(standin.Shell("true"))
-	wantFault(t, reply, run.Crash, "budget")
+	wantFault(t, reply, run.ShareSpent, "budget")
 	if usd := *reply.Usage.USD; usd < 0.012 || usd > 0.02 {
 		t.Errorf("it spent $%g", usd)
 	}

@@ -1,0 +1,50 @@
+package run
+
+import (
+	"math"
+
+	"muster/internal/core/fail"
+)
+
+// overBudget returns the limit that keeps the step from starting, or nil.
+func (s *State) overBudget(step *Step) *fail.Error {
+	budget, spent := s.Settings.Budget, s.Spent
+	const raise = "raise %s in muster.yaml, then: muster resume %s"
+	switch {
+	case spent.USD != nil && *spent.USD >= budget.USD:
+		return fail.New(fail.CostLimit, "the run has spent $%.2f of its $%.2f\nraise the budget with: muster resume %s --budget USD", *spent.USD, budget.USD, s.Start.ID)
+	case spent.Tokens >= budget.Tokens:
+		return fail.New(fail.CostLimit, "the run has used %d of its %d tokens\n"+raise, spent.Tokens, budget.Tokens, "budget.tokens", s.Start.ID)
+	case spent.Calls >= budget.Steps && step.Role != "":
+		return fail.New(fail.CostLimit, "the run has made all %d of its agent calls\n"+raise, budget.Steps, "budget.steps", s.Start.ID)
+	}
+	return nil
+}
+
+// budgetShare returns the dollars that the next agent may spend: an equal part, among the agents that
+// could start beside it, of what is neither spent nor set aside for those at work.
+func (s *State) budgetShare(running []*Step) float64 {
+	left, atWork := s.Settings.Budget.USD-s.Spent.dollars(), 0
+	for _, step := range running {
+		if step.Role != "" {
+			left, atWork = left-step.Begin.BudgetUSD, atWork+1
+		}
+	}
+	// A stage that is between two agents will want one again.
+	abreast := 0
+	for _, stage := range s.Stages {
+		agents := count(stage.Steps, func(step *Step) bool { return step.Role != "" && !step.Status.Over() })
+		if stage.Status == Running && len(stage.children) == 0 {
+			agents = max(agents, 1)
+		}
+		if abreast += agents; abreast >= s.Settings.Parallel {
+			break
+		}
+	}
+	share := left / float64(max(min(abreast, s.Settings.Parallel)-atWork, 1))
+	if atWork == 0 {
+		return share
+	}
+	// Less than a cent buys nothing, and may be only the rounding of the shares.
+	return math.Floor(share*100+1e-6) / 100
+}
