@@ -103,11 +103,13 @@ type Plan struct {
 	Target string `json:"target,omitempty"`
 }
 
-// Raise is what a real diff adds: a higher risk, and judges for the stage and for the whole branch.
+// Raise is what a real diff, or an analyst whose plan cannot be made, adds: a higher risk, and judges for the stage and for the whole branch.
 type Raise struct {
 	Stage      string            `json:"stage"`
 	Assessment triage.Assessment `json:"assessment"`
 	Judges     []string          `json:"judges,omitempty"`
+	// Notice is for the person.
+	Notice string `json:"notice,omitempty"`
 }
 
 // Addition extends the graph or the criteria.

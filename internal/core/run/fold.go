@@ -33,8 +33,11 @@ func (s *State) apply(e Event) {
 	case e.Raised != nil:
 		stage := s.stages[e.Raised.Stage]
 		s.Assessment, s.guards = e.Raised.Assessment, union(s.guards, e.Raised.Judges...)
-		if !stage.Optional {
+		if stage.Checked && !stage.Optional {
 			stage.Judges = union(stage.Judges, e.Raised.Judges...)
+		}
+		if e.Raised.Notice != "" {
+			s.notices = append(s.notices, note{text: e.Raised.Notice})
 		}
 	case e.Added != nil:
 		s.added(*e.Added)

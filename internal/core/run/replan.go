@@ -128,10 +128,16 @@ func (s *State) secondLook(stage *Stage) []Event {
 		return nil
 	}
 	events, err := s.replan(corrected, s.Target)
-	if err != nil {
-		return nil
+	if err == nil {
+		return events
 	}
-	return events
+	// The old plan stands, but never with fewer guards than the analyst's risk calls for.
+	raise := Raise{Stage: stage.ID, Assessment: s.Assessment, Notice: "the run could not be planned again with what the analyst found, so its first plan stands: " + err.Error()}
+	if !s.Assessment.Risk.AtLeast(corrected.Risk) {
+		raise.Assessment.Risk = corrected.Risk
+		raise.Judges = plan.Guards(raise.Assessment, true, 0, 0, s.Settings)
+	}
+	return []Event{{Raised: &raise}}
 }
 
 // thirdLook reads the real diff, and how the checks went. It only ever raises the risk and adds judges.

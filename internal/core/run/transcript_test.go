@@ -143,11 +143,12 @@ func (p *player) start(request, overlay string) ([]run.Event, error) {
 	given := struct {
 		Pins     triage.Pins
 		Settings settings.Settings
+		Step     string
 	}{Settings: settings.Defaults()}
 	given.Settings.Agent, given.Settings.Checks = "first", []settings.Check{{Run: "make test"}}
 	p.decode("{"+cmp.Or(overlay, "}"), &given)
 	assessment := routes().Assess(request, nil, given.Pins, triage.Preferences{Autonomy: given.Settings.Autonomy})
-	events, err := run.Begins(run.Start{ID: "7k2", Request: request, Settings: given.Settings, Branch: "muster/7k2", Base: "base"}, assessment, "")
+	events, err := run.Begins(run.Start{ID: "7k2", Request: request, Settings: given.Settings, Branch: "muster/7k2", Base: "base"}, assessment, given.Step)
 	if err == nil {
 		p.say("%s", describe(events[1]))
 	}
