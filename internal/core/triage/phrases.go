@@ -126,7 +126,7 @@ func (x *lexicon) respell(s string) string {
 // find returns the hits in the order of their first words. A phrase of
 // courtesies at a sentence's start makes the next word a start too.
 func (x *lexicon) find(words []word, courtesies *list) []hit {
-	s := search{words: words, hits: make([]hit, 0, len(words))}
+	s := search{words: words}
 	asked := -1
 	for i, w := range words {
 		before := len(s.hits)

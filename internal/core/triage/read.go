@@ -28,7 +28,6 @@ type reading struct {
 	words  []word
 	title  int // words[:title] is the title, and the rest the body.
 	hits   []hit
-	first  []int // For each list, one more than the index of its first hit.
 	paths  []string
 	titled int  // paths[:titled] are named in the title.
 	risk   Risk // The highest that a path sets.
@@ -49,9 +48,6 @@ func (r *Routes) read(request string, repo *Repository) *reading {
 
 func (d *reading) findPhrases() {
 	d.hits = d.lexicon.find(d.words, d.lists[key{"cues", "courtesy"}])
-	for i, h := range slices.Backward(d.hits) {
-		d.first[h.list.index] = i + 1
-	}
 }
 
 // split finds a request's words, title, paths and stack trace.
@@ -59,7 +55,7 @@ func (r *Routes) split(request string, repo *Repository) *reading {
 	if repo == nil {
 		repo = &Repository{}
 	}
-	d := &reading{Routes: r, words: make([]word, 0, min(len(request), headBytes)/5+4), first: make([]int, len(r.order))}
+	d := &reading{Routes: r}
 	request = withoutComments(strings.TrimPrefix(request, "\ufeff"))
 	offset, fenced := 0, false
 	for line := range strings.Lines(request) {
@@ -116,9 +112,8 @@ func (d *reading) readLine(line string, repo *Repository, code bool, skip, resum
 	at, starts, previous, first := 0, true, "", len(d.words)
 	for chunk := range strings.FieldsSeq(line) {
 		var named []string
-		plain := isPlain(chunk)
-		link := !plain && strings.Contains(chunk, "://")
-		if !plain && !link && !isInlineFrame(previous, chunk) {
+		link := strings.Contains(chunk, "://")
+		if !link && !isInlineFrame(previous, chunk) {
 			named = d.named(chunk, repo)
 			d.keep(named)
 		}
@@ -158,19 +153,6 @@ func (d *reading) keep(paths []string) {
 		}
 		d.paths = append(d.paths, name)
 	}
-}
-
-// isPlain is a quick test for the ordinary words that make up most of a request, and cannot be paths.
-func isPlain(chunk string) bool {
-	if last := chunk[len(chunk)-1]; last == '.' || last == ',' {
-		chunk = chunk[:len(chunk)-1]
-	}
-	for i := range len(chunk) {
-		if chunk[i] < 'a' || chunk[i] > 'z' {
-			return false
-		}
-	}
-	return chunk != "readme" && !strings.HasSuffix(chunk, "file")
 }
 
 // isFrame recognises a line of a stack trace from the common runtimes.
@@ -213,10 +195,9 @@ func (d *reading) before(end int, k ...string) string {
 
 // firstHit lies past the last word if the list matches nothing.
 func (d *reading) firstHit(at ...string) hit {
-	var k key
-	copy(k[:], at)
-	if l := d.lists[k]; l != nil && d.first[l.index] > 0 {
-		return d.hits[d.first[l.index]-1]
+	l := d.lists[keyOf(at)]
+	if i := slices.IndexFunc(d.hits, func(h hit) bool { return h.list == l }); i >= 0 {
+		return d.hits[i]
 	}
 	return hit{from: len(d.words)}
 }

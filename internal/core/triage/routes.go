@@ -1,6 +1,7 @@
 package triage
 
 import (
+	"cmp"
 	_ "embed" // For the built-in routes.
 	"encoding/json"
 	"fmt"
@@ -36,10 +37,14 @@ type Routes struct {
 // key is a list's place in the file, such as types, security, words.
 type key [3]string
 
+func keyOf(names []string) (k key) {
+	copy(k[:], names)
+	return k
+}
+
 // list holds phrases or, under a key named paths, patterns.
 type list struct {
 	key      key
-	index    int
 	items    []item
 	patterns []pattern
 }
@@ -52,6 +57,8 @@ type item struct {
 func (l *list) holdsPaths() bool { return l.key[2] == "paths" }
 
 func (l *list) isOfForm() bool { return l.key[2] == "fields" || l.key[2] == "labels" }
+
+var builtInTree = sync.OnceValues(func() (yamlfile.Node, error) { return yamlfile.Parse(builtInRoutes) })
 
 var builtIn = sync.OnceValues(func() (*Routes, error) { return load("") })
 
@@ -82,15 +89,15 @@ func load(override string) (*Routes, error) {
 	if err := json.Unmarshal(fittedThresholds, &r.thresholds); err != nil {
 		return nil, fmt.Errorf("the built-in thresholds: %w", err)
 	}
-	r.readBuiltIn()
-	if override != "" {
-		root, err := yamlfile.Parse(override)
-		if err == nil {
-			err = r.overlay(root, nil)
-		}
-		if err != nil {
-			return nil, fail.Invalid("%v", err)
-		}
+	root, err := builtInTree()
+	if err = cmp.Or(err, r.addLists(root, nil)); err != nil {
+		return nil, fmt.Errorf("the built-in routes: %w", err)
+	}
+	if root, err = yamlfile.Parse(override); err == nil {
+		err = r.overlay(root, nil)
+	}
+	if err != nil {
+		return nil, fail.Invalid("%v", err)
 	}
 	var id int32
 	known := r.lists[key{"files", "known", "paths"}]
@@ -109,40 +116,25 @@ func load(override string) (*Routes, error) {
 	return r, nil
 }
 
-// readBuiltIn goes by lines, since the YAML library takes 5 ms over this file, which every
-// command would pay. A test holds the file to the plain shape on which the two agree.
-func (r *Routes) readBuiltIn() {
-	var at key
-	var l *list
-	depth := 0
-	for line := range strings.Lines(builtInRoutes) {
-		entries := strings.TrimSpace(line)
-		if entries == "" || entries[0] == '#' {
-			continue
-		}
-		if indent := strings.IndexByte(line, entries[0]) / 2; l == nil || indent <= depth {
-			depth, l = indent, nil
-			clear(at[depth:])
-			at[depth], entries, _ = strings.Cut(entries, ":")
-			if entries != "" {
-				l = &list{key: at, index: len(r.order)}
-				r.lists[at], r.order = l, append(r.order, l)
-			}
-		}
-		for entry := range strings.SplitSeq(entries, ",") {
-			if entry = strings.TrimSpace(entry); entry != "" && entry != ">" && entry != "[]" {
-				l.items = append(l.items, item{text: entry})
-			}
+// addLists makes a list of each value below a node of the built-in file. at is the node's place in the file.
+func (r *Routes) addLists(node yamlfile.Node, at []string) error {
+	if node.Kind != yamlfile.Map {
+		l := &list{key: keyOf(at)}
+		r.lists[l.key], r.order = l, append(r.order, l)
+		return l.merge(node, false)
+	}
+	for _, child := range node.Items {
+		if err := r.addLists(child, append(at, child.Key)); err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
 // overlay merges the user's file, which may only use the keys of the built-in one.
 func (r *Routes) overlay(node yamlfile.Node, at []string) error {
-	var k key
-	copy(k[:], at)
-	if l := r.lists[k]; l != nil {
-		return l.merge(node)
+	if l := r.lists[keyOf(at)]; l != nil {
+		return l.merge(node, true)
 	}
 	valid := r.keysUnder(at)
 	if node.Kind != yamlfile.Map && node.Kind != yamlfile.Null {
@@ -176,17 +168,17 @@ func (r *Routes) keysUnder(at []string) []string {
 }
 
 // merge adds the entries of a YAML list, or of a text with commas between them.
-func (l *list) merge(node yamlfile.Node) error {
+func (l *list) merge(node yamlfile.Node, fromUser bool) error {
 	if node.Kind == yamlfile.Map {
 		return mistake(node, l.key[:], "expected a list of words or patterns")
 	}
 	for _, value := range node.Items {
-		if err := l.merge(value); err != nil {
+		if err := l.merge(value, fromUser); err != nil {
 			return err
 		}
 	}
 	for entry := range strings.SplitSeq(node.Text, ",") {
-		if problem := l.apply(strings.Join(strings.Fields(entry), " ")); problem != "" {
+		if problem := l.apply(strings.Join(strings.Fields(entry), " "), fromUser); problem != "" {
 			return mistake(node, l.key[:], problem)
 		}
 	}
@@ -194,7 +186,7 @@ func (l *list) merge(node yamlfile.Node) error {
 }
 
 // apply adds an entry, or with ! removes one, and returns what is wrong with it.
-func (l *list) apply(entry string) (problem string) {
+func (l *list) apply(entry string, fromUser bool) (problem string) {
 	unwanted, removes := strings.CutPrefix(entry, "!")
 	switch {
 	case entry == "":
@@ -211,7 +203,7 @@ func (l *list) apply(entry string) (problem string) {
 	case !l.holdsPaths() && !isPhrase(entry):
 		return quote(entry) + " is not a phrase: it needs a word at each end, and few alternatives"
 	default:
-		l.items = append(l.items, item{entry, true})
+		l.items = append(l.items, item{entry, fromUser})
 	}
 	return ""
 }

@@ -3,9 +3,9 @@
 # A phrase matches whole words in any case, number or tense. ^ ties it to the start of a
 # sentence, a|b gives alternatives, * stands for up to three words, 0 for any number, and
 # "file" for any path. "doesn't" is read as "does not", and "[bug]" as "bug :".
-# Keep to this file's shape: two spaces a level, commas between entries, and no quotes.
+# A comma separates entries.
 
-# strong settles a type nearly alone, words adds to it, weak needs a second signal, and against
+# strong decides a type nearly alone, words adds to it, weak needs a second signal, and against
 # takes away. fields are the headings of an issue form, and labels its outright choice of a type:
 # both count in a body as much as in a title.
 types:

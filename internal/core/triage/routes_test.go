@@ -2,12 +2,10 @@ package triage
 
 import (
 	"errors"
-	"slices"
 	"strings"
 	"testing"
 
 	"muster/internal/core/fail"
-	"muster/internal/core/yamlfile"
 )
 
 func TestOverlay(t *testing.T) {
@@ -50,26 +48,6 @@ func TestMistakesInRoutes(t *testing.T) {
 	}
 }
 
-func TestBuiltInRoutesAreReadAsYAMLWould(t *testing.T) {
-	root, err := yamlfile.Parse(builtInRoutes)
-	if err != nil {
-		t.Fatal(err)
-	}
-	parsed := &Routes{lists: map[key]*list{}}
-	parsed.readBuiltIn()
-	for _, l := range parsed.order {
-		l.items = nil
-	}
-	if err := parsed.overlay(root, nil); err != nil {
-		t.Fatal(err)
-	}
-	for _, l := range routes(t).order {
-		if want := parsed.lists[l.key].items; !slices.EqualFunc(l.items, want, func(a, b item) bool { return a.text == b.text }) {
-			t.Errorf("%v: got %v, want %v", l.key, l.items, want)
-		}
-	}
-}
-
 func FuzzParseRoutes(f *testing.F) {
 	f.Add("types: {feature: {words: ['^a|b * c', 'x * * y']}}")
 	f.Add("risk: {high: {paths: ['/', '**', 'a/']}}")
@@ -80,7 +58,7 @@ func FuzzParseRoutes(f *testing.F) {
 	})
 }
 
-// BenchmarkLoad includes one request, which grows the lexicon as far as a command does.
+// BenchmarkLoad includes one request, as a command does.
 func BenchmarkLoad(b *testing.B) {
 	for b.Loop() {
 		r, err := load("")
