@@ -1,4 +1,4 @@
-// Train fits the model behind triage's first look, tunes its thresholds, or measures what is built in.
+// Train fits the model that triage guesses a request's type with, tunes its thresholds, or measures what is built in.
 //
 //	train [-seed N] [-o FILE] fit TRAIN.jsonl
 //	train [-seed N] [-o FILE] tune MEASURE.jsonl
@@ -69,7 +69,7 @@ func run(w io.Writer, args []string, seed uint64, output string) error {
 	}
 	var figures report
 	for _, r := range rows {
-		figures.judge(routes, r)
+		figures.add(routes, r)
 	}
 	_, err = fmt.Fprint(w, figures)
 	return err

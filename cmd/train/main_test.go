@@ -40,7 +40,7 @@ func TestFitLearnsAndRepeats(t *testing.T) {
 		return model.Model(stored)
 	}
 	m := fitted()
-	if m != fitted() || len(m) != len(model.Shipped()) || len(m) > 1_000_000 {
+	if m != fitted() || len(m) != len(model.Shipped) || len(m) > 1_000_000 {
 		t.Errorf("two fits differ, or %d bytes is the wrong size", len(m))
 	}
 	for class, word := range words {
@@ -72,8 +72,8 @@ func TestThresholdsFollowTheLabels(t *testing.T) {
 }
 
 func TestTuneHoldsRowsOut(t *testing.T) {
-	// Just enough rows for an offset: with any of them held out, there is none.
-	input := write(t, strings.Repeat(`{"text": "Use a plum", "type": "refactoring"}`+"\n", fewestRows))
+	// The built-in model narrowly misses this type. There are just enough rows for an offset: with any of them held out, there is none.
+	input := write(t, strings.Repeat(`{"text": "Handle a plum", "type": "feature"}`+"\n", fewestRows))
 	rows, err := readRows(input)
 	if err != nil {
 		t.Fatal(err)
@@ -82,7 +82,7 @@ func TestTuneHoldsRowsOut(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, figures := tune(routes.WithModel(model.Train(nil, 1)), rows, 1)
+	_, figures := tune(routes, rows, 1)
 	heldOut, inSample, _ := strings.Cut(figures, "in sample")
 	if !strings.Contains(heldOut, "accuracy                 0.000") || !strings.Contains(inSample, "accuracy                 1.000") {
 		t.Error(figures)

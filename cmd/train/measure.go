@@ -23,7 +23,7 @@ func (s share) rate() float64 { return float64(s.held) / float64(max(s.of, 1)) }
 
 func (s share) String() string { return fmt.Sprintf("%.3f (%d of %d)", s.rate(), s.held, s.of) }
 
-// tally holds the figures that a first look is judged by.
+// tally holds the figures that say how well triage guesses types.
 type tally struct{ right, sure, unsure, recall, falseAlarms, toResearch share }
 
 func (t *tally) add(want, got triage.Type, sure bool) {
@@ -59,7 +59,7 @@ type report struct {
 	takenAs map[string]map[triage.Type]int
 }
 
-func (p *report) judge(routes *triage.Routes, r row) {
+func (p *report) add(routes *triage.Routes, r row) {
 	a := routes.Assess(r.Text, nil, triage.Pins{}, triage.Preferences{})
 	p.all.add(r.Type, a.Type, !a.Unsure)
 	if p.takenAs == nil {

@@ -30,7 +30,7 @@ type sample struct {
 	want triage.Type
 }
 
-// tune fits thresholds on all rows. Its report judges each row by thresholds that were fitted without it.
+// tune fits thresholds on all rows. Its report scores each row by thresholds that were fitted without it.
 func tune(routes *triage.Routes, rows []row, seed uint64) (triage.Thresholds, string) {
 	samples := make([]sample, len(rows))
 	for i, r := range rows {
@@ -48,13 +48,13 @@ func tune(routes *triage.Routes, rows []row, seed uint64) (triage.Thresholds, st
 		tuned := routes.WithThresholds(thresholds(others))
 		for i, r := range rows {
 			if foldOf[i]%folds == fold {
-				heldOut.judge(tuned, r)
+				heldOut.add(tuned, r)
 			}
 		}
 	}
 	t := thresholds(samples)
 	for _, r := range rows {
-		inSample.judge(routes.WithThresholds(t), r)
+		inSample.add(routes.WithThresholds(t), r)
 	}
 	return t, fmt.Sprintf("held out, in %d folds:\n%v\nin sample:\n%v", folds, heldOut, inSample.all)
 }

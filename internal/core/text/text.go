@@ -3,7 +3,9 @@
 package text
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -118,4 +120,23 @@ func Nearest(word string, valid []string) string {
 		}
 	}
 	return nearest
+}
+
+// Words returns the runs of letters and digits in s, in lower case.
+func Words(s string) []string {
+	return strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+// Strings converts values of a named string type.
+func Strings[T ~string](values []T) []string {
+	plain := make([]string, len(values))
+	for i, v := range values {
+		plain[i] = string(v)
+	}
+	return plain
+}
+
+// LazyRegexp compiles a pattern on its first use, so that a command that never needs it starts no slower.
+func LazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

@@ -2,41 +2,41 @@ package triage
 
 import "slices"
 
-// entryOrder lists the entries from the most telling wording to the least.
+// entryOrder lists the entries by priority: the first whose phrases match the title wins.
 var entryOrder = []Entry{Brainstorm, ExploreIdea, Audit, Debug, Strategy, Question, Maintain, Migrate, NewProject, Refactor, FixBug, AddFeature}
 
 // shortRequest is the number of words up to which a request is read as one thought, not as a title and a report.
 const shortRequest = 50
 
-// entry returns what the title sounds like.
-func (d *reading) entry() Finding[Entry] {
-	end := d.title
-	if len(d.words) <= shortRequest {
-		end = len(d.words)
+// entry returns the entry that the wording of the title suggests, if any.
+func (req *parsedRequest) entry() Finding[Entry] {
+	end := req.titleEnd
+	if len(req.words) <= shortRequest {
+		end = len(req.words)
 	}
-	acts := d.before(end, "cues", "action") != ""
+	asksForAction := req.findBefore(end, "cues", "action") != ""
 	for _, entry := range entryOrder {
-		words := d.inTitle("entries", string(entry), "words")
-		if entry == Question && words == "" && d.isCalculation() {
+		words := req.inTitle("entries", string(entry), "words")
+		if entry == Question && words == "" && req.isCalculation() {
 			words = "a calculation"
 		}
-		vetoed := d.inTitle("entries", string(entry), "unless") != "" || acts && (entry == Question || entry == Audit || entry == Strategy)
+		vetoed := req.inTitle("entries", string(entry), "unless") != "" || asksForAction && (entry == Question || entry == Audit || entry == Strategy)
 		if words != "" && !vetoed {
 			return Finding[Entry]{entry, words}
 		}
 	}
-	if d.frames > 0 && !acts && len(d.words) <= shortRequest {
+	if req.traceLines > 0 && !asksForAction && len(req.words) <= shortRequest {
 		return Finding[Entry]{Debug, "a stack trace, with no cause given"}
 	}
 	return Finding[Entry]{}
 }
 
 // isCalculation recognises bare arithmetic, such as "17 * 23".
-func (d *reading) isCalculation() bool {
-	return len(d.words) > 1 && !slices.ContainsFunc(d.words, func(w word) bool { return w.stem != number && !w.isMark() })
+func (req *parsedRequest) isCalculation() bool {
+	return len(req.words) > 1 && !slices.ContainsFunc(req.words, func(w word) bool { return w.stem != numberStem && !w.isMark() })
 }
 
-// usualType is the type that an entry implies when the words' own does not fit it.
+// usualType is the type to take when the one guessed from the words does not fit the entry.
 func (e Entry) usualType() Type {
 	switch e {
 	case Question, Brainstorm, ExploreIdea, Audit:
@@ -70,6 +70,7 @@ func (t Type) usualEntry() Entry {
 	}
 }
 
+// fits reports whether a request can have both this entry and the type.
 func (e Entry) fits(t Type) bool {
 	switch {
 	case t == e.usualType() || e == Audit && t == Security:
@@ -82,7 +83,8 @@ func (e Entry) fits(t Type) bool {
 	return e == Maintain || t == Security || t == Infrastructure || t == Unknown
 }
 
-// recognised reports whether an entry is told by wording of its own, rather than by an everyday verb.
-func (e Entry) recognised() bool {
+// hasDistinctWording reports whether an entry is recognised by a telling phrase, such as
+// "migrate from", rather than by an everyday verb such as "fix" or "add".
+func (e Entry) hasDistinctWording() bool {
 	return e != "" && e != FixBug && e != AddFeature && e != Refactor
 }

@@ -1,19 +1,21 @@
 package triage
 
+import "slices"
+
 // Finding is a value and the reason for it.
 type Finding[T ~string] struct {
 	Value T      `json:"value"`
 	Why   string `json:"why"`
 }
 
-// Evidence is what the looks saw, before any pin. It is stored with the run,
-// so that later looks need neither the request nor the file list.
+// Evidence is all that was observed, before any pin is applied. It is stored with the run,
+// so that Correct, Repin and Inspect need neither the request nor the file list.
 type Evidence struct {
 	// Paths are the files and folders that the request names. A folder ends in a slash.
 	Paths []string `json:"paths,omitempty"`
 	// Files are those that the analyst expects to change.
 	Files []string `json:"files,omitempty"`
-	// Infrastructure is set when one of either is a hook, pipeline or image.
+	// Infrastructure is set when Paths or Files holds a git hook, a pipeline or a container image.
 	Infrastructure bool `json:"infrastructure,omitempty"`
 	// Vague is set when the request does not say what it wants.
 	Vague bool `json:"vague,omitempty"`
@@ -32,15 +34,76 @@ type Evidence struct {
 	Entry Finding[Entry] `json:"entry,omitzero"`
 	// Doubt says why the words alone leave the type open.
 	Doubt string `json:"doubt,omitempty"`
-	// Domains are those that the words touch.
+	// Domains are the fields of work, such as data or api, that the words touch.
 	Domains []string `json:"domains,omitempty"`
 	// Scores are the estimated factors, and Cues what raised them.
 	Scores Scores   `json:"scores,omitzero"`
 	Cues   []string `json:"cues,omitempty"`
-	// Style is the one that the words show.
+	// Style is the person's field, as their words show it.
 	Style Style `json:"style,omitempty"`
-	// WordRisk is set by a subject such as payments, AnalystRisk by the second look, DiffRisk by the third.
+	// WordRisk is set by a subject such as payments, AnalystRisk by Correct, and DiffRisk by Inspect.
 	WordRisk    Finding[Risk] `json:"word_risk,omitzero"`
 	AnalystRisk Risk          `json:"analyst_risk,omitempty"`
 	DiffRisk    Finding[Risk] `json:"diff_risk,omitzero"`
+}
+
+// evidence collects everything that the request's words and the file list show.
+func (req *parsedRequest) evidence(repo *Repository) Evidence {
+	e := Evidence{
+		Paths:        req.paths,
+		Entry:        req.entry(),
+		Talk:         req.anywhere("cues", "talk") != "",
+		Involved:     req.anywhere("cues", "involved") != "",
+		Requirements: req.listItems >= 2 || req.anywhere("cues", "requirements") != "",
+		HasCode:      repo != nil && repo.codeFiles > 0,
+		Style:        req.style(),
+	}
+	e.Type, e.Doubt = req.guessType(e.Entry.Value)
+	_, foreign := req.language()
+	e.Vague = req.isVague(e.Entry.Value)
+	switch {
+	case e.Entry.Value.hasDistinctWording() && e.Entry.Value.fits(e.Type.Value) && !foreign:
+		e.Doubt = ""
+	case e.Vague:
+		e.Doubt = "the request is vague"
+	}
+
+	// The body of a bug report or a question tells what happened, not what to build, so only its title counts below.
+	end := len(req.words)
+	if slices.Contains([]Type{BugFix, Research, Documentation}, e.Type.Value) || req.traceLines > 0 {
+		end = req.titleEnd
+	}
+	for _, l := range req.order {
+		if l.key[0] == "domains" && req.findBefore(end, l.key[:]...) != "" {
+			e.Domains = append(e.Domains, l.key[1])
+		}
+	}
+	for _, risk := range Risks[1:] {
+		if words := req.findBefore(end, "risk", string(risk), "words"); words != "" {
+			e.WordRisk = Finding[Risk]{risk, "the request speaks of " + words}
+		}
+	}
+	req.estimateScores(&e, repo, end)
+	return e
+}
+
+// isVague reports whether the request names nothing to work on, or hedges about what it wants.
+func (req *parsedRequest) isVague(entry Entry) bool {
+	if len(req.paths) > 0 || req.traceLines > 0 || len(req.words) > shortRequest || entry == Question {
+		return false
+	}
+	empty := make([]bool, len(req.words))
+	for _, m := range req.matches {
+		if k := m.list.key; k[0] == "cues" && (k[1] == "courtesy" || k[1] == "empty") {
+			for i := m.from; i < m.to; i++ {
+				empty[i] = true
+			}
+		}
+	}
+	for i, w := range req.words {
+		if !empty[i] && !w.isMark() {
+			return req.anywhere("cues", "vague") != ""
+		}
+	}
+	return true
 }

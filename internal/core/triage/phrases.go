@@ -11,15 +11,16 @@ const (
 	maxGap = 3 // How many words a gap may stand for.
 )
 
-// lexicon finds every phrase of the routes in one pass. It is a trie over stems
-// that grows as requests reach its nodes, so loading it costs next to nothing.
-type lexicon struct {
+// phraseTrie finds every phrase of the routes in one scan of a request. Its edges are stems.
+// A node is expanded only when a request reaches it, since the alternatives of
+// one phrase can multiply to thousands of spellings.
+type phraseTrie struct {
 	anywhere, sentenceStart node
 }
 
 type node struct {
 	once    sync.Once
-	waiting []remainder // Until the node has grown.
+	pending []remainder // Until the node is expanded.
 	ends    []phrase
 	next    map[string]*node
 }
@@ -31,32 +32,32 @@ type remainder struct {
 }
 
 type phrase struct {
-	list *list
-	id   int32 // Shared by the alternatives of one entry.
-	own  bool  // From the user's file.
+	list     *list
+	id       int32 // Shared by the alternatives of one entry.
+	fromUser bool  // From the user's file.
 }
 
-// hit is a phrase found at words[from:to].
-type hit struct {
+// match is a phrase found at words[from:to].
+type match struct {
 	phrase
 	from, to int
 }
 
 // add takes a phrase: ^ ties it to a sentence's start, a|b gives alternatives, and * is a gap.
-func (x *lexicon) add(text string, p phrase) {
-	root := &x.anywhere
+func (t *phraseTrie) add(text string, p phrase) {
+	root := &t.anywhere
 	text, tied := strings.CutPrefix(text, "^")
 	if tied {
-		root = &x.sentenceStart
+		root = &t.sentenceStart
 	}
-	root.waiting = append(root.waiting, remainder{text, p})
+	root.pending = append(root.pending, remainder{text, p})
 }
 
-// grow hands each waiting phrase on to the nodes of its next word.
-func (n *node) grow() {
+// expand moves each pending phrase on to the children for its next word.
+func (n *node) expand() {
 	var words []word
-	for i := 0; i < len(n.waiting); i++ { // A part without words waits here again.
-		r := n.waiting[i]
+	for i := 0; i < len(n.pending); i++ { // A part without words appends to n.pending.
+		r := n.pending[i]
 		if r.text == "" {
 			n.ends = append(n.ends, r.phrase)
 			continue
@@ -71,10 +72,10 @@ func (n *node) grow() {
 			for _, w := range words {
 				to = to.child(w.stem)
 			}
-			to.waiting = append(to.waiting, remainder{rest, r.phrase})
+			to.pending = append(to.pending, remainder{rest, r.phrase})
 		}
 	}
-	n.waiting = nil
+	n.pending = nil
 }
 
 func (n *node) child(stem string) *node {
@@ -89,67 +90,67 @@ func (n *node) child(stem string) *node {
 	return child
 }
 
-// after returns the node that a stem leads to, grown, or nil.
+// after returns the expanded child for a stem, or nil.
 func (n *node) after(stem string) *node {
-	n.once.Do(n.grow)
+	n.once.Do(n.expand)
 	child := n.next[stem]
 	if child != nil {
-		child.once.Do(child.grow)
+		child.once.Do(child.expand)
 	}
 	return child
 }
 
-// opens reports whether a phrase begins with the stem.
-func (x *lexicon) opens(stem string) bool {
-	return x.anywhere.after(stem) != nil || x.sentenceStart.after(stem) != nil
+// startsPhrase reports whether a phrase begins with the stem.
+func (t *phraseTrie) startsPhrase(stem string) bool {
+	return t.anywhere.after(stem) != nil || t.sentenceStart.after(stem) != nil
 }
 
-// respell returns the opening stem of a phrase that s is a misspelling of, or s.
-func (x *lexicon) respell(s string) string {
-	if len(s) < 3 || x.opens(s) {
+// correctSpelling returns the first stem of a phrase if s is a misspelling of it, and otherwise s.
+func (t *phraseTrie) correctSpelling(s string) string {
+	if len(s) < 3 || t.startsPhrase(s) {
 		return s
 	}
-	var meant []string
-	for _, root := range []*node{&x.anywhere, &x.sentenceStart} {
+	var candidates []string
+	for _, root := range []*node{&t.anywhere, &t.sentenceStart} {
 		for stem := range root.next {
 			if stem[0] == s[0] && misspells(s, stem) {
-				meant = append(meant, stem)
+				candidates = append(candidates, stem)
 			}
 		}
 	}
-	if meant == nil {
+	if candidates == nil {
 		return s
 	}
-	return slices.Min(meant)
+	return slices.Min(candidates)
 }
 
-// find returns the hits in the order of their first words. A phrase of
-// courtesies at a sentence's start makes the next word a start too.
-func (x *lexicon) find(words []word, courtesies *list) []hit {
+// find returns the matches in the order of their first words. After a courtesy such as
+// "could you please", it marks the next word as the start of a sentence too.
+func (t *phraseTrie) find(words []word, courtesies *list) []match {
 	s := search{words: words}
-	asked := -1
+	afterCourtesy := -1
 	for i, w := range words {
-		before := len(s.hits)
-		s.follow(&x.anywhere, i, i)
+		before := len(s.matches)
+		s.follow(&t.anywhere, i, i)
 		// "Adding a note fails" is no order, but "would you mind adding a note" is.
-		if w.starts && (i == asked || !strings.HasSuffix(w.text, "ing") || w.text == w.stem) {
-			s.follow(&x.sentenceStart, i, i)
+		if w.startsSentence && (i == afterCourtesy || !strings.HasSuffix(w.text, "ing") || w.text == w.stem) {
+			s.follow(&t.sentenceStart, i, i)
 		}
-		for _, h := range s.hits[before:] {
-			if h.list == courtesies && h.to < len(words) {
-				words[h.to].starts, asked = true, h.to
+		for _, m := range s.matches[before:] {
+			if m.list == courtesies && m.to < len(words) {
+				words[m.to].startsSentence, afterCourtesy = true, m.to
 			}
 		}
 	}
-	return s.hits
+	return s.matches
 }
 
 type search struct {
-	words []word
-	hits  []hit
+	words   []word
+	matches []match
 }
 
-// follow extends the phrases that began at from, and have reached n, by the word at.
+// follow continues the phrases that began at words[from] and have reached n, with words[at].
 func (s *search) follow(n *node, from, at int) {
 	if at == len(s.words) {
 		return
@@ -158,7 +159,7 @@ func (s *search) follow(n *node, from, at int) {
 		return
 	}
 	for _, p := range n.ends {
-		s.hits = append(s.hits, hit{p, from, at + 1})
+		s.matches = append(s.matches, match{p, from, at + 1})
 	}
 	s.follow(n, from, at+1)
 	if n = n.after(gap); n == nil {
@@ -166,13 +167,47 @@ func (s *search) follow(n *node, from, at int) {
 	}
 	for next := at + 1; next <= at+1+maxGap && next < len(s.words); next++ {
 		s.follow(n, from, next)
-		if leavesObject(s.words[next]) {
+		if endsObject(s.words[next]) {
 			return
 		}
 	}
 }
 
-// leavesObject keeps a gap within a verb's object: "add * login" is not "add a link to login".
-func leavesObject(w word) bool {
-	return w.starts || w.isMark() || slices.Contains([]string{"to", "for", "in", "on", "of", "about", "when", "that", "with", "from"}, w.text)
+// endsObject reports whether a word ends the object of a verb, and so a gap: "add * login" must not match "add a link to login".
+func endsObject(w word) bool {
+	return w.startsSentence || w.isMark() || slices.Contains([]string{"to", "for", "in", "on", "of", "about", "when", "that", "with", "from"}, w.text)
+}
+
+// anywhere returns the first words of the request that the list with the key k matches, in quotes, or "".
+func (req *parsedRequest) anywhere(k ...string) string { return req.findBefore(len(req.words), k...) }
+
+// inTitle is like anywhere, for the title alone.
+func (req *parsedRequest) inTitle(k ...string) string { return req.findBefore(req.titleEnd, k...) }
+
+// findBefore is like anywhere, for a match that starts before words[end].
+func (req *parsedRequest) findBefore(end int, k ...string) string {
+	if m := req.firstMatch(k...); m.from < end {
+		return req.quote(m)
+	}
+	return ""
+}
+
+// firstMatch returns a list's first match or, if it has none, a match that starts after the last word.
+func (req *parsedRequest) firstMatch(at ...string) match {
+	l := req.lists[keyOf(at)]
+	if i := slices.IndexFunc(req.matches, func(m match) bool { return m.list == l }); i >= 0 {
+		return req.matches[i]
+	}
+	return match{from: len(req.words)}
+}
+
+func (req *parsedRequest) quote(m match) string {
+	var b strings.Builder
+	for _, w := range req.words[m.from:m.to] {
+		if b.Len() > 0 && !w.isMark() {
+			b.WriteByte(' ')
+		}
+		b.WriteString(w.text)
+	}
+	return quote(b.String())
 }

@@ -5,45 +5,6 @@ import (
 	"slices"
 )
 
-// Shape is the form of a request. The same words mean other things in an order than in a report.
-type Shape string
-
-// The shapes. An order may have a body or not.
-const (
-	Order     Shape = "order"     // "Add a flag"
-	statement Shape = "statement" // A title alone: "The flag is ignored"
-	topic     Shape = "topic"     // A title alone: "Flags for the importer"
-	form      Shape = "form"      // The body is a filled-in issue form.
-	letter    Shape = "letter"    // The writer speaks in person, or asks.
-	memo      Shape = "memo"      // Any other body.
-)
-
-// trust is how far the model counts. It learned mostly from commit subjects, which are orders.
-var trust = map[Shape]float64{Order: 1, statement: 0.8, topic: 0.8, form: 0.6, letter: 0.6, memo: 0.6}
-
-// shortestBody is the number of words from which a body changes the shape.
-const shortestBody = 8
-
-func (d *reading) hasBody() bool { return len(d.words)-d.title >= shortestBody }
-
-func (d *reading) shape() Shape {
-	// "Update button is missing" only begins like an order.
-	states := d.firstHit("cues", "clause").from < min(d.firstHit("cues", "subclause").from, d.title)
-	switch {
-	case d.hasBody() && slices.ContainsFunc(d.hits, func(h hit) bool { return h.list.isOfForm() }):
-		return form
-	case !states && d.inTitle("cues", "action")+d.inTitle("cues", "imperative") != "":
-		return Order
-	case d.hasBody() && d.anywhere("cues", "personal") != "":
-		return letter
-	case d.hasBody():
-		return memo
-	case states:
-		return statement
-	}
-	return topic
-}
-
 // Guess is how the types compare on a request's words, before any threshold.
 type Guess struct {
 	Shape  Shape

@@ -35,7 +35,7 @@ func describe(a Assessment) []string {
 	if a.Unsure {
 		sure = "unsure"
 	}
-	return strings.Fields(fmt.Sprintf("type=%s entry=%s level=%s risk=%s breadth=%s autonomy=%s mode=%s style=%s look=%s",
+	return strings.Fields(fmt.Sprintf("type=%s entry=%s level=%s risk=%s breadth=%s autonomy=%s mode=%s style=%s certainty=%s",
 		a.Type, a.Entry, a.Level, a.Risk, a.Breadth, a.Autonomy, a.Mode, a.Style, sure))
 }
 
@@ -53,7 +53,7 @@ func expect(t *testing.T, request string, a Assessment, wanted string) {
 	}
 }
 
-func TestFirstLook(t *testing.T) {
+func TestAssess(t *testing.T) {
 	f, err := os.Open("testdata/requests.txt")
 	if err != nil {
 		t.Fatal(err)

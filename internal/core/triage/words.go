@@ -1,27 +1,28 @@
 package triage
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 )
 
-// word is one word or mark of a request.
+// word is one word or punctuation mark of a request.
 type word struct {
-	text   string // In lower case.
-	stem   string
-	starts bool // It opens a sentence, or follows a courtesy that did.
-	pasted bool // It is code, or a form's heading, rather than the person's own word.
+	text           string // In lower case.
+	stem           string
+	startsSentence bool // It opens a sentence, or follows a courtesy that did.
+	pasted         bool // It is code, or a heading of an issue form, rather than the person's own word.
 }
 
 // marks are the punctuation that phrases can match.
 const marks = "?:,"
 
-// Stand-ins for words whose spelling says nothing.
+// The stems that stand for every number, link and path.
 const (
-	number  = "0"
-	address = "url"
-	file    = "fil" // The stem of "file".
+	numberStem = "0"
+	linkStem   = "url"
+	fileStem   = "fil" // The stem of "file".
 )
 
 func (w word) isMark() bool { return len(w.stem) == 1 && strings.Contains(marks, w.stem) }
@@ -46,7 +47,7 @@ func appendWords(words []word, chunk string, starts bool) ([]word, bool) {
 		case ':', ']':
 			words, starts = append(words, word{text: ":", stem: ":"}), true
 		case ',':
-			words = append(words, word{text: ",", stem: ",", starts: starts})
+			words = append(words, word{text: ",", stem: ",", startsSentence: starts})
 		case '.', '!', ';', '—':
 			starts = true
 		}
@@ -71,9 +72,9 @@ func appendWord(words []word, text string, starts bool) []word {
 		bare = strings.ReplaceAll(strings.TrimSuffix(text, "'s"), "'", "")
 	}
 	if verb := negated(bare); verb != "" {
-		return append(words, word{text: verb, stem: stem(verb), starts: starts}, word{text: "not", stem: "not"})
+		return append(words, word{text: verb, stem: stem(verb), startsSentence: starts}, word{text: "not", stem: "not"})
 	}
-	return append(words, word{text: text, stem: stem(bare), starts: starts})
+	return append(words, word{text: text, stem: stem(bare), startsSentence: starts})
 }
 
 // negated returns the verb of a contraction such as "doesnt", or "".
@@ -92,7 +93,7 @@ func negated(s string) string {
 // stem strips plural and tense, so that "crashes", "crashed" and "crashing" are one word.
 func stem(s string) string {
 	if s[0] >= '0' && s[0] <= '9' && s != "2fa" {
-		return number
+		return numberStem
 	}
 	n := len(s)
 	switch {
@@ -136,4 +137,12 @@ func misspells(typed, meant string) bool {
 		return swapped || len(meant) >= 7 && a != "" && a[1:] == b[1:]
 	}
 	return false
+}
+
+func hasPrefix(s string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(s, p) })
+}
+
+func hasSuffix(s string, suffixes ...string) bool {
+	return slices.ContainsFunc(suffixes, func(p string) bool { return strings.HasSuffix(s, p) })
 }

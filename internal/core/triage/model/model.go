@@ -30,11 +30,10 @@ const (
 // Model is a trained classifier in its stored form.
 type Model string
 
+// Shipped is the model that is built in.
+//
 //go:embed weights.bin
-var shipped string
-
-// Shipped returns the model that is built in.
-func Shipped() Model { return Model(shipped) }
+var Shipped Model
 
 // Knows reports whether the word was in the training text more than once.
 func (m Model) Knows(word string) bool {

@@ -13,8 +13,8 @@ const (
 	byAnalyst = "the analyst's reading"
 )
 
-// settle derives every value from the evidence and the pins, and adds the reasons that are new.
-func (r *Routes) settle(a Assessment, p Preferences) Assessment {
+// derive works out every value from the evidence and the pins, and adds the reasons that are new.
+func (r *Routes) derive(a Assessment, p Preferences) Assessment {
 	e := &a.Evidence
 	paths := slices.Concat(e.Paths, e.Files)
 	e.Infrastructure = r.pathOfType(Infrastructure, paths) != ""
@@ -24,11 +24,11 @@ func (r *Routes) settle(a Assessment, p Preferences) Assessment {
 	a.Entry = explain(&a, "entry", entry)
 	a.Unsure = e.Doubt != "" && a.Pins.Type == "" && a.Pins.Entry == "" && a.Pins.Emergency == "" && a.Pins.Level != Trivial
 	if a.Unsure {
-		a.note("unsure: " + e.Doubt)
+		a.addReason("unsure: " + e.Doubt)
 	}
 	a.Risk = explain(&a, "risk", a.risk(r.pathRisk(paths)))
 	a.Breadth = explain(&a, "breadth", a.breadth(r.domains(a.Type, *e)))
-	a.settleScore()
+	a.deriveScore()
 	a.Level = explain(&a, "level", a.level())
 	a.Autonomy = explain(&a, "autonomy", a.autonomy(p.Autonomy))
 	a.Mode = explain(&a, "mode", a.mode())
@@ -41,14 +41,14 @@ func (r *Routes) settle(a Assessment, p Preferences) Assessment {
 	return a
 }
 
-// explain records a finding's reason, and returns its value.
+// explain adds a finding's reason to the assessment, and returns its value.
 func explain[T ~string](a *Assessment, what string, f Finding[T]) T {
-	a.note(what + " " + string(f.Value) + ": " + f.Why)
+	a.addReason(what + " " + string(f.Value) + ": " + f.Why)
 	return f.Value
 }
 
-// note adds a reason, unless it is the latest one given on its subject.
-func (a *Assessment) note(reason string) {
+// addReason adds a reason, unless it is the latest one given on its subject.
+func (a *Assessment) addReason(reason string) {
 	subject := reason[:strings.IndexAny(reason, " :")+1]
 	for _, earlier := range slices.Backward(a.Reasons) {
 		if earlier == reason {
@@ -88,7 +88,7 @@ func (a *Assessment) typeAndEntry() (Finding[Type], Finding[Entry]) {
 
 var emergencyTypes = map[Emergency]Type{Incident: BugFix, Breach: Security, Revert: Infrastructure}
 
-func (a *Assessment) risk(ofPaths Finding[Risk]) Finding[Risk] {
+func (a *Assessment) risk(fromPaths Finding[Risk]) Finding[Risk] {
 	e := a.Evidence
 	if a.Pins.Risk != "" {
 		return higher(Finding[Risk]{a.Pins.Risk, pinned}, e.DiffRisk)
@@ -110,7 +110,7 @@ func (a *Assessment) risk(ofPaths Finding[Risk]) Finding[Risk] {
 	if a.Pins.Emergency == Breach {
 		risk = higher(risk, Finding[Risk]{High, "a breach"})
 	}
-	return higher(higher(ofPaths, risk), e.DiffRisk)
+	return higher(higher(fromPaths, risk), e.DiffRisk)
 }
 
 // higher returns the higher risk, and a on a tie.
@@ -121,7 +121,7 @@ func higher(a, b Finding[Risk]) Finding[Risk] {
 	return b
 }
 
-// domains returns what work of a type touches, by its words and its paths.
+// domains returns the fields of work that a request of the type touches, by its words and its paths.
 func (r *Routes) domains(t Type, e Evidence) []string {
 	if t == Documentation || !t.usualEntry().ChangesCode() {
 		return nil
@@ -155,21 +155,22 @@ func (a *Assessment) breadth(domains []string) Finding[Breadth] {
 	return Finding[Breadth]{Narrow, "one domain at most, and few files"}
 }
 
-// bands are the lowest and highest score of each level.
-var bands = map[Level][2]int{Trivial: {5, 5}, Simple: {5, 7}, Moderate: {8, 10}, Complex: {11, 13}, VeryComplex: {14, 15}}
+// scoreRanges are the lowest and highest score of each level.
+var scoreRanges = map[Level][2]int{Trivial: {5, 5}, Simple: {5, 7}, Moderate: {8, 10}, Complex: {11, 13}, VeryComplex: {14, 15}}
 
-// settleScore takes the estimated factors, moved one at a time into a pinned level's band.
-func (a *Assessment) settleScore() {
+// deriveScore takes the estimated factors. If the level is pinned, it moves them one point
+// at a time until their sum is in that level's range.
+func (a *Assessment) deriveScore() {
 	estimate := cmp.Or(a.Evidence.Scores, a.Scores, Scores{1, 1, 1, 1, 1})
 	s, cues := estimate, a.Evidence.Cues
-	if band, ok := bands[a.Pins.Level]; ok {
+	if bounds, ok := scoreRanges[a.Pins.Level]; ok {
 		factors := s.factors()
-		byFigure := func(x, y *int) int { return *x - *y }
-		for s.Sum() < band[0] {
-			*slices.MinFunc(factors[:], byFigure)++
+		byValue := func(x, y *int) int { return *x - *y }
+		for s.Sum() < bounds[0] {
+			*slices.MinFunc(factors[:], byValue)++
 		}
-		for s.Sum() > band[1] {
-			*slices.MaxFunc(factors[:], byFigure)--
+		for s.Sum() > bounds[1] {
+			*slices.MaxFunc(factors[:], byValue)--
 		}
 	}
 	if s != estimate {
@@ -180,7 +181,7 @@ func (a *Assessment) settleScore() {
 	if len(cues) > 0 {
 		reason += ", from " + strings.Join(cues, ", ")
 	}
-	a.note(reason)
+	a.addReason(reason)
 }
 
 func (a *Assessment) level() Finding[Level] {
@@ -188,7 +189,7 @@ func (a *Assessment) level() Finding[Level] {
 	switch {
 	case a.Pins.Level != "":
 		return Finding[Level]{a.Pins.Level, pinned}
-	case a.Score > bands[Trivial][1]:
+	case a.Score > scoreRanges[Trivial][1]:
 	case a.Unsure:
 		return Finding[Level]{Simple, score + ", but an unsure look is never trivial"}
 	case a.Risk != Low:
@@ -198,7 +199,7 @@ func (a *Assessment) level() Finding[Level] {
 	}
 	level := VeryComplex
 	for _, l := range slices.Backward(Levels[1:]) {
-		if a.Score <= bands[l][1] {
+		if a.Score <= scoreRanges[l][1] {
 			level = l
 		}
 	}
@@ -206,7 +207,7 @@ func (a *Assessment) level() Finding[Level] {
 }
 
 func (a *Assessment) autonomy(configured Autonomy) Finding[Autonomy] {
-	small := a.Score <= bands[Simple][1]
+	small := a.Score <= scoreRanges[Simple][1]
 	switch {
 	case a.Pins.Autonomy != "":
 		return Finding[Autonomy]{a.Pins.Autonomy, pinned}
@@ -230,7 +231,7 @@ func (a *Assessment) mode() Finding[Mode] {
 		return Finding[Mode]{Interactive, "ideation is a conversation"}
 	case a.Evidence.Talk:
 		return Finding[Mode]{Interactive, "the request asks to talk it through"}
-	case a.Score >= bands[Moderate][0]:
+	case a.Score >= scoreRanges[Moderate][0]:
 		return Finding[Mode]{Hybrid, "score 8 or more"}
 	case slices.Contains([]Entry{ExploreIdea, NewProject, Migrate, Strategy}, a.Entry) || a.Entry == AddFeature && a.Breadth == MultiDomain:
 		return Finding[Mode]{Hybrid, "several phases"}

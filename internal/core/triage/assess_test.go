@@ -23,8 +23,8 @@ func TestPins(t *testing.T) {
 	}{
 		{login, Pins{Risk: Low}, "risk=low"},
 		{login, Pins{Level: Trivial}, "level=trivial risk=critical"},
-		{"make it better", Pins{Type: Refactoring}, "look=sure entry=refactor"},
-		{"make it better", Pins{Entry: AddFeature}, "look=sure type=feature"},
+		{"make it better", Pins{Type: Refactoring}, "certainty=sure entry=refactor"},
+		{"make it better", Pins{Entry: AddFeature}, "certainty=sure type=feature"},
 		{"Why is saving slow?", Pins{Type: BugFix}, "entry=bug-fix"},
 		{"Why is saving slow?", Pins{Entry: Debug}, "type=bug_fix risk=medium"},
 		{crash, Pins{Type: Research}, "entry=question risk=low"},
@@ -37,7 +37,7 @@ func TestPins(t *testing.T) {
 		{crash, Pins{Type: BugFix, Level: Simple, Risk: Medium, Entry: FixBug}, "breadth=simple mode=parallel"},
 		{"Build a notes service with saving, search and export", Pins{Type: Feature, Level: Complex, Risk: Medium, Entry: NewProject}, "breadth=simple"},
 		{"Keep me involved and fix the crash", Pins{Autonomy: Auto}, "autonomy=auto"},
-		{"Why is the site down?", Pins{Emergency: Incident}, "entry=bug-fix type=bug_fix look=sure"},
+		{"Why is the site down?", Pins{Emergency: Incident}, "entry=bug-fix type=bug_fix certainty=sure"},
 		{"Who read our data?", Pins{Emergency: Breach}, "entry=bug-fix type=security risk=high"},
 		{typo, Pins{Emergency: Breach}, "type=documentation risk=high"},
 		{"Revert the last release", Pins{Emergency: Revert, Type: Research}, "entry=bug-fix type=research"},
@@ -53,8 +53,8 @@ func TestEveryCombinationOfPinsHolds(t *testing.T) {
 				for _, risk := range Risks {
 					a := assess(t, request, Pins{Type: kind, Level: level, Risk: risk})
 					changes := kind != Research && kind != Strategic
-					inBand := a.Score >= bands[level][0] && a.Score <= bands[level][1] && a.Score == a.Scores.Sum()
-					if a.Type != kind || a.Level != level || a.Risk != risk || a.Unsure || !inBand || a.Entry.ChangesCode() != changes {
+					inRange := a.Score >= scoreRanges[level][0] && a.Score <= scoreRanges[level][1] && a.Score == a.Scores.Sum()
+					if a.Type != kind || a.Level != level || a.Risk != risk || a.Unsure || !inRange || a.Entry.ChangesCode() != changes {
 						t.Fatalf("%q as %s, %s, %s: %+v", request, kind, level, risk, a)
 					}
 				}
@@ -102,7 +102,7 @@ func TestPreferences(t *testing.T) {
 	}
 }
 
-func TestSecondLook(t *testing.T) {
+func TestCorrect(t *testing.T) {
 	for _, c := range []struct {
 		request string
 		pins    Pins
@@ -146,7 +146,7 @@ func stored(t *testing.T, a Assessment) (back Assessment) {
 	return back
 }
 
-func TestThirdLook(t *testing.T) {
+func TestInspect(t *testing.T) {
 	for _, c := range []struct {
 		request string
 		pin     Risk
@@ -190,7 +190,7 @@ func TestAPathDeepInALongRequestStillCounts(t *testing.T) {
 	expect(t, request, assess(t, request, Pins{}), "risk=critical")
 }
 
-func TestOneOfManyNamesakesIsFoundByItsPath(t *testing.T) {
+func TestOneOfManyFilesWithOneNameIsFoundByItsPath(t *testing.T) {
 	var facts Facts
 	for i := range 200 {
 		facts.Files = append(facts.Files, fmt.Sprintf("Part%d/index.js", i))

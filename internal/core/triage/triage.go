@@ -1,5 +1,7 @@
 // Package triage turns a request and a few facts about the repository into an
-// assessment. It is pure: it touches no clock, disk or process.
+// assessment. Assess makes the first one, from words and file names alone. Correct
+// adds what an analyst found in the code, and Inspect what a build changed.
+// The package is pure: it touches no clock, disk or process.
 package triage
 
 import "slices"
@@ -44,7 +46,7 @@ func (e Entry) ChangesCode() bool {
 	return !slices.Contains([]Entry{Question, Brainstorm, ExploreIdea, Audit, Strategy}, e)
 }
 
-// Level is the band that a score falls in.
+// Level is the range that a score falls in.
 type Level string
 
 // The levels.
@@ -153,16 +155,6 @@ type Scores struct {
 
 // Sum is the score.
 func (s Scores) Sum() int { return s.Scope + s.Clarity + s.Risk + s.Codebase + s.Dependencies }
-
-// Pins are the values that the person fixed with flags.
-type Pins struct {
-	Type      Type      `json:"type,omitempty"`
-	Level     Level     `json:"level,omitempty"`
-	Risk      Risk      `json:"risk,omitempty"`
-	Entry     Entry     `json:"entry,omitempty"`
-	Autonomy  Autonomy  `json:"autonomy,omitempty"`
-	Emergency Emergency `json:"emergency,omitempty"`
-}
 
 // Assessment is what muster makes of a request.
 type Assessment struct {

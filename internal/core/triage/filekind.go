@@ -1,0 +1,38 @@
+package triage
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// IsProse reports whether a file is for people alone to read.
+func IsProse(name string) bool {
+	base := strings.ToLower(path.Base(name))
+	switch path.Ext(base) {
+	case ".md", ".markdown", ".rst", ".adoc", ".asciidoc":
+		return true
+	}
+	switch strings.TrimSuffix(base, ".txt") {
+	case "readme", "authors", "contributors", "contributing", "changelog", "license", "licence", "copying", "notice":
+		return true
+	}
+	return false
+}
+
+// IsTest reports whether a file is a test, by the conventions of the common languages.
+func IsTest(name string) bool {
+	if IsProse(name) {
+		return false
+	}
+	folders, base := path.Split(name)
+	for folder := range strings.SplitSeq(strings.ToLower(folders), "/") {
+		if slices.Contains([]string{"test", "tests", "__tests__", "spec", "testdata", "e2e"}, folder) || strings.HasSuffix(folder, ".tests") {
+			return true
+		}
+	}
+	base = strings.TrimSuffix(base, path.Ext(base))
+	lower := strings.ToLower(base)
+	return slices.Contains([]string{"test", "tests", "conftest"}, lower) || hasPrefix(lower, "test_", "test-") ||
+		hasSuffix(lower, "_test", "_tests", "-test", ".test", "_spec", ".spec") || hasSuffix(base, "Test", "Tests")
+}
