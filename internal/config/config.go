@@ -4,9 +4,8 @@ package config
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,18 +13,8 @@ import (
 	"muster/internal/core/plan"
 	"muster/internal/core/settings"
 	"muster/internal/core/text"
-	"muster/internal/core/triage"
 	"muster/internal/core/yamlfile"
 )
-
-// Flags are the command line's settings. A zero value is one that was not given.
-type Flags struct {
-	Agent, Model string
-	Parallel     int
-	BudgetUSD    float64
-	// File is read instead of the repository's muster.yaml.
-	File string
-}
 
 // Value is an effective setting, and where it came from.
 type Value struct {
@@ -42,7 +31,7 @@ type Loaded struct {
 	Notices  []string
 }
 
-// loader lays one source over another, weakest first.
+// loader reads one source of settings after another. A later source overrides an earlier one.
 type loader struct {
 	root     string
 	env      environment
@@ -55,7 +44,7 @@ type loader struct {
 // Load resolves the configuration of the repository at root, which is "" outside one.
 func Load(root string, env []string, flags Flags) (Loaded, error) {
 	l := &loader{root: root, env: env, settings: settings.Defaults(), origins: map[string]origin{}}
-	for _, stage := range []func() error{
+	for _, read := range []func() error{
 		l.readUserFile,
 		func() error { return l.readProjectFile(flags.File) },
 		l.readVariables,
@@ -65,7 +54,7 @@ func Load(root string, env []string, flags Flags) (Loaded, error) {
 		func() error { return l.readFlags(flags) },
 		l.enforcePolicy,
 	} {
-		if err := stage(); err != nil {
+		if err := read(); err != nil {
 			return Loaded{}, err
 		}
 	}
@@ -79,7 +68,7 @@ func Load(root string, env []string, flags Flags) (Loaded, error) {
 	return Loaded{Settings: l.settings, Values: values, Notices: l.notices}, nil
 }
 
-// Override lays flags over the settings that a run was stored with, under today's policy.
+// Override applies flags, and the present policy, to the settings that a run was stored with.
 func Override(s settings.Settings, env []string, flags Flags) (settings.Settings, []string, error) {
 	l := &loader{env: env, settings: s, origins: map[string]origin{}}
 	l.settings.Roles = maps.Clone(s.Roles)
@@ -92,9 +81,9 @@ func Override(s settings.Settings, env []string, flags Flags) (settings.Settings
 	return l.settings, l.notices, nil
 }
 
-// checkApprovals waits for every layer, because any of them may add a step to approve.
+// checkApprovals refuses an unknown gate. It runs after every file is read, because any of them may add a step to approve.
 func (l *loader) checkApprovals() error {
-	valid := append(gates(), slices.Sorted(maps.Keys(l.settings.Steps))...)
+	valid := append(builtInGates(), slices.Sorted(maps.Keys(l.settings.Steps))...)
 	for _, name := range l.settings.Approvals {
 		if !slices.ContainsFunc(valid, func(gate string) bool { return strings.EqualFold(gate, name) }) {
 			return fail.Invalid("%s: approvals: there is no gate %s; %s", l.origins["approvals"], quote(name), yamlfile.Choices(name, valid))
@@ -105,7 +94,7 @@ func (l *loader) checkApprovals() error {
 
 // checkRequires warns of an unknown product, because a misspelt one keeps its step out of every run.
 func (l *loader) checkRequires() error {
-	names, provided := slices.Sorted(maps.Keys(l.settings.Steps)), products()
+	names, provided := slices.Sorted(maps.Keys(l.settings.Steps)), slices.Clone(plan.Products)
 	for _, name := range names {
 		provided = append(provided, l.settings.Steps[name].Provides...)
 	}
@@ -119,74 +108,24 @@ func (l *loader) checkRequires() error {
 	return nil
 }
 
-// readRoutes replaces the name of the routes file with its text.
-func (l *loader) readRoutes() error {
-	path, from := l.settings.Routes, l.origins["routes"]
-	if path == "" {
-		return nil
-	}
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		path = filepath.Join(l.env.get("HOME"), rest)
-	} else if !filepath.IsAbs(path) {
-		path = filepath.Join(from.dir, path)
-	}
-	routes, err := l.readText(path)
-	if err != nil {
-		return fail.Invalid("%s: routes: %v", from, err)
-	}
-	if _, err := yamlfile.Parse(routes); err != nil { // First, for its limits.
-		return origin{name: l.settings.Routes}.blame(err)
-	}
-	_, err = triage.ParseRoutes(routes)
-	if err = cmp.Or(err, plan.CheckTeams(routes)); err != nil {
-		return fail.Invalid("%s %s", l.settings.Routes, text.Plain(err.Error()))
-	}
-	l.settings.Routes = routes
-	return nil
+// apply sets the values that a tree holds, and notes where each came from.
+func (l *loader) apply(from origin, tree yamlfile.Node) error {
+	return from.wrap(keys().read("", tree, &l.settings, func(key string, line int) {
+		l.origins[key] = origin{from.name, line, from.dir}
+	}))
 }
 
-// Home returns the folder for worktrees. Unless the user chose it, no folder on the way starts with
-// a dot: web servers, test runners and linters pass over the files below one.
-func Home(env []string) string {
-	e, state := environment(env), State(env)
-	if home := e.get("HOME"); e.get("MUSTER_HOME") == "" && strings.Contains(state, "/.") && filepath.IsAbs(home) {
-		return filepath.Join(home, "muster-work")
+// set sets one value, at a dotted path.
+func (l *loader) set(from origin, key string, value yamlfile.Node) error {
+	for _, name := range slices.Backward(strings.Split(key, ".")) {
+		value.Key = name
+		value = yamlfile.Node{Kind: yamlfile.Map, Line: value.Line, Items: []yamlfile.Node{value}}
 	}
-	return state
+	return l.apply(from, value)
 }
 
-// State returns the folder for runs outside a repository.
-func State(env []string) string {
-	e := environment(env)
-	home := e.get("MUSTER_HOME")
-	if home == "" {
-		home = filepath.Join(cmp.Or(e.folder("XDG_STATE_HOME", ".local/state"), os.TempDir()), "muster")
-	}
-	if absolute, err := filepath.Abs(home); err == nil {
-		return absolute
-	}
-	return home
-}
+func scalar(value string) yamlfile.Node { return yamlfile.Node{Kind: yamlfile.Text, Text: value} }
 
-type environment []string
-
-// get returns the last value, as a child process would see it.
-func (e environment) get(name string) string {
-	for _, pair := range slices.Backward(e) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
-// folder returns the one that the variable names, else the one under HOME, else "".
-func (e environment) folder(variable, underHome string) string {
-	if dir := e.get(variable); filepath.IsAbs(dir) {
-		return dir
-	}
-	if home := e.get("HOME"); home != "" {
-		return filepath.Join(home, underHome)
-	}
-	return ""
+func (l *loader) notice(format string, args ...any) {
+	l.notices = append(l.notices, text.Plain(fmt.Sprintf(format, args...)))
 }

@@ -2,7 +2,6 @@ package config
 
 import (
 	"maps"
-	"reflect"
 	"slices"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -11,18 +10,17 @@ import (
 )
 
 // field is one key of a file, bound to its place in an S. Reading, the listing
-// of values, the variables and the JSON Schema all follow from it.
+// of values and the JSON Schema all follow from it.
 type field[S any] struct {
 	name string
-	// read lays a node over `into`, and notes the line of each value that it sets.
-	read func(path string, n yamlfile.Node, into *S, note noter) error
-	list func(path string, from *S, emit func(path, value string))
-	// scalars are the paths, from this one down, that a variable can set.
-	scalars func(path string) []string
-	schema  func() *jsonschema.Schema
+	// read sets in `into` the values that a node holds, and notes the line of each.
+	read func(path string, n yamlfile.Node, into *S, note lineRecorder) error
+	// list emits each value that `from` holds, with its dotted path.
+	list   func(path string, from *S, emit func(path, value string))
+	schema func() *jsonschema.Schema
 }
 
-type noter func(path string, line int)
+type lineRecorder func(path string, line int)
 
 func join(path, name string) string {
 	if path == "" {
@@ -35,11 +33,10 @@ func join(path, name string) string {
 func key[S, T any](name, doc string, inner field[T], place func(*S) *T) field[S] {
 	return field[S]{
 		name: name,
-		read: func(path string, n yamlfile.Node, into *S, note noter) error {
-			return inner.read(path, n, place(into), note)
+		read: func(path string, n yamlfile.Node, into *S, noteLine lineRecorder) error {
+			return inner.read(path, n, place(into), noteLine)
 		},
-		list:    func(path string, from *S, emit func(path, value string)) { inner.list(path, place(from), emit) },
-		scalars: inner.scalars,
+		list: func(path string, from *S, emit func(path, value string)) { inner.list(path, place(from), emit) },
 		schema: func() *jsonschema.Schema {
 			schema := inner.schema()
 			schema.Description = doc
@@ -55,9 +52,9 @@ func group[S any](fields ...field[S]) field[S] {
 		names = append(names, f.name)
 	}
 	return field[S]{
-		read: func(path string, n yamlfile.Node, into *S, note noter) error {
+		read: func(path string, n yamlfile.Node, into *S, noteLine lineRecorder) error {
 			if n.Kind != yamlfile.Map && n.Kind != yamlfile.Null {
-				return wrong(path, n, "keys with values, such as `"+names[0]+": ...`")
+				return wrongType(path, n, "keys with values, such as `"+names[0]+": ...`")
 			}
 			for _, item := range n.Items {
 				at := slices.Index(names, item.Key)
@@ -67,7 +64,7 @@ func group[S any](fields ...field[S]) field[S] {
 				if item.Kind == yamlfile.Null {
 					continue
 				}
-				if err := fields[at].read(join(path, item.Key), item, into, note); err != nil {
+				if err := fields[at].read(join(path, item.Key), item, into, noteLine); err != nil {
 					return err
 				}
 			}
@@ -77,12 +74,6 @@ func group[S any](fields ...field[S]) field[S] {
 			for _, f := range fields {
 				f.list(join(path, f.name), from, emit)
 			}
-		},
-		scalars: func(path string) (paths []string) {
-			for _, f := range fields {
-				paths = append(paths, f.scalars(join(path, f.name))...)
-			}
-			return paths
 		},
 		schema: func() *jsonschema.Schema {
 			schema := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}, PropertyOrder: names,
@@ -95,16 +86,16 @@ func group[S any](fields ...field[S]) field[S] {
 	}
 }
 
-// whole makes a group that a stronger layer replaces as one. It needs exactly
+// exclusiveGroup makes a group that a later source replaces as a whole. It needs exactly
 // one of two keys, and then must pass `valid`, if there is one.
-func whole[S any](g field[S], either, or string, valid func(path string, n yamlfile.Node) error) field[S] {
+func exclusiveGroup[S any](g field[S], either, or string, valid func(path string, n yamlfile.Node) error) field[S] {
 	w := g
-	w.read = func(path string, n yamlfile.Node, into *S, note noter) error {
+	w.read = func(path string, n yamlfile.Node, into *S, noteLine lineRecorder) error {
 		*into = *new(S)
-		if err := g.read(path, n, into, note); err != nil {
+		if err := g.read(path, n, into, noteLine); err != nil {
 			return err
 		}
-		if given(n, either) == given(n, or) {
+		if hasKey(n, either) == hasKey(n, or) {
 			return n.Errorf("%s needs exactly one of `%s` and `%s`", path, either, or)
 		}
 		if valid == nil {
@@ -120,14 +111,14 @@ func whole[S any](g field[S], either, or string, valid func(path string, n yamlf
 	return w
 }
 
-func given(n yamlfile.Node, key string) bool { return n.Get(key).Kind != yamlfile.Null }
+func hasKey(n yamlfile.Node, key string) bool { return n.Get(key).Kind != yamlfile.Null }
 
-// named is a map whose keys the user chooses. Variables reach only the `known` ones.
-func named[T any](name kind[string], known []string, entry field[T]) field[map[string]T] {
+// namedEntries is a map whose keys the user chooses.
+func namedEntries[T any](name valueType[string], entry field[T]) field[map[string]T] {
 	return field[map[string]T]{
-		read: func(path string, n yamlfile.Node, into *map[string]T, note noter) error {
+		read: func(path string, n yamlfile.Node, into *map[string]T, noteLine lineRecorder) error {
 			if n.Kind != yamlfile.Map {
-				return wrong(path, n, "names with their settings, such as `NAME: {...}`")
+				return wrongType(path, n, "names with their settings, such as `NAME: {...}`")
 			}
 			if *into == nil {
 				*into = map[string]T{}
@@ -142,11 +133,11 @@ func named[T any](name kind[string], known []string, entry field[T]) field[map[s
 					return item.Errorf("%s is another name for %s, which is set on line %d; keep one", quote(item.Key), id, first)
 				}
 				value := (*into)[id]
-				if err := entry.read(join(path, id), item, &value, note); err != nil {
+				if err := entry.read(join(path, id), item, &value, noteLine); err != nil {
 					return err
 				}
 				(*into)[id], lines[id] = value, item.Line
-				note(join(path, id), item.Line)
+				noteLine(join(path, id), item.Line)
 			}
 			return nil
 		},
@@ -159,33 +150,21 @@ func named[T any](name kind[string], known []string, entry field[T]) field[map[s
 				})
 			}
 		},
-		scalars: func(path string) (paths []string) {
-			for _, id := range known {
-				paths = append(paths, entry.scalars(join(path, id))...)
-			}
-			return paths
-		},
 		schema: func() *jsonschema.Schema {
 			return &jsonschema.Schema{Type: "object", PropertyNames: name.schema(), AdditionalProperties: entry.schema()}
 		},
 	}
 }
 
-// value is a key that holds one value of a kind; a list is one value too.
-func value[S, T any](name, doc string, k kind[T], place func(*S) *T) field[S] {
+// value is a key that holds one value of a type; a list is one value too.
+func value[S, T any](name, doc string, k valueType[T], place func(*S) *T) field[S] {
 	return key(name, doc, field[T]{
-		read: func(path string, n yamlfile.Node, into *T, note noter) (err error) {
-			note(path, n.Line)
+		read: func(path string, n yamlfile.Node, into *T, noteLine lineRecorder) (err error) {
+			noteLine(path, n.Line)
 			*into, err = k.parse(path, n)
 			return err
 		},
-		list: func(path string, from *T, emit func(path, value string)) { emit(path, k.show(*from)) },
-		scalars: func(path string) []string {
-			if reflect.TypeFor[T]().Kind() == reflect.Slice {
-				return nil
-			}
-			return []string{path}
-		},
+		list:   func(path string, from *T, emit func(path, value string)) { emit(path, k.show(*from)) },
 		schema: k.schema,
 	}, place)
 }

@@ -8,10 +8,10 @@ import (
 	"muster/internal/core/yamlfile"
 )
 
-// inherit is the model that is no choice of one.
+// inherit, as a model's name, means that none is chosen.
 const inherit = "inherit"
 
-// parseSubagent returns one with no name for a file that is not a subagent, such as a README.
+// parseSubagent reads a subagent file. The result has no name if the file is something else, such as a README.
 func parseSubagent(source string) Subagent {
 	isFence := func(line string) bool { return strings.TrimRight(line, " \t") == "---" }
 	lines := strings.Split(strings.TrimSpace(source), "\n")
@@ -19,12 +19,12 @@ func parseSubagent(source string) Subagent {
 	if !isFence(lines[0]) || end == 0 {
 		return Subagent{}
 	}
-	head := lines[1:end]
+	frontMatter := lines[1:end]
 	s := Subagent{
-		Name:   strings.TrimSpace(headValue(head, "name").Text),
-		Model:  strings.TrimSpace(headValue(head, "model").Text),
-		Tools:  toolNames(headValue(head, "tools")),
-		Denied: toolNames(headValue(head, "disallowedTools")),
+		Name:   strings.TrimSpace(frontMatterValue(frontMatter, "name").Text),
+		Model:  strings.TrimSpace(frontMatterValue(frontMatter, "model").Text),
+		Tools:  toolNames(frontMatterValue(frontMatter, "tools")),
+		Denied: toolNames(frontMatterValue(frontMatter, "disallowedTools")),
 		Prompt: strings.TrimSpace(strings.Join(lines[end+1:], "\n")),
 	}
 	if strings.EqualFold(s.Model, inherit) {
@@ -36,10 +36,10 @@ func parseSubagent(source string) Subagent {
 	return s
 }
 
-// headValue reads one key of the front matter by itself. Many real files have a
+// frontMatterValue reads one key of the front matter by itself. Many real files have a
 // description that is not YAML, and Claude Code takes them all the same.
-func headValue(head []string, key string) yamlfile.Node {
-	start := slices.IndexFunc(head, func(line string) bool {
+func frontMatterValue(frontMatter []string, key string) yamlfile.Node {
+	start := slices.IndexFunc(frontMatter, func(line string) bool {
 		name, _, ok := strings.Cut(line, ":")
 		return ok && strings.EqualFold(strings.TrimRight(strings.TrimLeft(name, `"'`), `"' `), key)
 	})
@@ -47,10 +47,10 @@ func headValue(head []string, key string) yamlfile.Node {
 		return yamlfile.Node{Kind: yamlfile.Null}
 	}
 	end := start + 1
-	for end < len(head) && (head[end] == "" || strings.ContainsAny(head[end][:1], " \t-#[]")) {
+	for end < len(frontMatter) && (frontMatter[end] == "" || strings.ContainsAny(frontMatter[end][:1], " \t-#[]")) {
 		end++
 	}
-	_, raw, _ := strings.Cut(strings.Join(head[start:end], "\n"), ":")
+	_, raw, _ := strings.Cut(strings.Join(frontMatter[start:end], "\n"), ":")
 	if tree, err := yamlfile.Parse("value: " + raw); err == nil && tree.Get("value").Kind != yamlfile.Map {
 		return tree.Get("value")
 	}

@@ -40,8 +40,8 @@ func inferred(values map[string]json.RawMessage, allowed []string, key string) (
 	if err == nil && n.Kind != yamlfile.Null {
 		checks, err = list(check()).parse(key, n)
 	}
-	if mistake, ok := errors.AsType[*yamlfile.Error](err); ok {
-		return nil, fail.New(fail.ParamInfer, "the inferred %s cannot be used: %s", key, mistake.Message)
+	if yamlErr, ok := errors.AsType[*yamlfile.Error](err); ok {
+		return nil, fail.New(fail.ParamInfer, "the inferred %s cannot be used: %s", key, yamlErr.Message)
 	}
 	return checks, err
 }

@@ -1,7 +1,7 @@
 package config
 
 import (
-	"slices"
+	"encoding/json"
 	"sync"
 	"time"
 
@@ -9,6 +9,7 @@ import (
 	"muster/internal/core/result"
 	"muster/internal/core/role"
 	"muster/internal/core/settings"
+	"muster/internal/core/text"
 	"muster/internal/core/triage"
 	"muster/internal/core/yamlfile"
 )
@@ -18,29 +19,29 @@ var keys = sync.OnceValue(func() field[settings.Settings] {
 	type S = settings.Settings
 	return group(
 		value("agent", "The agent for every role that names none. Default: the first of claude, codex, gemini, opencode on PATH.",
-			word(), func(s *S) *string { return &s.Agent }),
+			textValue(), func(s *S) *string { return &s.Agent }),
 		value("model", "The model for every role that names none. Default: the agent's own.",
-			word(), func(s *S) *string { return &s.Model }),
+			textValue(), func(s *S) *string { return &s.Model }),
 		value("fallback", "Agents to move to when a usage limit is reached.",
-			list(word()), func(s *S) *[]string { return &s.Fallback }),
+			list(textValue()), func(s *S) *[]string { return &s.Fallback }),
 		key("agents", "Agents of your own, by name.",
-			named(word(), nil, agentKeys()), func(s *S) *map[string]settings.Agent { return &s.Agents }),
+			namedEntries(textValue(), agentKeys()), func(s *S) *map[string]settings.Agent { return &s.Agents }),
 		key("roles", "What to change about a role, by its name.",
-			named(roleName(), role.Names(), roleKeys()), func(s *S) *map[string]settings.Role { return &s.Roles }),
+			namedEntries(roleName(), roleKeys()), func(s *S) *map[string]settings.Role { return &s.Roles }),
 		value("checks", "Shell commands that a change must pass. Default: detected.",
 			list(check()), func(s *S) *[]settings.Check { return &s.Checks }),
 		value("setup", "Shell commands that make a new worktree ready. Default: detected.",
 			list(check()), func(s *S) *[]settings.Check { return &s.Setup }),
 		value("probe", "Whether to find out that the checks read the changed files.",
-			unless(), func(s *S) *bool { return &s.NoProbe }),
+			invertedSwitch(), func(s *S) *bool { return &s.NoProbe }),
 		value("known_failures", "Whether tests that fail on the base too need your word, once.",
 			oneOf([]settings.KnownFailures{settings.AskAboutFailures, settings.AllowFailures}), func(s *S) *settings.KnownFailures { return &s.KnownFailures }),
 		value("autonomy", "How much a run decides without you.",
 			oneOf(triage.Autonomies), func(s *S) *triage.Autonomy { return &s.Autonomy }),
 		value("approvals", "Gates that ask at every autonomy: a product such as prd or architecture, a phase, or a step of your own.",
-			list(word()), func(s *S) *[]string { return &s.Approvals }),
+			list(textValue()), func(s *S) *[]string { return &s.Approvals }),
 		value("skip", "Phases and roles to leave out.",
-			list(oneOf(append(phases(), role.Names()...), canonical)), func(s *S) *[]string { return &s.Skip }),
+			list(oneOf(append(text.Strings(plan.Phases), role.Names()...), canonicalRole)), func(s *S) *[]string { return &s.Skip }),
 		value("style", "The field that you speak from. Default: read from your words.",
 			oneOf(triage.Styles), func(s *S) *triage.Style { return &s.Style }),
 		value("parallel", "Agents at once.",
@@ -60,13 +61,13 @@ var keys = sync.OnceValue(func() field[settings.Settings] {
 		value("notify", "A shell command for when a run waits or ends. It gets $MUSTER_RUN, $MUSTER_STATUS and $MUSTER_MESSAGE.",
 			command(), func(s *S) *string { return &s.Notify }),
 		key("engine", "The team engine. Default: runs are local.", group(
-			value("temporal", "The Temporal server, as host:port.", word(), func(s *S) *string { return &s.Engine.Temporal }),
-			value("namespace", "The Temporal namespace.", word(), func(s *S) *string { return &s.Engine.Namespace }),
-			value("queue", "The task queue that workers take from.", word(), func(s *S) *string { return &s.Engine.Queue }),
-			value("remote", "The git remote that workers share.", word(), func(s *S) *string { return &s.Engine.Remote }),
+			value("temporal", "The Temporal server, as host:port.", textValue(), func(s *S) *string { return &s.Engine.Temporal }),
+			value("namespace", "The Temporal namespace.", textValue(), func(s *S) *string { return &s.Engine.Namespace }),
+			value("queue", "The task queue that workers take from.", textValue(), func(s *S) *string { return &s.Engine.Queue }),
+			value("remote", "The git remote that workers share.", textValue(), func(s *S) *string { return &s.Engine.Remote }),
 		), itself),
 		value("routes", "A file that overrides the built-in words, paths and teams, relative to this one.",
-			word(), func(s *S) *string { return &s.Routes }),
+			textValue(), func(s *S) *string { return &s.Routes }),
 		key("budget", "What a run may spend before it asks.", group(
 			value("usd", "Dollars.", dollars(), func(s *S) *float64 { return &s.Budget.USD }),
 			value("tokens", "Tokens.", tokens(), func(s *S) *int64 { return &s.Budget.Tokens }),
@@ -80,7 +81,7 @@ var keys = sync.OnceValue(func() field[settings.Settings] {
 		value("infer", "Settings that an agent may fill in when they are absent. Budgets, permissions and autonomy never are.",
 			list(oneOf([]string{"checks", "setup"})), func(s *S) *[]string { return &s.Infer }),
 		key("steps", "Steps of your own, by name.",
-			named(identifier(), nil, stepKeys()), func(s *S) *map[string]settings.Step { return &s.Steps }),
+			namedEntries(identifier(), stepKeys()), func(s *S) *map[string]settings.Step { return &s.Steps }),
 	)
 })
 
@@ -88,7 +89,7 @@ func itself[S any](s *S) *S { return s }
 
 func agentKeys() field[settings.Agent] {
 	type A = settings.Agent
-	return whole(group(
+	return exclusiveGroup(group(
 		value("command", "A program that reads its brief on stdin and writes $MUSTER_RESULT.", arguments(), func(a *A) *[]string { return &a.Command }),
 		value("acp", "A program that speaks the Agent Client Protocol.", arguments(), func(a *A) *[]string { return &a.ACP }),
 	), "command", "acp", nil)
@@ -97,52 +98,44 @@ func agentKeys() field[settings.Agent] {
 func roleKeys() field[settings.Role] {
 	type R = settings.Role
 	return group(
-		value("agent", "The agent that plays this role.", word(), func(r *R) *string { return &r.Agent }),
-		value("model", "Its model.", word(), func(r *R) *string { return &r.Model }),
-		value("rules", "Sentences to add to its briefs.", list(word()), func(r *R) *[]string { return &r.Rules }),
-		value("use", "A Claude Code subagent, by its name, whose text, tools and model the role takes.", word(), func(r *R) *string { return &r.Use }),
+		value("agent", "The agent that plays this role.", textValue(), func(r *R) *string { return &r.Agent }),
+		value("model", "Its model.", textValue(), func(r *R) *string { return &r.Model }),
+		value("rules", "Sentences to add to its briefs.", list(textValue()), func(r *R) *[]string { return &r.Rules }),
+		value("use", "A Claude Code subagent, by its name, whose text, tools and model the role takes.", textValue(), func(r *R) *string { return &r.Use }),
 	)
 }
 
 func stepKeys() field[settings.Step] {
 	type S = settings.Step
-	return whole(group(
+	return exclusiveGroup(group(
 		value("run", "A shell command.", command(), func(s *S) *string { return &s.Run }),
 		value("role", "A built-in role, or a Claude Code subagent by its name.", roleName(), func(s *S) *string { return &s.Role }),
-		value("kind", "What the role does. Default: review.", oneOf(stepKinds()), func(s *S) *result.Kind { return &s.Kind }),
-		value("prompt", "What the role is asked in this step.", word(), func(s *S) *string { return &s.Prompt }),
-		value("requires", "What must exist first. With none, the step runs only when asked for.", list(word()), func(s *S) *[]string { return &s.Requires }),
-		value("provides", "What exists after it.", list(word()), func(s *S) *[]string { return &s.Provides }),
+		value("kind", "What the role does. Default: review.", oneOf(plan.UserStepKinds), func(s *S) *result.Kind { return &s.Kind }),
+		value("prompt", "What the role is asked in this step.", textValue(), func(s *S) *string { return &s.Prompt }),
+		value("requires", "What must exist first. With none, the step runs only when asked for.", list(textValue()), func(s *S) *[]string { return &s.Requires }),
+		value("provides", "What exists after it.", list(textValue()), func(s *S) *[]string { return &s.Provides }),
 	), "run", "role", func(path string, n yamlfile.Node) error {
-		if given(n, "run") && (given(n, "kind") || given(n, "prompt")) {
+		if hasKey(n, "run") && (hasKey(n, "kind") || hasKey(n, "prompt")) {
 			return n.Errorf("%s runs a command, so `kind` and `prompt` mean nothing to it; remove them, or use `role`", path)
 		}
 		return nil
 	})
 }
 
-func phases() (names []string) {
-	for _, phase := range plan.Phases {
-		names = append(names, string(phase))
-	}
-	return names
-}
-
-// products are the documented ones that built-in steps provide.
-func products() []string {
-	return []string{plan.ProductCriteria, plan.ProductBrief, plan.ProductResearch, plan.ProductPRD, plan.ProductArchitecture,
-		plan.ProductTasks, plan.ProductChange, plan.ProductVerified}
-}
-
-// gates are the built-in names that `approvals` may list: a product, or the phase that makes it.
-func gates() []string {
+// builtInGates are the built-in names that `approvals` may list: a product, or the phase that makes it.
+func builtInGates() []string {
 	return append([]string{plan.ProductBrief, plan.ProductResearch, plan.ProductPRD, plan.ProductArchitecture,
-		plan.ProductTasks, "plan", "split", plan.ProductChange, plan.ProductVerified}, phases()...)
+		plan.ProductTasks, "plan", "split", plan.ProductChange, plan.ProductVerified}, text.Strings(plan.Phases)...)
 }
 
-// stepKinds leaves out the kinds whose results only a built-in loop can use.
-func stepKinds() []result.Kind {
-	return slices.DeleteFunc(slices.Clone(result.AgentKinds), func(k result.Kind) bool {
-		return k == result.Infer || k == result.Split || k == result.ResearchPlan || k == result.Crosscheck
-	})
+// Schema returns the JSON Schema of muster.yaml.
+func Schema() []byte {
+	schema := keys().schema()
+	schema.Schema, schema.Title = "http://json-schema.org/draft-07/schema#", "muster.yaml"
+	schema.Properties["$schema"] = textValue().schema()
+	data, err := json.MarshalIndent(schema, "", "  ")
+	if err != nil {
+		panic(err) // The schema is a constant, and a test makes it.
+	}
+	return append(data, '\n')
 }

@@ -13,7 +13,7 @@ import (
 	"muster/internal/core/yamlfile"
 )
 
-// policy is what no setting may pass. A zero limit is none.
+// policy holds the limits, from the file that MUSTER_POLICY names, that no setting may exceed. A zero limit is none.
 type policy struct {
 	usd         float64
 	tokens      int64
@@ -49,17 +49,17 @@ func (l *loader) enforcePolicy() error {
 		err = policyKeys().read("", tree, &p, func(key string, line int) { at[key] = origin{name: file.name, line: line} })
 	}
 	if err != nil {
-		return file.blame(err)
+		return file.wrap(err)
 	}
 	if len(at) == 0 {
 		l.notice("%s is empty, so it limits nothing", file)
 	}
 
 	s := &l.settings
-	lower(l, "budget.usd", dollars(), &s.Budget.USD, p.usd, at["max.usd"])
-	lower(l, "budget.tokens", tokens(), &s.Budget.Tokens, p.tokens, at["max.tokens"])
-	lower(l, "parallel", count(1000), &s.Parallel, p.parallel, at["max.parallel"])
-	lower(l, "timeouts.step", duration(), &s.Timeouts.Step, p.stepTimeout, at["max.step_timeout"])
+	applyLimit(l, "budget.usd", dollars(), &s.Budget.USD, p.usd, at["max.usd"])
+	applyLimit(l, "budget.tokens", tokens(), &s.Budget.Tokens, p.tokens, at["max.tokens"])
+	applyLimit(l, "parallel", count(1000), &s.Parallel, p.parallel, at["max.parallel"])
+	applyLimit(l, "timeouts.step", duration(), &s.Timeouts.Step, p.stepTimeout, at["max.step_timeout"])
 
 	models := map[string]string{"model": s.Model}
 	for name, role := range s.Roles {
@@ -74,7 +74,7 @@ func (l *loader) enforcePolicy() error {
 	return nil
 }
 
-func lower[T cmp.Ordered](l *loader, key string, k kind[T], value *T, limit T, by origin) {
+func applyLimit[T cmp.Ordered](l *loader, key string, k valueType[T], value *T, limit T, by origin) {
 	if limit != *new(T) && *value > limit {
 		l.notice("%s is lowered from %s to %s by %s", key, k.show(*value), k.show(limit), by)
 		*value, l.origins[key] = limit, by

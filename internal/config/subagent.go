@@ -60,7 +60,7 @@ func (l *loader) readSubagents() error {
 	s := &l.settings
 	for _, id := range slices.Sorted(maps.Keys(s.Steps)) {
 		name := s.Steps[id].Role
-		if r := s.Roles[name]; name != "" && !builtIn(name) && r.Use == "" {
+		if r := s.Roles[name]; name != "" && !isBuiltInRole(name) && r.Use == "" {
 			if s.Roles == nil {
 				s.Roles = map[string]settings.Role{}
 			}
@@ -71,7 +71,7 @@ func (l *loader) readSubagents() error {
 	all := sync.OnceValues(func() ([]Subagent, []string) { return Subagents(l.root, l.env) })
 	for _, name := range slices.Sorted(maps.Keys(s.Roles)) {
 		r, key := s.Roles[name], "roles."+name
-		if !builtIn(name) && !l.hasStepFor(name) {
+		if !isBuiltInRole(name) && !l.hasStepFor(name) {
 			return fail.Invalid("%s: %s is no role, and no step uses it; %s", l.origins[key], quote(name), yamlfile.Choices(name, role.Names()))
 		}
 		if r.Use == "" {
@@ -92,7 +92,7 @@ func (l *loader) readSubagents() error {
 	return nil
 }
 
-func builtIn(name string) bool {
+func isBuiltInRole(name string) bool {
 	_, ok := role.Canonical(name)
 	return ok
 }
@@ -103,7 +103,7 @@ func (l *loader) hasStepFor(name string) bool {
 
 func noSubagent(from origin, user, name string, found []Subagent, problems []string) error {
 	what, valid := "subagent", []string(nil)
-	if user == name && !builtIn(name) {
+	if user == name && !isBuiltInRole(name) {
 		what, valid = "role or subagent", role.Names()
 	}
 	for _, s := range found {

@@ -2,10 +2,8 @@ package config
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -13,14 +11,15 @@ import (
 
 	"muster/internal/core/role"
 	"muster/internal/core/settings"
+	"muster/internal/core/text"
 	"muster/internal/core/yamlfile"
 )
 
-func word() kind[string] { return words("text", yamlfile.Number) }
+func textValue() valueType[string] { return nonBlankText("text", yamlfile.Number) }
 
-// command takes a bare `true` for the shell's true.
-func command() kind[string] {
-	return refined(words("a shell command", yamlfile.Bool), func(line string) (string, string) {
+// command is a shell command. It accepts an unquoted `true`, which YAML takes for a boolean.
+func command() valueType[string] {
+	return validated(nonBlankText("a shell command", yamlfile.Bool), func(line string) (string, string) {
 		if strings.ContainsRune(line, '\u00a0') {
 			return "", "holds a no-break space, as text copied from a page may; type a plain space there"
 		}
@@ -29,8 +28,8 @@ func command() kind[string] {
 }
 
 // identifier is a name that becomes part of a step's id, a ref and a file name.
-func identifier() kind[string] {
-	return refined(word(), func(name string) (string, string) {
+func identifier() valueType[string] {
+	return validated(textValue(), func(name string) (string, string) {
 		odd := func(r rune) bool {
 			return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.", r)
 		}
@@ -41,29 +40,29 @@ func identifier() kind[string] {
 	})
 }
 
-// canonical leaves a name that is no built-in role as it is: it may be a subagent's.
-func canonical(name string) string {
+// canonicalRole resolves an alias of a built-in role. Any other name stays as it is: it may be a subagent's.
+func canonicalRole(name string) string {
 	if known, ok := role.Canonical(name); ok {
 		return known
 	}
 	return name
 }
 
-func roleName() kind[string] {
-	return refined(word(), func(name string) (string, string) { return canonical(name), "" })
+func roleName() valueType[string] {
+	return validated(textValue(), func(name string) (string, string) { return canonicalRole(name), "" })
 }
 
 // arguments is a program and its arguments, which no shell reads.
-func arguments() kind[[]string] {
-	k := kind[[]string]{show: list(word()).show}
+func arguments() valueType[[]string] {
+	k := valueType[[]string]{show: list(textValue()).show}
 	k.parse = func(path string, n yamlfile.Node) (args []string, err error) {
 		const want = "a list of a program and its arguments, such as [my-agent, --fast]"
 		if n.Kind != yamlfile.List {
-			return nil, wrong(path, n, want)
+			return nil, wrongType(path, n, want)
 		}
 		for _, item := range n.Items {
 			if item.Kind == yamlfile.List || item.Kind == yamlfile.Map || item.Kind == yamlfile.Null {
-				return nil, wrong(entryOf+path, item, "text")
+				return nil, wrongType(entryOf+path, item, "text")
 			}
 			args = append(args, item.Text) // Untrimmed, and even empty.
 		}
@@ -78,8 +77,8 @@ func arguments() kind[[]string] {
 	return k
 }
 
-func glob() kind[string] {
-	return refined(word(), func(pattern string) (string, string) {
+func glob() valueType[string] {
+	return validated(textValue(), func(pattern string) (string, string) {
 		if !doublestar.ValidatePattern(pattern) {
 			return "", "is not a valid pattern; close each [ and {, as in web/**/*.{js,ts}"
 		}
@@ -88,7 +87,7 @@ func glob() kind[string] {
 }
 
 // check is a command by itself, or one with conditions.
-func check() kind[settings.Check] {
+func check() valueType[settings.Check] {
 	type long struct {
 		run, when string
 		paths     []string
@@ -97,7 +96,7 @@ func check() kind[settings.Check] {
 		value("run", "The shell command.", command(), func(c *long) *string { return &c.run }),
 		value("paths", "Run only when a changed path matches one of these patterns.", list(glob()), func(c *long) *[]string { return &c.paths }),
 		value("when", "final: once, on the finished branch.", oneOf([]string{"always", "final"}), func(c *long) *string { return &c.when }))
-	return kind[settings.Check]{
+	return valueType[settings.Check]{
 		parse: func(path string, n yamlfile.Node) (settings.Check, error) {
 			// YAML takes `- echo a: b` for a map; the command's own message explains that.
 			if n.Kind != yamlfile.Map || len(n.Items) == 1 && strings.Contains(n.Items[0].Key, " ") {
@@ -111,7 +110,7 @@ func check() kind[settings.Check] {
 			}
 			return settings.Check{Run: c.run, Paths: c.paths, Final: c.when == "final"}, err
 		},
-		show: inline,
+		show: checkAsYAML,
 		schema: func() *jsonschema.Schema {
 			schema := form.schema()
 			schema.Required = []string{"run"}
@@ -120,10 +119,10 @@ func check() kind[settings.Check] {
 	}
 }
 
-var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{[^{}]*\}?|\}`) })
+var placeholder = text.LazyRegexp(`\{[^{}]*\}?|\}`)
 
-// strayPlaceholder says what is wrong with a template, or nothing.
-func strayPlaceholder(template string, valid ...string) string {
+// unknownPlaceholder says what is wrong with a template, or nothing.
+func unknownPlaceholder(template string, valid ...string) string {
 	for _, found := range placeholder().FindAllString(template, -1) {
 		if !slices.Contains(valid, found) {
 			return "has the unknown placeholder " + quote(found) + "; " + yamlfile.Choices(found, valid)
@@ -132,18 +131,18 @@ func strayPlaceholder(template string, valid ...string) string {
 	return ""
 }
 
-// branch catches the common slips while there is a line to name; git has the last word.
-func branch() kind[string] {
-	return refined(word(), func(template string) (string, string) {
+// branch is the template of a branch name. It catches the common slips while there is a line to name; git checks the rest.
+func branch() valueType[string] {
+	return validated(textValue(), func(template string) (string, string) {
 		if strings.ContainsAny(template, " \t\n~^:?*[\\") || strings.Contains(template, "..") || template[0] == '-' || slices.Contains(strings.Split(template, "/"), "") {
 			return "", "cannot name a git branch; use letters, digits and - _ / as in muster/{slug}-{id}"
 		}
-		return template, strayPlaceholder(template, "{slug}", "{id}", "{user}", "{issue}")
+		return template, unknownPlaceholder(template, "{slug}", "{id}", "{user}", "{issue}")
 	})
 }
 
-func artifacts() kind[string] {
-	return refined(words("a folder, or none", yamlfile.Number), func(dir string) (string, string) {
+func artifacts() valueType[string] {
+	return validated(nonBlankText("a folder, or none", yamlfile.Number), func(dir string) (string, string) {
 		if strings.EqualFold(dir, settings.NoArtifacts) {
 			return settings.NoArtifacts, ""
 		}
@@ -157,6 +156,6 @@ func artifacts() kind[string] {
 		case strings.ContainsFunc(dir, unicode.IsControl):
 			return "", "holds a control character; remove it"
 		}
-		return dir, strayPlaceholder(dir, "{slug}")
+		return dir, unknownPlaceholder(dir, "{slug}")
 	})
 }

@@ -15,8 +15,8 @@ func ids(stages []Stage) []string {
 	return all
 }
 
-// link makes each stage need the other stages that provide what it requires.
-func link(stages []Stage) []Stage {
+// linkByProducts makes each stage need the other stages that provide what it requires.
+func linkByProducts(stages []Stage) []Stage {
 	for i := range stages {
 		s := &stages[i]
 		for _, other := range stages {
@@ -28,8 +28,8 @@ func link(stages []Stage) []Stage {
 	return stages
 }
 
-// order puts each stage after those it needs.
-func order(stages []Stage) ([]Stage, error) {
+// sortStages puts each stage after those it needs.
+func sortStages(stages []Stage) ([]Stage, error) {
 	indices, cycle := sortByNeeds(ids(stages), func(i int) []string { return stages[i].Needs })
 	if cycle != "" {
 		return nil, cycleError(cycle)
@@ -52,23 +52,23 @@ func sortByNeeds(ids []string, needs func(i int) []string) (sorted []int, cycle 
 	for i, id := range slices.Backward(ids) {
 		index[id] = i
 	}
-	entered, left := make([]bool, len(ids)), make([]bool, len(ids))
-	var trail []string
+	entered, finished := make([]bool, len(ids)), make([]bool, len(ids))
+	var stack []string
 	var visit func(i int)
 	visit = func(i int) {
 		if entered[i] {
-			if !left[i] && cycle == "" {
-				cycle = strings.Join(trail[slices.Index(trail, ids[i]):], " -> ") + " -> " + ids[i]
+			if !finished[i] && cycle == "" {
+				cycle = strings.Join(stack[slices.Index(stack, ids[i]):], " -> ") + " -> " + ids[i]
 			}
 			return
 		}
-		entered[i], trail = true, append(trail, ids[i])
+		entered[i], stack = true, append(stack, ids[i])
 		for _, need := range needs(i) {
 			if j, ok := index[need]; ok {
 				visit(j)
 			}
 		}
-		left[i], trail, sorted = true, trail[:len(trail)-1], append(sorted, i)
+		finished[i], stack, sorted = true, stack[:len(stack)-1], append(sorted, i)
 	}
 	for i := range ids {
 		visit(i)
@@ -76,8 +76,8 @@ func sortByNeeds(ids []string, needs func(i int) []string) (sorted []int, cycle 
 	return sorted, cycle
 }
 
-// upstream returns the stage and all that it needs, of stages in dependency order.
-func upstream(stages []Stage, id string) map[string]bool {
+// Upstream returns the stage with the given id, and all that it needs. The stages must be in dependency order.
+func Upstream(stages []Stage, id string) []Stage {
 	needed := map[string]bool{id: true}
 	for _, s := range slices.Backward(stages) {
 		if needed[s.ID] {
@@ -86,5 +86,5 @@ func upstream(stages []Stage, id string) map[string]bool {
 			}
 		}
 	}
-	return needed
+	return slices.DeleteFunc(slices.Clone(stages), func(s Stage) bool { return !needed[s.ID] })
 }

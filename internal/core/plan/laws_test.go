@@ -140,9 +140,9 @@ func TestEveryStepCanBeATarget(t *testing.T) {
 	for _, entry := range triage.Entries {
 		for _, level := range triage.Levels {
 			in := input("feature " + string(entry) + " " + string(level) + " critical guided")
-			targets := slices.Clone(products)
+			targets := slices.Clone(Products)
 			for _, step := range Steps(made(t, in).Stages, true) {
-				if slices.Contains(targets, step.ID) && !slices.Contains(products, step.ID) {
+				if slices.Contains(targets, step.ID) && !slices.Contains(Products, step.ID) {
 					t.Errorf("%s %s: two steps are called %s", entry, level, step.ID)
 				}
 				targets = append(targets, step.ID)

@@ -10,15 +10,15 @@ import (
 
 const wildcards = `*?[]{}\`
 
-// glob is a pattern cut into the names before its first ** and those after its
+// glob is a path pattern, cut into the segments before its first ** and those after its
 // last. What lies between is taken to match anything, which errs towards overlap.
 type glob struct {
-	head, tail []name
-	deep       bool
+	leading, trailing []segment
+	hasDoubleStar     bool
 }
 
-// name is one element of a path, with the literal text at either end of it.
-type name struct {
+// segment is one element of a path pattern, with the literal text at either end of it.
+type segment struct {
 	pattern, prefix, suffix string
 	literal                 bool
 }
@@ -44,20 +44,20 @@ func parseGlob(pattern string) glob {
 	}
 	var g glob
 	for _, part := range parts {
-		n := name{pattern: part, literal: true}
+		n := segment{pattern: part, literal: true}
 		if first := strings.IndexAny(part, wildcards); first >= 0 {
-			n = name{pattern: part, prefix: part[:first], suffix: part[strings.LastIndexAny(part, wildcards)+1:]}
+			n = segment{pattern: part, prefix: part[:first], suffix: part[strings.LastIndexAny(part, wildcards)+1:]}
 		}
 		switch {
 		case part == ".":
 		case strings.Count(part, "{") != strings.Count(part, "}"): // the alternatives span folders
-			return glob{head: g.head, deep: true}
+			return glob{leading: g.leading, hasDoubleStar: true}
 		case strings.Contains(part, "**"):
-			g.deep, g.tail = true, nil
-		case g.deep:
-			g.tail = append(g.tail, n)
+			g.hasDoubleStar, g.trailing = true, nil
+		case g.hasDoubleStar:
+			g.trailing = append(g.trailing, n)
 		default:
-			g.head = append(g.head, n)
+			g.leading = append(g.leading, n)
 		}
 	}
 	return g
@@ -76,27 +76,27 @@ func anyOverlap(a, b []glob) bool {
 
 // overlaps reports whether some path might match both.
 func (g *glob) overlaps(other *glob) bool {
-	if other.deep && !g.deep || g.deep == other.deep && len(g.head) > len(other.head) {
+	if other.hasDoubleStar && !g.hasDoubleStar || g.hasDoubleStar == other.hasDoubleStar && len(g.leading) > len(other.leading) {
 		g, other = other, g
 	}
-	shared := min(len(g.head), len(other.head))
+	shared := min(len(g.leading), len(other.leading))
 	switch {
-	case !alike(g.head[:shared], other.head[:shared]):
+	case !allOverlap(g.leading[:shared], other.leading[:shared]):
 		return false
-	case !g.deep:
+	case !g.hasDoubleStar:
 		// conf.d is a folder after all, if the other goes on below it.
-		return len(other.head) == shared || g.head[shared-1] == other.head[shared-1]
-	case other.deep:
-		shared = min(len(g.tail), len(other.tail))
-		return alike(g.tail[len(g.tail)-shared:], other.tail[len(other.tail)-shared:])
-	case len(other.head) <= len(g.head) && g.head[shared-1] == other.head[shared-1]:
+		return len(other.leading) == shared || g.leading[shared-1] == other.leading[shared-1]
+	case other.hasDoubleStar:
+		shared = min(len(g.trailing), len(other.trailing))
+		return allOverlap(g.trailing[len(g.trailing)-shared:], other.trailing[len(other.trailing)-shared:])
+	case len(other.leading) <= len(g.leading) && g.leading[shared-1] == other.leading[shared-1]:
 		return true
 	}
-	rest := len(other.head) - len(g.tail)
-	return rest >= len(g.head) && alike(g.tail, other.head[rest:])
+	rest := len(other.leading) - len(g.trailing)
+	return rest >= len(g.leading) && allOverlap(g.trailing, other.leading[rest:])
 }
 
-func alike(a, b []name) bool {
+func allOverlap(a, b []segment) bool {
 	for i := range a {
 		if !a[i].overlaps(&b[i]) {
 			return false
@@ -105,7 +105,7 @@ func alike(a, b []name) bool {
 	return true
 }
 
-func (n *name) overlaps(other *name) bool {
+func (n *segment) overlaps(other *segment) bool {
 	switch {
 	case n.pattern == other.pattern:
 		return true

@@ -1,14 +1,14 @@
+// Package plan turns an assessment into a graph of stages, and a stage into
+// steps. It is pure: it touches no clock, disk or process.
 package plan
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"muster/internal/core/fail"
 	"muster/internal/core/result"
-	"muster/internal/core/role"
 	"muster/internal/core/settings"
 	"muster/internal/core/triage"
 	"muster/internal/core/yamlfile"
@@ -39,92 +39,51 @@ type Plan struct {
 
 // Make plans a run.
 func Make(in Input) (Plan, error) {
-	rules, err := rulesFor(in.Settings.Routes)
+	rules, err := parseRules(in.Settings.Routes)
 	if err != nil {
-		return Plan{}, err
+		return Plan{}, fail.Invalid("the routes file, %v", err)
 	}
 	if in.Review {
-		return review(in, rules), nil
+		return planReview(in, rules), nil
 	}
-	own, err := ownSteps(in.Settings)
+	users, err := checkedUserSteps(in.Settings)
 	if err != nil {
 		return Plan{}, err
 	}
-	asked, wanted, err := own.lacking(in.Target, in.Have)
+	asked, wanted, err := users.neededFor(in.Target, in.Have)
 	if err != nil {
 		return Plan{}, err
 	}
 	b := newBuilder(in, rules, wanted)
-	b.layOut()
-	stages, err := order(link(append(b.stages, own.stages(b, asked)...)))
+	b.addBuiltInStages()
+	stages, err := sortStages(linkByProducts(append(b.stages, users.stages(b, asked)...)))
 	if err != nil {
 		return Plan{}, err
 	}
-	b.mend(stages)
+	b.addFixers(stages)
 	stages = withRecords(stages, in.Settings)
 	if in.Target != "" {
 		id, ok := Resolve(stages, in.Target)
 		if !ok {
-			valid := union(sortedKeys(in.Settings.Steps), append(ids(stages), products...)...)
+			valid := union(sortedKeys(in.Settings.Steps), append(ids(stages), Products...)...)
 			return Plan{}, fail.New(fail.MissingTool, "--step %s: this request has no such step or product; %s", in.Target, yamlfile.Choices(in.Target, valid))
 		}
-		needed := upstream(stages, id)
-		stages = withRecords(slices.DeleteFunc(stages, func(s Stage) bool { return !needed[s.ID] || s.ID == RecordsStage }), in.Settings)
+		// The records are added anew, since fewer stages now come before them.
+		stages = withRecords(slices.DeleteFunc(Upstream(stages, id), func(s Stage) bool { return s.ID == RecordsStage }), in.Settings)
 	}
 	return Plan{Stages: stages, Reasons: b.reasons(stages)}, nil
 }
 
-// withRecords ends a run that commits a document with muster's own records.
+// withRecords adds a last stage that commits the records, if the run commits a document.
 func withRecords(stages []Stage, s settings.Settings) []Stage {
 	if s.Artifacts == settings.NoArtifacts || !slices.ContainsFunc(stages, isDocument) {
 		return stages
 	}
-	return append(stages, Stage{ID: RecordsStage, Loop: Attempt, Title: "Commit the records", Needs: ids(stages), Authors: seat(result.Merge, "")})
+	return append(stages, Stage{ID: RecordsStage, Loop: Attempt, Title: "Commit the records", Needs: ids(stages), Authors: oneAuthor(result.Merge, "")})
 }
 
-// products are what built-in stages provide to --step and to the user's own steps.
-var products = []string{ProductCriteria, ProductBrief, ProductResearch, ProductPRD, ProductArchitecture, ProductTasks, ProductChange, ProductVerified}
-
-// newBuilder assembles the team, and adds whoever makes the wanted products or stages.
-func newBuilder(in Input, rules []rule, wanted []string) *builder {
-	wants := func(names ...string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(wanted, name) })
-	}
-	entry := in.Assessment.Entry
-	b := &builder{Input: in, build: entry.ChangesCode() || wants(ProductChange, ProductVerified, ProductTasks, "split", "verify")}
-	b.team = assemble(rules, factsOf(in.Assessment, b.build, in.Explore), in.Settings.Skip)
-	if b.one(asAuthor) == "" {
-		b.add(asAuthor, developer, "writes the change")
-	}
-	const asked = "--step needs it"
-	if wants(ProductCriteria, "gather") {
-		b.add(before, analyst, asked)
-	}
-	if wants(ProductTasks, "split", "verify") {
-		b.add(asPhase, splitWork, asked)
-	}
-	if name, ok := strings.CutPrefix(in.Target, advicePrefix); ok && slices.Contains(role.Names(), name) {
-		b.add(before, name, asked)
-	}
-	for _, d := range documents {
-		switch {
-		case d.phase == Ideation && entry == triage.Brainstorm:
-			b.add(asPhase, string(d.phase), "a brainstorm always writes its brief")
-		case !wants(d.product, d.id, string(d.phase)):
-			continue
-		case d.phase == Exploration && !wants(d.id) && (entry == triage.Question || entry == triage.Audit):
-			b.add(before, researcher, asked)
-		default:
-			b.add(asPhase, string(d.phase), asked)
-		}
-		b.Have = without(b.Have, d.product)
-	}
-	b.known = slices.Clone(b.Have)
-	return b
-}
-
-// review judges the person's own work. Nobody advised on it, so security judges from high risk up.
-func review(in Input, rules []rule) Plan {
+// planReview plans `muster review`, which judges the person's own work. Nobody advised on that, so security judges from high risk up.
+func planReview(in Input, rules []rule) Plan {
 	if !in.Assessment.Level.AtLeast(triage.Simple) {
 		in.Assessment.Level = triage.Simple
 	}
@@ -134,54 +93,18 @@ func review(in Input, rules []rule) Plan {
 		b.add(asFinalJudge, security, "")
 	}
 	b.members[asAuthor] = nil
-	s := b.change()
+	s := b.changeStage()
 	s.Loop, s.Title, s.Authors, s.JudgeFirst, s.Gate = Attempt, "Review the change", nil, true, false
 	return Plan{Stages: []Stage{s}, Reasons: b.reasons([]Stage{s})}
-}
-
-func (b *builder) reasons(stages []Stage) []string {
-	var roles, reasons []string
-	for _, s := range stages {
-		if s.Loop == Research && len(s.Authors) == 0 {
-			b.because(researcher, "does the research")
-			roles = union(roles, researchLead, researcher)
-		}
-		for _, author := range s.Authors {
-			roles = union(roles, author.Role)
-		}
-		roles = union(roles, s.Judges...)
-	}
-	for _, name := range without(roles, "") {
-		reason := name + ": " + b.why[name]
-		if b.skips(name) && (slices.Contains(b.guards, name) || slices.Contains(b.Guards, name)) {
-			reason += fmt.Sprintf(" (`skip` cannot remove a guard at %s risk)", b.Assessment.Risk)
-		} else if b.skips(name) {
-			reason += " (kept despite `skip`: the run cannot do without it)"
-		}
-		reasons = append(reasons, reason)
-	}
-	if b.skips(string(Implementation)) && b.build {
-		reasons = append(reasons, "implementation: kept despite `skip`, since a request for a change always has an author")
-	}
-	for _, product := range b.Have {
-		reasons = append(reasons, product+": the repository has it already, so it is not written again")
-	}
-	return reasons
-}
-
-// Upstream returns the stage with the given id, and all that it needs.
-func Upstream(stages []Stage, id string) []Stage {
-	needed := upstream(stages, id)
-	return slices.DeleteFunc(slices.Clone(stages), func(s Stage) bool { return !needed[s.ID] })
 }
 
 // Resolve returns the id of the stage that a value of --step means.
 func Resolve(stages []Stage, target string) (id string, ok bool) {
 	provides := func(s Stage) bool { return slices.Contains(s.Provides, target) }
 	for _, means := range []func(Stage) bool{
-		func(s Stage) bool { return s.ID == ownPrefix+target },
+		func(s Stage) bool { return s.ID == userStepPrefix+target },
 		// A built-in product outranks a stage of its name: `tasks` is the split.
-		func(s Stage) bool { return slices.Contains(products, target) && provides(s) },
+		func(s Stage) bool { return slices.Contains(Products, target) && provides(s) },
 		func(s Stage) bool { return s.ID == target },
 		provides,
 		func(s Stage) bool {

@@ -256,7 +256,7 @@ func withSteps(words string, steps map[string]settings.Step) Input {
 	return in
 }
 
-func TestOwnSteps(t *testing.T) {
+func TestUserSteps(t *testing.T) {
 	steps := map[string]settings.Step{
 		"ship": command("shipped", "packed"), "pack": command("packed", "linted"), "lint": command("linted"),
 		"build":  command("image", "change"),
@@ -283,7 +283,7 @@ func TestOwnSteps(t *testing.T) {
 		t.Error("IsOwn does not tell the user's steps from muster's")
 	}
 	review := made(t, in).Stages[2]
-	if !review.JudgeFirst || !review.Checked || !review.Whole || !slices.Equal(review.Authors, seat(result.Build, developer)) {
+	if !review.JudgeFirst || !review.Checked || !review.Whole || !slices.Equal(review.Authors, oneAuthor(result.Build, developer)) {
 		t.Errorf("a rejection could not be mended: %+v", review)
 	}
 }

@@ -1,9 +1,7 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"muster/internal/core/result"
 )
@@ -57,40 +55,4 @@ func Steps(stages []Stage, final bool) []Step {
 		last[s.ID], needsOf[s.ID] = needs, s.Needs
 	}
 	return steps
-}
-
-// Mermaid draws steps as a flowchart: an agent's step is a box, and one of muster's own is rounded.
-func Mermaid(steps []Step) string {
-	var chart strings.Builder
-	chart.WriteString("flowchart TD\n")
-	node := map[string]int{}
-	for i, step := range steps {
-		node[step.ID] = i
-		if step.Role == "" {
-			fmt.Fprintf(&chart, "    s%d([\"%s\"])\n", i, label(step.ID))
-		} else {
-			fmt.Fprintf(&chart, "    s%d[\"%s: %s\"]\n", i, label(step.ID), label(step.Role))
-		}
-	}
-	for i, step := range steps {
-		for _, need := range step.Needs {
-			if from, ok := node[need]; ok {
-				fmt.Fprintf(&chart, "    s%d --> s%d\n", from, i)
-			}
-		}
-	}
-	return chart.String()
-}
-
-// label writes what Mermaid might read as syntax or markup as an entity.
-func label(s string) string {
-	var safe strings.Builder
-	for _, r := range s {
-		if plainName("a"+string(r)) || r == '/' {
-			safe.WriteRune(r)
-		} else {
-			fmt.Fprintf(&safe, "#%d;", r)
-		}
-	}
-	return safe.String()
 }

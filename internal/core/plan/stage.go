@@ -1,5 +1,3 @@
-// Package plan turns an assessment into a graph of stages, and a stage into
-// steps. It is pure: it touches no clock, disk or process.
 package plan
 
 import (
@@ -58,14 +56,15 @@ const (
 	RecordsStage = "records"
 )
 
-// Seat is one job in a stage. Only an agent's seat has a role.
+// Seat says who carries out a step: its kind and, if an agent does it, the role.
 type Seat struct {
 	Kind result.Kind `json:"kind"`
 	Role string      `json:"role,omitempty"`
 }
 
 // Stage is a node of the plan: some work, and all that must accept it. Each
-// pass through it is a new set of steps.
+// pass through it is a new set of steps. docs/architecture.md lists the
+// combinations of fields that are legal.
 type Stage struct {
 	ID    string `json:"id"`
 	Loop  Loop   `json:"loop"`
@@ -99,7 +98,7 @@ type Stage struct {
 	// Document is the product that a document stage writes, to the path Output.
 	Document string `json:"document,omitempty"`
 	Output   string `json:"output,omitempty"`
-	// Command is what a seat of the kind command runs.
+	// Command is what an author of the kind command runs.
 	Command string `json:"command,omitempty"`
 	// Prompt is what this stage's agents are to do, beside the request.
 	Prompt string `json:"prompt,omitempty"`
@@ -119,3 +118,6 @@ func (s Stage) Has(kind result.Kind) bool {
 
 // Writes reports whether the stage's authors change the tree.
 func (s Stage) Writes() bool { return s.Has(result.Build) || s.Has(result.Document) }
+
+// Products are what the built-in stages provide to --step and to the steps that the user defines.
+var Products = []string{ProductCriteria, ProductBrief, ProductResearch, ProductPRD, ProductArchitecture, ProductTasks, ProductChange, ProductVerified}

@@ -42,7 +42,7 @@ const (
 	PartMerge Part = "merge"
 )
 
-// The parts of research, and the settling of a conflict.
+// The parts of research, and the architect's ruling on a conflict between roles.
 const (
 	PartLead       Part = "lead"
 	PartWorker     Part = "worker"
@@ -71,13 +71,13 @@ type Pass struct {
 // side, once the wave before has been accepted.
 func (s Stage) Waves(pass Pass) [][]Step {
 	var waves [][]Step
-	wave := func(wanted bool, part Part, seats ...Seat) {
-		if !wanted || len(seats) == 0 {
+	wave := func(wanted bool, part Part, assignees ...Seat) {
+		if !wanted || len(assignees) == 0 {
 			return
 		}
-		steps := make([]Step, len(seats))
-		for i, seat := range seats {
-			steps[i] = s.Step(part, seat, s.stepName(part, seat), pass.Number)
+		steps := make([]Step, len(assignees))
+		for i, assignee := range assignees {
+			steps[i] = s.Step(part, assignee, s.stepName(part, assignee), pass.Number)
 		}
 		waves = append(waves, steps)
 	}
@@ -110,7 +110,7 @@ func (s Stage) Waves(pass Pass) [][]Step {
 
 // Step returns the step of the given name and pass. Its id is STAGE/NAME/PASS,
 // less what goes without saying: "gather", "build/2", "t2/review-qa/3".
-func (s Stage) Step(part Part, seat Seat, name string, pass int) Step {
+func (s Stage) Step(part Part, assignee Seat, name string, pass int) Step {
 	var id []string
 	if s.ID != ChangeStage {
 		id = append(id, s.ID)
@@ -121,19 +121,19 @@ func (s Stage) Step(part Part, seat Seat, name string, pass int) Step {
 	if pass > 1 {
 		id = append(id, strconv.Itoa(pass))
 	}
-	return Step{ID: strings.Join(id, "/"), Kind: seat.Kind, Role: seat.Role, Needs: []string{}, Stage: s.ID, Pass: pass, Part: part}
+	return Step{ID: strings.Join(id, "/"), Kind: assignee.Kind, Role: assignee.Role, Needs: []string{}, Stage: s.ID, Pass: pass, Part: part}
 }
 
-func (s Stage) stepName(part Part, seat Seat) string {
+func (s Stage) stepName(part Part, assignee Seat) string {
 	switch {
 	case part == PartJudge:
-		return "review-" + seat.Role
+		return "review-" + assignee.Role
 	case part != PartAuthor:
 		return string(part)
 	case len(s.Authors) > 1:
-		return string(seat.Kind) + "-" + seat.Role
+		return string(assignee.Kind) + "-" + assignee.Role
 	case s.Checked || s.JudgeFirst:
-		return string(seat.Kind)
+		return string(assignee.Kind)
 	}
 	return ""
 }

@@ -12,16 +12,16 @@ import (
 	"muster/internal/core/triage"
 )
 
-const plainNames = "use at most 40 letters, digits, single dots, - and _, starting with a letter or digit"
+const safeNameAdvice = "use at most 40 letters, digits, single dots, - and _, starting with a letter or digit"
 
-// plainName reports whether the name is safe in a path, a ref and a step's id.
-func plainName(name string) bool {
+// isSafeName reports whether the name is safe in a path, a ref and a step's id.
+func isSafeName(name string) bool {
 	const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 	return name != "" && len(name) <= 40 && strings.Contains(alphanumeric, name[:1]) &&
 		strings.Trim(name, alphanumeric+"._-") == "" && !strings.Contains(name, "..")
 }
 
-// CheckSplit returns the machine's reasons for NO-GO, in words for the planner.
+// CheckSplit returns what makes a split impossible to carry out, in words for the planner.
 func CheckSplit(tasks []result.Task, level triage.Level) []string {
 	switch {
 	case len(tasks) == 0:
@@ -59,7 +59,7 @@ func checkTask(task result.Task, repeated bool, exists map[string]bool) []string
 			problems = append(problems, problem)
 		}
 	}
-	report(!plainName(task.ID), "has an id that is not a plain name: "+plainNames)
+	report(!isSafeName(task.ID), "has an id that is not a plain name: "+safeNameAdvice)
 	report(repeated, "repeats an earlier task's id")
 	report(strings.TrimSpace(task.Title) == "", "has no title")
 	report(!slices.ContainsFunc(task.Criteria, func(c result.Criterion) bool { return strings.TrimSpace(c.Text) != "" }), "has no criteria")
@@ -109,7 +109,7 @@ func TaskStages(template Stage, tasks []result.Task, taken func(id string) bool,
 		}
 	}
 
-	needs := waits(tasks, index)
+	needs := taskDependencies(tasks, index)
 	stages := make([]Stage, len(tasks))
 	for i, task := range tasks {
 		s := template
@@ -131,14 +131,14 @@ func TaskStages(template Stage, tasks []result.Task, taken func(id string) bool,
 	return stages
 }
 
-// waits returns, for tasks in dependency order, the earlier ones that each waits for: those it
-// needs, and those whose writes may overlap its own, unless it waits for them through another.
-func waits(tasks []result.Task, index map[string]int) [][]int {
-	needs, reached, writes := make([][]int, len(tasks)), make([]big.Int, len(tasks)), make([][]glob, len(tasks))
+// taskDependencies returns, for tasks in dependency order, the earlier ones that each waits for: those
+// it needs, and those whose writes may overlap its own, unless it waits for them through another.
+func taskDependencies(tasks []result.Task, index map[string]int) [][]int {
+	needs, ancestors, writes := make([][]int, len(tasks)), make([]big.Int, len(tasks)), make([][]glob, len(tasks))
 	for i, task := range tasks {
 		wait := func(j int) {
 			needs[i] = append(needs[i], j)
-			reached[i].SetBit(reached[i].Or(&reached[i], &reached[j]), j, 1)
+			ancestors[i].SetBit(ancestors[i].Or(&ancestors[i], &ancestors[j]), j, 1)
 		}
 		for _, need := range task.Needs {
 			if j, ok := index[need]; ok && j < i && !slices.Contains(needs[i], j) {
@@ -147,7 +147,7 @@ func waits(tasks []result.Task, index map[string]int) [][]int {
 		}
 		writes[i] = parseGlobs(task.Writes)
 		for j := i - 1; j >= 0; j-- {
-			if reached[i].Bit(j) == 0 && anyOverlap(writes[i], writes[j]) {
+			if ancestors[i].Bit(j) == 0 && anyOverlap(writes[i], writes[j]) {
 				wait(j)
 			}
 		}

@@ -120,7 +120,7 @@ func TestOverlappingTasksNeverRunTogether(t *testing.T) {
 				t.Fatalf("%s needs %v, for %v", s.ID, s.Needs, s.Task.Needs)
 			}
 			for _, earlier := range stages[:i] {
-				if anyOverlap(parseGlobs(s.Task.Writes), parseGlobs(earlier.Task.Writes)) && !upstream(stages, s.ID)[earlier.ID] {
+				if anyOverlap(parseGlobs(s.Task.Writes), parseGlobs(earlier.Task.Writes)) && !slices.Contains(ids(Upstream(stages, s.ID)), earlier.ID) {
 					t.Fatalf("%s may run beside %s", s.ID, earlier.ID)
 				}
 			}
@@ -144,6 +144,6 @@ func BenchmarkAThousandTasks(b *testing.B) {
 		tasks = append(tasks, task(fmt.Sprint("t", i), fmt.Sprintf("src/p%d/** docs/p%d.md test/p%d_*.go", i, i, i)))
 	}
 	for b.Loop() {
-		Steps(TaskStages(Stage{Authors: seat(result.Build, developer)}, tasks, free, true), false)
+		Steps(TaskStages(Stage{Authors: oneAuthor(result.Build, developer)}, tasks, free, true), false)
 	}
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -9,7 +10,7 @@ import (
 	"muster/internal/core/triage"
 )
 
-// The roles that have a seat of their own in some stage.
+// The roles that the built-in stages name.
 const (
 	analyst      = "analyst"
 	architect    = "architect"
@@ -29,39 +30,40 @@ const (
 	writer       = "writer"
 )
 
-// team is what the rules, less what is skipped, make of one assessment.
+// team holds the roles and phases that the rules choose for one assessment, without those that are skipped.
 type team struct {
-	members map[place][]string
-	// why holds the first reason for each role and phase.
-	why     map[string]string
-	skipped []string
-	// guards are the roles that risk calls for, and rushed is set when an emergency cut everything before the build.
+	members map[position][]string
+	// reasonFor holds the first reason for each role and phase.
+	reasonFor map[string]string
+	skipped   []string
+	// guards are the roles that the risk calls for, which `skip` cannot remove.
 	guards []string
-	rushed bool
+	// straightToBuild is set when an emergency dropped everything before the build.
+	straightToBuild bool
 }
 
-func assemble(rules []rule, f facts, skip []string) *team {
-	t := &team{members: map[place][]string{}, why: map[string]string{}, skipped: skipped(skip)}
+func assembleTeam(rules []rule, f facts, skip []string) *team {
+	t := &team{members: map[position][]string{}, reasonFor: map[string]string{}, skipped: expandSkip(skip)}
 	for _, r := range rules {
-		if !r.holds(f) {
+		if !r.matches(f) {
 			continue
 		}
-		if slices.Contains(r.drop, string(before)) {
-			t.members[before], t.members[asLead], t.members[asPhase], t.rushed = nil, nil, nil, true
+		if slices.Contains(r.drop, string(beforeBuild)) {
+			t.members[beforeBuild], t.members[asLead], t.members[asPhase], t.straightToBuild = nil, nil, nil, true
 		}
 		if slices.Contains(r.drop, string(asJudge)) {
 			t.members[asJudge], t.members[asFinalJudge] = nil, nil
 		}
 		for at, names := range r.adds {
 			for _, name := range names {
-				t.admit(r, at, name)
+				t.addByRule(r, at, name)
 			}
 		}
 	}
 	return t
 }
 
-func (t *team) admit(r rule, at place, name string) {
+func (t *team) addByRule(r rule, at position, name string) {
 	if r.guard {
 		t.guards = append(t.guards, name)
 	} else if at != asAuthor && t.skips(name) {
@@ -74,44 +76,45 @@ func (t *team) admit(r rule, at place, name string) {
 	switch {
 	case at == ProductPRD || at == ProductArchitecture:
 		t.add(at, name, "")
-		t.because(string(at)+name, r.why)
-	case r.emergency():
-		t.why[name] = r.why
+		t.setReason(string(at)+name, r.why)
+	case r.forEmergency():
+		t.reasonFor[name] = r.why
 		fallthrough
 	default:
 		t.add(at, name, r.why)
 	}
 }
 
-func (t *team) add(at place, name, why string) {
+func (t *team) add(at position, name, why string) {
 	t.members[at] = union(t.members[at], name)
-	t.because(name, why)
+	t.setReason(name, why)
 }
 
-func (t *team) because(name, why string) {
-	if t.why[name] == "" {
-		t.why[name] = why
+// setReason notes why a role or phase takes part, unless it has a reason already.
+func (t *team) setReason(name, why string) {
+	if t.reasonFor[name] == "" {
+		t.reasonFor[name] = why
 	}
 }
 
-func (t *team) has(at place, name string) bool { return slices.Contains(t.members[at], name) }
+func (t *team) has(at position, name string) bool { return slices.Contains(t.members[at], name) }
 
-// one returns the author or the lead.
-func (t *team) one(at place) string { return strings.Join(t.members[at], "") }
+// only returns the role in a position that holds at most one: the author or the lead.
+func (t *team) only(at position) string { return strings.Join(t.members[at], "") }
 
 func (t *team) skips(name string) bool { return slices.Contains(t.skipped, name) }
 
-// allowed returns the role, unless it is skipped and no guard.
-func (t *team) allowed(name, why string) []string {
+// unlessSkipped returns a list of just the role, or nil if `skip` names it and it is no guard.
+func (t *team) unlessSkipped(name, why string) []string {
 	if t.skips(name) && !slices.Contains(t.guards, name) {
 		return nil
 	}
-	t.because(name, why)
+	t.setReason(name, why)
 	return []string{name}
 }
 
-// skipped spells out `skip`: a phase that is left out takes its role with it, and a role its phase.
-func skipped(skip []string) []string {
+// expandSkip returns all that `skip` leaves out: a phase takes its role with it, and a role its phase.
+func expandSkip(skip []string) []string {
 	var names []string
 	for _, name := range skip {
 		name = strings.ToLower(strings.TrimSpace(name))
@@ -119,7 +122,7 @@ func skipped(skip []string) []string {
 			name = canonical
 		}
 		names = append(names, name)
-		for _, d := range documents {
+		for _, d := range documentKinds {
 			if name == d.role {
 				names = append(names, string(d.phase))
 			} else if name == string(d.phase) && d.phase != Exploration {
@@ -140,7 +143,7 @@ func Guards(a triage.Assessment, raised bool, files, weakened int, s settings.Se
 		return nil
 	}
 	var judges []string
-	trivial, unwanted := a.Level == triage.Trivial, slices.Contains(skipped(s.Skip), reviewer)
+	trivial, unwanted := a.Level == triage.Trivial, slices.Contains(expandSkip(s.Skip), reviewer)
 	if trivial && files > 3 && !unwanted || weakened > 0 && (trivial || unwanted) {
 		judges = append(judges, reviewer)
 	}
@@ -163,4 +166,35 @@ func union(names []string, more ...string) []string {
 
 func without(names []string, unwanted ...string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(unwanted, name) })
+}
+
+// reasons says why each role in the stages takes part, and where `skip` was not obeyed.
+func (b *builder) reasons(stages []Stage) []string {
+	var roles, reasons []string
+	for _, s := range stages {
+		if s.Loop == Research && len(s.Authors) == 0 {
+			b.setReason(researcher, "does the research")
+			roles = union(roles, researchLead, researcher)
+		}
+		for _, author := range s.Authors {
+			roles = union(roles, author.Role)
+		}
+		roles = union(roles, s.Judges...)
+	}
+	for _, name := range without(roles, "") {
+		reason := name + ": " + b.reasonFor[name]
+		if b.skips(name) && (slices.Contains(b.guards, name) || slices.Contains(b.Guards, name)) {
+			reason += fmt.Sprintf(" (`skip` cannot remove a guard at %s risk)", b.Assessment.Risk)
+		} else if b.skips(name) {
+			reason += " (kept despite `skip`: the run cannot do without it)"
+		}
+		reasons = append(reasons, reason)
+	}
+	if b.skips(string(Implementation)) && b.changesCode {
+		reasons = append(reasons, "implementation: kept despite `skip`, since a request for a change always has an author")
+	}
+	for _, product := range b.Have {
+		reasons = append(reasons, product+": the repository has it already, so it is not written again")
+	}
+	return reasons
 }

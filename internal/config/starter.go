@@ -1,25 +1,12 @@
 package config
 
 import (
-	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
 
 	"muster/internal/core/settings"
 )
-
-// Schema returns the JSON Schema of muster.yaml.
-func Schema() []byte {
-	schema := keys().schema()
-	schema.Schema, schema.Title = "http://json-schema.org/draft-07/schema#", "muster.yaml"
-	schema.Properties["$schema"] = word().schema()
-	data, err := json.MarshalIndent(schema, "", "  ")
-	if err != nil {
-		panic(err) // The schema is a constant, and a test makes it.
-	}
-	return append(data, '\n')
-}
 
 // Starter returns a short muster.yaml that holds what was detected.
 func Starter(found settings.Settings) string {
@@ -32,20 +19,19 @@ func Starter(found settings.Settings) string {
 	}
 	commands := func(key, doc, example string, list []settings.Check) {
 		fmt.Fprintf(&b, "\n# %s\n", doc)
-		if list != nil && len(list) == 0 {
-			fmt.Fprintf(&b, "%s: []\n", key)
-			return
-		}
-		if list == nil {
+		switch {
+		case list == nil:
 			fmt.Fprintf(&b, "# %s: [%s]\n", key, example)
-			return
+		case len(list) == 0:
+			fmt.Fprintf(&b, "%s: []\n", key)
+		default:
+			fmt.Fprintf(&b, "%s:\n", key)
 		}
-		fmt.Fprintf(&b, "%s:\n", key)
 		for _, c := range list {
-			fmt.Fprintf(&b, "  - %s\n", inline(c))
+			fmt.Fprintf(&b, "  - %s\n", checkAsYAML(c))
 		}
 	}
-	// The other checks alone must not pass for the project's own.
+	// Without the main test suite, writing down the other checks would let them alone verify a run.
 	if _, notRun := found.SuiteNotRun(); notRun {
 		found.Checks = nil
 	}
@@ -65,11 +51,11 @@ func Starter(found settings.Settings) string {
 	return b.String()
 }
 
-// inline writes a check as one line of YAML.
-func inline(c settings.Check) string {
+// checkAsYAML writes a check as one line of YAML.
+func checkAsYAML(c settings.Check) string {
 	conditions := ""
 	if len(c.Paths) > 0 {
-		conditions += ", paths: " + list(kind[string]{show: strconv.Quote}).show(c.Paths)
+		conditions += ", paths: " + list(valueType[string]{show: strconv.Quote}).show(c.Paths)
 	}
 	if c.Final {
 		conditions += ", when: final"

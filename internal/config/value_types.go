@@ -11,11 +11,12 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"muster/internal/core/text"
 	"muster/internal/core/yamlfile"
 )
 
-// kind is a type of value: how to read it, show it and describe it to an editor.
-type kind[T any] struct {
+// valueType says how to read a type of value, show it, and describe it to an editor.
+type valueType[T any] struct {
 	parse  func(path string, n yamlfile.Node) (T, error)
 	show   func(T) string
 	schema func() *jsonschema.Schema
@@ -23,8 +24,8 @@ type kind[T any] struct {
 
 func quote(s string) string { return fmt.Sprintf("%.80q", s) }
 
-// wrong says what a value should have been.
-func wrong(path string, n yamlfile.Node, want string) error {
+// wrongType says what a value should have been.
+func wrongType(path string, n yamlfile.Node, want string) error {
 	got := string(n.Kind)
 	if n.Text != "" || n.Kind == yamlfile.Text {
 		got = quote(n.Text)
@@ -32,21 +33,21 @@ func wrong(path string, n yamlfile.Node, want string) error {
 	return n.Errorf("%s must be %s, not %s", cmp.Or(path, "the file"), want, got)
 }
 
-// words is text that is not blank. `bare` are the other types that YAML may have taken it for.
-func words(want string, bare ...yamlfile.Kind) kind[string] {
-	return kind[string]{
+// nonBlankText is text that is not blank. alsoAccepted are the other types that YAML may have taken unquoted text for.
+func nonBlankText(want string, alsoAccepted ...yamlfile.Kind) valueType[string] {
+	return valueType[string]{
 		parse: func(path string, n yamlfile.Node) (string, error) {
 			if n.Kind == yamlfile.Map {
 				return "", n.Errorf("%s must be %s, not %s; put text that holds \": \" or begins with { in quotes", path, want, n.Kind)
 			}
-			if n.Kind != yamlfile.Text && !slices.Contains(bare, n.Kind) || strings.TrimSpace(n.Text) == "" || strings.ContainsRune(n.Text, 0) {
-				return "", wrong(path, n, want)
+			if n.Kind != yamlfile.Text && !slices.Contains(alsoAccepted, n.Kind) || strings.TrimSpace(n.Text) == "" || strings.ContainsRune(n.Text, 0) {
+				return "", wrongType(path, n, want)
 			}
 			return strings.TrimSpace(n.Text), nil
 		},
 		show: func(s string) string { return s },
 		schema: func() *jsonschema.Schema {
-			if slices.Contains(bare, yamlfile.Bool) {
+			if slices.Contains(alsoAccepted, yamlfile.Bool) {
 				return &jsonschema.Schema{Types: []string{"string", "boolean"}, MinLength: new(1)}
 			}
 			return &jsonschema.Schema{Type: "string", MinLength: new(1)}
@@ -54,8 +55,8 @@ func words(want string, bare ...yamlfile.Kind) kind[string] {
 	}
 }
 
-// refined passes a value through `clean`, which returns its plain form or says what is wrong with it.
-func refined(k kind[string], clean func(string) (plain, problem string)) kind[string] {
+// validated passes a value through `clean`, which returns its plain form or says what is wrong with it.
+func validated(k valueType[string], clean func(string) (plain, problem string)) valueType[string] {
 	parse := k.parse
 	k.parse = func(path string, n yamlfile.Node) (string, error) {
 		raw, err := parse(path, n)
@@ -72,15 +73,15 @@ func refined(k kind[string], clean func(string) (plain, problem string)) kind[st
 }
 
 // oneOf takes one of the valid words in any letter case, or an alias of one.
-func oneOf[T ~string](valid []T, aliases ...func(string) string) kind[T] {
-	names, enum := make([]string, len(valid)), make([]any, len(valid))
-	for i, v := range valid {
-		names[i], enum[i] = string(v), string(v)
+func oneOf[T ~string](valid []T, aliases ...func(string) string) valueType[T] {
+	names, enum := text.Strings(valid), make([]any, len(valid))
+	for i, name := range names {
+		enum[i] = name
 	}
-	return kind[T]{
+	return valueType[T]{
 		parse: func(path string, n yamlfile.Node) (T, error) {
 			if n.Kind != yamlfile.Text {
-				return "", wrong(path, n, "one of "+strings.Join(names, ", "))
+				return "", wrongType(path, n, "one of "+strings.Join(names, ", "))
 			}
 			word := strings.ToLower(strings.TrimSpace(n.Text))
 			for _, alias := range aliases {
@@ -103,9 +104,9 @@ func oneOf[T ~string](valid []T, aliases ...func(string) string) kind[T] {
 	}
 }
 
-// unless is a switch that is on by default, and is stored as whether it is off.
-func unless() kind[bool] {
-	return kind[bool]{
+// invertedSwitch is a switch that is on by default, and is stored as whether it is off.
+func invertedSwitch() valueType[bool] {
+	return valueType[bool]{
 		parse: func(path string, n yamlfile.Node) (bool, error) {
 			switch strings.ToLower(strings.TrimSpace(n.Text)) {
 			case "true", "yes", "on", "1":
@@ -113,20 +114,20 @@ func unless() kind[bool] {
 			case "false", "no", "off", "0":
 				return true, nil
 			}
-			return false, wrong(path, n, "true or false")
+			return false, wrongType(path, n, "true or false")
 		},
 		show:   func(off bool) string { return strconv.FormatBool(!off) },
 		schema: func() *jsonschema.Schema { return &jsonschema.Schema{Type: "boolean"} },
 	}
 }
 
-// number is above 0 and at most `most`.
-func number[T int | int64 | float64](want string, most T) kind[T] {
-	return kind[T]{
+// number is a number above 0 and at most `most`.
+func number[T int | int64 | float64](want string, most T) valueType[T] {
+	return valueType[T]{
 		parse: func(path string, n yamlfile.Node) (T, error) {
 			v, err := strconv.ParseFloat(strings.ReplaceAll(n.Text, "_", ""), 64)
 			if err != nil || math.IsNaN(v) || v <= 0 || v > float64(most) || float64(T(v)) != v {
-				return 0, wrong(path, n, want)
+				return 0, wrongType(path, n, want)
 			}
 			return T(v), nil
 		},
@@ -141,16 +142,18 @@ func number[T int | int64 | float64](want string, most T) kind[T] {
 	}
 }
 
-func count(most int) kind[int] { return number("a whole number from 1 to "+strconv.Itoa(most), most) }
-func dollars() kind[float64]   { return number("a number of dollars above 0, such as 2.50", 1e9) }
-func tokens() kind[int64]      { return number[int64]("a whole number above 0, such as 5000000", 1e15) }
+func count(most int) valueType[int] {
+	return number("a whole number from 1 to "+strconv.Itoa(most), most)
+}
+func dollars() valueType[float64] { return number("a number of dollars above 0, such as 2.50", 1e9) }
+func tokens() valueType[int64]    { return number[int64]("a whole number above 0, such as 5000000", 1e15) }
 
-func duration() kind[time.Duration] {
-	return kind[time.Duration]{
+func duration() valueType[time.Duration] {
+	return valueType[time.Duration]{
 		parse: func(path string, n yamlfile.Node) (time.Duration, error) {
 			d, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(n.Text, " ", "")))
 			if err != nil || d <= 0 {
-				return 0, wrong(path, n, "a time above 0 with its unit, such as 90s, 45m or 1h30m")
+				return 0, wrongType(path, n, "a time above 0 with its unit, such as 90s, 45m or 1h30m")
 			}
 			return d, nil
 		},
@@ -163,12 +166,12 @@ func duration() kind[time.Duration] {
 
 const entryOf = "an entry of "
 
-// list is empty, not nil, when the file says [].
-func list[T any](item kind[T]) kind[[]T] {
-	return kind[[]T]{
+// list is a list of items. It is empty, not nil, when the file says [].
+func list[T any](item valueType[T]) valueType[[]T] {
+	return valueType[[]T]{
 		parse: func(path string, n yamlfile.Node) ([]T, error) {
 			if n.Kind != yamlfile.List {
-				return nil, wrong(path, n, "a list, such as [first, second], or [] for none")
+				return nil, wrongType(path, n, "a list, such as [first, second], or [] for none")
 			}
 			values := make([]T, len(n.Items))
 			for i, node := range n.Items {

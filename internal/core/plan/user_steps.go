@@ -8,16 +8,22 @@ import (
 	"muster/internal/core/result"
 	"muster/internal/core/role"
 	"muster/internal/core/settings"
+	"muster/internal/core/text"
 	"muster/internal/core/triage"
 	"muster/internal/core/yamlfile"
 )
 
-// ownPrefix starts the stage id of a user's step whose name, such as "build", is also a step of the change.
-const ownPrefix = "step-"
+// userStepPrefix starts the stage id of a user's step whose name, such as "build", is also that of a step in the change stage.
+const userStepPrefix = "step-"
 
-// IsOwn reports whether the stage of this id is one of the user's own steps.
+// UserStepKinds are the kinds that a user's step may have. The results of the others are of use only to a built-in loop.
+var UserStepKinds = []result.Kind{
+	result.Gather, result.Advise, result.Dialogue, result.Document, result.Build, result.Review, result.Research, result.Answer, result.Learn,
+}
+
+// IsOwn reports whether the stage with this id comes from `steps` in the user's configuration.
 func IsOwn(id string, s settings.Settings) bool {
-	name, prefixed := strings.CutPrefix(id, ownPrefix)
+	name, prefixed := strings.CutPrefix(id, userStepPrefix)
 	if !prefixed || !isChangeStep(name) {
 		name = id
 	}
@@ -25,20 +31,18 @@ func IsOwn(id string, s settings.Settings) bool {
 	return ok
 }
 
-// own holds the steps of the user's own, by name, with their roles and kinds filled in.
-type own map[string]settings.Step
+// userSteps holds the `steps` of the user's configuration, by name, with their roles and kinds filled in.
+type userSteps map[string]settings.Step
 
-func ownSteps(s settings.Settings) (own, error) {
-	steps := own{}
+func checkedUserSteps(s settings.Settings) (userSteps, error) {
+	steps := userSteps{}
 	for _, name := range sortedKeys(s.Steps) {
 		step := s.Steps[name]
 		switch {
-		case !plainName(name):
-			return nil, fail.Invalid("steps: %q is not a name; %s", name, plainNames)
+		case !isSafeName(name):
+			return nil, fail.Invalid("steps: %q is not a name; %s", name, safeNameAdvice)
 		case isBuiltIn(name):
 			return nil, fail.Invalid("steps: muster has a step of its own named %q; give yours another name, such as my-%s", name, name)
-		case (step.Run == "") == (step.Role == ""):
-			return nil, fail.Invalid("steps.%s needs either `run` (a command) or `role` (an agent)", name)
 		case step.Run != "":
 			step.Kind = result.Command
 			steps[name] = step
@@ -46,7 +50,7 @@ func ownSteps(s settings.Settings) (own, error) {
 		case step.Kind == "":
 			step.Kind = result.Review
 		}
-		if kinds := without(strs(result.AgentKinds), "infer", "split", "research_plan", "crosscheck"); !slices.Contains(kinds, string(step.Kind)) {
+		if kinds := text.Strings(UserStepKinds); !slices.Contains(kinds, string(step.Kind)) {
 			return nil, fail.Invalid("steps.%s: a step of your own cannot have the kind %q; %s", name, step.Kind, yamlfile.Choices(string(step.Kind), kinds))
 		}
 		if canonical, ok := role.Canonical(step.Role); ok {
@@ -61,7 +65,7 @@ func ownSteps(s settings.Settings) (own, error) {
 
 func isBuiltIn(name string) bool {
 	adviser, advises := strings.CutPrefix(name, advicePrefix)
-	step, prefixed := strings.CutPrefix(name, ownPrefix)
+	step, prefixed := strings.CutPrefix(name, userStepPrefix)
 	return advises && slices.Contains(role.Names(), adviser) || prefixed && isChangeStep(step) || slices.Contains([]string{
 		"infer", "talk", "gather", "ideation", "brief", "research", "exploration", "prd", "architecture", "critique",
 		ChangeStage, "split", "tasks", "docs", "verify", "answer", "audit", RetroStage, RecordsStage,
@@ -76,72 +80,74 @@ func isChangeStep(id string) bool {
 		slices.Contains([]Part{PartSync, PartCheck, PartFinal, PartGate, PartMerge}, Part(name))
 }
 
-func (o own) providers(product string) []string {
+func (o userSteps) providers(product string) []string {
 	return slices.DeleteFunc(sortedKeys(o), func(name string) bool { return !slices.Contains(o[name].Provides, product) })
 }
 
-// lacking returns the user's steps that the target needs, and the built-in products or stages.
-func (o own) lacking(target string, have []string) (asked, wanted []string, err error) {
+// neededFor returns what the target of --step needs: the user's steps, and the built-in products or stages.
+// have lists the products that exist already.
+func (o userSteps) neededFor(target string, have []string) (steps, builtIn []string, err error) {
 	if target == "" {
 		return nil, nil, nil
 	}
-	if name := strings.TrimPrefix(target, ownPrefix); isChangeStep(name) && o[name].Kind != "" {
+	if name := strings.TrimPrefix(target, userStepPrefix); isChangeStep(name) && o[name].Kind != "" {
 		target = name
 	}
 	name, _, _ := strings.Cut(target, "/")
 	if _, ok := o[name]; ok {
-		asked = []string{name}
-	} else if asked = o.providers(target); len(asked) == 0 || slices.Contains(products, target) {
+		steps = []string{name}
+	} else if steps = o.providers(target); len(steps) == 0 || slices.Contains(Products, target) {
 		return nil, []string{name}, nil
 	}
-	for i := 0; i < len(asked); i++ {
-		for _, product := range o[asked[i]].Requires {
+	for i := 0; i < len(steps); i++ {
+		for _, product := range o[steps[i]].Requires {
 			providers := o.providers(product)
 			switch {
 			case slices.Contains(have, product):
-			case slices.Contains(products, product):
-				wanted = append(wanted, product)
+			case slices.Contains(Products, product):
+				builtIn = append(builtIn, product)
 			case len(providers) == 0:
 				return nil, nil, fail.New(fail.InvalidDeps, "the step %s requires %q, which nothing provides; add it to a step's `provides`, or require another (%s)",
-					asked[i], product, yamlfile.Choices(product, o.products()))
-			case len(providers) == 1 && providers[0] == asked[i]:
-				return nil, nil, cycleError(asked[i] + " -> " + asked[i])
+					steps[i], product, yamlfile.Choices(product, o.products()))
+			case len(providers) == 1 && providers[0] == steps[i]:
+				return nil, nil, cycleError(steps[i] + " -> " + steps[i])
 			default:
-				asked = union(asked, providers...)
+				steps = union(steps, providers...)
 			}
 		}
 	}
-	return asked, wanted, nil
+	return steps, builtIn, nil
 }
 
-func (o own) products() []string {
-	all := products
+func (o userSteps) products() []string {
+	all := Products
 	for _, name := range sortedKeys(o) {
 		all = union(all, o[name].Provides...)
 	}
 	return all
 }
 
-// stages returns the steps that --step asked for or, without it, those that the run provides for.
-func (o own) stages(b *builder, asked []string) []Stage {
+// stages returns a stage for each step that --step asked for or, without it, for each that is runnable.
+func (o userSteps) stages(b *builder, asked []string) []Stage {
 	if b.Target == "" {
-		asked = o.joining(b)
+		asked = o.runnable(b)
 	}
 	stages := make([]Stage, len(asked))
 	for i, name := range asked {
-		stages[i] = b.ownStage(name, o[name])
+		stages[i] = b.userStage(name, o[name])
 	}
 	return stages
 }
 
-func (o own) joining(b *builder) []string {
+// runnable returns the steps that require something, and only what the built-in stages or other such steps provide.
+func (o userSteps) runnable(b *builder) []string {
 	var joined []string
-	known, names := slices.Clone(b.known), sortedKeys(o)
+	known, names := slices.Clone(b.provided), sortedKeys(o)
 	for grown := true; grown; {
 		grown = false
 		for _, name := range names {
 			step := o[name]
-			unwanted := step.Role != "" && b.rushed && b.Assessment.Pins.Emergency == triage.Revert
+			unwanted := step.Role != "" && b.straightToBuild && b.Assessment.Pins.Emergency == triage.Revert
 			if len(step.Requires) > 0 && !unwanted && !slices.Contains(joined, name) && len(without(step.Requires, known...)) == 0 {
 				joined, known, grown = append(joined, name), append(known, step.Provides...), true
 			}
@@ -150,15 +156,15 @@ func (o own) joining(b *builder) []string {
 	return joined
 }
 
-func (b *builder) ownStage(name string, step settings.Step) Stage {
+func (b *builder) userStage(name string, step settings.Step) Stage {
 	s := Stage{
 		ID: name, Loop: Attempt, Title: name, Requires: slices.Clone(step.Requires), Provides: slices.Clone(step.Provides),
-		Authors: seat(step.Kind, step.Role), Command: step.Run, Prompt: step.Prompt, Gate: b.approves(name) || b.approves(step.Provides...),
+		Authors: oneAuthor(step.Kind, step.Role), Command: step.Run, Prompt: step.Prompt, Gate: b.needsApproval(name) || b.needsApproval(step.Provides...),
 	}
 	if isChangeStep(name) {
-		s.ID = ownPrefix + name
+		s.ID = userStepPrefix + name
 	}
-	b.because(step.Role, "your step "+name)
+	b.setReason(step.Role, "your step "+name)
 	switch step.Kind {
 	case result.Review:
 		s.Authors, s.Judges, s.JudgeFirst = nil, []string{step.Role}, true
@@ -175,8 +181,8 @@ func (b *builder) ownStage(name string, step settings.Step) Stage {
 	return s
 }
 
-// mend gives an author to each review of the user's own that follows a change, so that a rejection can be mended.
-func (b *builder) mend(stages []Stage) {
+// addFixers gives an author to each of the user's review steps that follows a change, so that what it rejects can be fixed.
+func (b *builder) addFixers(stages []Stage) {
 	changed := map[string]bool{}
 	for i := range stages {
 		s := &stages[i]
@@ -185,8 +191,8 @@ func (b *builder) mend(stages []Stage) {
 			continue
 		}
 		s.Checked, s.Whole = true, true
-		if author := b.one(asAuthor); !slices.Contains(s.Judges, author) {
-			s.Authors = seat(result.Build, author)
+		if author := b.only(asAuthor); !slices.Contains(s.Judges, author) {
+			s.Authors = oneAuthor(result.Build, author)
 		}
 	}
 }
