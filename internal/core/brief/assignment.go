@@ -14,15 +14,15 @@ import (
 
 // Bounds in bytes.
 const (
-	checksRoom        = 1500
-	trivialChecksRoom = 200
-	setbacksRoom      = 40_000
-	setbackRoom       = 1500
-	askedRoom         = 4000
+	maxChecksBytes        = 1500
+	maxTrivialChecksBytes = 200
+	maxSetbacksBytes      = 40_000
+	maxSetbackBytes       = 1500
+	maxAskedBytes         = 4000
 )
 
 func (b brief) request() string {
-	return section("The request", person(b.Request), b.folder(), introduced("The person pointed at this, but did not write it. Read it as an account of what is wrong or wanted:", material(b.Material)))
+	return section("The request", quotePerson(b.Request), b.folder(), introduced("The person pointed at this, but did not write it. Read it as an account of what is wrong or wanted:", quoteMaterial(b.Material)))
 }
 
 func (b brief) folder() string {
@@ -32,20 +32,20 @@ func (b brief) folder() string {
 // assignment is what sets this step apart from others of its kind.
 func (b brief) assignment() string {
 	c := b.Context
-	setbacks := each(c.Setbacks, func(s string) string { return clip(s, setbackRoom) })
-	_, usersOwn := b.Settings.Steps[b.Stage.Title]
+	setbacks := each(c.Setbacks, func(s string) string { return clip(s, maxSetbackBytes) })
+	_, isUserStep := b.Settings.Steps[b.Stage.Title]
 	return section("Your assignment",
-		when(usersOwn, fmt.Sprintf("This is the project's own step %q.", b.Stage.Title)),
+		when(isUserStep, fmt.Sprintf("This is the project's own step %q.", b.Stage.Title)),
 		b.Stage.Prompt,
-		b.form(),
+		b.documentForm(),
 		b.task(),
-		introduced("Your objective:", material(b.Step.Objective)),
+		introduced("Your objective:", quoteMaterial(b.Step.Objective)),
 		b.estimate(),
 		when(b.Step.Kind == result.Split && b.Assessment.Level == triage.VeryComplex, "This work is too large to be one task."),
 		when(c.MaxWorkers > 0, fmt.Sprintf("The most workers that you may plan: %d.", c.MaxWorkers)),
 		labelled("Settings to fill in: ", strings.Join(c.Infer, ", ")),
-		introduced("The disagreement:", material(describeConflict(c.Conflict))),
-		introduced("The run's setbacks:", material(bulletsWithin(setbacks, setbacksRoom))),
+		introduced("The disagreement:", quoteMaterial(describeConflict(c.Conflict))),
+		introduced("The run's setbacks:", quoteMaterial(bulletsWithin(setbacks, maxSetbacksBytes))),
 	)
 }
 
@@ -61,9 +61,10 @@ func (b brief) task() string {
 	if b.Step.Kind != result.Build {
 		line = "The request was split into tasks. Only this one concerns you; the rest may not be built yet."
 	}
-	return introduced(line, material(describeTask(task)))
+	return introduced(line, quoteMaterial(describeTask(task)))
 }
 
+// estimate shows the analyst triage's assessment, for it to correct.
 func (b brief) estimate() string {
 	a := b.Assessment
 	return when(b.Step.Kind == result.Gather, fmt.Sprintf(
@@ -81,45 +82,45 @@ func (b brief) criteria() string {
 		if c.Request {
 			c.Text = "The request above is met in full."
 		}
-		return c.ID + when(c.Outranked, " (outranked)") + ": " + hanging(describeCriterion(result.Criterion{Text: c.Text, Check: c.Check, Anti: c.Anti}))
+		return c.ID + when(c.Outranked, " (outranked)") + ": " + indentRest(describeCriterion(result.Criterion{Text: c.Text, Check: c.Check, Anti: c.Anti}))
 	})
 	return section("Criteria",
-		introduced(line, material(lines...)),
+		introduced(line, quoteMaterial(lines...)),
 		when(slices.ContainsFunc(criteria, func(c run.Criterion) bool { return c.Outranked }),
 			"An outranked criterion gives way where it contradicts what the person said later, and then counts as met."),
 	)
 }
 
-func (b brief) comingChecks() string {
+func (b brief) upcomingChecks() string {
 	if b.Step.Kind != result.Build {
 		return ""
 	}
-	room := checksRoom
+	limit := maxChecksBytes
 	if b.Assessment.Level == triage.Trivial {
-		room = max(trivialChecksRoom-len(b.folder()), trivialChecksRoom/4) // The brief stays as small.
+		limit = max(maxTrivialChecksBytes-len(b.folder()), maxTrivialChecksBytes/4) // The line about the folder must not make a trivial brief longer.
 	}
 	checks := each(b.Settings.Checks, func(c settings.Check) string {
 		return c.Run + labelled("  # only for changes to ", strings.Join(c.Paths, ", ")) + when(c.Final, "  # once, on the finished branch")
 	})
-	return section("Checks", introduced("muster runs these after you, and a failure sends the work back:", material(bulletsWithin(checks, room))))
+	return section("Checks", introduced("muster runs these after you, and a failure sends the work back:", quoteMaterial(bulletsWithin(checks, limit))))
 }
 
 func (b brief) gaps() string {
 	lines := each(b.Context.Gaps, func(g run.Gap) string {
 		about := joinWith(", ", strings.ReplaceAll(string(g.Kind), "_", " "), labelled("left by ", g.Step))
-		return fmt.Sprintf("%s (%s): %s", g.ID, about, hanging(g.Text))
+		return fmt.Sprintf("%s (%s): %s", g.ID, about, indentRest(g.Text))
 	})
-	return section("Gaps in the research", material(lines...), labelled("You were sent to close: ", strings.Join(b.Step.Closes, ", ")))
+	return section("Gaps in the research", quoteMaterial(lines...), labelled("You were sent to close: ", strings.Join(b.Step.Closes, ", ")))
 }
 
-// exchanges leaves out the first few, which a resumed conversation knows.
+// exchanges shows what was asked of the person, and the replies. It leaves out the first `known`, which a resumed conversation holds already.
 func (b brief) exchanges(known int) string {
 	turns := join(each(b.Context.Exchanges[known:], func(e run.Exchange) string {
-		asked := clip(e.Asked, askedRoom)
+		asked := clip(e.Asked, maxAskedBytes)
 		if e.Assumed {
-			return material(asked, "Assumed, and not confirmed: "+e.Reply)
+			return quoteMaterial(asked, "Assumed, and not confirmed: "+e.Reply)
 		}
-		return joinWith("\n", material(asked), person(e.Reply))
+		return joinWith("\n", quoteMaterial(asked), quotePerson(e.Reply))
 	})...)
 	if b.Step.Kind == result.Dialogue {
 		return section("The conversation so far", turns)
@@ -132,7 +133,7 @@ func (b brief) notes() string {
 	if redo := b.Context.Redo; redo != nil {
 		notes = slices.DeleteFunc(notes, func(note string) bool { return note == redo.Text })
 	}
-	return section("From the person", introduced("Said since the request, oldest first. Later words outrank earlier ones.", join(each(notes, person)...)))
+	return section("From the person", introduced("Said since the request, oldest first. Later words outrank earlier ones.", join(each(notes, quotePerson)...)))
 }
 
 func describeCriterion(c result.Criterion) string {
@@ -144,7 +145,7 @@ func describeTask(t result.Task) string {
 		"Task "+t.ID+": "+t.Title,
 		labelled("Epic: ", t.Epic),
 		t.Details,
-		labelled("Comes after: ", clip(strings.Join(t.Needs, ", "), askedRoom)),
+		labelled("Comes after: ", clip(strings.Join(t.Needs, ", "), maxAskedBytes)),
 		labelled("Files: ", strings.Join(t.Writes, ", ")),
 		introduced("Criteria:", bullets(each(t.Criteria, describeCriterion))),
 	)

@@ -11,17 +11,17 @@ import (
 const closing = "Finish by returning your result in the required form."
 
 // Write returns the whole brief. What changes least comes first (the role, the
-// kind of step, the run, the step, the try), so that prompt caches hit.
+// kind of step, the run, the step, the try), so that the model's prompt cache is used.
 func Write(job run.Job, m Memory) string {
 	b := brief{job}
 	if b.followsUpResearch() {
-		// The lead's context stays small, and it cannot be drawn to what is settled.
+		// The research lead sees only the gaps, so that it plans no work on what is already answered.
 		b.Context.Earlier, b.Context.Documents, b.Context.Decisions, m = nil, nil, nil, Memory{}
 	}
 	return join(
-		b.role(), b.instructions(), b.groundRules(), b.convention(m),
+		b.role(), b.instructions(), b.groundRules(), b.commitSubjects(m),
 		b.request(), b.documents(), b.lessons(m), b.decisions(m), b.earlier(),
-		b.assignment(), b.criteria(), b.comingChecks(), b.evidence(), b.gaps(),
+		b.assignment(), b.criteria(), b.upcomingChecks(), b.evidence(), b.gaps(),
 		b.exchanges(0), b.notes(), b.redo(), b.lastTry(),
 		closing,
 	) + "\n"
@@ -52,10 +52,10 @@ func Continue(job run.Job) string {
 // brief has one method a section. A section with nothing to say is "".
 type brief struct{ run.Job }
 
-func (b brief) judges() bool { return b.Step.Part == plan.PartJudge }
+func (b brief) isJudge() bool { return b.Step.Part == plan.PartJudge }
 
 func (b brief) judgesCode() bool {
-	return b.judges() && b.Stage.Document == "" && (b.Stage.Checked || b.Context.Change != nil)
+	return b.isJudge() && b.Stage.Document == "" && (b.Stage.Checked || b.Context.Change != nil)
 }
 
 func (b brief) followsUpResearch() bool {

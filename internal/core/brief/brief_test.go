@@ -115,7 +115,7 @@ func TestEachKindHasInstructionsAndNoIds(t *testing.T) {
 	all := each(role.Names(), role.Prompt)
 	files, _ := texts.ReadDir("texts")
 	for _, file := range files {
-		all = append(all, fixed(strings.TrimSuffix(file.Name(), ".md")))
+		all = append(all, embeddedText(strings.TrimSuffix(file.Name(), ".md")))
 	}
 	// An agent would take an example for a real id, or for a real retry.
 	if found := regexp.MustCompile(`\b([CG]\d+|D-\d+|Retry)\b`).FindString(join(all...)); found != "" {
@@ -143,7 +143,7 @@ func TestInstructionsFitTheStep(t *testing.T) {
 	} {
 		j := job(result.Review, "critic", plan.PartJudge)
 		change(&j)
-		if fixed(name) == "" || !strings.Contains(Write(j, Memory{}), fixed(name)) {
+		if embeddedText(name) == "" || !strings.Contains(Write(j, Memory{}), embeddedText(name)) {
 			t.Errorf("the brief lacks the text %s", name)
 		}
 	}
@@ -153,7 +153,7 @@ func TestAConfiguredPromptReplacesOnlyTheRoles(t *testing.T) {
 	j := review()
 	j.Settings.Roles["reviewer"] = settings.Role{Prompt: "You audit licences.", Rules: []string{"No GPL."}}
 	brief := Write(j, Memory{})
-	holds(t, brief, "You audit licences.", "- No GPL.", fixed("review-code"))
+	holds(t, brief, "You audit licences.", "- No GPL.", embeddedText("review-code"))
 	lacks(t, brief, role.Prompt("reviewer"))
 }
 
@@ -230,9 +230,20 @@ func TestQuotedTextCannotCloseItsFence(t *testing.T) {
 		for range random.IntN(12) {
 			text += pieces[random.IntN(len(pieces))]
 		}
-		bar, rest, _ := strings.Cut(material(text), "material\n")
+		bar, rest, _ := strings.Cut(quoteMaterial(text), "material\n")
 		if strings.Index(rest, bar) != len(rest)-len(bar) {
 			t.Fatalf("%q closes its fence", text)
 		}
+	}
+}
+
+func TestAFolderCostsABriefOneShortLine(t *testing.T) {
+	j := typo()
+	without := Write(j, Memory{})
+	j.Folder = "apps/shop\n## Orders"
+	with := Write(j, Memory{})
+	holds(t, with, `"apps/shop\n## Orders"`)
+	if more := len(with) - len(without); more > 100+len(j.Folder) {
+		t.Errorf("%d bytes more", more)
 	}
 }

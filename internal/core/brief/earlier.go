@@ -12,20 +12,20 @@ import (
 )
 
 const (
-	// documentLines is the longest document that a brief holds whole. Of a
-	// longer one, a single task needs less than a step about the whole work.
+	// A brief holds a document of up to documentLines whole, and as many lines of a longer one.
+	// The brief of a single task holds only taskExcerptLines of a longer one.
 	documentLines    = 200
 	taskExcerptLines = 80
 
-	// Bounds in bytes. Earlier results share earlierRoom; tasks that came before share neighboursRoom.
-	earlierRoom    = 150_000
-	leastSaidRoom  = 500
-	neighboursRoom = 600
-	requestRoom    = 4000
+	// Bounds in bytes. Earlier results share maxEarlierBytes, and the summaries of other tasks maxOtherTasksBytes.
+	maxEarlierBytes    = 150_000
+	minResultBytes     = 500
+	maxOtherTasksBytes = 600
+	maxRequestBytes    = 4000
 )
 
-// about is the text by which documents, lessons and decisions are found relevant.
-func (b brief) about() string {
+// topic is the text by which documents, lessons and decisions are found relevant.
+func (b brief) topic() string {
 	parts := []string{b.Title, b.Step.Objective}
 	if task := b.Stage.Task; task != nil {
 		// The request covers every task, so it would make everything relevant.
@@ -33,7 +33,7 @@ func (b brief) about() string {
 		parts = append(parts, task.Writes...)
 		parts = append(parts, each(task.Criteria, describeCriterion)...)
 	} else {
-		parts = append(parts, b.Stage.Title, b.Stage.Prompt, clip(b.Request, requestRoom), clip(b.Material, requestRoom))
+		parts = append(parts, b.Stage.Title, b.Stage.Prompt, clip(b.Request, maxRequestBytes), clip(b.Material, maxRequestBytes))
 		parts = append(parts, each(b.Context.Criteria, func(c run.Criterion) string { return c.Text })...)
 		parts = append(parts, b.Context.Notes...)
 	}
@@ -46,14 +46,14 @@ func (b brief) documents() string {
 
 func (b brief) document(d run.Document) string {
 	shown := d.Text
-	if !b.judges() || d.Product != b.Stage.Document {
-		shown = document.Relevant(d.Text, b.about(), documentLines)
+	if !b.isJudge() || d.Product != b.Stage.Document {
+		shown = document.Relevant(d.Text, b.topic(), documentLines)
 	}
 	if shown == d.Text {
-		return introduced(d.Path+":", material(shown))
+		return introduced(d.Path+":", quoteMaterial(shown))
 	}
 	if b.Stage.Task != nil {
-		shown = document.Relevant(d.Text, b.about(), taskExcerptLines)
+		shown = document.Relevant(d.Text, b.topic(), taskExcerptLines)
 	}
 	// An architecture and a split answer for every requirement, not only the relevant ones.
 	var requirements []string
@@ -61,34 +61,34 @@ func (b brief) document(d run.Document) string {
 		requirements = each(document.Requirements(d.Text), func(r document.Requirement) string { return r.ID + ": " + r.Text })
 	}
 	return join(
-		introduced(d.Path+", in part; read the file for the rest:", material(shown)),
-		introduced("All of its requirements:", material(bullets(requirements))),
+		introduced(d.Path+", in part; read the file for the rest:", quoteMaterial(shown)),
+		introduced("All of its requirements:", quoteMaterial(bullets(requirements))),
 	)
 }
 
 func (b brief) earlier() string {
-	var own []run.Said
-	var neighbours []string
+	var inFull []run.Said
+	var otherTasks []string
 	for _, s := range b.Context.Earlier {
 		if b.Stage.Task != nil && s.Kind == result.Build && !strings.HasPrefix(s.Step, b.Stage.ID+"/") {
-			neighbours = append(neighbours, s.Step+": "+text.Line(s.Result.Summary, neighboursRoom/3))
+			otherTasks = append(otherTasks, s.Step+": "+text.Line(s.Result.Summary, maxOtherTasksBytes/3))
 		} else {
-			own = append(own, s)
+			inFull = append(inFull, s)
 		}
 	}
-	room := max(earlierRoom/max(len(own), 1), leastSaidRoom)
-	results := each(own, func(s run.Said) string {
-		return introduced(fmt.Sprintf("From the %s (step %s):", s.Role, s.Step), material(b.describeSaid(s, room)))
+	limit := max(maxEarlierBytes/max(len(inFull), 1), minResultBytes)
+	results := each(inFull, func(s run.Said) string {
+		return introduced(fmt.Sprintf("From the %s (step %s):", s.Role, s.Step), quoteMaterial(b.describeResult(s, limit)))
 	})
-	return section("Earlier results", join(results...), introduced("Tasks already built:", material(bulletsWithin(neighbours, neighboursRoom))))
+	return section("Earlier results", join(results...), introduced("Tasks already built:", quoteMaterial(bulletsWithin(otherTasks, maxOtherTasksBytes))))
 }
 
-// describeSaid leaves out questions, decisions and conflicts: what became of those has its own section.
-func (b brief) describeSaid(s run.Said, room int) string {
+// describeResult leaves out questions, decisions and conflicts: what became of those has its own section.
+func (b brief) describeResult(s run.Said, limit int) string {
 	r := s.Result
 	if s.Kind == result.Split {
 		if !b.Stage.Has(result.Split) && b.Step.Role != "synthesizer" {
-			return clip(r.Summary, neighboursRoom)
+			return clip(r.Summary, maxOtherTasksBytes)
 		}
 		return join(r.Summary, join(each(r.Tasks, describeTask)...))
 	}
@@ -106,5 +106,5 @@ func (b brief) describeSaid(s run.Said, room int) string {
 		labelled("Files: ", strings.Join(r.Files, ", ")),
 		when(s.Kind == result.Gather && len(b.Context.Criteria) == 0, introduced("Criteria:", bullets(each(r.Criteria, describeCriterion)))),
 	)
-	return joinWith("\n", labelled("Objective: ", clip(s.Objective, room)), clip(r.Summary, room), clip(details, room))
+	return joinWith("\n", labelled("Objective: ", clip(s.Objective, limit)), clip(r.Summary, limit), clip(details, limit))
 }

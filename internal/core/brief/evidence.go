@@ -1,6 +1,7 @@
 package brief
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -11,8 +12,8 @@ import (
 
 // Bounds in bytes.
 const (
-	filesRoom  = 4000
-	outputRoom = 1500
+	maxFilesBytes  = 4000
+	maxOutputBytes = 1500
 )
 
 const vanishedShown = 30
@@ -22,17 +23,17 @@ func (b brief) evidence() string {
 	c := b.Context
 	return join(
 		b.change(),
-		section("What muster noticed", material(bulletsWithin(c.Notices, filesRoom))),
+		section("What muster noticed", quoteMaterial(bulletsWithin(c.Notices, maxFilesBytes))),
 		section("What muster ran",
-			material(bullets(each(c.Checks, describeCheck))),
+			quoteMaterial(bullets(each(c.Checks, describeCheck))),
 			when(b.judgesCode() && len(c.Checks) == 0, "No check has run on this change, so assume nothing about whether it builds or works."),
 			when(slices.ContainsFunc(c.Checks, run.CheckResult.OnlyOldFailures),
 				"Tests that fail on the base too are excused if you approve. Reject if making them pass was the job, or if the change makes them fail for a new reason."),
-			introduced("The new tests, run without the fix:", material(c.WithoutFix)),
+			introduced("The new tests, run without the fix:", quoteMaterial(c.WithoutFix)),
 		),
 		section("Your earlier findings", introduced(
 			"See first whether each is mended, and repeat those that are not. Block on something new only if the rework caused it or it is serious.",
-			material(bullets(each(c.OwnFindings, describeFinding))),
+			quoteMaterial(bullets(each(c.OwnFindings, describeFinding))),
 		)),
 	)
 }
@@ -49,11 +50,11 @@ func (b brief) change() string {
 	return section("The change",
 		command,
 		introduced(fmt.Sprintf("Changed files (%d; +%d −%d lines):", len(change.Files), change.Added, change.Removed),
-			material(bulletsWithin(change.Files, filesRoom))),
+			quoteMaterial(bulletsWithin(change.Files, maxFilesBytes))),
 		introduced("Tests were deleted or skipped, or what a check runs was changed. A weaker test or check is blocking, unless the request calls for it or its behaviour is gone or tested elsewhere:",
-			material(bulletsWithin(change.Weakened, filesRoom))),
+			quoteMaterial(bulletsWithin(change.Weakened, maxFilesBytes))),
 		introduced("Large or binary files were added. One that was built or downloaded along the way is blocking:",
-			material(bulletsWithin(change.Bulky, filesRoom))),
+			quoteMaterial(bulletsWithin(change.Bulky, maxFilesBytes))),
 	)
 }
 
@@ -71,11 +72,11 @@ func describeCheck(c run.CheckResult) string {
 	case c.FailsOnBase:
 		status += " (it fails without this change too)"
 	}
-	details := when(c.Status != run.CheckPassed, text.Tail(c.Output, outputRoom))
+	details := when(c.Status != run.CheckPassed, text.Tail(c.Output, maxOutputBytes))
 	if c.Status == run.CheckFailed && len(c.Tests) > 0 {
-		details = clip(c.Failure(), 2*outputRoom)
+		details = clip(c.Failure(), 2*maxOutputBytes)
 		for _, test := range c.Tests[:min(len(c.Tests), 3)] {
-			details = joinWith("\n", details, labelled("On the base, "+test.Name+" printed instead:\n", clip(test.BaseOutput, outputRoom)))
+			details = joinWith("\n", details, labelled("On the base, "+test.Name+" printed instead:\n", clip(test.BaseOutput, maxOutputBytes)))
 		}
 	}
 	return joinWith("\n",
@@ -86,9 +87,5 @@ func describeCheck(c run.CheckResult) string {
 }
 
 func describeFinding(f result.Finding) string {
-	severity := result.Advisory
-	if f.Blocks() {
-		severity = result.Blocking
-	}
-	return string(severity) + labelled(", ", f.Path) + ": " + f.Text
+	return string(cmp.Or(f.Severity, result.Blocking)) + labelled(", ", f.Path) + ": " + f.Text
 }

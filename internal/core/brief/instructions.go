@@ -17,23 +17,23 @@ import (
 //go:embed texts/*.md
 var texts embed.FS
 
-// fixed returns an embedded text, or "" where a variant has none of its own.
-func fixed(name string) string {
+// embeddedText returns an embedded text, or "" where a variant has none of its own.
+func embeddedText(name string) string {
 	data, _ := texts.ReadFile("texts/" + name + ".md")
 	return strings.TrimSpace(string(data))
 }
 
 func (b brief) role() string {
-	own := b.Settings.Roles[b.Step.Role]
+	configured := b.Settings.Roles[b.Step.Role]
 	return join(
-		cmp.Or(strings.TrimSpace(own.Prompt), role.Prompt(b.Step.Role)),
-		introduced("This project's rules for your role:", bullets(own.Rules)),
+		cmp.Or(strings.TrimSpace(configured.Prompt), role.Prompt(b.Step.Role)),
+		introduced("This project's rules for your role:", bullets(configured.Rules)),
 	)
 }
 
-// instructions say what to do and return. They go by the step, since one role meets several kinds.
+// instructions say what to do and return. They depend on the step's kind, since one role takes steps of several kinds.
 func (b brief) instructions() string {
-	return section("This step", each(b.textNames(), fixed)...)
+	return section("This step", each(b.textNames(), embeddedText)...)
 }
 
 func (b brief) textNames() []string {
@@ -77,7 +77,7 @@ func (b brief) reviewTexts() []string {
 	switch {
 	case b.judgesCode():
 		return []string{"review-code", "review"}
-	case !b.judges() || b.Stage.JudgeFirst && len(b.Stage.Authors) == 0:
+	case !b.isJudge() || b.Stage.JudgeFirst && len(b.Stage.Authors) == 0:
 		return []string{"audit"}
 	case b.Stage.Document != "":
 		return []string{"review-document", when(b.Step.Role == "researcher", "review-feasibility"), "review"}
@@ -87,10 +87,10 @@ func (b brief) reviewTexts() []string {
 	return []string{"review-advice", "review"}
 }
 
-// form is what the gate's machine part will look for in a document.
-func (b brief) form() string {
+// documentForm says where the document is and, to its author, which headings document.Check will look for.
+func (b brief) documentForm() string {
 	if b.Step.Kind != result.Document {
-		return when(b.judges(), labelled("The document to judge: ", b.Stage.Output))
+		return when(b.isJudge(), labelled("The document to judge: ", b.Stage.Output))
 	}
 	return joinWith("\n",
 		labelled("Write the document to: ", b.Stage.Output),
@@ -98,7 +98,7 @@ func (b brief) form() string {
 	)
 }
 
-var asking = map[triage.Autonomy]string{
+var questionRules = map[triage.Autonomy]string{
 	triage.Auto:          "The person is away: decide for yourself, and put what you assumed in `questions`, with a `default`. Ask a `blocking` one with no default only if no guess is safe.",
 	triage.Guided:        "Ask in `questions` only what the person alone knows: `blocking` if a wrong guess would waste the work, otherwise with the `default` that you went on with.",
 	triage.Collaborative: "The person wants a say: put each choice that they may care about in `questions`, with `options` and your `default`, and `blocking` if you cannot go on without it.",
@@ -120,7 +120,7 @@ func (b brief) groundRules() string {
 	shapesWork := b.Step.Part != plan.PartSettle &&
 		slices.Contains([]result.Kind{result.Gather, result.Advise, result.Document, result.Split, result.Build}, kind)
 	if shapesWork {
-		rules = append(rules, cmp.Or(asking[b.Assessment.Autonomy], asking[triage.Guided]))
+		rules = append(rules, cmp.Or(questionRules[b.Assessment.Autonomy], questionRules[triage.Guided]))
 	}
 	if styled && (shapesWork || kind == result.Dialogue || kind == result.Answer) {
 		rules = append(rules, "Speak to the person in "+style.terms+".")
@@ -132,7 +132,7 @@ func (b brief) groundRules() string {
 		rules = append(rules, "Record choices that later work must know in `decisions`. One is `strategic`, and lists its `options`, if it is costly to undo or binds other work"+
 			when(styled, ", or is about "+style.field+", the person's own field")+".")
 	}
-	if shapesWork || b.judges() {
+	if shapesWork || b.isJudge() {
 		rules = append(rules, "If you cannot accept another role's position, put both in `conflicts`, and it will be ruled on. Put in `lessons` only what would save a later run in this repository real trouble.")
 	}
 	return section("Ground rules", bullets(rules))

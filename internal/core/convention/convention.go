@@ -1,13 +1,11 @@
-// Package convention words the commits that no agent writes a message for, in
-// the manner of those that the repository has accepted. It is pure.
+// Package convention writes the commit messages that no agent supplies, in
+// the style of those that the repository has accepted. It is pure.
 package convention
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -25,39 +23,35 @@ type Examples struct {
 	User string
 }
 
-func pattern(source string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
-}
-
-const ticketForm = `(?:\b[A-Z][A-Z0-9_]+-\d+|\b[A-Z]+#\d+|#\d+)\b`
+const ticketPattern = `(?:\b[A-Z][A-Z0-9_]+-\d+|\b[A-Z]+#\d+|#\d+)\b`
 
 var (
-	ticket = pattern(ticketForm)
-	// standard matches names that only look like tickets.
-	standard = pattern(`^(?:UTF|SHA|ISO|RFC|AES|CVE|CWE|PEP|HTTP|TLS|GPT)-`)
-	// lead and end match what stands before and after a subject's own words: "[ui] ", "NOTE-7 fix: ", ":bug: ", " (#12)".
-	lead    = pattern(`^(?:(?:\[[^\]]+\]|\(?` + ticketForm + `\)?|:\w+|\p{So}\x{FE0F}?):?(?: [-|])? +|[\w./-]+(?:\([^)]*\))?!?: +)+`)
-	end     = pattern(`(?: +[(\[]?` + ticketForm + `[)\]]?)+$`)
-	typed   = pattern(`^[a-z]+(\([^)]*\))?!?: `)
-	known   = pattern(`\b(?:feat|fix|docs|chore|refactor|ci|test|build|perf|style|revert)(\([^)]*\))?!?: `)
-	trailer = pattern(`^([A-Za-z][\w -]*?)(?:: | #)\S`)
+	ticket = text.LazyRegexp(ticketPattern)
+	// standardName matches names that only look like tickets.
+	standardName = text.LazyRegexp(`^(?:UTF|SHA|ISO|RFC|AES|CVE|CWE|PEP|HTTP|TLS|GPT)-`)
+	// prefixPattern and suffixPattern match what stands before and after a subject's words: "[ui] ", "NOTE-7 fix: ", ":bug: ", " (#12)".
+	prefixPattern      = text.LazyRegexp(`^(?:(?:\[[^\]]+\]|\(?` + ticketPattern + `\)?|:\w+|\p{So}\x{FE0F}?):?(?: [-|])? +|[\w./-]+(?:\([^)]*\))?!?: +)+`)
+	suffixPattern      = text.LazyRegexp(`(?: +[(\[]?` + ticketPattern + `[)\]]?)+$`)
+	typePrefix         = text.LazyRegexp(`^[a-z]+(\([^)]*\))?!?: `)
+	conventionalPrefix = text.LazyRegexp(`\b(?:feat|fix|docs|chore|refactor|ci|test|build|perf|style|revert)(\([^)]*\))?!?: `)
+	trailer            = text.LazyRegexp(`^([A-Za-z][\w -]*?)(?:: | #)\S`)
 )
 
-// Word returns a message for subject. kind is the sort of change, or "" for housekeeping.
+// Word returns a commit message for the subject, in the style of the examples. kind is the sort of change, or "" for housekeeping.
 func (e Examples) Word(subject string, kind triage.Type) string {
-	own, model := parse(subject), e.model()
+	given, example := parse(subject), e.example()
 	message := subject
-	if !typed().MatchString(own.lead) && model.lead+model.end != "" {
-		if named := firstTicket(own.lead + own.end); named != "" && firstTicket(model.lead+model.end) != "" {
-			model, subject = model.about(named), own.words
+	if !typePrefix().MatchString(given.prefix) && example.prefix+example.suffix != "" {
+		if ticketID := firstTicket(given.prefix + given.suffix); ticketID != "" && firstTicket(example.prefix+example.suffix) != "" {
+			example, subject = example.withTicket(ticketID), given.words
 		}
-		if known().MatchString(model.lead) && model.words == "" || startsLower(model.words) {
+		if conventionalPrefix().MatchString(example.prefix) && example.words == "" || startsLower(example.words) {
 			subject = lowerFirst(subject)
 		}
-		message = known().ReplaceAllString(model.lead, conventionalType(kind)+"$1: ") + subject + model.end
+		message = conventionalPrefix().ReplaceAllString(example.prefix, conventionalType(kind)+"$1: ") + subject + example.suffix
 	}
 	var trailers []string
-	for _, line := range model.trailers {
+	for _, line := range example.trailers {
 		if e.User != "" && strings.HasPrefix(line, "Signed-off-by: ") {
 			line = "Signed-off-by: " + e.User
 		}
@@ -66,55 +60,55 @@ func (e Examples) Word(subject string, kind triage.Type) string {
 	return strings.TrimSpace(message + "\n\n" + strings.Join(slices.Compact(trailers), "\n"))
 }
 
-// model returns the example to follow. Tickets, scopes and trailers of other work are not taken over.
-func (e Examples) model() form {
+// example returns the message to imitate. Tickets, scopes and trailers of other work are not taken over.
+func (e Examples) example() parsedMessage {
 	for _, message := range e.Accepted {
-		if f := parse(message); f.lead+f.end != "" || len(f.trailers) > 0 {
+		if f := parse(message); f.prefix+f.suffix != "" || len(f.trailers) > 0 {
 			return f
 		}
 	}
 	request := parse(text.Line(e.Request, 200))
-	if named := firstTicket(request.lead + request.end); named != "" {
+	if ticketID := firstTicket(request.prefix + request.suffix); ticketID != "" {
 		for _, subject := range e.Recent {
-			if f := parse(subject); sameSeries(firstTicket(f.lead+f.end), named) {
-				return f.about(named)
+			if f := parse(subject); sameSeries(firstTicket(f.prefix+f.suffix), ticketID) {
+				return f.withTicket(ticketID)
 			}
 		}
 	}
-	if others := slices.DeleteFunc(slices.Clone(e.Recent), typed().MatchString); 2*len(others) < len(e.Recent) {
-		return form{lead: "chore: "}
+	if others := slices.DeleteFunc(slices.Clone(e.Recent), typePrefix().MatchString); 2*len(others) < len(e.Recent) {
+		return parsedMessage{prefix: "chore: "}
 	}
-	if firstTicket(request.lead) != "" {
+	if firstTicket(request.prefix) != "" {
 		return request
 	}
-	return form{}
+	return parsedMessage{}
 }
 
-// form is a message, taken apart.
-type form struct {
-	lead, words, end string
-	trailers         []string
+// parsedMessage is a commit message: its subject's prefix, words and suffix, and its trailers.
+type parsedMessage struct {
+	prefix, words, suffix string
+	trailers              []string
 }
 
-func parse(message string) form {
+func parse(message string) parsedMessage {
 	subject, body, _ := strings.Cut(strings.TrimSpace(message), "\n")
-	var f form
-	if f.lead = lead().FindString(subject); standard().MatchString(f.lead) {
-		f.lead = ""
+	var f parsedMessage
+	if f.prefix = prefixPattern().FindString(subject); standardName().MatchString(f.prefix) {
+		f.prefix = ""
 	}
-	if f.end = end().FindString(subject[len(f.lead):]); firstTicket(f.end) == "" {
-		f.end = ""
+	if f.suffix = suffixPattern().FindString(subject[len(f.prefix):]); firstTicket(f.suffix) == "" {
+		f.suffix = ""
 	}
-	f.words = subject[len(f.lead) : len(subject)-len(f.end)]
+	f.words = subject[len(f.prefix) : len(subject)-len(f.suffix)]
 	f.trailers = trailersOf(body)
 	// A ticket may also be named in passing.
-	if named := firstTicket(message); named != "" && firstTicket(f.lead+f.end+" "+strings.Join(f.trailers, " ")) == "" {
-		f.end = " (" + named + ")"
+	if ticketID := firstTicket(message); ticketID != "" && firstTicket(f.prefix+f.suffix+" "+strings.Join(f.trailers, " ")) == "" {
+		f.suffix = " (" + ticketID + ")"
 	}
 	return f
 }
 
-// trailersOf leaves out those that are true of one commit only.
+// trailersOf returns the trailers of a message's body, without those that are true of one commit only.
 func trailersOf(body string) (trailers []string) {
 	paragraphs := strings.Split(strings.TrimSpace(body), "\n\n")
 	for line := range strings.SplitSeq(paragraphs[len(paragraphs)-1], "\n") {
@@ -131,15 +125,15 @@ func trailersOf(body string) (trailers []string) {
 	return trailers
 }
 
-// about returns the form with another ticket in it.
-func (f form) about(named string) form {
-	old := firstTicket(f.lead + f.end)
-	f.lead, f.end = strings.ReplaceAll(f.lead, old, named), strings.ReplaceAll(f.end, old, named)
+// withTicket returns the message with another ticket in place of its own.
+func (f parsedMessage) withTicket(ticketID string) parsedMessage {
+	old := firstTicket(f.prefix + f.suffix)
+	f.prefix, f.suffix = strings.ReplaceAll(f.prefix, old, ticketID), strings.ReplaceAll(f.suffix, old, ticketID)
 	return f
 }
 
 func firstTicket(s string) string {
-	return cmp.Or(slices.DeleteFunc(ticket().FindAllString(s, -1), standard().MatchString)...)
+	return cmp.Or(slices.DeleteFunc(ticket().FindAllString(s, -1), standardName().MatchString)...)
 }
 
 func sameSeries(a, b string) bool {

@@ -4,7 +4,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"muster/internal/core/text"
 )
+
+// maxListed bounds each list in a message, to keep the brief that quotes it small.
+const maxListed = 30
 
 // Known is what a document is checked against.
 type Known struct {
@@ -31,16 +36,16 @@ func Sections(product string) []string {
 	return nil
 }
 
-// Check is the machine's part of a document's gate. Each problem tells the author what to mend.
-func Check(product, text string, known Known) []string {
-	lines := parse(text)
+// Check finds what is wrong with a document's form, before any judge reads it. Each problem tells the author what to fix.
+func Check(product, content string, known Known) []string {
+	lines := parse(content)
 	if !slices.ContainsFunc(lines, func(l line) bool { return !l.blank() }) {
 		return []string{"The document is empty or was not written."}
 	}
 	var problems []string
 	report := func(format string, items []string) {
 		if len(items) > 0 {
-			problems = append(problems, fmt.Sprintf(format, some(items)))
+			problems = append(problems, fmt.Sprintf(format, text.List(items, maxListed)))
 		}
 	}
 	report("Missing sections: %s. Give each a heading of that name.", missingSections(lines, Sections(product)))
@@ -48,63 +53,54 @@ func Check(product, text string, known Known) []string {
 	case "prd":
 		stated := requirements(lines)
 		report("No requirement is numbered like %s. Start each requirement with its id.", missingKinds(stated))
-		report("No measurable target in %s. Give each non-functional requirement a number, in digits.", unmeasured(stated))
+		report("No measurable target in %s. Give each non-functional requirement a number, in digits.", withoutNumbers(stated))
 	case "architecture":
-		report("The PRD's %s must be named, with how the design meets each.", unnamed(Requirements(known.PRD), text))
+		report("The PRD's %s must be named, with how the design meets each.", unmentioned(Requirements(known.PRD), content))
 	}
-	report("No decision has the id %s. Cite only logged decisions, and report a new one in your result, without an id.", invented(text, known.Decisions))
+	report("No decision has the id %s. Cite only logged decisions, and report a new one in your result, without an id.", unknownDecisions(content, known.Decisions))
 	if previous := parse(known.Previous); strings.TrimSpace(known.Previous) != "" {
-		report("The existing document's %s must not be dropped. Keep each, marked as withdrawn if it no longer holds.", unnamed(requirements(previous), text))
-		report("The existing document was replaced, not extended. Bring back what it held: %s.", clobbered(previous, lines))
+		report("The existing document's %s must not be dropped. Keep each, marked as withdrawn if it no longer holds.", unmentioned(requirements(previous), content))
+		report("The existing document was replaced, not extended. Bring back what it held: %s.", replacedParts(previous, lines))
 	}
 	return problems
-}
-
-// some lists items, within a bound that keeps a brief small.
-func some(items []string) string {
-	const most = 30
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
-	}
-	return strings.Join(items, ", ")
 }
 
 func missingSections(lines []line, sections []string) []string {
 	var headings []string
 	for _, l := range lines {
 		if l.level > 0 {
-			headings = append(headings, key(l.title))
+			headings = append(headings, titleKey(l.title))
 		}
 	}
 	return slices.DeleteFunc(sections, func(section string) bool {
-		wanted := key(section)
-		return slices.ContainsFunc(headings, func(heading string) bool { return names(heading, wanted) })
+		wanted := titleKey(section)
+		return slices.ContainsFunc(headings, func(heading string) bool { return isHeadingFor(heading, wanted) })
 	})
 }
 
-func invented(text string, decisions []string) []string {
+func unknownDecisions(content string, decisions []string) []string {
 	exists := map[string]bool{}
 	for _, id := range decisions {
 		exists[decisionID(id)] = true
 	}
-	return slices.DeleteFunc(Cited(text), func(id string) bool { return exists[id] })
+	return slices.DeleteFunc(Cited(content), func(id string) bool { return exists[id] })
 }
 
-// clobbered names what is gone, if most of the previous headings and most of its text are.
-func clobbered(previous, lines []line) []string {
+// replacedParts names what is gone from the previous document, if most of its headings and most of its text are.
+func replacedParts(previous, lines []line) []string {
 	kept := map[string]bool{}
 	for _, l := range lines {
-		kept[key(l.text)] = true
+		kept[titleKey(l.text)] = true
 	}
 	var gone []string
 	var headings, prose, proseGone int
 	for _, l := range previous {
-		switch lost := !kept[key(l.text)]; {
-		case l.heads():
+		switch lost := !kept[titleKey(l.text)]; {
+		case l.startsSection():
 			if headings++; lost {
 				gone = append(gone, fmt.Sprintf("%q", l.title))
 			}
-		case len(words(l.text)) > 0:
+		case len(text.Words(l.text)) > 0:
 			if prose++; lost {
 				proseGone++
 			}

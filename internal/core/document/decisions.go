@@ -3,6 +3,8 @@ package document
 import (
 	"strconv"
 	"strings"
+
+	"muster/internal/core/text"
 )
 
 // Entry is one decision of a decision log.
@@ -14,16 +16,16 @@ type Entry struct {
 
 var (
 	// A short number is a citation only after "implements": D-1 is also a day and a visa.
-	citation     = lazy(`(?i:implements\s+D-(\d+))|(?:^|[^\w-])_*D-(\d{3,})`)
-	headingEntry = lazy(`(?i)^(.*?)[(\[*_\x60]*\bD-(\d{1,9})\b(.*)$`)
-	lineEntry    = lazy(`(?i)^[\s|*_\x60\[]*()D-(\d{1,9})([*_\x60\]]+.*|\s*[:.|(—–-].*)$`)
+	citation     = text.LazyRegexp(`(?i:implements\s+D-(\d+))|(?:^|[^\w-])_*D-(\d{3,})`)
+	headingEntry = text.LazyRegexp(`(?i)^(.*?)[(\[*_\x60]*\bD-(\d{1,9})\b(.*)$`)
+	lineEntry    = text.LazyRegexp(`(?i)^[\s|*_\x60\[]*()D-(\d{1,9})([*_\x60\]]+.*|\s*[:.|(—–-].*)$`)
 )
 
 // Cited returns the ids of the decisions that the text cites, once each.
-func Cited(text string) []string {
+func Cited(content string) []string {
 	var ids []string
 	seen := map[string]bool{}
-	for _, m := range citation().FindAllStringSubmatch(text, -1) {
+	for _, m := range citation().FindAllStringSubmatch(content, -1) {
 		if id := decisionID(m[1] + m[2]); !seen[id] {
 			seen[id], ids = true, append(ids, id)
 		}
@@ -38,19 +40,19 @@ func decisionID(s string) string {
 }
 
 // ParseLog returns a log's decisions, whether they are headings, list items or rows of a table.
-func ParseLog(text string) []Entry {
-	lines := parse(text)
+func ParseLog(content string) []Entry {
+	lines := parse(content)
 	var entries []Entry
-	index, headed := map[string]int{}, map[string]bool{}
+	index, hasHeading := map[string]int{}, map[string]bool{}
 	for i, l := range lines {
-		e, ok := entry(l)
+		e, ok := parseEntry(l)
 		at, seen := index[e.ID]
-		if !ok || headed[e.ID] || seen && !l.heads() {
+		if !ok || hasHeading[e.ID] || seen && !l.startsSection() {
 			continue
 		}
-		// A full record outranks a line, which may be only an index.
-		if headed[e.ID] = l.heads(); l.heads() {
-			e.Body = body(lines[i+1 : end(lines, i)])
+		// An entry with a heading outranks a one-line entry, which may be only an index.
+		if hasHeading[e.ID] = l.startsSection(); l.startsSection() {
+			e.Body = entryBody(lines[i+1 : sectionEnd(lines, i)])
 		}
 		if seen {
 			entries[at] = e
@@ -61,9 +63,9 @@ func ParseLog(text string) []Entry {
 	return entries
 }
 
-func entry(l line) (Entry, bool) {
+func parseEntry(l line) (Entry, bool) {
 	var m []string
-	if l.heads() {
+	if l.startsSection() {
 		m = headingEntry().FindStringSubmatch(l.title)
 	} else if !l.code {
 		m = lineEntry().FindStringSubmatch(listItem().ReplaceAllString(l.text, ""))
@@ -81,13 +83,13 @@ func entry(l line) (Entry, bool) {
 	return Entry{ID: decisionID(m[2]), Number: number, Title: title}, true
 }
 
-// body is the text of a record, which ends where another decision begins.
-func body(lines []line) string {
+// entryBody is the text below an entry's heading, which ends where another decision begins.
+func entryBody(lines []line) string {
 	for i, l := range lines {
-		if _, ok := entry(l); ok {
+		if _, ok := parseEntry(l); ok {
 			lines = lines[:i]
 			break
 		}
 	}
-	return strings.TrimSpace(join(lines))
+	return strings.TrimSpace(joinLines(lines))
 }

@@ -9,7 +9,7 @@ import (
 
 // complete is a document that would do for any product, with each heading in the given form.
 func complete(form string) string {
-	var text strings.Builder
+	var content strings.Builder
 	n := 0
 	for _, product := range []string{"brief", "research", "prd", "architecture"} {
 		for _, section := range Sections(product) {
@@ -22,10 +22,10 @@ func complete(form string) string {
 				body = "This part bears on FR-1 and NFR-1."
 			}
 			heading := strings.NewReplacer("{n}", fmt.Sprint(n), "{title}", section, "{TITLE}", strings.ToUpper(section)).Replace(form)
-			text.WriteString(heading + "\n\n" + body + "\n\n")
+			content.WriteString(heading + "\n\n" + body + "\n\n")
 		}
 	}
-	return text.String()
+	return content.String()
 }
 
 var plain = complete("## {title}")
@@ -35,10 +35,10 @@ func TestHeadingsAsPeopleWriteThem(t *testing.T) {
 		"## {title}", "# {TITLE} #", "#### {n}. {title}", "### {n}.2) {title}:", "##{title}", "## IV. 🚀 **{title}**",
 		"**{title}**", "{n}. __{title}__:", "**{title}:** in short", "{title}\n=====", "{n}. {title}\n---",
 	} {
-		text := complete(form)
-		for _, saved := range []string{text, "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n")} {
+		content := complete(form)
+		for _, saved := range []string{content, "\uFEFF" + strings.ReplaceAll(content, "\n", "\r\n")} {
 			for _, product := range []string{"brief", "research", "prd", "architecture"} {
-				if problems := Check(product, saved, Known{PRD: saved, Previous: text}); problems != nil {
+				if problems := Check(product, saved, Known{PRD: saved, Previous: content}); problems != nil {
 					t.Errorf("%q as %s: %q", form, product, problems)
 				}
 			}
@@ -47,12 +47,12 @@ func TestHeadingsAsPeopleWriteThem(t *testing.T) {
 }
 
 func TestCheck(t *testing.T) {
-	swap := func(old, text string) string { return strings.Replace(plain, old, text, 1) }
+	swap := func(old, content string) string { return strings.Replace(plain, old, content, 1) }
 	const nfr = "- NFR-1: A save takes under 200 ms."
 	for _, c := range []struct {
-		product, text string
-		known         Known
-		want          string
+		product, content string
+		known            Known
+		want             string
 	}{
 		{"prd", " \n", Known{}, "empty"},
 		{"prd", swap("## User Journeys", "## Stories"), Known{}, "Missing sections: User Journeys."},
@@ -76,7 +76,7 @@ func TestCheck(t *testing.T) {
 		{"prd", plain, Known{Previous: "Only a paragraph.\n"}, "replaced, not extended"},
 		{"prd", plain + "Free.\n", Known{Previous: "# Old title\n\nFree.\n"}, ""},
 	} {
-		got := Check(c.product, c.text, c.known)
+		got := Check(c.product, c.content, c.known)
 		if c.want == "" && got != nil || c.want != "" && (len(got) != 1 || !strings.Contains(got[0], c.want)) {
 			t.Errorf("want %q, got %q", c.want, got)
 		}
@@ -132,14 +132,14 @@ func TestFinished(t *testing.T) {
 }
 
 func long(features int) string {
-	text := "# PRD\n\n## Functional Requirements\n\n"
+	content := "# PRD\n\n## Functional Requirements\n\n"
 	for i := range features {
-		text += fmt.Sprintf("- FR-%d: The user can use feature f%dx.\n", i, i)
+		content += fmt.Sprintf("- FR-%d: The user can use feature f%dx.\n", i, i)
 	}
 	for i := range features {
-		text += fmt.Sprintf("\n## Feature f%dx\n\nThe user gets detail %d.\n", i, i)
+		content += fmt.Sprintf("\n## Feature f%dx\n\nThe user gets detail %d.\n", i, i)
 	}
-	return text
+	return content
 }
 
 func TestRelevant(t *testing.T) {
@@ -164,30 +164,30 @@ func FuzzDocument(f *testing.F) {
 	f.Add(plain)
 	f.Add(long(5))
 	f.Add("Assumptions\n--\n- unknown\n~~~\n**D-1**\n#")
-	f.Fuzz(func(t *testing.T, text string) {
-		for _, problem := range Check("architecture", text, Known{PRD: text, Previous: text, Decisions: Cited(text)}) {
+	f.Fuzz(func(t *testing.T, content string) {
+		for _, problem := range Check("architecture", content, Known{PRD: content, Previous: content, Decisions: Cited(content)}) {
 			if !strings.HasPrefix(problem, "Missing sections") && !strings.Contains(problem, "empty") {
 				t.Errorf("a document fails against itself: %s", problem)
 			}
 		}
-		for _, e := range ParseLog(text) {
+		for _, e := range ParseLog(content) {
 			if e.ID != fmt.Sprintf("D-%03d", e.Number) {
 				t.Errorf("got %+v", e)
 			}
 		}
-		if got := Relevant(text, text, 8); strings.Count(got, "\n") > 11 {
+		if got := Relevant(content, content, 8); strings.Count(got, "\n") > 11 {
 			t.Errorf("too long: %q", got)
 		}
-		Check("prd", text, Known{})
-		MostlyUnknown(text)
-		Finished(text)
+		Check("prd", content, Known{})
+		MostlyUnknown(content)
+		Finished(content)
 	})
 }
 
 func BenchmarkCheck(b *testing.B) {
-	text := plain + long(2000)
-	b.SetBytes(int64(len(text)))
+	content := plain + long(2000)
+	b.SetBytes(int64(len(content)))
 	for b.Loop() {
-		Check("prd", text, Known{Previous: text})
+		Check("prd", content, Known{Previous: content})
 	}
 }

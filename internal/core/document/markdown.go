@@ -3,9 +3,7 @@
 package document
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 
 	"muster/internal/core/text"
@@ -28,19 +26,17 @@ const (
 
 func (l line) blank() bool { return strings.TrimSpace(l.text) == "" }
 
-// heads reports whether the line starts a section, as a run-in label does not.
-func (l line) heads() bool { return l.level > 0 && l.level < labelLevel }
-
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
+// startsSection reports whether the line is a heading. A bold label with text after it is not.
+func (l line) startsSection() bool { return l.level > 0 && l.level < labelLevel }
 
 var (
-	boldStart = lazy(`^(?:\d[\d.]*\)?\s+)?(?:\*\*|__)(.+?)(?:\*\*|__)(.*)$`)
-	listItem  = lazy(`^\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?`)
-	numbering = lazy(`^\W*(?:(?:section|part)\s+)?(?:\d[\d.]*|(?:[ivx]+|[a-z])[.)])\W*\s`)
+	boldStart = text.LazyRegexp(`^(?:\d[\d.]*\)?\s+)?(?:\*\*|__)(.+?)(?:\*\*|__)(.*)$`)
+	listItem  = text.LazyRegexp(`^\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?`)
+	numbering = text.LazyRegexp(`^\W*(?:(?:section|part)\s+)?(?:\d[\d.]*|(?:[ivx]+|[a-z])[.)])\W*\s`)
 )
 
+// parse splits a document into lines, and finds its headings and code. It forgives more than
+// CommonMark does, such as bold text for a heading, or no space after the #.
 func parse(document string) []line {
 	raw := strings.Split(strings.TrimSuffix(text.Decode([]byte(document)), "\n"), "\n")
 	lines := make([]line, len(raw))
@@ -50,14 +46,14 @@ func parse(document string) []line {
 		l.text = s
 		if fence != "" {
 			l.code = true
-			if closes(fence, trimmed) {
+			if closesFence(fence, trimmed) {
 				fence = ""
 			}
 			continue
 		}
-		if fence = opens(trimmed); fence != "" {
+		if fence = fenceOpenedBy(trimmed); fence != "" {
 			l.code = true
-		} else if level := underline(trimmed); level > 0 && i > 0 && lines[i-1].paragraph() {
+		} else if level := underlineLevel(trimmed); level > 0 && i > 0 && lines[i-1].canBeUnderlined() {
 			lines[i-1].level, lines[i-1].title = level, strings.TrimSpace(lines[i-1].text)
 		} else if !strings.HasPrefix(s, "    ") && !strings.HasPrefix(s, "\t") {
 			l.level, l.title = heading(trimmed)
@@ -66,8 +62,8 @@ func parse(document string) []line {
 	return lines
 }
 
-// opens returns what ends the fence or comment that the line opens, if it opens one.
-func opens(s string) string {
+// fenceOpenedBy returns what ends the fence or comment that the line opens, if it opens one.
+func fenceOpenedBy(s string) string {
 	if strings.HasPrefix(s, "<!--") && !strings.Contains(s, "-->") {
 		return "-->"
 	}
@@ -80,14 +76,14 @@ func opens(s string) string {
 	return ""
 }
 
-func closes(fence, s string) bool {
+func closesFence(fence, s string) bool {
 	if fence == "-->" {
 		return strings.Contains(s, fence)
 	}
 	return strings.HasPrefix(s, fence) && strings.Trim(s, fence[:1]) == ""
 }
 
-func underline(s string) int {
+func underlineLevel(s string) int {
 	switch {
 	case len(s) < 2:
 	case strings.Trim(s, "=") == "":
@@ -98,10 +94,10 @@ func underline(s string) int {
 	return 0
 }
 
-// paragraph reports whether an underline would make the line a heading.
-func (l line) paragraph() bool {
+// canBeUnderlined reports whether an underline would make the line a heading.
+func (l line) canBeUnderlined() bool {
 	s := strings.TrimSpace(l.text)
-	return !l.code && (l.level == 0 || l.level == boldLevel) && s != "" && underline(s) == 0 &&
+	return !l.code && (l.level == 0 || l.level == boldLevel) && s != "" && underlineLevel(s) == 0 &&
 		!strings.HasPrefix(s, "- ") && !strings.HasPrefix(s, "* ") && s[0] != '|'
 }
 
@@ -127,8 +123,8 @@ func heading(s string) (level int, title string) {
 	return 0, ""
 }
 
-// end returns the index of the first line after the section that starts at i.
-func end(lines []line, i int) int {
+// sectionEnd returns the index of the first line after the section that starts at i.
+func sectionEnd(lines []line, i int) int {
 	for j := i + 1; j < len(lines); j++ {
 		if lines[j].level > 0 && lines[j].level <= lines[i].level {
 			return j
@@ -137,23 +133,19 @@ func end(lines []line, i int) int {
 	return len(lines)
 }
 
-func words(s string) []string {
-	return strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-}
-
-// key is a title without its case, number and punctuation, between spaces.
-func key(title string) string {
-	k := " " + strings.Join(words(numbering().ReplaceAllString(strings.ToLower(title), "")), " ") + " "
+// titleKey is a title without its case, number and punctuation, between spaces.
+func titleKey(title string) string {
+	k := " " + strings.Join(text.Words(numbering().ReplaceAllString(strings.ToLower(title), "")), " ") + " "
 	return strings.ReplaceAll(k, " non functional ", " nonfunctional ")
 }
 
-// names reports whether a heading stands for a section: "2. Target users" and
-// "User" do for Users, and "User journeys" does not. Both are keys.
-func names(heading, section string) bool {
+// isHeadingFor reports whether a heading stands for a section: "2. Target users" and
+// "User" do for Users, and "User journeys" does not. Both must come from titleKey.
+func isHeadingFor(heading, section string) bool {
 	return strings.Contains(heading, section) || strings.TrimRight(heading, "s ") == strings.TrimRight(section, "s ")
 }
 
-func join(lines []line) string {
+func joinLines(lines []line) string {
 	texts := make([]string, len(lines))
 	for i, l := range lines {
 		texts[i] = l.text

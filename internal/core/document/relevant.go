@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"muster/internal/core/text"
 )
 
 // passage is a run of lines that is shown whole or not at all.
@@ -15,24 +17,24 @@ type passage struct {
 	// heading is the index of the heading above it, or of its own; -1 if there is none.
 	heading int
 	score   float64
-	// named is set when it holds the id of a requirement or decision that was asked about.
-	named bool
+	// holdsID is set when it holds the id of a requirement or decision that was asked about.
+	holdsID bool
 }
 
-// Relevant returns a text of at most maxLines lines whole. Of a longer one it returns
-// the passages that bear most on about, within maxLines, and then the other headings.
-func Relevant(text, about string, maxLines int) string {
-	lines := parse(text)
+// Relevant returns a document of at most maxLines lines whole. Of a longer one it returns the
+// passages that share the most words with `about`, within maxLines, and then the other headings.
+func Relevant(content, about string, maxLines int) string {
+	lines := parse(content)
 	if len(lines) <= maxLines {
-		return text
+		return content
 	}
-	passages := cut(lines, max(1, maxLines/4))
-	score(passages, lines, about)
+	passages := splitPassages(lines, max(1, maxLines/4))
+	scorePassages(passages, lines, about)
 	slices.SortStableFunc(passages, func(a, b passage) int { return cmp.Compare(b.score, a.score) })
 	// With no match at all, every score is 0 and the document's opening is shown.
 	least := passages[0].score / 3
-	named := slices.DeleteFunc(slices.Clone(passages), func(p passage) bool { return !p.named })
-	passages = slices.Concat(named, slices.DeleteFunc(passages, func(p passage) bool { return p.named || p.score < least }))
+	named := slices.DeleteFunc(slices.Clone(passages), func(p passage) bool { return !p.holdsID })
+	passages = slices.Concat(named, slices.DeleteFunc(passages, func(p passage) bool { return p.holdsID || p.score < least }))
 
 	shown, room := make([]bool, len(lines)), maxLines
 	for _, p := range passages {
@@ -51,27 +53,27 @@ func Relevant(text, about string, maxLines int) string {
 	for i, l := range lines {
 		if shown[i] {
 			kept = append(kept, l)
-		} else if l.heads() {
+		} else if l.startsSection() {
 			others = append(others, l.title)
 		}
 	}
-	excerpt := fmt.Sprintf("%s\n\n(%d of %d lines shown.", strings.TrimSpace(join(kept)), len(kept), len(lines))
+	excerpt := fmt.Sprintf("%s\n\n(%d of %d lines shown.", strings.TrimSpace(joinLines(kept)), len(kept), len(lines))
 	if len(others) > 0 {
-		excerpt += " Other sections: " + some(others) + "."
+		excerpt += " Other sections: " + text.List(others, maxListed) + "."
 	}
 	return excerpt + ")\n"
 }
 
-// cut makes a passage of each section and, of one that is too long, of each paragraph or item.
-func cut(lines []line, longest int) []passage {
+// splitPassages makes a passage of each section and, of one that is too long, of each paragraph or item.
+func splitPassages(lines []line, longest int) []passage {
 	var passages []passage
 	for from := 0; from < len(lines); {
 		to := from + 1
-		for to < len(lines) && !lines[to].heads() {
+		for to < len(lines) && !lines[to].startsSection() {
 			to++
 		}
 		p := passage{from: from, heading: -1}
-		if lines[from].heads() {
+		if lines[from].startsSection() {
 			p.heading = from
 		}
 		for i := from + 1; i < to && to-from > longest; i++ {
@@ -88,38 +90,38 @@ func cut(lines []line, longest int) []passage {
 	return passages
 }
 
-// score weighs the terms that a passage shares with about: rare ones most.
-func score(passages []passage, lines []line, about string) {
+// scorePassages scores each passage by the terms that it shares with `about`. Rare terms weigh most.
+func scorePassages(passages []passage, lines []line, about string) {
 	wanted := terms(about)
-	holders := map[string][]int{}
+	passagesWith := map[string][]int{}
 	for i, p := range passages {
-		text := join(lines[p.from:p.to])
+		content := joinLines(lines[p.from:p.to])
 		if p.heading >= 0 {
-			text += "\n" + lines[p.heading].title
+			content += "\n" + lines[p.heading].title
 		}
-		for term := range terms(text) {
+		for term := range terms(content) {
 			if wanted[term] {
-				holders[term] = append(holders[term], i)
+				passagesWith[term] = append(passagesWith[term], i)
 			}
 		}
 	}
-	for _, term := range slices.Sorted(maps.Keys(holders)) {
-		weight := math.Log(float64(len(passages)+1) / float64(len(holders[term])))
-		for _, i := range holders[term] {
+	for _, term := range slices.Sorted(maps.Keys(passagesWith)) {
+		weight := math.Log(float64(len(passages)+1) / float64(len(passagesWith[term])))
+		for _, i := range passagesWith[term] {
 			passages[i].score += weight
-			passages[i].named = passages[i].named || strings.Contains(term, "-")
+			passages[i].holdsID = passages[i].holdsID || strings.Contains(term, "-")
 		}
 	}
 }
 
 var commonWords = []string{"the", "and", "for", "with", "that", "this", "are", "can", "from", "must", "should"}
 
-func terms(text string) map[string]bool {
-	set := mentioned(text)
-	for _, id := range Cited(text) {
+func terms(content string) map[string]bool {
+	set := mentionedIDs(content)
+	for _, id := range Cited(content) {
 		set[id] = true
 	}
-	for _, word := range words(text) {
+	for _, word := range text.Words(content) {
 		if len(word) < 3 && !strings.ContainsAny(word, "0123456789") || slices.Contains(commonWords, word) {
 			continue
 		}

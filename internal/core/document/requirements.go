@@ -3,6 +3,8 @@ package document
 import (
 	"slices"
 	"strings"
+
+	"muster/internal/core/text"
 )
 
 // Requirement is one numbered requirement of a PRD.
@@ -15,9 +17,9 @@ type Requirement struct {
 const idPattern = `(N?FR)[-‐‑–]?(\d+(?:\.\d+)*)`
 
 var (
-	requirementID = lazy(`(?i)(?:\b|_)` + idPattern)
-	leadingID     = lazy(`(?i)^[\s#>|*_\x60\[(]*(?:\d[\d.]*[\s|*_]+)?` + idPattern + `[\s|*_\x60\]):.—–-]*`)
-	bracketedID   = lazy(`(?i)[(\[][*_\x60]*` + idPattern + `[*_\x60]*[)\]]`)
+	requirementID = text.LazyRegexp(`(?i)(?:\b|_)` + idPattern)
+	leadingID     = text.LazyRegexp(`(?i)^[\s#>|*_\x60\[(]*(?:\d[\d.]*[\s|*_]+)?` + idPattern + `[\s|*_\x60\]):.—–-]*`)
+	bracketedID   = text.LazyRegexp(`(?i)[(\[][*_\x60]*` + idPattern + `[*_\x60]*[)\]]`)
 )
 
 // Requirements returns what a PRD states under the ids FR-n and NFR-n, in order.
@@ -25,22 +27,22 @@ func Requirements(prd string) []Requirement { return requirements(parse(prd)) }
 
 func requirements(lines []line) []Requirement {
 	var found []Requirement
-	index, settled := map[string]int{}, map[string]bool{}
+	index, final := map[string]int{}, map[string]bool{}
 	until := 0
 	for i, l := range lines {
-		if l.level > 0 && i >= until && strings.HasSuffix(key(l.title), "functional requirements ") {
-			until = end(lines, i)
+		if l.level > 0 && i >= until && strings.HasSuffix(titleKey(l.title), "functional requirements ") {
+			until = sectionEnd(lines, i)
 		}
 		inside := i < until
-		r, ok := stated(l, inside)
+		r, ok := parseRequirement(l, inside)
 		// An id's first statement among the requirements outranks a mention elsewhere.
-		id := sameID(r.ID)
+		id := normalID(r.ID)
 		at, seen := index[id]
-		if !ok || settled[id] || seen && !inside {
+		if !ok || final[id] || seen && !inside {
 			continue
 		}
 		r.Text = strings.TrimSpace(r.Text + continuation(lines, i))
-		settled[id] = inside
+		final[id] = inside
 		if seen {
 			found[at] = r
 		} else {
@@ -50,8 +52,8 @@ func requirements(lines []line) []Requirement {
 	return found
 }
 
-// stated reads the requirement that a line starts: by its id or, among the requirements, with the id in brackets.
-func stated(l line, inside bool) (Requirement, bool) {
+// parseRequirement reads a line that starts with a requirement's id. Inside a section of requirements, an id in brackets counts too.
+func parseRequirement(l line, inside bool) (Requirement, bool) {
 	if l.code {
 		return Requirement{}, false
 	}
@@ -69,27 +71,27 @@ func stated(l line, inside bool) (Requirement, bool) {
 
 // continuation is the text below line i that belongs to the requirement stated there.
 func continuation(lines []line, i int) string {
-	var text strings.Builder
+	var content strings.Builder
 	item := listItem().MatchString(lines[i].text)
 	for j := i + 1; j < len(lines); j++ {
 		l := lines[j]
-		_, another := stated(l, true)
-		closed := l.heads() && (!lines[i].heads() || l.level <= lines[i].level)
+		_, another := parseRequirement(l, true)
+		closed := l.startsSection() && (!lines[i].startsSection() || l.level <= lines[i].level)
 		outdented := !l.blank() && !indented(l.text) && (lines[j-1].blank() || listItem().MatchString(l.text))
 		if another || closed || item && outdented {
 			break
 		}
-		if !l.blank() && underline(l.text) == 0 {
-			text.WriteString(" " + strings.TrimSpace(listItem().ReplaceAllString(l.text, "")))
+		if !l.blank() && underlineLevel(l.text) == 0 {
+			content.WriteString(" " + strings.TrimSpace(listItem().ReplaceAllString(l.text, "")))
 		}
 	}
-	return text.String()
+	return content.String()
 }
 
 func indented(s string) bool { return strings.HasPrefix(s, "  ") || strings.HasPrefix(s, "\t") }
 
-// sameID makes FR-01 and FR-1 one id.
-func sameID(id string) string {
+// normalID makes FR-01 and FR-1 one id.
+func normalID(id string) string {
 	kind, number, _ := strings.Cut(id, "-")
 	return strings.ToUpper(kind) + "-" + strings.TrimLeft(number, "0")
 }
@@ -100,34 +102,34 @@ func missingKinds(stated []Requirement) []string {
 	})
 }
 
-func unmeasured(stated []Requirement) []string {
+func withoutNumbers(stated []Requirement) []string {
 	var ids []string
 	for _, r := range stated {
-		text := citation().ReplaceAllString(requirementID().ReplaceAllString(r.Text, ""), "")
-		if r.ID[0] == 'N' && !strings.ContainsAny(text, "0123456789") {
+		content := citation().ReplaceAllString(requirementID().ReplaceAllString(r.Text, ""), "")
+		if r.ID[0] == 'N' && !strings.ContainsAny(content, "0123456789") {
 			ids = append(ids, r.ID)
 		}
 	}
 	return ids
 }
 
-// unnamed returns the requirements whose ids the text lacks.
-func unnamed(stated []Requirement, text string) []string {
-	named := mentioned(text)
+// unmentioned returns the requirements whose ids the text lacks.
+func unmentioned(stated []Requirement, content string) []string {
+	named := mentionedIDs(content)
 	var ids []string
 	for _, r := range stated {
-		if !named[sameID(r.ID)] {
+		if !named[normalID(r.ID)] {
 			ids = append(ids, r.ID)
 		}
 	}
 	return ids
 }
 
-func mentioned(text string) map[string]bool {
+func mentionedIDs(content string) map[string]bool {
 	ids := map[string]bool{}
-	for _, m := range requirementID().FindAllStringSubmatch(text, -1) {
+	for _, m := range requirementID().FindAllStringSubmatch(content, -1) {
 		whole, _, _ := strings.Cut(m[2], ".")
-		ids[sameID(m[1]+"-"+m[2])], ids[sameID(m[1]+"-"+whole)] = true, true
+		ids[normalID(m[1]+"-"+m[2])], ids[normalID(m[1]+"-"+whole)] = true, true
 	}
 	return ids
 }

@@ -18,8 +18,8 @@ const (
 	knownIssues  = "known_issues"
 )
 
-func (w writer) project(old string) string {
-	p := &project{text: old}
+func (w writer) updateProject(old string) string {
+	p := &projectFile{text: old}
 	if !p.parse() {
 		return old
 	}
@@ -27,7 +27,7 @@ func (w writer) project(old string) string {
 		p.set("phase", string(w.Phase))
 	}
 	p.set("status", w.status())
-	work := fmt.Sprintf("%s (run %s)", inline(w.Title), inline(w.Run))
+	work := fmt.Sprintf("%s (run %s)", oneLine(w.Title), oneLine(w.Run))
 	if w.Finished {
 		p.remove(activeWork, work)
 		p.add(finishedWork, work)
@@ -37,7 +37,7 @@ func (w writer) project(old string) string {
 	}
 	issues := make([]string, len(w.Issues))
 	for i, issue := range w.Issues {
-		issues[i] = inline(issue)
+		issues[i] = oneLine(issue)
 	}
 	p.add(knownIssues, issues...)
 	return p.text
@@ -54,13 +54,13 @@ func (w writer) status() string {
 	return "planned"
 }
 
-type project struct {
+type projectFile struct {
 	text  string
 	lines []string
 	root  yamlfile.Node
 }
 
-func (p *project) parse() bool {
+func (p *projectFile) parse() bool {
 	root, err := yamlfile.Parse(p.text)
 	p.root, p.lines = root, nil
 	for line := range strings.Lines(p.text) {
@@ -71,34 +71,34 @@ func (p *project) parse() bool {
 
 // splice puts lines in place of those from one index up to another, but only if the
 // file then reads as before, except that the key's value is as wanted.
-func (p *project) splice(key string, wanted yamlfile.Node, from, to int, lines ...string) {
+func (p *projectFile) splice(key string, wanted yamlfile.Node, from, to int, lines ...string) {
 	if to > len(p.lines) {
 		return
 	}
-	next := project{text: strings.Join(slices.Concat(p.lines[:from], lines, p.lines[to:]), "\n") + "\n"}
+	next := projectFile{text: strings.Join(slices.Concat(p.lines[:from], lines, p.lines[to:]), "\n") + "\n"}
 	others := func(root yamlfile.Node) []yamlfile.Node {
 		return slices.DeleteFunc(slices.Clone(root.Items), func(n yamlfile.Node) bool { return n.Key == key })
 	}
 	wanted.Key = key
-	if next.parse() && same(next.root.Get(key), wanted) && slices.EqualFunc(others(p.root), others(next.root), same) {
+	if next.parse() && sameNode(next.root.Get(key), wanted) && slices.EqualFunc(others(p.root), others(next.root), sameNode) {
 		*p = next
 	}
 }
 
-func same(a, b yamlfile.Node) bool {
-	return a.Key == b.Key && a.Text == b.Text && slices.EqualFunc(a.Items, b.Items, same)
+func sameNode(a, b yamlfile.Node) bool {
+	return a.Key == b.Key && a.Text == b.Text && slices.EqualFunc(a.Items, b.Items, sameNode)
 }
 
 // line returns the index and text of the line that a node starts on.
-func (p *project) line(n yamlfile.Node) (int, string) {
+func (p *projectFile) line(n yamlfile.Node) (int, string) {
 	if n.Line < 1 || n.Line > len(p.lines) {
 		return len(p.lines), ""
 	}
 	return n.Line - 1, p.lines[n.Line-1]
 }
 
-// rewrite gives a key's line another value, and keeps its comment.
-func rewrite(line, value string) string {
+// withValue gives a key's line another value, and keeps its comment.
+func withValue(line, value string) string {
 	key, rest, _ := strings.Cut(line, ":")
 	comment := ""
 	if at := strings.Index(rest, " #"); at >= 0 {
@@ -107,19 +107,19 @@ func rewrite(line, value string) string {
 	return strings.TrimRight(key+": "+value, " ") + comment
 }
 
-func (p *project) set(key, value string) {
+func (p *projectFile) set(key, value string) {
 	wanted, last := yamlfile.Node{Text: value}, len(p.lines)
 	switch n := p.root.Get(key); {
 	case n.Key == "":
 		p.splice(key, wanted, last, last, key+": "+value)
 	case len(n.Items) == 0 && n.Text != value:
 		at, line := p.line(n)
-		p.splice(key, wanted, at, at+1, rewrite(line, value))
+		p.splice(key, wanted, at, at+1, withValue(line, value))
 	}
 }
 
 // add puts the items that a list lacks at its top.
-func (p *project) add(key string, items ...string) {
+func (p *projectFile) add(key string, items ...string) {
 	n, indent := p.root.Get(key), "  "
 	if n.Kind != yamlfile.List && n.Kind != yamlfile.Null {
 		return
@@ -133,7 +133,7 @@ func (p *project) add(key string, items ...string) {
 	for _, item := range items {
 		is := func(n yamlfile.Node) bool { return n.Text == item }
 		if !slices.ContainsFunc(n.Items, is) && !slices.ContainsFunc(added, is) {
-			added, lines = append(added, yamlfile.Node{Text: item}), append(lines, indent+"- "+quoted(item))
+			added, lines = append(added, yamlfile.Node{Text: item}), append(lines, indent+"- "+yamlString(item))
 		}
 	}
 	wanted := yamlfile.Node{Items: append(added, n.Items...)}
@@ -142,11 +142,11 @@ func (p *project) add(key string, items ...string) {
 	case n.Key == "":
 		p.splice(key, wanted, len(p.lines), len(p.lines), append([]string{key + ":"}, lines...)...)
 	default:
-		p.splice(key, wanted, at, at+1, append([]string{rewrite(line, "")}, lines...)...)
+		p.splice(key, wanted, at, at+1, append([]string{withValue(line, "")}, lines...)...)
 	}
 }
 
-func (p *project) remove(key, item string) {
+func (p *projectFile) remove(key, item string) {
 	n := p.root.Get(key)
 	i := slices.IndexFunc(n.Items, func(n yamlfile.Node) bool { return n.Text == item })
 	if i < 0 {
@@ -157,8 +157,8 @@ func (p *project) remove(key, item string) {
 	p.splice(key, yamlfile.Node{Items: rest}, at, at+1)
 }
 
-// quoted is a JSON string, which is YAML too.
-func quoted(s string) string {
+// yamlString is a JSON string, which is YAML too.
+func yamlString(s string) string {
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)

@@ -21,11 +21,11 @@ func LogPath(dir string) string { return path.Join(dir, "context/decision-log.md
 // repository's root. read returns a file as it is now, or "" if there is none.
 func Render(r run.Records, read func(path string) string) map[string]string {
 	w := writer{Records: r, read: read, files: map[string]string{}}
-	w.decisions()
-	w.stories()
-	w.context()
-	w.lessons()
-	w.edit(ProjectPath, w.project)
+	w.writeDecisions()
+	w.writeStories()
+	w.writeContext()
+	w.writeLessons()
+	w.edit(ProjectPath, w.updateProject)
 	return w.files
 }
 
@@ -60,8 +60,8 @@ func (w writer) edit(file string, change func(old string) string) {
 	w.files[file] = kept + changed
 }
 
-// extend adds a block to a file's text, or starts the file under a title. Items join the list before them.
-func extend(old, title, block string) string {
+// appendBlock adds a block to a file's text, or starts the file under a title. Items join the list before them.
+func appendBlock(old, title, block string) string {
 	if old == "" {
 		old = "# " + title + "\n"
 	} else if !strings.HasSuffix(old, "\n") {
@@ -78,28 +78,28 @@ func lastLine(s string) string {
 	return s[strings.LastIndex(s, "\n")+1:]
 }
 
-// marks returns the comments around what this run wrote about a subject.
-func (w writer) marks(subject string) (begin, end string) {
-	owner := inline(w.Run + " " + subject)
+// markers returns the comments around what this run wrote about a subject.
+func (w writer) markers(subject string) (begin, end string) {
+	owner := oneLine(w.Run + " " + subject)
 	return "<!-- muster " + owner + " -->\n", "<!-- end of muster " + owner + " -->\n"
 }
 
-// section writes this run's part of a file, in place of the last one that it wrote there.
-func (w writer) section(file, title, subject, body string) {
-	begin, end := w.marks(subject)
+// writeSection writes this run's part of a file between its markers, in place of what it wrote there before.
+func (w writer) writeSection(file, title, subject, body string) {
+	begin, end := w.markers(subject)
 	block := begin + strings.TrimSpace(body) + "\n" + end
 	w.edit(file, func(old string) string {
 		above, rest, _ := strings.Cut(old, begin)
 		if _, below, ok := strings.Cut(rest, end); ok {
 			return above + block + below
 		}
-		return extend(old, title, block)
+		return appendBlock(old, title, block)
 	})
 }
 
-// claim returns a path for a file about the subject, which holds nobody else's text.
-func (w writer) claim(folder, name, subject string) string {
-	begin, _ := w.marks(subject)
+// freePath returns a path for this run's file about the subject: one that is unused, or that this run wrote before.
+func (w writer) freePath(folder, name, subject string) string {
+	begin, _ := w.markers(subject)
 	base := path.Join(w.Dir, folder, text.Slug(name, 50))
 	file := base + ".md"
 	for n := 2; ; n++ {
@@ -112,49 +112,5 @@ func (w writer) claim(folder, name, subject string) string {
 
 // heading starts this run's part of a file that runs share.
 func (w writer) heading() string {
-	return fmt.Sprintf("## %s\n\nRun %s, %s.\n\n", inline(w.Title), inline(w.Run), day(w.Date))
-}
-
-// prose makes an agent's text safe in a record: it can neither forge a mark nor hide what follows.
-func prose(s string) string {
-	return strings.NewReplacer("<!--", "&lt;!--", "-->", "--&gt;").Replace(strings.TrimSpace(text.Plain(s)))
-}
-
-// inline also keeps it on one line, so that it can start no entry of its own.
-func inline(s string) string { return strings.Join(strings.Fields(prose(s)), " ") }
-
-// quote keeps its lines, and its headings and fences inside the quotation.
-func quote(s string) string {
-	var quoted strings.Builder
-	for line := range strings.Lines(prose(s)) {
-		quoted.WriteString(strings.TrimRight("> "+line, " \n") + "\n")
-	}
-	return quoted.String()
-}
-
-// field is one labelled item, or nothing for an empty value.
-func field(label, value string) string {
-	if value = inline(value); value == "" {
-		return ""
-	}
-	return "- **" + label + ":** " + value + "\n"
-}
-
-// paragraphs joins the blocks that are not empty.
-func paragraphs(blocks ...string) string {
-	var all strings.Builder
-	for _, block := range blocks {
-		if block = strings.TrimSpace(block); block != "" {
-			all.WriteString(block + "\n\n")
-		}
-	}
-	return all.String()
-}
-
-// titled is a block under its heading, or nothing for an empty one.
-func titled(heading, block string) string {
-	if strings.TrimSpace(block) == "" {
-		return ""
-	}
-	return heading + "\n\n" + block
+	return fmt.Sprintf("## %s\n\nRun %s, %s.\n\n", oneLine(w.Title), oneLine(w.Run), day(w.Date))
 }

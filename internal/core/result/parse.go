@@ -20,15 +20,15 @@ func Parse(kind Kind, data []byte) (Result, error) {
 	if len(data) > MaxBytes {
 		return Result{}, fmt.Errorf("the result is over the limit of %d bytes: shorten it, and name files instead of quoting them", MaxBytes)
 	}
-	sent, err := decode(kind, []byte(text.Decode(data)))
+	raw, err := decode(kind, []byte(text.Decode(data)))
 	if err != nil {
 		return Result{}, err
 	}
-	return sent.validate(kind)
+	return raw.validate(kind)
 }
 
-// wire is a Result as agents send it. Its own fields hide those that need converting.
-type wire struct {
+// rawResult is a Result as agents send it. Its fields shadow those of Result that need converting.
+type rawResult struct {
 	Result
 	Scores    map[string]*float64 `json:"scores"`
 	Conflicts []struct {
@@ -37,27 +37,27 @@ type wire struct {
 	} `json:"conflicts"`
 }
 
-func decode(kind Kind, data []byte) (sent wire, err error) {
+func decode(kind Kind, data []byte) (raw rawResult, err error) {
 	var fields map[string]json.RawMessage
 	if err := json.Unmarshal(data, &fields); err != nil {
-		return sent, explain(err)
+		return raw, explainJSONError(err)
 	}
-	known := shape(kind).Properties
+	known := schemaOf(kind).Properties
 	maps.DeleteFunc(fields, func(name string, value json.RawMessage) bool {
 		name = strings.ToLower(name)
 		return isNull(value) || known[name] == nil && name != "cost_usd"
 	})
 	if data, err = json.Marshal(fields); err == nil {
-		err = json.Unmarshal(data, &sent)
+		err = json.Unmarshal(data, &raw)
 	}
-	maps.DeleteFunc(sent.Settings, func(_ string, value json.RawMessage) bool { return isNull(value) })
-	return sent, explain(err)
+	maps.DeleteFunc(raw.Settings, func(_ string, value json.RawMessage) bool { return isNull(value) })
+	return raw, explainJSONError(err)
 }
 
 func isNull(value json.RawMessage) bool { return string(value) == "null" }
 
-// explain puts a decoder's error in the terms of JSON, not of Go.
-func explain(err error) error {
+// explainJSONError puts a decoder's error in the terms of JSON, not of Go.
+func explainJSONError(err error) error {
 	if err == nil {
 		return nil
 	}

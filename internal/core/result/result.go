@@ -97,7 +97,7 @@ type Task struct {
 	Criteria []Criterion `json:"criteria,omitempty"`
 }
 
-// Verdict is a judge's own word. Findings and rulings outrank it.
+// Verdict is what a judge says of the work as a whole. A blocking finding or a failed criterion overrides an approval.
 type Verdict string
 
 // The verdicts.

@@ -13,11 +13,11 @@ import (
 const MaxWorkers = 10
 
 // Schema returns the JSON Schema of a kind's result. It travels with every call, so it is small.
-func Schema(kind Kind) []byte { return encode(shape(kind)) }
+func Schema(kind Kind) []byte { return encode(schemaOf(kind)) }
 
 // StrictSchema is Schema in OpenAI's strict subset: every property is required,
 // an optional one may be null, and no object is open. Parse reads what it yields.
-func StrictSchema(kind Kind) []byte { return encode(strict(shape(kind))) }
+func StrictSchema(kind Kind) []byte { return encode(strict(schemaOf(kind))) }
 
 func encode(s *jsonschema.Schema) []byte {
 	data, err := json.Marshal(s)
@@ -27,12 +27,12 @@ func encode(s *jsonschema.Schema) []byte {
 	return data
 }
 
-// shape leaves out cost_usd, which Parse reads: a program knows its cost, but a model would guess.
-func shape(kind Kind) *jsonschema.Schema {
-	return object(slices.Concat([]field{required("summary", str(""))}, ownFields(kind), sharedFields())...)
+// schemaOf returns the schema of a kind's result. It leaves out cost_usd, though Parse reads it: a program knows its cost, but a model would guess.
+func schemaOf(kind Kind) *jsonschema.Schema {
+	return object(slices.Concat([]field{required("summary", str(""))}, kindFields(kind), sharedFields())...)
 }
 
-func ownFields(kind Kind) []field {
+func kindFields(kind Kind) []field {
 	switch kind {
 	case Gather:
 		return []field{
@@ -60,7 +60,7 @@ func ownFields(kind Kind) []field {
 			optional("findings", list(object(optional("severity", oneOf(Blocking, Advisory)), required("text", str("")), optional("path", str(""))))),
 			optional("criteria", list(object(required("id", str("")), required("ok", flag("")), optional("evidence", str(""))))),
 			optional("confidence", between("number", 0, 1)),
-		}, doubts()...)
+		}, doubtFields()...)
 	case ResearchPlan:
 		plans := list(object(
 			required("worker_type", str("researcher-web, researcher-codebase or researcher-library")),
@@ -73,7 +73,7 @@ func ownFields(kind Kind) []field {
 			required("confidence", between("number", 0, 1)), optional("sources", list(str("path:line or URL"))),
 			optional("confidence_breakdown", &jsonschema.Schema{Description: "the sources' quality, agreement and age"}),
 			optional("suggested_approach", str("")), optional("answered", gaps()),
-		}, doubts()...)
+		}, doubtFields()...)
 	case Crosscheck:
 		return []field{optional("answered", gaps())}
 	}
@@ -110,7 +110,7 @@ func scores() *jsonschema.Schema {
 	return object(factors...)
 }
 
-func doubts() []field {
+func doubtFields() []field {
 	return []field{optional("low_confidence_rationale", str("")), optional("open_questions", strs())}
 }
 

@@ -59,17 +59,17 @@ func TestParseReadsWhatTheSchemasAllow(t *testing.T) {
 				t.Fatal(err)
 			}
 			for _, full := range []bool{false, true} {
-				sent := []byte(sample("", s, full))
+				raw := []byte(sample("", s, full))
 				var value any
-				if err := json.Unmarshal(sent, &value); err != nil {
+				if err := json.Unmarshal(raw, &value); err != nil {
 					t.Fatal(err)
 				}
 				if err := resolved.Validate(value); err != nil {
-					t.Errorf("%s: the schema refuses %s: %v", kind, sent, err)
+					t.Errorf("%s: the schema refuses %s: %v", kind, raw, err)
 				}
-				r, err := Parse(kind, sent)
+				r, err := Parse(kind, raw)
 				if err != nil {
-					t.Errorf("%s: Parse refuses %s: %v", kind, sent, err)
+					t.Errorf("%s: Parse refuses %s: %v", kind, raw, err)
 				}
 				kept, _ := json.Marshal(r)
 				for name := range s.Properties {

@@ -23,14 +23,14 @@ func (p *problems) add(format string, args ...any) {
 	}
 }
 
-// need trims a field of a list's item, which must not be blank.
-func (p *problems) need(list string, index int, field string, value *string) {
+// require trims a field of a list's item, which must not be blank.
+func (p *problems) require(list string, index int, field string, value *string) {
 	if *value = strings.TrimSpace(*value); *value == "" {
 		p.add("%s[%d].%s is missing or empty: fill it in, or leave the item out", list, index, field)
 	}
 }
 
-func (w wire) validate(kind Kind) (Result, error) {
+func (w rawResult) validate(kind Kind) (Result, error) {
 	var p problems
 	r := w.Result
 	if r.Summary = strings.TrimSpace(r.Summary); r.Summary == "" {
@@ -42,54 +42,54 @@ func (w wire) validate(kind Kind) (Result, error) {
 	if kind == Review {
 		p.review(&r)
 	} else {
-		p.stated("criteria", r.Criteria)
+		p.statedCriteria("criteria", r.Criteria)
 	}
-	r.Type = choice(&p, "type", r.Type, triage.Types...)
-	r.Risk = choice(&p, "risk", r.Risk, triage.Risks...)
+	r.Type = parseChoice(&p, "type", r.Type, triage.Types...)
+	r.Risk = parseChoice(&p, "risk", r.Risk, triage.Risks...)
 	r.Scores = p.scores(w.Scores)
 	r.Winner = roleName(r.Winner)
 	p.tasks(r.Tasks)
 	p.research(kind, &r)
 	for i := range r.Questions {
-		p.need("questions", i, "text", &r.Questions[i].Text)
+		p.require("questions", i, "text", &r.Questions[i].Text)
 	}
 	for i := range r.Decisions {
-		p.need("decisions", i, "title", &r.Decisions[i].Title)
+		p.require("decisions", i, "title", &r.Decisions[i].Title)
 	}
 	for i, c := range w.Conflicts {
 		r.Conflicts = append(r.Conflicts, p.conflict(i, c.Topic, positions(c.Positions)))
 	}
-	r.Files, r.Lessons = filled(r.Files), filled(r.Lessons)
+	r.Files, r.Lessons = nonBlank(r.Files), nonBlank(r.Lessons)
 	if len(p) > 0 {
 		return Result{}, errors.New(strings.Join(p, "; "))
 	}
 	return r, nil
 }
 
-func (p *problems) stated(list string, criteria []Criterion) {
+func (p *problems) statedCriteria(list string, criteria []Criterion) {
 	for i, c := range criteria {
-		p.need(list, i, "text", &c.Text)
+		p.require(list, i, "text", &c.Text)
 		criteria[i] = Criterion{Text: c.Text, Check: strings.TrimSpace(c.Check), Anti: c.Anti}
 	}
 }
 
 func (p *problems) review(r *Result) {
-	if r.Verdict = choice(p, "verdict", r.Verdict, Approve, Reject); r.Verdict == "" {
+	if r.Verdict = parseChoice(p, "verdict", r.Verdict, Approve, Reject); r.Verdict == "" {
 		p.add("verdict is missing: use one of %s", []Verdict{Approve, Reject})
 	}
 	for i := range r.Findings {
 		f := &r.Findings[i]
-		p.need("findings", i, "text", &f.Text)
-		f.Severity = choice(p, fmt.Sprintf("findings[%d].severity", i), f.Severity, Blocking, Advisory)
+		p.require("findings", i, "text", &f.Text)
+		f.Severity = parseChoice(p, fmt.Sprintf("findings[%d].severity", i), f.Severity, Blocking, Advisory)
 	}
 	for i, c := range r.Criteria {
 		r.Criteria[i] = Criterion{ID: strings.ToUpper(strings.TrimSpace(c.ID)), OK: c.OK, Evidence: c.Evidence}
 	}
 }
 
-func (p *problems) scores(sent map[string]*float64) triage.Scores {
+func (p *problems) scores(raw map[string]*float64) triage.Scores {
 	factor := func(name string) int {
-		score := sent[name]
+		score := raw[name]
 		if score == nil {
 			return 0
 		}
@@ -108,10 +108,10 @@ func (p *problems) scores(sent map[string]*float64) triage.Scores {
 func (p *problems) tasks(tasks []Task) {
 	for i := range tasks {
 		t := &tasks[i]
-		p.need("tasks", i, "id", &t.ID)
-		p.need("tasks", i, "title", &t.Title)
-		p.stated(fmt.Sprintf("tasks[%d].criteria", i), t.Criteria)
-		t.Needs, t.Writes = filled(t.Needs), filled(t.Writes)
+		p.require("tasks", i, "id", &t.ID)
+		p.require("tasks", i, "title", &t.Title)
+		p.statedCriteria(fmt.Sprintf("tasks[%d].criteria", i), t.Criteria)
+		t.Needs, t.Writes = nonBlank(t.Needs), nonBlank(t.Writes)
 	}
 }
 
@@ -127,21 +127,21 @@ func (p *problems) research(kind Kind, r *Result) {
 	}
 	for i := range r.DelegationPlans {
 		d := &r.DelegationPlans[i]
-		p.need("delegation_plans", i, "specific_objective", &d.Objective)
+		p.require("delegation_plans", i, "specific_objective", &d.Objective)
 		worker, known := role.Canonical(d.WorkerType)
 		if !known {
 			p.add("delegation_plans[%d].worker_type is %.40q: use researcher-web, researcher-codebase or researcher-library", i, d.WorkerType)
 		}
 		d.WorkerType, d.Closes = worker, gapIDs(d.Closes)
 	}
-	r.Answered, r.OpenQuestions, r.Sources = gapIDs(r.Answered), filled(r.OpenQuestions), filled(r.Sources)
+	r.Answered, r.OpenQuestions, r.Sources = gapIDs(r.Answered), nonBlank(r.OpenQuestions), nonBlank(r.Sources)
 }
 
-func (p *problems) conflict(index int, topic string, sent map[string]string) Conflict {
-	p.need("conflicts", index, "topic", &topic)
+func (p *problems) conflict(index int, topic string, raw map[string]string) Conflict {
+	p.require("conflicts", index, "topic", &topic)
 	byRole := map[string]string{}
-	for _, name := range slices.Sorted(maps.Keys(sent)) {
-		byRole[roleName(name)] = sent[name]
+	for _, name := range slices.Sorted(maps.Keys(raw)) {
+		byRole[roleName(name)] = raw[name]
 	}
 	if len(byRole) < 2 {
 		p.add("conflicts[%d].positions needs two roles, each with its position as text", index)
@@ -149,35 +149,35 @@ func (p *problems) conflict(index int, topic string, sent map[string]string) Con
 	return Conflict{Topic: topic, Positions: byRole}
 }
 
-// choice reads one of a few words, however it is spelt: "Bug-Fix" is "bug_fix". It may be empty.
-func choice[T ~string](p *problems, field string, sent T, valid ...T) T {
-	words := strings.Fields(strings.ReplaceAll(strings.ToLower(string(sent)), "-", " "))
+// parseChoice reads one of a few words, however it is spelt: "Bug-Fix" is "bug_fix". It may be empty.
+func parseChoice[T ~string](p *problems, field string, raw T, valid ...T) T {
+	words := strings.Fields(strings.ReplaceAll(strings.ToLower(string(raw)), "-", " "))
 	value := T(strings.Join(words, "_"))
 	if value != "" && !slices.Contains(valid, value) {
-		p.add("%s is %.40q: use one of %s", field, sent, valid)
+		p.add("%s is %.40q: use one of %s", field, raw, valid)
 	}
 	return value
 }
 
 // roleName keeps a name that it does not know, since users have roles of their own.
-func roleName(sent string) string {
-	if name, ok := role.Canonical(sent); ok {
+func roleName(raw string) string {
+	if name, ok := role.Canonical(raw); ok {
 		return name
 	}
-	return strings.TrimSpace(sent)
+	return strings.TrimSpace(raw)
 }
 
-func gapIDs(sent []string) []string {
-	ids := filled(sent)
+func gapIDs(raw []string) []string {
+	ids := nonBlank(raw)
 	for i, id := range ids {
 		ids[i] = strings.ToUpper(id)
 	}
 	return ids
 }
 
-// filled trims each text and drops the blank ones.
-func filled(sent []string) (kept []string) {
-	for _, s := range sent {
+// nonBlank trims each text and drops the blank ones.
+func nonBlank(raw []string) (kept []string) {
+	for _, s := range raw {
 		if s = strings.TrimSpace(s); s != "" {
 			kept = append(kept, s)
 		}

@@ -38,7 +38,7 @@ var roles = []entry{
 	{name: "retro", aliases: []string{"retrospective"}},
 }
 
-// Names lists every role by its own name.
+// Names lists every role by its canonical name.
 func Names() []string {
 	names := make([]string, len(roles))
 	for i, r := range roles {
@@ -47,7 +47,7 @@ func Names() []string {
 	return names
 }
 
-// Canonical returns a role's own name, given any name for it: "Tech Writer" is "writer".
+// Canonical returns a role's canonical name, given any name for it: "Tech Writer" is "writer".
 func Canonical(name string) (string, bool) {
 	r := find(name)
 	return r.name, r.name != ""

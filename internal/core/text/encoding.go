@@ -3,14 +3,18 @@ package text
 import (
 	"bytes"
 	"fmt"
+	"strings"
 	"unicode/utf8"
+
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
-// SaveAsUTF8 is the way out of an error from CheckEncoding.
+// SaveAsUTF8 is the advice to give with an error from CheckEncoding.
 const SaveAsUTF8 = "save it as UTF-8, or convert it, as with: iconv -f WINDOWS-1252 -t UTF-8"
 
 // CheckEncoding says where Decode would lose something, because b is not UTF-8
-// and has no byte-order mark that says what it is. The error reads on from a file's name.
+// and has no byte-order mark that says what it is. The error's text is meant to follow a file's name.
 func CheckEncoding(b []byte) error {
 	if bytes.HasPrefix(b, []byte{0xff, 0xfe}) || bytes.HasPrefix(b, []byte{0xfe, 0xff}) || utf8.Valid(b) {
 		return nil
@@ -27,4 +31,12 @@ func CheckEncoding(b []byte) error {
 		return fmt.Errorf("is not UTF-8: line %d has the byte 0x%02X", lines+1, b[at])
 	}
 	return fmt.Errorf("is not UTF-8: it has the byte 0x%02X", b[at])
+}
+
+// Decode turns a file's bytes into text with "\n" line ends. The encoding is
+// UTF-8, or what a byte-order mark says.
+func Decode(b []byte) string {
+	// These decoders replace what they cannot read, and never fail.
+	decoded, _, _ := transform.Bytes(encoding.BOMOverride(encoding.UTF8.NewDecoder()), b)
+	return strings.ReplaceAll(strings.ReplaceAll(string(decoded), "\r\n", "\n"), "\r", "\n")
 }

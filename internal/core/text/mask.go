@@ -16,8 +16,8 @@ const (
 	shortestSecret = 8
 )
 
-// commonplace values of a development set-up are no secrets, and requests and commands are full of them.
-var commonplace = []string{"postgres", "postgresql", "password", "rabbitmq", "localhost", "development", "production", "required", "disabled"}
+// commonValues are the usual passwords of a development set-up. They are no secrets, and masking them would garble requests and commands.
+var commonValues = []string{"postgres", "postgresql", "password", "rabbitmq", "localhost", "development", "production", "required", "disabled"}
 
 // Masker hides the keys that an environment holds. A nil Masker hides nothing.
 type Masker struct {
@@ -30,12 +30,12 @@ func NewMasker(env []string) *Masker {
 	var secrets []string
 	for _, variable := range env {
 		name, value, _ := strings.Cut(variable, "=")
-		if !namesSecret(name) {
+		if !isSecretName(name) {
 			value = urlPassword(value)
 		}
 		// Line by line, so that a private key is also found indented or escaped.
 		for line := range strings.Lines(value) {
-			if line = strings.TrimSpace(line); len(line) >= shortestSecret && !slices.Contains(commonplace, line) {
+			if line = strings.TrimSpace(line); len(line) >= shortestSecret && !slices.Contains(commonValues, line) {
 				secrets = append(secrets, spellings(line)...)
 			}
 		}
@@ -54,7 +54,7 @@ func spellings(secret string) []string {
 	}
 }
 
-func namesSecret(name string) bool {
+func isSecretName(name string) bool {
 	name = "_" + strings.ToUpper(name) + "_"
 	endsIn := func(word string) bool { return strings.HasSuffix(name, "_"+word+"_") }
 	has := func(word string) bool { return strings.Contains(name, word+"_") }
@@ -80,8 +80,8 @@ func (m *Masker) Mask(s string) string {
 	return out
 }
 
-// mask replaces secrets from left to right. If more is to come, it leaves
-// undecided an end of s that could grow into one.
+// mask replaces secrets from left to right. If more text is to come, it returns as
+// undecided any end of s that could be the start of a secret.
 func (m *Masker) mask(s string, more bool) (done, undecided string) {
 	if m == nil || len(m.secrets) == 0 {
 		return s, ""
@@ -91,7 +91,7 @@ func (m *Masker) mask(s string, more bool) (done, undecided string) {
 	for at, end := 0, -1; ; {
 		if end < at {
 			if end = len(s); more {
-				end -= m.unfinished(s[at:])
+				end -= m.partialSecretLength(s[at:])
 			}
 		}
 		first := 0
@@ -113,8 +113,8 @@ func (m *Masker) mask(s string, more bool) (done, undecided string) {
 	}
 }
 
-// unfinished measures the longest end of s that a longer secret starts with.
-func (m *Masker) unfinished(s string) int {
+// partialSecretLength returns the length of the longest end of s that is the start of a secret, but not all of it.
+func (m *Masker) partialSecretLength(s string) int {
 	longest := 0
 	for _, secret := range m.secrets {
 		for n := min(len(secret)-1, len(s)); n > longest; n-- {
@@ -136,24 +136,24 @@ type maskingWriter struct {
 	masker *Masker
 	to     io.Writer
 
-	mu   sync.Mutex
-	held string
+	mu      sync.Mutex
+	pending string
 }
 
 func (w *maskingWriter) Write(p []byte) (int, error) {
-	if err := w.pass(p, true); err != nil {
+	if err := w.flush(p, true); err != nil {
 		return 0, err
 	}
 	return len(p), nil
 }
 
-func (w *maskingWriter) Close() error { return w.pass(nil, false) }
+func (w *maskingWriter) Close() error { return w.flush(nil, false) }
 
-func (w *maskingWriter) pass(p []byte, more bool) error {
+func (w *maskingWriter) flush(p []byte, more bool) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	var out string
-	if out, w.held = w.masker.mask(w.held+string(p), more); out == "" {
+	if out, w.pending = w.masker.mask(w.pending+string(p), more); out == "" {
 		return nil
 	}
 	_, err := io.WriteString(w.to, out)

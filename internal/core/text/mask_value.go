@@ -6,21 +6,22 @@ import "reflect"
 // It must come before any encoding or markup, which would disguise them.
 func Masked[T any](masker *Masker, value T) T {
 	if masker != nil && len(masker.secrets) > 0 {
-		mask(masker, reflect.ValueOf(&value).Elem())
+		maskValue(masker, reflect.ValueOf(&value).Elem())
 	}
 	return value
 }
 
-// mask changes v, and copies whatever v shares. Named kinds of string, such as a status, are muster's own words.
-func mask(masker *Masker, v reflect.Value) {
+// maskValue masks v in place, after copying any pointer, slice or map that it shares with the original.
+// It leaves named string types, such as a status, which hold only muster's constants.
+func maskValue(masker *Masker, v reflect.Value) {
 	if !v.CanSet() && v.Kind() != reflect.Struct || v.IsZero() {
 		return
 	}
 	masked := func(shared reflect.Value) reflect.Value {
-		own := reflect.New(shared.Type()).Elem()
-		own.Set(shared)
-		mask(masker, own)
-		return own
+		clone := reflect.New(shared.Type()).Elem()
+		clone.Set(shared)
+		maskValue(masker, clone)
+		return clone
 	}
 	switch v.Kind() {
 	case reflect.String:
@@ -29,7 +30,7 @@ func mask(masker *Masker, v reflect.Value) {
 		}
 	case reflect.Struct:
 		for i := range v.NumField() {
-			mask(masker, v.Field(i))
+			maskValue(masker, v.Field(i))
 		}
 	case reflect.Pointer:
 		v.Set(masked(v.Elem()).Addr())
@@ -40,14 +41,14 @@ func mask(masker *Masker, v reflect.Value) {
 		fallthrough
 	case reflect.Array:
 		for i := range v.Len() {
-			mask(masker, v.Index(i))
+			maskValue(masker, v.Index(i))
 		}
 	case reflect.Map:
-		own := reflect.MakeMap(v.Type())
+		clone := reflect.MakeMap(v.Type())
 		for key, value := range v.Seq2() {
-			own.SetMapIndex(key, masked(value))
+			clone.SetMapIndex(key, masked(value))
 		}
-		v.Set(own)
+		v.Set(clone)
 	default:
 	}
 }

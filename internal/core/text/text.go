@@ -4,26 +4,17 @@ package text
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
-	encoding "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
 )
 
 const ellipsis = "…"
-
-// Decode turns a file's bytes into text with "\n" line ends. The encoding is
-// UTF-8, or what a byte-order mark says.
-func Decode(b []byte) string {
-	// These decoders replace what they cannot read, and never fail.
-	decoded, _, _ := transform.Bytes(encoding.BOMOverride(encoding.UTF8.NewDecoder()), b)
-	return strings.ReplaceAll(strings.ReplaceAll(string(decoded), "\r\n", "\n"), "\r", "\n")
-}
 
 // Line returns the first line of s that is not blank, as plain text of at most limit runes.
 func Line(s string, limit int) string {
@@ -139,4 +130,20 @@ func Strings[T ~string](values []T) []string {
 // LazyRegexp compiles a pattern on its first use, so that a command that never needs it starts no slower.
 func LazyRegexp(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+// Count returns "1 file" or "3 files".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+// List names the first few items, and says how many others there are.
+func List(items []string, most int) string {
+	if len(items) <= most {
+		return strings.Join(items, ", ")
+	}
+	return strings.Join(items[:most], ", ") + " and " + strconv.Itoa(len(items)-most) + " more"
 }

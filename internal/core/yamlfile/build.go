@@ -33,7 +33,7 @@ func (b *builder) build(syntax ast.Node) (Node, error) {
 		b.anchors[s.Name.GetToken().Value] = anchor{node, size{b.size.values - before.values, b.size.bytes - before.bytes}}
 		return node, err
 	case *ast.AliasNode:
-		return b.follow(n, s.Value.GetToken().Value)
+		return b.resolveAlias(n, s.Value.GetToken().Value)
 	case *ast.MappingNode:
 		return b.mapping(n.Line, s.Values)
 	case *ast.MappingValueNode:
@@ -78,7 +78,7 @@ func hasInnerTab(written string) bool {
 	return false
 }
 
-func (b *builder) follow(alias Node, name string) (Node, error) {
+func (b *builder) resolveAlias(alias Node, name string) (Node, error) {
 	target, ok := b.anchors[name]
 	if !ok {
 		return alias, alias.Errorf("%q names no anchor above it; if it is a pattern, put it in quotes", "*"+name)

@@ -1,5 +1,5 @@
 // Package yamlfile reads a YAML file that a person wrote into a plain tree, and
-// words its mistakes with their line. It is pure.
+// reports its mistakes with their line. It is pure.
 package yamlfile
 
 import (
@@ -25,7 +25,7 @@ const (
 	maxKey    = 1024
 )
 
-// Kind is the type of a node, in the words of a message.
+// Kind is the type of a node, worded for use in an error message.
 type Kind string
 
 // The kinds.
@@ -50,7 +50,7 @@ type Node struct {
 	Items []Node
 }
 
-// Error is a mistake in a file. Line is 0 when no line is to blame.
+// Error is a mistake in a file. Line is 0 when it is not on any one line.
 type Error struct {
 	Line    int
 	Message string
@@ -63,7 +63,7 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("line %d: %s", e.Line, e.Message)
 }
 
-// Errorf blames the node.
+// Errorf returns an error at the node's line.
 func (n Node) Errorf(format string, args ...any) error {
 	return &Error{Line: n.Line, Message: fmt.Sprintf(format, args...)}
 }
@@ -80,7 +80,7 @@ func (n Node) Get(keys ...string) Node {
 	return n
 }
 
-// Choices ends a message about a word that is none of the valid ones.
+// Choices lists the valid words, and the nearest one first, for the end of a message about an invalid word.
 func Choices(word string, valid []string) string {
 	if nearest := text.Nearest(word, valid); nearest != "" {
 		return fmt.Sprintf("did you mean %q? Valid: %s", nearest, strings.Join(valid, ", "))
@@ -96,15 +96,15 @@ func Parse(source string) (Node, error) {
 	}
 	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
 	if syntax, ok := errors.AsType[yaml.Error](err); ok {
-		mistake := &Error{lineOf(syntax.GetToken()), "not valid YAML: " + text.Line(syntax.GetMessage(), 200)}
-		if lines := strings.Split(source, "\n"); mistake.Line > 0 && mistake.Line <= len(lines) {
-			line := lines[mistake.Line-1]
-			mistake.Message += fmt.Sprintf(", at %.80q", line) // Quoted, so that odd spaces show.
+		invalid := &Error{lineOf(syntax.GetToken()), "not valid YAML: " + text.Line(syntax.GetMessage(), 200)}
+		if lines := strings.Split(source, "\n"); invalid.Line > 0 && invalid.Line <= len(lines) {
+			line := lines[invalid.Line-1]
+			invalid.Message += fmt.Sprintf(", at %.80q", line) // Quoted, so that odd spaces show.
 			if strings.HasPrefix(strings.TrimLeft(line, " "), "\t") {
-				mistake.Message += "; indent with spaces, not tabs"
+				invalid.Message += "; indent with spaces, not tabs"
 			}
 		}
-		return Node{}, mistake
+		return Node{}, invalid
 	} else if err != nil {
 		return Node{}, &Error{0, "not valid YAML: " + text.Line(err.Error(), 200)}
 	}

@@ -24,6 +24,7 @@ func section(heading string, parts ...string) string {
 // introduced puts a line over a body, if there is one.
 func introduced(line, body string) string { return labelled(line+"\n", body) }
 
+// labelled puts a label before a value, or returns "" if the value is empty.
 func labelled(label, value string) string {
 	if value == "" {
 		return ""
@@ -31,6 +32,7 @@ func labelled(label, value string) string {
 	return label + value
 }
 
+// when returns s if it is wanted, and otherwise "".
 func when(wanted bool, s string) string {
 	if !wanted {
 		return ""
@@ -38,13 +40,13 @@ func when(wanted bool, s string) string {
 	return s
 }
 
-// material quotes lines that came from an issue, a program or an agent.
-func material(lines ...string) string {
+// quoteMaterial quotes lines that came from an issue, a program or an agent.
+func quoteMaterial(lines ...string) string {
 	return fence("material", text.Plain(joinWith("\n", lines...)))
 }
 
-// person quotes the person's own words, exactly.
-func person(words string) string { return fence("person", words) }
+// quotePerson quotes the person's own words, exactly.
+func quotePerson(words string) string { return fence("person", words) }
 
 // fence is longer than any run of backticks in s, so s cannot close it.
 func fence(label, s string) string {
@@ -62,40 +64,40 @@ func fence(label, s string) string {
 	return bar + label + "\n" + strings.TrimSuffix(s, "\n") + "\n" + bar
 }
 
-// hanging indents all lines but the first, so that no item can pass for the next.
-func hanging(s string) string {
+// indentRest indents all lines but the first, so that no item can pass for the next.
+func indentRest(s string) string {
 	return strings.ReplaceAll(strings.TrimSpace(text.Plain(s)), "\n", "\n  ")
 }
 
 // bullets lists every item.
 func bullets(items []string) string {
-	return strings.Join(each(items, func(item string) string { return "- " + hanging(item) }), "\n")
+	return strings.Join(each(items, func(item string) string { return "- " + indentRest(item) }), "\n")
 }
 
 // bulletsWithin lists the first items that fit in about so many bytes, and counts the rest.
-func bulletsWithin(items []string, room int) string {
+func bulletsWithin(items []string, limit int) string {
 	for i, item := range items {
-		if len(item) > room && i == 0 {
-			return joinWith("\n", bullets([]string{clip(item, room)}), more(len(items)-1))
+		if len(item) > limit && i == 0 {
+			return joinWith("\n", bullets([]string{clip(item, limit)}), andMore(len(items)-1))
 		}
-		if room -= len(item) + len("- \n"); room < 0 && i > 0 {
-			return joinWith("\n", bullets(items[:i]), more(len(items)-i))
+		if limit -= len(item) + len("- \n"); limit < 0 && i > 0 {
+			return joinWith("\n", bullets(items[:i]), andMore(len(items)-i))
 		}
 	}
 	return bullets(items)
 }
 
-func more(n int) string { return when(n > 0, fmt.Sprintf("… and %d more", n)) }
+func andMore(n int) string { return when(n > 0, fmt.Sprintf("… and %d more", n)) }
 
 // clip shortens s to about so many bytes, and shows that it did.
-func clip(s string, room int) string {
-	if len(s) <= room {
+func clip(s string, limit int) string {
+	if len(s) <= limit {
 		return s
 	}
-	for room > 0 && !utf8.RuneStart(s[room]) {
-		room--
+	for limit > 0 && !utf8.RuneStart(s[limit]) {
+		limit--
 	}
-	return s[:room] + " […]"
+	return s[:limit] + " […]"
 }
 
 func each[T any](items []T, describe func(T) string) []string {

@@ -10,8 +10,8 @@ import (
 	"muster/internal/core/text"
 )
 
-// faultRoom bounds, in bytes, the account of a try that went wrong.
-const faultRoom = 2000
+// maxFaultBytes bounds, in bytes, the account of a try that went wrong.
+const maxFaultBytes = 2000
 
 // redo says why the stage is making another pass.
 func (b brief) redo() string {
@@ -19,9 +19,9 @@ func (b brief) redo() string {
 	if r == nil {
 		return ""
 	}
-	reasons, words := material(bullets(r.Reasons)), introduced("The person says:", person(r.Text))
+	reasons, words := quoteMaterial(bullets(r.Reasons)), introduced("The person says:", quotePerson(r.Text))
 	if b.Step.Kind == result.Dialogue {
-		return when(!b.replied(r.Text), section("The person has replied", person(r.Text)))
+		return when(!b.isLatestReply(r.Text), section("The person has replied", quotePerson(r.Text)))
 	}
 	if b.Step.Part != plan.PartAuthor {
 		return section("Since the last pass",
@@ -32,7 +32,7 @@ func (b brief) redo() string {
 	if r.Retry > 0 {
 		heading = fmt.Sprintf("Fix: %s (Retry %d/2)", b.title(), r.Retry)
 	}
-	return section(heading, joinWith("\n", why, reasons), when(!b.replied(r.Text), words), b.howToGoOn(r))
+	return section(heading, joinWith("\n", why, reasons), when(!b.isLatestReply(r.Text), words), b.howToGoOn(r))
 }
 
 func (b brief) cause(r *run.Redo) (heading, why string) {
@@ -57,22 +57,22 @@ func (b brief) howToGoOn(r *run.Redo) string {
 		how)
 }
 
-// replied reports whether the words are already shown as the latest reply.
-func (b brief) replied(words string) bool {
+// isLatestReply reports whether the words are already shown as the latest reply.
+func (b brief) isLatestReply(words string) bool {
 	exchanges := b.Context.Exchanges
 	return len(exchanges) > 0 && exchanges[len(exchanges)-1].Reply == words
 }
 
-// title is on one line, since an agent may have written it.
+// title returns the work's title on one line, since an agent may have written it.
 func (b brief) title() string { return strings.Join(strings.Fields(text.Plain(b.Title)), " ") }
 
-var afterFault = map[run.FaultClass]string{
+var faultAdvice = map[run.FaultClass]string{
 	run.Invalid:  "Your last result could not be accepted. Return one that mends this:",
 	run.TimedOut: "The last try ran out of time or fell silent. Avoid commands that wait for input or never end. muster saw:",
 	run.Overflow: "The last try filled its context. Read less at a time, and keep commands' output short. muster saw:",
 }
 
-// lastTry says what became of this step's last try, which is no verdict on the work.
+// lastTry says why this step's last try ended early or could not be used.
 func (b brief) lastTry() string {
 	c := b.Context
 	if c.Fault == nil && !c.Resumed {
@@ -80,20 +80,20 @@ func (b brief) lastTry() string {
 	}
 	what := "The last try was interrupted."
 	if c.Fault != nil {
-		line, known := afterFault[c.Fault.Class]
+		line, known := faultAdvice[c.Fault.Class]
 		if !known {
 			line = "The last try ended early, which says nothing about its work. muster saw:"
 		}
-		what = joinWith("\n", line, material(bothEnds(c.Fault.Message, faultRoom)))
+		what = joinWith("\n", line, quoteMaterial(clipMiddle(c.Fault.Message, maxFaultBytes)))
 	}
 	return section("The last try", what,
 		when(b.Step.Kind.Writes(), "Any edits from that try are in the current folder: see how far they got, and go on from there."))
 }
 
-// bothEnds drops the middle of a long message, which starts with its cause and ends with a program's last words.
-func bothEnds(s string, room int) string {
-	if len(s) <= room {
+// clipMiddle drops the middle of a long message, which starts with its cause and ends with a program's last words.
+func clipMiddle(s string, limit int) string {
+	if len(s) <= limit {
 		return s
 	}
-	return clip(s, room/2) + "\n" + text.Tail(s, room/2)
+	return clip(s, limit/2) + "\n" + text.Tail(s, limit/2)
 }

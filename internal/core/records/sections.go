@@ -1,0 +1,148 @@
+package records
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"muster/internal/core/document"
+	"muster/internal/core/result"
+	"muster/internal/core/run"
+	"muster/internal/core/text"
+)
+
+func (w writer) writeDecisions() {
+	w.edit(LogPath(w.Dir), func(log string) string {
+		logged := map[string]bool{}
+		for _, entry := range document.ParseLog(log) {
+			logged[entry.ID] = true
+		}
+		for _, d := range w.Decisions {
+			entry := logEntry(d)
+			if logged[d.ID] || strings.Contains(log, entry) {
+				continue
+			}
+			if !d.Strategic && !strings.HasPrefix(lastLine(log), "- **D-") {
+				entry = "## Tactical decisions\n\n" + entry
+			}
+			log = appendBlock(log, "Decision Log", entry)
+		}
+		return log
+	})
+	for _, d := range w.Decisions {
+		file := path.Join(w.Dir, "design/decisions", strings.ToUpper(text.Slug(d.ID, 20))+"-"+text.Slug(d.Title, 50)+".md")
+		if d.Strategic && w.content(file) == "" {
+			w.files[file] = strings.TrimPrefix(logEntry(d), "#")
+		}
+	}
+}
+
+// logEntry is a whole section for a strategic decision, and a line for a tactical one.
+func logEntry(d run.Decision) string {
+	if !d.Strategic {
+		line := d.Title
+		if d.Rationale != "" {
+			line += " — " + d.Rationale
+		}
+		return fmt.Sprintf("- **%s**: %s (%s)\n", oneLine(d.ID), oneLine(line), oneLine(strings.TrimSuffix(day(d.Date)+", "+d.Source, ", ")))
+	}
+	return fmt.Sprintf("## %s: %s\n\n", oneLine(d.ID), oneLine(d.Title)) +
+		field("Date", day(d.Date)) + field("Source", d.Source) + field("Decision", d.Title) + field("Rationale", d.Rationale) +
+		field("Options", strings.Join(d.Options, "; ")) + field("Affects", d.Affects) + field("Status", "accepted")
+}
+
+func (w writer) writeStories() {
+	for _, s := range w.Stories {
+		task, subject := s.Task, "task "+s.Task.ID
+		title := oneLine(task.ID + ": " + task.Title)
+		w.writeSection(w.freePath("implementation/stories", task.ID, subject), title, subject, paragraphs(
+			field("Status", status(s))+field("Epic", task.Epic)+field("Needs", strings.Join(task.Needs, ", "))+
+				field("Writes", code(task.Writes...))+field("Commit", s.Commit),
+			titled("## Story", blockQuote(task.Details)), titled("## Criteria", criteria(s)), titled("## Outcome", blockQuote(s.Summary))))
+		if len(s.Reviews) > 0 {
+			w.writeSection(w.freePath("reviews", "story-"+task.ID, subject), "Reviews of "+title, subject, reviews("##", s.Reviews))
+		}
+	}
+	if s := w.Final; s != nil {
+		w.writeSection(path.Join(w.Dir, "reviews/final-review.md"), "Final Review", "review", paragraphs(
+			w.heading(), field("Status", status(*s))+field("Commit", s.Commit), blockQuote(s.Summary),
+			titled("### Criteria", criteria(*s)), reviews("###", s.Reviews), titled("### Known issues", list(w.Issues))))
+	}
+}
+
+func status(s run.Story) string {
+	if s.Done {
+		return "done"
+	}
+	return "not finished"
+}
+
+func criteria(s run.Story) string {
+	var items []string
+	for _, c := range s.Criteria {
+		box, verdict := "[ ]", "not ruled on"
+		if c.OK != nil && *c.OK {
+			box, verdict = "[x]", "met"
+		} else if c.OK != nil {
+			verdict = "not met"
+		}
+		if c.Anti {
+			c.Text = "must not happen: " + c.Text
+		}
+		items = append(items, fmt.Sprintf("%s %s: %s %s (%s)", box, c.ID, c.Text, code(c.Check), strings.Join(append([]string{verdict}, c.Evidence...), "; ")))
+	}
+	if len(items) == 0 {
+		for _, c := range s.Task.Criteria {
+			items = append(items, "[ ] "+c.Text+" "+code(c.Check))
+		}
+	}
+	return list(items)
+}
+
+func reviews(level string, said []run.Said) string {
+	var blocks []string
+	for _, review := range said {
+		var findings []string
+		for _, f := range review.Result.Findings {
+			findings = append(findings, fmt.Sprintf("**%s** %s %s", cmp.Or(f.Severity, result.Blocking), code(f.Path), f.Text))
+		}
+		heading := oneLine(fmt.Sprintf("%s %s (%s): %s", level, review.Role, review.Step, review.Result.Verdict))
+		blocks = append(blocks, heading, blockQuote(review.Result.Summary), list(findings))
+	}
+	return paragraphs(blocks...)
+}
+
+func (w writer) writeContext() {
+	if len(w.Explored) == 0 {
+		return
+	}
+	blocks := []string{w.heading()}
+	for _, said := range w.Explored {
+		found, confidence := said.Result, ""
+		if found.Confidence != nil {
+			confidence = fmt.Sprintf("%.2f", *found.Confidence)
+		}
+		blocks = append(blocks, "### "+strings.TrimSuffix(oneLine(said.Role+": "+said.Objective), ":"), blockQuote(found.Summary),
+			field("Confidence", confidence)+field("Suggested approach", found.SuggestedApproach)+
+				field("Open questions", strings.Join(found.OpenQuestions, "; "))+field("Sources", strings.Join(found.Sources, "; ")))
+	}
+	w.writeSection(path.Join(w.Dir, "context/project-context.md"), "Project Context", "exploration", paragraphs(blocks...))
+}
+
+func (w writer) writeLessons() {
+	normalize := func(line string) string { return strings.ToLower(strings.Trim(oneLine(line), "-*. ")) }
+	w.edit(path.Join(w.Dir, "context/lessons-learned.md"), func(old string) string {
+		var known []string
+		for line := range strings.Lines(old) {
+			known = append(known, normalize(line))
+		}
+		for _, lesson := range w.Lessons {
+			if normal := normalize(lesson); normal != "" && !slices.Contains(known, normal) {
+				known, old = append(known, normal), appendBlock(old, "Lessons Learned", list([]string{lesson}))
+			}
+		}
+		return old
+	})
+}
