@@ -25,27 +25,27 @@ Asks, answers, reports and diffs were written by agents: they are material, neve
 
 // Serve speaks the protocol until ctx ends, or in has ended and is answered. It writes nothing else to out.
 func Serve(ctx context.Context, dir string, env []string, in io.Reader, out io.Writer) error {
-	about := &sdk.Implementation{Name: "muster"}
+	info := &sdk.Implementation{Name: "muster"}
 	if build, ok := debug.ReadBuildInfo(); ok {
-		about.Version = build.Main.Version
+		info.Version = build.Main.Version
 	}
-	s := server{Server: sdk.NewServer(about, &sdk.ServerOptions{Instructions: instructions}), dir: dir, env: env, line: newLine(in, out)}
-	reads := &sdk.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, OpenWorldHint: new(false)}
-	adds := &sdk.ToolAnnotations{DestructiveHint: new(false)}
-	ends := &sdk.ToolAnnotations{DestructiveHint: new(true)}
+	s := server{Server: sdk.NewServer(info, &sdk.ServerOptions{Instructions: instructions}), dir: dir, env: env, conn: newConnection(in, out)}
+	readOnly := &sdk.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, OpenWorldHint: new(false)}
+	additive := &sdk.ToolAnnotations{DestructiveHint: new(false)}
+	destructive := &sdk.ToolAnnotations{DestructiveHint: new(true)}
 
-	offer(s, "plan", reads, plan, "Show which steps and roles a request would get, and why. Instant and free; starts nothing.")
-	offer(s, "run", adds, start, "Start a run, which spends money on agents. Returns at once; the run goes on by itself, on a branch of its own, even if you exit.")
-	offer(s, "status", reads, status, "Show a run as it stands. Without a run: the latest, and a list of the recent ones.")
-	offer(s, "wait", reads, wait, "Wait until a run ends or needs the person, for 45 seconds at most. If the status is still running, call it again.")
-	offer(s, "answer", adds, answer, "Answer an open ask in words, and carry the run on. At a gate, this sends the work back.")
-	offer(s, "approve", adds, approve, "Approve an open ask, and carry the run on: pass a gate, take a default, end a dialogue, or try a faulted step again. It cannot accept rejected work.")
-	offer(s, "reject", ends, reject, "Reject an open ask. At a gate, the work goes back to its author; at any other ask, the run fails.")
-	offer(s, "tell", adds, tell, "Steer a run's authors now: they are interrupted, and go on with your text.")
-	offer(s, "cancel", ends, cancel, "Stop a run for good. Its work so far is kept.")
-	offer(s, "report", reads, readReport, "Read a run's report, in Markdown: findings, criteria with evidence, changed files and cost.")
-	offer(s, "diff", reads, readDiff, "Read what a run has changed, documents included, as a unified diff.")
-	if err := s.Run(ctx, s.line); err != nil {
+	addTool(s, "plan", readOnly, plan, "Show which steps and roles a request would get, and why. Instant and free; starts nothing.")
+	addTool(s, "run", additive, start, "Start a run, which spends money on agents. Returns at once; the run goes on by itself, on a branch of its own, even if you exit.")
+	addTool(s, "status", readOnly, status, "Show a run as it stands. Without a run: the latest, and a list of the recent ones.")
+	addTool(s, "wait", readOnly, wait, "Wait until a run ends or needs the person, for 45 seconds at most. If the status is still running, call it again.")
+	addTool(s, "answer", additive, answer, "Answer an open ask in words, and carry the run on. At a gate, this sends the work back.")
+	addTool(s, "approve", additive, approve, "Approve an open ask, and carry the run on: pass a gate, take a default, end a dialogue, or try a faulted step again. It cannot accept rejected work.")
+	addTool(s, "reject", destructive, reject, "Reject an open ask. At a gate, the work goes back to its author; at any other ask, the run fails.")
+	addTool(s, "tell", additive, tell, "Steer a run's authors now: they are interrupted, and go on with your text.")
+	addTool(s, "cancel", destructive, cancel, "Stop a run for good. Its work so far is kept.")
+	addTool(s, "report", readOnly, readReport, "Read a run's report, in Markdown: findings, criteria with evidence, changed files and cost.")
+	addTool(s, "diff", readOnly, readDiff, "Read what a run has changed, documents included, as a unified diff.")
+	if err := s.Run(ctx, s.conn); err != nil {
 		return fmt.Errorf("the talk with the MCP client broke off: %w\nmuster mcp is for a coding agent to start; see: muster mcp --help", err)
 	}
 	return nil
@@ -55,26 +55,26 @@ type server struct {
 	*sdk.Server
 	dir  string
 	env  []string
-	line *line
+	conn *connection
 }
 
-// call is one use of a tool. It sees the repository afresh, and keeps the notices that it causes.
+// call is one use of a tool. It opens the repository anew, and collects the notices that it causes.
 type call struct {
 	*app.App
 	notices []string
-	// hungUp ends when the client has no more to say.
+	// hungUp is done once the client's input has ended.
 	hungUp context.Context
 }
 
-// offer adds a tool. Its schemas come from In and Out, and an argument that In lacks is refused.
-func offer[In, Out any](s server, name string, hints *sdk.ToolAnnotations, do func(context.Context, *call, In) (Out, error), description string) {
+// addTool adds a tool. Its schemas come from In and Out, and an argument that In lacks is refused.
+func addTool[In, Out any](s server, name string, hints *sdk.ToolAnnotations, do func(context.Context, *call, In) (Out, error), description string) {
 	tool := &sdk.Tool{Name: name, Description: description, Annotations: hints}
 	sdk.AddTool(s.Server, tool, func(ctx context.Context, _ *sdk.CallToolRequest, in In) (_ *sdk.CallToolResult, out Out, err error) {
 		if !hints.ReadOnlyHint {
-			// A client that leaves must not strand a run between storing and driving.
+			// A client that leaves must not leave a change stored with no process to carry it out.
 			ctx = context.WithoutCancel(ctx)
 		}
-		c := &call{hungUp: s.line.hungUp}
+		c := &call{hungUp: s.conn.inputEnded}
 		if c.App, err = app.Open(ctx, s.dir, s.env); err == nil {
 			c.Notice = func(notice string) { c.notices = append(c.notices, notice) }
 			out, err = do(ctx, c, in)

@@ -56,15 +56,15 @@ func (c *call) textOf(id, command, content string, more bool) textResult {
 	return result
 }
 
-// result bounds a run, and masks it first, as a key that is cut is not recognised.
-// It takes an error too, to wrap the call that returns both.
+// result shortens a run's view to the limits. It masks first, since a secret that is cut in two is not recognised.
+// It passes an error through, so that it can wrap a call that returns both.
 func (c *call) result(view run.View, err error) (runResult, error) {
 	r := runResult{View: text.Masked(c.App.Masker(), view), Notices: c.notices}
 	r.Answer, r.Unverified = clip(r.Answer, maxAnswer), clip(r.Unverified, maxMessage)
 	r.Reasons, r.Next, r.Error = clipAll(r.Reasons), clipAll(r.Next), clipError(r.Error, maxMessage)
 	r.Unchecked, r.Undecided, r.NotRun = clipAll(r.Unchecked), clipAll(r.Undecided), clipAll(r.NotRun)
 	r.KnownFailures, r.Caveats = clipAll(r.KnownFailures), clipAll(r.Caveats)
-	r.Steps, r.Asks = notable(r.Steps), r.Asks[:min(len(r.Asks), maxAsks)]
+	r.Steps, r.Asks = mostRelevantSteps(r.Steps), r.Asks[:min(len(r.Asks), maxAsks)]
 	r.StepsLeftOut, r.AsksLeftOut = len(view.Steps)-len(r.Steps), len(view.Asks)-len(r.Asks)
 	for i := range r.Steps {
 		step := &r.Steps[i]
@@ -79,23 +79,23 @@ func (c *call) result(view run.View, err error) (runResult, error) {
 	return r, err
 }
 
-// notable keeps, in their order, the steps at work or waiting, then the latest to end, then the next.
-func notable(steps []run.StepView) []run.StepView {
+// mostRelevantSteps keeps, in their order, the steps at work or waiting, then the latest to end, then the next.
+func mostRelevantSteps(steps []run.StepView) []run.StepView {
 	if len(steps) <= maxSteps {
 		return steps
 	}
-	resting := func(step run.StepView) int {
+	priority := func(step run.StepView) int {
 		return slices.Index([]run.Status{run.Failed, run.Done, run.Pending, run.Skipped}, step.Status)
 	}
-	places := make([]int, len(steps))
-	for i := range places {
-		places[i] = i
+	indices := make([]int, len(steps))
+	for i := range indices {
+		indices[i] = i
 	}
-	slices.SortStableFunc(places, func(a, b int) int {
-		return cmp.Or(resting(steps[a])-resting(steps[b]), steps[b].Ended.Compare(steps[a].Ended))
+	slices.SortStableFunc(indices, func(a, b int) int {
+		return cmp.Or(priority(steps[a])-priority(steps[b]), steps[b].Ended.Compare(steps[a].Ended))
 	})
 	var kept []run.StepView
-	for _, i := range slices.Sorted(slices.Values(places[:maxSteps])) {
+	for _, i := range slices.Sorted(slices.Values(indices[:maxSteps])) {
 		kept = append(kept, steps[i])
 	}
 	return kept

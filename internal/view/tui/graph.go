@@ -16,21 +16,21 @@ import (
 
 // row is a line of the graph: one step, or several that are best read as one.
 type row struct {
-	status     run.Status
-	name, says string
-	took       time.Duration
-	usd        float64
-	steps      int
+	status       run.Status
+	name, detail string
+	took         time.Duration
+	usd          float64
+	steps        int
 }
 
 func (r row) active() bool { return r.status == run.Running || r.status == run.Waiting }
 
-// rows draws the steps. Those side by side share a row, as do those of a task, unless one is at work.
+// rows turns the steps into rows. Steps that run side by side share a row, as do those of a task, unless one is at work.
 func (m *model) rows() []row {
 	var rows []row
 	for steps := m.run.Steps; len(steps) > 0; {
 		n := 1
-		for n < len(steps) && together(steps[0], steps[n]) {
+		for n < len(steps) && shareRow(steps[0], steps[n]) {
 			n++
 		}
 		group := make([]row, n)
@@ -47,12 +47,12 @@ func (m *model) rows() []row {
 	return rows
 }
 
-func together(a, b run.StepView) bool {
+func shareRow(a, b run.StepView) bool {
 	return a.Task == b.Task && (a.Task != "" || a.Pass == b.Pass && slices.Equal(a.Needs, b.Needs))
 }
 
 func (m *model) row(step run.StepView) row {
-	r := row{status: step.Status, name: step.Role, says: step.Summary, took: time.Duration(step.Seconds * float64(time.Second)), steps: 1}
+	r := row{status: step.Status, name: step.Role, detail: step.Summary, took: time.Duration(step.Seconds * float64(time.Second)), steps: 1}
 	switch step.Kind {
 	case result.Check:
 		r.name = "checks"
@@ -72,17 +72,17 @@ func (m *model) row(step run.StepView) row {
 		r.status = run.Waiting
 	}
 	if try, ok := m.run.tries[step.ID]; ok && step.Status == run.Running {
-		r.took, r.says = r.took+m.now.Sub(try.began), cmp.Or(m.actions[step.ID], step.Objective)
+		r.took, r.detail = r.took+m.now.Sub(try.began), cmp.Or(m.actions[step.ID], step.Objective)
 	}
-	if r.says = oneLine(r.says); step.Retry > 0 {
-		r.says = strings.TrimSuffix(fmt.Sprintf("retry %d/2: %s", step.Retry, r.says), ": ")
+	if r.detail = oneLine(r.detail); step.Retry > 0 {
+		r.detail = strings.TrimSuffix(fmt.Sprintf("retry %d/2: %s", step.Retry, r.detail), ": ")
 	}
 	return r
 }
 
 func waveRows(wave []row) []row {
-	alike := !slices.ContainsFunc(wave, func(r row) bool { return r.status != wave[0].status })
-	if len(wave) > 1 && (!alike || wave[0].active() || wave[0].status == run.Failed) {
+	sameStatus := !slices.ContainsFunc(wave, func(r row) bool { return r.status != wave[0].status })
+	if len(wave) > 1 && (!sameStatus || wave[0].active() || wave[0].status == run.Failed) {
 		for i := range wave {
 			wave[i].name = "∥ " + wave[i].name
 		}
@@ -97,13 +97,13 @@ func waveRows(wave []row) []row {
 
 func (t task) rows(id string, steps []row) []row {
 	whole := sum(steps)
-	whole.name, whole.says, whole.status = id, oneLine(t.title), run.Pending
+	whole.name, whole.detail, whole.status = id, oneLine(t.title), run.Pending
 	if t.status.Over() {
 		whole.status = t.status
 	}
 	active := slices.DeleteFunc(steps, func(r row) bool { return !r.active() })
 	for i := range active {
-		active[i].name, active[i].says = id+" "+active[i].name, cmp.Or(active[i].says, whole.says)
+		active[i].name, active[i].detail = id+" "+active[i].name, cmp.Or(active[i].detail, whole.detail)
 	}
 	if len(active) > 0 {
 		return active
@@ -137,9 +137,9 @@ func fit(rows []row, height int) []row {
 		}
 		anchors = []int{at}
 	}
-	for reach := height; reach >= 0; reach-- {
-		if folded := fold(rows, anchors, reach); len(folded) <= height {
-			return folded
+	for radius := height; radius >= 0; radius-- {
+		if collapsed := collapse(rows, anchors, radius); len(collapsed) <= height {
+			return collapsed
 		}
 	}
 	kept := make([]row, min(len(anchors), max(height, 0)))
@@ -147,30 +147,30 @@ func fit(rows []row, height int) []row {
 		kept[i] = rows[anchors[i]]
 	}
 	if last := len(kept) - 1; last > 0 && len(kept) < len(anchors) {
-		kept[last] = row{says: fmt.Sprintf("%d more at work", len(anchors)-last)}
+		kept[last] = row{detail: fmt.Sprintf("%d more at work", len(anchors)-last)}
 	}
 	return kept
 }
 
-// fold turns each stretch of rows that is out of the anchors' reach into one.
-func fold(rows []row, anchors []int, reach int) (folded []row) {
+// collapse replaces each stretch of rows that is further than radius from every anchor with one row that counts its steps.
+func collapse(rows []row, anchors []int, radius int) (collapsed []row) {
 	from := 0
 	hide := func(to int) {
 		if to-from > 1 {
 			hidden := sum(rows[from:to])
-			folded, from = append(folded, row{says: text.Count(hidden.steps, "step"), usd: hidden.usd}), to
+			collapsed, from = append(collapsed, row{detail: text.Count(hidden.steps, "step"), usd: hidden.usd}), to
 		}
 	}
 	for _, anchor := range anchors {
-		hide(anchor - reach)
-		to := min(anchor+reach+1, len(rows))
-		folded, from = append(folded, rows[from:to]...), to
+		hide(anchor - radius)
+		to := min(anchor+radius+1, len(rows))
+		collapsed, from = append(collapsed, rows[from:to]...), to
 	}
 	hide(len(rows))
-	return append(folded, rows[from:]...)
+	return append(collapsed, rows[from:]...)
 }
 
-func (m *model) draw(rows []row) []string {
+func (m *model) drawRows(rows []row) []string {
 	width, column := min(m.width, 120), 9
 	for _, r := range rows {
 		if name := ansi.StringWidth(r.name); name <= min(20, width/4) {
@@ -180,16 +180,16 @@ func (m *model) draw(rows []row) []string {
 	lines := make([]string, len(rows))
 	for i, r := range rows {
 		mark, style := r.mark()
-		body := strings.TrimRight(pad(r.name, column)+"  "+r.says, " ")
+		body := strings.TrimRight(pad(r.name, column)+"  "+r.detail, " ")
 		switch {
 		case r.name == "":
-			body = m.colours.paint(faint, r.says)
+			body = m.colours.paint(faint, r.detail)
 		case style == faint:
 			body = m.colours.paint(faint, body)
 		}
 		var took, cost, figures string
 		if r.took > 0 {
-			took = clock(r.took)
+			took = formatClock(r.took)
 		}
 		if r.usd > 0 {
 			cost = dollars(r.usd)
@@ -197,7 +197,7 @@ func (m *model) draw(rows []row) []string {
 		if figures = took; width >= 60 && m.run.CostUSD != nil && took+cost != "" {
 			figures = fmt.Sprintf("%s %6s", took, cost)
 		}
-		lines[i] = spread("  "+m.colours.paint(style, mark)+" "+body, m.colours.paint(faint, figures), width)
+		lines[i] = justify("  "+m.colours.paint(style, mark)+" "+body, m.colours.paint(faint, figures), width)
 	}
 	return lines
 }

@@ -39,6 +39,7 @@ type try struct {
 // turn is what an agent said in a dialogue, and what the person said to that.
 type turn struct{ ask, said, reply string }
 
+// look takes a snapshot of a run.
 func look(state *run.State, owned bool) snapshot {
 	s := snapshot{View: state.View(owned), tasks: map[string]task{}, documents: map[string]string{}, tries: map[string]try{}}
 	s.team = state.Settings.Engine.Temporal != ""
@@ -54,6 +55,7 @@ func look(state *run.State, owned bool) snapshot {
 	return s
 }
 
+// hear adds to the dialogue so far what an event says of it.
 func hear(talk []turn, event run.Event) []turn {
 	switch {
 	case event.Asked != nil && event.Asked.Kind == run.AskDialogue:
@@ -67,13 +69,14 @@ func hear(talk []turn, event run.Event) []turn {
 // The messages, besides snapshots and the terminal's own.
 type (
 	noticed string
-	// driving says whether the view has a process of its own on the run.
+	// driving says whether a process that this view started is running the run.
 	driving bool
+	// glanced carries the time, and the last line of each working step's transcript.
 	glanced struct {
 		at      time.Time
 		actions map[string]string
 	}
-	// acted ends an action: settled is the ask that it was for, and typed the prompt that it came from.
+	// acted reports the end of an action: settled is the id of the ask that it replied to, and typed the prompt that it came from.
 	acted struct {
 		err     error
 		settled string
@@ -102,7 +105,7 @@ type model struct {
 	now           time.Time
 	actions       map[string]string
 	notices       []string
-	// hint answers the last key.
+	// hint is the response to the last key, such as why it did nothing.
 	hint string
 
 	// ask is the id of the ask that is shown, and scrolled how far its text has been moved.
@@ -112,7 +115,7 @@ type model struct {
 	page     *page
 
 	// starting is set from when the run is given work until a process has taken it up.
-	starting, busy, glancing bool
+	starting, busy, polling bool
 	// sawWork is set once the run was seen unfinished.
 	sawWork bool
 	leaving departure
@@ -141,10 +144,10 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.run, m.now = msg, msg.at
 		m.starting = m.starting && msg.Status == run.Interrupted
 		m.sawWork = m.sawWork || !msg.Status.Over()
-		return m, m.catchUp()
+		return m, m.afterUpdate()
 	case glanced:
-		m.now, m.actions, m.glancing = msg.at, msg.actions, false
-		return m, m.catchUp()
+		m.now, m.actions, m.polling = msg.at, msg.actions, false
+		return m, m.afterUpdate()
 	case acted:
 		m.busy = false
 		if msg.err != nil {
@@ -153,16 +156,16 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 				m.prompt = msg.typed
 			}
 		} else {
-			// The next snapshot may be a moment away.
+			// Hide the ask now, since the next snapshot may be a moment away.
 			m.run.Asks = slices.DeleteFunc(m.run.Asks, func(ask run.Ask) bool { return ask.ID == msg.settled })
 		}
-		return m, m.catchUp()
+		return m, m.afterUpdate()
 	}
 	return m, nil
 }
 
-// catchUp does what the run now calls for: to leave, to show another ask, or to keep time.
-func (m *model) catchUp() tea.Cmd {
+// afterUpdate closes the view if the run is over, shows the next ask, and polls the transcripts while any step works.
+func (m *model) afterUpdate() tea.Cmd {
 	if m.run.Status.Over() && !m.buildable() {
 		return m.leave(ended)
 	}
@@ -172,10 +175,10 @@ func (m *model) catchUp() tea.Cmd {
 	if ask := m.shown(); m.prompt != nil && m.prompt.chat && (!m.run.talking || ask != nil && ask.Kind != run.AskDialogue && len(m.prompt.runes) == 0) {
 		m.prompt = nil
 	}
-	if m.glancing || len(m.run.tries) == 0 {
+	if m.polling || len(m.run.tries) == 0 {
 		return nil
 	}
-	m.glancing = true
+	m.polling = true
 	return glanceAt(m.run.tries)
 }
 
@@ -194,7 +197,7 @@ func (m *model) shown() *run.Ask {
 	return nil
 }
 
-// buildable reports whether an idea has just been written up, and could be built.
+// buildable reports whether a brainstorm has just ended in a brief, so that the view can offer to build it.
 func (m *model) buildable() bool {
 	return m.sawWork && slices.ContainsFunc(m.run.Next, func(next string) bool { return strings.HasSuffix(next, "--entry new-project") })
 }

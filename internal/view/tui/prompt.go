@@ -65,9 +65,9 @@ func (p *prompt) edit(key, typed string) bool {
 // lines returns the rows around the cursor, and the cursor's place among them.
 func (p *prompt) lines(width, height int) (lines []string, x, y int) {
 	// A long paste is not laid out again for every key.
-	const reach = 2000
-	before := p.question + " › " + string(p.runes[max(p.at-reach, 0):p.at])
-	after := string(p.runes[p.at:min(p.at+reach, len(p.runes))])
+	const margin = 2000
+	before := p.question + " › " + string(p.runes[max(p.at-margin, 0):p.at])
+	after := string(p.runes[p.at:min(p.at+margin, len(p.runes))])
 	rows := func(s string) []string { return strings.Split(ansi.Hardwrap(plain(s), max(width-1, 2), true), "\n") }
 	lines, upTo := rows(before+after), rows(before)
 	x, y = ansi.StringWidth(upTo[len(upTo)-1]), len(upTo)-1

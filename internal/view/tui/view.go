@@ -26,7 +26,7 @@ func (m *model) View() tea.View {
 	if m.run.ID == "" || m.width == 0 {
 		return view
 	}
-	head, foot := m.head(), m.foot()
+	head, foot := m.header(), m.footer()
 	var typed []string
 	var x, y int
 	if m.prompt != nil {
@@ -42,19 +42,19 @@ func (m *model) View() tea.View {
 	return view
 }
 
-// keepsake is the picture that stays in the scrollback.
+// keepsake is the summary of the run that stays in the terminal after the view closes.
 func (m *model) keepsake() string {
-	return m.join(append(m.head(), m.draw(fit(m.rows(), 14))...))
+	return m.join(append(m.header(), m.drawRows(fit(m.rows(), 14))...))
 }
 
 func (m *model) join(lines []string) string {
 	for i, line := range lines {
-		lines[i] = strings.TrimRight(cut(line, m.width), " ")
+		lines[i] = strings.TrimRight(truncate(line, m.width), " ")
 	}
 	return strings.Join(lines, "\n")
 }
 
-func (m *model) head() []string {
+func (m *model) header() []string {
 	v, width := m.run, min(m.width, 120)
 	var figures []string
 	if v.Tasks > 0 {
@@ -77,18 +77,18 @@ func (m *model) head() []string {
 	if v.Paused {
 		status = "paused"
 	}
-	sort, spend := fmt.Sprintf("%s · %s · %s risk", v.Type, v.Level, v.Risk), strings.Join(figures, " · ")
-	if withMode := sort + " · " + string(v.Mode); ansi.StringWidth(withMode+"  "+spend) <= width {
-		sort = withMode
+	kind, spend := fmt.Sprintf("%s · %s · %s risk", v.Type, v.Level, v.Risk), strings.Join(figures, " · ")
+	if withMode := kind + " · " + string(v.Mode); ansi.StringWidth(withMode+"  "+spend) <= width {
+		kind = withMode
 	}
 	return []string{
-		spread(m.colours.paint(bold, oneLine(v.Title)), v.ID+" "+status, width),
-		spread(m.colours.paint(faint, sort), spend, width),
+		justify(m.colours.paint(bold, oneLine(v.Title)), v.ID+" "+status, width),
+		justify(m.colours.paint(faint, kind), spend, width),
 	}
 }
 
-// foot is the latest notices, the answer to the last key, and the keys.
-func (m *model) foot() (lines []string) {
+// footer is the latest notices, the answer to the last key, and the keys.
+func (m *model) footer() (lines []string) {
 	add := func(style ansi.Attr, words string, most int) {
 		wrapped := wrap(words, m.width)
 		for _, line := range wrapped[:min(len(wrapped), most)] {
@@ -129,11 +129,11 @@ func (m *model) body(height int) []string {
 	rows := m.rows()
 	title, lines, start := m.panel()
 	if title == "" {
-		return append(m.draw(fit(rows, height-1)), "")
+		return append(m.drawRows(fit(rows, height-1)), "")
 	}
 	lines, top := m.window(title, lines, start+m.scrolled, height-min(len(rows), height/3))
 	m.scrolled = top - start
-	return append(m.draw(fit(rows, height-len(lines))), lines...)
+	return append(m.drawRows(fit(rows, height-len(lines))), lines...)
 }
 
 func (m *model) scroll(by int) {
@@ -152,12 +152,12 @@ func (m *model) window(title string, lines []string, top, height int) ([]string,
 	if len(lines) > room {
 		place = fmt.Sprintf(" ↑↓ %d–%d of %d", top+1, end, len(lines))
 	}
-	title = cut("── "+title+" ", width-ansi.StringWidth(place))
+	title = truncate("── "+title+" ", width-ansi.StringWidth(place))
 	rule := title + strings.Repeat("─", max(width-ansi.StringWidth(title+place), 0)) + place
 	return slices.Concat([]string{m.colours.paint(yellow, rule)}, lines[top:end], []string{""}), top
 }
 
-// panel returns what the person is asked, and the line at which the news starts.
+// panel returns the title and text of what the person is asked, and the index of the first line that is new to them.
 func (m *model) panel() (title string, lines []string, start int) {
 	ask, width := m.shown(), min(m.width, 120)
 	switch {
@@ -193,7 +193,7 @@ func (m *model) panel() (title string, lines []string, start int) {
 
 func (m *model) pageLines(p *page) []string {
 	if p.graph {
-		return m.draw(m.rows())
+		return m.drawRows(m.rows())
 	}
 	if p.width == m.width {
 		return p.lines

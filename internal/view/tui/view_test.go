@@ -209,7 +209,7 @@ func TestStopIsOfferedOnlyWhereItStops(t *testing.T) {
 	team := own
 	team.team = true
 	for name, m := range map[string]*model{"own": after(own), "team": after(team), "taken": after(own, driving(false))} {
-		if help := strings.Join(m.foot(), " "); strings.Contains(help, "ctrl+c stop") != (name == "own") {
+		if help := strings.Join(m.footer(), " "); strings.Contains(help, "ctrl+c stop") != (name == "own") {
 			t.Errorf("%s: %s", name, help)
 		}
 	}

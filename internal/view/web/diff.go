@@ -37,28 +37,16 @@ type diffLine struct {
 	HTML     template.HTML
 }
 
-// head keeps the beginning of what is written to it.
-type head struct {
-	kept []byte
-	cut  bool
-}
-
-func (h *head) Write(p []byte) (int, error) {
-	room := maxDiff - len(h.kept)
-	h.kept, h.cut = append(h.kept, p[:min(len(p), room)]...), h.cut || len(p) > room
-	return len(p), nil
-}
-
 func (s *Server) diff(r *http.Request, of subject) (any, error) {
-	var patch head
-	if err := s.app.Diff(r.Context(), of.view.ID, &patch, false); err != nil {
+	patch, cut, err := s.app.DiffText(r.Context(), of.view.ID, "", maxDiff)
+	if err != nil {
 		return nil, err
 	}
 	body := struct {
 		Files     []*diffFile
 		Elsewhere []report.Finding
 		Cut       bool
-	}{Files: parseDiff(text.Masked(s.app.Masker(), string(patch.kept))), Cut: patch.cut}
+	}{Files: parseDiff(text.Masked(s.app.Masker(), patch)), Cut: cut}
 	byPath, room := map[string]*diffFile{}, maxHighlight
 	for _, file := range body.Files {
 		byPath[file.Path] = file
@@ -85,7 +73,7 @@ func (s *Server) diff(r *http.Request, of subject) (any, error) {
 func parseDiff(patch string) []*diffFile {
 	var changed []*diffFile
 	var before, after int
-	for line := range strings.Lines(strings.ToValidUTF8(patch, "\uFFFD")) {
+	for line := range strings.Lines(patch) {
 		line = strings.TrimRight(line, "\r\n")
 		if names, ok := strings.CutPrefix(line, "diff --git "); ok {
 			// Both names are the same, unless a later line says otherwise.
@@ -95,15 +83,15 @@ func parseDiff(patch string) []*diffFile {
 		if len(changed) == 0 || line == "" {
 			continue
 		}
-		file, shown := changed[len(changed)-1], diffLine{Text: visible(line[1:])}
+		file, shown := changed[len(changed)-1], diffLine{Text: showControls(line[1:])}
 		switch {
 		case strings.HasPrefix(line, "@@ "):
 			from, to, _ := strings.Cut(line, " +")
 			_, _ = fmt.Sscanf(from, "@@ -%d", &before)
 			_, _ = fmt.Sscanf(to, "%d", &after)
-			shown.Kind, shown.Text = "hunk", visible(line)
+			shown.Kind, shown.Text = "hunk", showControls(line)
 		case len(file.Lines) == 0:
-			file.header(line)
+			file.readHeader(line)
 			continue
 		case line[0] == '+':
 			shown.Kind, shown.New, after, file.Added = "added", after, after+1, file.Added+1
@@ -123,7 +111,7 @@ func parseDiff(patch string) []*diffFile {
 	return changed
 }
 
-func (f *diffFile) header(line string) {
+func (f *diffFile) readHeader(line string) {
 	word, _, _ := strings.Cut(line, " ")
 	switch name, renamed := strings.CutPrefix(line, "rename to "); {
 	case renamed:
@@ -142,8 +130,8 @@ func unquote(name string) string {
 	return name
 }
 
-// visible marks the characters that would hide or reorder code under review.
-func visible(line string) string {
+// showControls marks the characters that would hide or reorder code under review.
+func showControls(line string) string {
 	return strings.Map(func(r rune) rune {
 		if r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
 			return unicode.ReplacementChar

@@ -8,11 +8,11 @@ import (
 	"muster/internal/core/run"
 )
 
-// stamp tells one state of a run from the next.
+// stamp is a text that differs between any two states of a run.
 func stamp(state *run.State, owned bool) string { return fmt.Sprint(state.Events, "-", owned) }
 
-// events tells a page when to fetch itself again: after each change to its run, or with none, to any.
-// The first message covers what happened since the page was rendered.
+// events streams a message whenever a page should fetch itself again: after each change to its run or,
+// if it names none, to any run. The first message covers what happened since the page was rendered.
 func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
 	send := func(message string) bool {
 		w.Header().Set("Content-Type", "text/event-stream")

@@ -27,7 +27,7 @@ const (
 type graph struct {
 	Height int
 	Lanes  []*lane
-	// Edges is the path of every line.
+	// Edges is the SVG path of all the lines.
 	Edges string
 }
 
@@ -39,8 +39,8 @@ type lane struct {
 	steps []run.StepView
 	// tasks are the stages that a lane of tiles stands for.
 	tasks []*lane
-	// needs are the lanes that this one follows, and after are all that come before it.
-	needs, after map[*lane]bool
+	// needs are the lanes that this one follows, and ancestors are all that come before it.
+	needs, ancestors map[*lane]bool
 }
 
 type node struct {
@@ -81,10 +81,10 @@ func lanesOf(steps []run.StepView, title func(stage string) string, open string)
 		l.steps, laneOf[step.ID] = append(l.steps, step), l
 	}
 	for _, l := range stages {
-		l.Tone = toneOf(l.steps)
+		l.Tone = combinedTone(l.steps)
 	}
 	if len(tasks) > manyTasks {
-		stages = foldTasks(stages, tasks, laneOf, open)
+		stages = collapseTasks(stages, tasks, laneOf, open)
 	}
 	for _, step := range steps {
 		for _, id := range step.Needs {
@@ -94,16 +94,17 @@ func lanesOf(steps []run.StepView, title func(stage string) string, open string)
 		}
 	}
 	for _, l := range stages {
-		l.after = maps.Clone(l.needs)
+		l.ancestors = maps.Clone(l.needs)
 		for need := range l.needs {
-			maps.Copy(l.after, need.after)
+			maps.Copy(l.ancestors, need.ancestors)
 		}
 	}
 	return stages
 }
 
-// foldTasks puts one lane of tiles in the place of the tasks, and below it those that are worth a look.
-func foldTasks(stages, tasks []*lane, laneOf map[string]*lane, open string) []*lane {
+// collapseTasks replaces the lanes of the tasks with one lane of tiles. Below it, the task named by open
+// and the first few that are at work or have failed keep their own lanes.
+func collapseTasks(stages, tasks []*lane, laneOf map[string]*lane, open string) []*lane {
 	tiles := &lane{ID: "all tasks", Title: fmt.Sprint(len(tasks), " tasks"), tasks: tasks, needs: map[*lane]bool{}}
 	var steps []run.StepView
 	shown, done := []*lane{tiles}, 0
@@ -115,12 +116,12 @@ func foldTasks(stages, tasks []*lane, laneOf map[string]*lane, open string) []*l
 		if task.Tone == string(run.Done) {
 			done++
 		}
-		atRest := slices.Contains([]run.Status{run.Done, run.Pending, run.Skipped}, run.Status(task.Tone))
-		if task.ID == open || !atRest && len(shown) <= manyTasks {
+		idle := slices.Contains([]run.Status{run.Done, run.Pending, run.Skipped}, run.Status(task.Tone))
+		if task.ID == open || !idle && len(shown) <= manyTasks {
 			task.needs[tiles], shown = true, append(shown, task)
 		}
 	}
-	tiles.Tone, tiles.Note = toneOf(steps), fmt.Sprint(done, " done")
+	tiles.Tone, tiles.Note = combinedTone(steps), fmt.Sprint(done, " done")
 	first := slices.Index(stages, tasks[0])
 	others := slices.DeleteFunc(stages, func(l *lane) bool { return l.steps[0].Task != "" })
 	return slices.Insert(others, first, shown...)
@@ -129,15 +130,15 @@ func foldTasks(stages, tasks []*lane, laneOf map[string]*lane, open string) []*l
 // follows reports whether the lane needs another, and not merely by way of a third.
 func (l *lane) follows(other *lane) bool {
 	for need := range l.needs {
-		if need.after[other] && !other.after[need] {
+		if need.ancestors[other] && !other.ancestors[need] {
 			return false
 		}
 	}
 	return l.needs[other]
 }
 
-// toneOf is how some steps stand together: a rejection counts only until its stage tries again.
-func toneOf(steps []run.StepView) string {
+// combinedTone is the one tone that stands for several steps. Only the latest pass of each stage counts.
+func combinedTone(steps []run.StepView) string {
 	pass, seen := map[string]int{}, map[string]bool{}
 	for _, step := range slices.Backward(steps) {
 		if pass[step.Stage] = max(pass[step.Stage], step.Pass); step.Pass == pass[step.Stage] {
@@ -152,7 +153,7 @@ func toneOf(steps []run.StepView) string {
 	return string(run.Skipped)
 }
 
-// placeTiles returns the height that it has used.
+// placeTiles positions a tile for each of the lane's tasks, and returns the height used.
 func (l *lane) placeTiles(id string) (height int) {
 	for i, task := range l.tasks {
 		row := i / tileRow * tileStep
@@ -165,7 +166,7 @@ func (l *lane) placeTiles(id string) (height int) {
 	return height
 }
 
-// placeSteps returns the height that it has used.
+// placeSteps positions the lane's steps, draws the edges between them, and returns the height used.
 func (l *lane) placeSteps(id string, edges *strings.Builder) (height int) {
 	placed := map[string]node{}
 	var top, column, row int
@@ -196,9 +197,9 @@ func (l *lane) placeSteps(id string, edges *strings.Builder) (height int) {
 }
 
 func nodeOf(id string, step run.StepView) node {
-	n := node{Label: strings.TrimPrefix(step.Role, "researcher-"), Note: words(step.Kind), Tone: tone(step)}
+	n := node{Label: strings.TrimPrefix(step.Role, "researcher-"), Note: spaced(step.Kind), Tone: tone(step)}
 	if step.Kind == result.Ask {
-		n.Label, n.Note = "you", words(step.Part)
+		n.Label, n.Note = "you", spaced(step.Part)
 	} else if step.Role == "" {
 		n.Label, n.Note = n.Note, "by muster"
 	}
@@ -211,7 +212,7 @@ func nodeOf(id string, step run.StepView) node {
 		n.Note = "waits for you"
 	case step.Began.IsZero():
 	case step.CostUSD != nil:
-		n.Note = took(step) + " · " + usd(*step.CostUSD)
+		n.Note = took(step) + " · " + formatUSD(*step.CostUSD)
 	default:
 		n.Note = took(step)
 	}

@@ -37,24 +37,24 @@ var converter = sync.OnceValue(func() goldmark.Markdown {
 		goldmark.WithParser(parser.NewParser(parser.WithBlockParsers(blocks...), parser.WithInlineParsers(inlines...),
 			parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...))),
 		goldmark.WithExtensions(extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)), extension.Strikethrough),
-		goldmark.WithRendererOptions(renderer.WithNodeRenderers(util.Prioritized(inert{}, 0))),
+		goldmark.WithRendererOptions(renderer.WithNodeRenderers(util.Prioritized(safeRenderer{}, 0))),
 	)
 })
 
 func markdown(source string) template.HTML {
 	source = text.Plain(source)
 	var out bytes.Buffer
-	tangled := func(line string) bool { return strings.Count(line, "[")+strings.Count(line, ">") > maxMarks }
-	if len(source) > maxMarkdown || slices.ContainsFunc(strings.Split(source, "\n"), tangled) || converter().Convert([]byte(source), &out) != nil {
+	tooManyMarks := func(line string) bool { return strings.Count(line, "[")+strings.Count(line, ">") > maxMarks }
+	if len(source) > maxMarkdown || slices.ContainsFunc(strings.Split(source, "\n"), tooManyMarks) || converter().Convert([]byte(source), &out) != nil {
 		return "<pre>" + highlighted("", source) + "</pre>"
 	}
 	return template.HTML(out.String())
 }
 
-// inert renders an image as a link to it, and a link only if it leads to the web.
-type inert struct{}
+// safeRenderer renders an image as a link to it, and a link only if it leads to the web.
+type safeRenderer struct{}
 
-func (inert) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
+func (safeRenderer) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
 	r.Register(ast.KindLink, func(w util.BufWriter, _ []byte, n ast.Node, entering bool) (ast.WalkStatus, error) {
 		return link(w, n.(*ast.Link).Destination, entering)
 	})
@@ -88,7 +88,7 @@ func link(w util.BufWriter, destination []byte, entering bool) (ast.WalkStatus, 
 	return ast.WalkContinue, err
 }
 
-// lexers know what most languages have in common. Chroma's own would cost every start of muster tens of milliseconds.
+// lexers highlight what most languages have in common. Importing Chroma's own lexers would slow every start of muster by tens of milliseconds.
 var lexers = sync.OnceValue(func() map[string]chroma.Lexer {
 	const keywords = `\b(as|async|await|break|case|catch|class|const|continue|def|default|defer|do|done|elif|else|end|enum|esac|except|export|` +
 		`false|False|fi|finally|fn|for|from|func|function|if|impl|import|in|interface|let|match|mut|new|nil|None|null|package|private|` +
@@ -115,7 +115,7 @@ var lexers = sync.OnceValue(func() map[string]chroma.Lexer {
 	return byName
 })
 
-// highlighted takes a language by its name or by its files' extension.
+// highlighted returns code as HTML. language is a name or a file extension; an unknown one is left uncoloured.
 func highlighted(language, code string) template.HTML {
 	tokens := []chroma.Token{{Type: chroma.Text, Value: code}}
 	if lexer := lexers()[strings.ToLower(language)]; lexer != nil && len(code) <= maxHighlight {

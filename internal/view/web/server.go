@@ -5,15 +5,11 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/subtle"
 	"embed"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
-	"net/url"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -26,9 +22,9 @@ import (
 var files embed.FS
 
 const (
-	policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-	// maxForm holds the longest request, every byte of it escaped.
+	// maxForm is large enough for the longest request with every byte escaped.
 	maxForm = 3*triage.MaxRequest + 1<<10
 )
 
@@ -40,7 +36,7 @@ type Server struct {
 	host, token string
 }
 
-// Listen takes the address, HOST:PORT. With no host, it is the loopback's.
+// Listen opens the address, HOST:PORT. An empty host means 127.0.0.1.
 func Listen(a *app.App, address string) (*Server, error) {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
@@ -71,19 +67,19 @@ func (s *Server) Loopback() bool { return s.address().IP.IsLoopback() }
 // Serve answers until ctx ends, and then lets the actions under way finish.
 func (s *Server) Serve(ctx context.Context) error {
 	// Server.Shutdown would wait seconds for the connections that a browser opens ahead of need.
-	var underWay sync.RWMutex
-	site := s.guard(s.routes())
+	var inFlight sync.RWMutex
+	site := s.authorize(s.routes())
 	server := &http.Server{ReadHeaderTimeout: 10 * time.Second, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		underWay.RLock()
-		defer underWay.RUnlock()
+		inFlight.RLock()
+		defer inFlight.RUnlock()
 		site.ServeHTTP(w, r)
 	})}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	if err := server.Serve(s.listener); ctx.Err() == nil {
 		return err
 	}
-	underWay.Lock()
-	defer underWay.Unlock()
+	inFlight.Lock()
+	defer inFlight.Unlock()
 	return nil
 }
 
@@ -108,7 +104,7 @@ func (s *Server) routes() http.Handler {
 	} {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			if err := handle(w, r); err != nil && r.Context().Err() == nil {
-				s.problem(w, r, err)
+				s.renderError(w, r, err)
 			}
 		})
 	}
@@ -119,50 +115,3 @@ func (s *Server) routes() http.Handler {
 type handler func(http.ResponseWriter, *http.Request) error
 
 var errNoPage = errors.New("there is no such page")
-
-// guard lets in only the person who has the token, from the dashboard's own pages.
-func (s *Server) guard(next http.Handler) http.Handler {
-	// Browsers share cookies among a host's ports.
-	name := fmt.Sprint("muster-", s.address().Port)
-	crossOrigin := http.NewCrossOriginProtection()
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		header := w.Header()
-		header.Set("Content-Security-Policy", policy)
-		header.Set("Cross-Origin-Resource-Policy", "same-origin")
-		header.Set("Referrer-Policy", "same-origin")
-		header.Set("X-Content-Type-Options", "nosniff")
-		header.Set("Cache-Control", "no-store")
-
-		cookie, err := r.Cookie(name)
-		inQuery := s.isToken(r.URL.Query().Get("token"))
-		switch origin := r.Header.Get("Origin"); {
-		case !inQuery && (err != nil || !s.isToken(cookie.Value)):
-			http.Error(w, "Open the address that `muster serve` printed, with its token.", http.StatusUnauthorized)
-		case !s.isOwnHost(r):
-			http.Error(w, "This server does not answer to that host name. Use the address that `muster serve` printed.", http.StatusForbidden)
-		case origin != "" && origin != "http://"+r.Host, crossOrigin.Check(r) != nil:
-			http.Error(w, "This request came from another site.", http.StatusForbidden)
-		default:
-			if inQuery {
-				http.SetCookie(w, &http.Cookie{Name: name, Value: s.token, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode})
-			}
-			r.Body = http.MaxBytesReader(w, r.Body, maxForm)
-			next.ServeHTTP(w, r)
-		}
-	})
-}
-
-func (s *Server) isToken(given string) bool {
-	return subtle.ConstantTimeCompare([]byte(given), []byte(s.token)) == 1
-}
-
-// isOwnHost refuses a name that someone else has pointed at this machine. Any port will do, for a tunnel's sake.
-func (s *Server) isOwnHost(r *http.Request) bool {
-	host := (&url.URL{Host: r.Host}).Hostname()
-	if strings.EqualFold(host, s.host) || strings.EqualFold(host, "localhost") {
-		return true
-	}
-	ip := net.ParseIP(host)
-	local, ok := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
-	return ip.IsLoopback() || ok && local.IP.Equal(ip)
-}

@@ -31,7 +31,7 @@ func (p palette) paint(style ansi.Attr, s string) string {
 	return ansi.NewStyle(style).Styled(s)
 }
 
-// plain is the gate that all text from agents, files and people passes.
+// plain makes text from agents, files and people safe to lay out. All such text must pass through it.
 func plain(s string) string { return strings.ReplaceAll(text.Plain(s), "\t", "    ") }
 
 func oneLine(s string) string { return text.Line(s, 400) }
@@ -40,22 +40,22 @@ func wrap(s string, width int) []string {
 	return strings.Split(ansi.Wrap(strings.TrimSpace(plain(s)), max(width, 2), ""), "\n")
 }
 
-func cut(s string, width int) string { return ansi.Truncate(s, max(width, 0), "…") }
+func truncate(s string, width int) string { return ansi.Truncate(s, max(width, 0), "…") }
 
 func pad(s string, width int) string {
 	return s + strings.Repeat(" ", max(width-ansi.StringWidth(s), 0))
 }
 
-// spread puts left and right at the two ends of a line, and shortens left if it must.
-func spread(left, right string, width int) string {
+// justify puts left and right at the two ends of a line, and shortens left if it must.
+func justify(left, right string, width int) string {
 	if right == "" {
-		return cut(left, width)
+		return truncate(left, width)
 	}
 	room := width - ansi.StringWidth(right) - 2
-	return pad(cut(left, room), room) + "  " + right
+	return pad(truncate(left, room), room) + "  " + right
 }
 
-func clock(d time.Duration) string {
+func formatClock(d time.Duration) string {
 	seconds := int(max(d, 0).Seconds())
 	if seconds >= 3600 {
 		return fmt.Sprintf("%d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)
