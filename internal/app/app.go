@@ -228,6 +228,7 @@ func (a *App) change(ctx context.Context, id string, deciders ...decider) error 
 			return err
 		}
 		var all []run.Event
+		paused := state.Paused != nil
 		for _, decide := range deciders {
 			events, err := decide(h, state)
 			if err != nil {
@@ -241,7 +242,11 @@ func (a *App) change(ctx context.Context, id string, deciders ...decider) error 
 		if len(all) == 0 {
 			return nil
 		}
-		if err := h.engine.Append(ctx, state, all); !errors.Is(err, store.ErrMoved) {
+		err = h.engine.Append(ctx, state, all)
+		if err == nil && paused && state.Paused == nil {
+			err = a.pool(h.session, id).EndHolds(ctx)
+		}
+		if !errors.Is(err, store.ErrMoved) {
 			return err
 		}
 	}

@@ -53,6 +53,8 @@ func (a *App) Takeover(ctx context.Context, id, task string) (Takeover, error) {
 		// A second `open` finds the worktree as the person left it.
 		if state.Paused != nil && state.Paused.Commit != "" {
 			pause = *state.Paused
+		} else if err := pool.EndHolds(ctx); err != nil {
+			return nil, err
 		}
 		tree, err := pool.Hold(ctx, desk(pause), pause.Commit, state.Start.Branch)
 		if err != nil {
@@ -71,15 +73,11 @@ func (a *App) Takeover(ctx context.Context, id, task string) (Takeover, error) {
 
 // adoptEdits takes in what the person did in the worktree that they took over, and lifts the pause.
 func (a *App) adoptEdits(ctx context.Context) decider {
-	// Saving the edits frees the worktree, so a second asking must not look there again.
-	var work string
-	return func(h handle, state *run.State) (_ []run.Event, err error) {
+	return func(h handle, state *run.State) ([]run.Event, error) {
 		if state.Paused == nil || state.End == nil && state.Abandoned() {
 			return nil, nil
 		}
-		if work == "" {
-			work, err = a.edits(ctx, h, state)
-		}
+		work, err := a.edits(ctx, h, state)
 		if err != nil || work == "" {
 			return []run.Event{{Resumed: &run.Resume{}}}, err
 		}
@@ -140,7 +138,7 @@ func (a *App) handedBack(ctx context.Context, h handle, state *run.State) error 
 	if err != nil || tree == nil {
 		return err
 	}
-	if edited, err := tree.Edited(ctx); err != nil || len(edited) == 0 {
+	if edited, err := tree.EditedWhileHeld(ctx); err != nil || !edited {
 		return err
 	}
 	return fail.Invalid("your edits in %s are not on the branch yet\ntake them in first: muster resume %s", tree.Dir, h.id)

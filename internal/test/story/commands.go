@@ -2,6 +2,7 @@ package story
 
 import (
 	"bytes"
+	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,6 +29,7 @@ func commands() map[string]command {
 		"calls":  needs(2, "calls WHO N: the agent was called so often", calls),
 		"config": needs(1, "config LINE...: sets keys of muster.yaml, and commits it", configure),
 		"sh":     shell,
+		"sql":    needs(1, "sql STATEMENT: runs it on the store", onStore),
 		"exits":  needs(2, "exits CODE ARG...: muster exits with that code", exits),
 		"is":     needs(2, "is PATH VALUE: the JSON on stdout has that value, at a path such as asks.0.kind or asks.length", is),
 		"keep":   needs(2, "keep NAME PATH: sets a variable from the JSON on stdout", keep),
@@ -108,6 +110,13 @@ func shell(ts *testscript.TestScript, negated bool, args []string) {
 	if err := ts.Exec("sh", "-ec", strings.Join(args, " ")); (err != nil) != negated {
 		ts.Fatalf("the command ended with: %v", err)
 	}
+}
+
+func onStore(ts *testscript.TestScript, args []string) {
+	db, err := sql.Open("sqlite", filepath.Join(ts.Getenv("REPO"), ".git", "muster", "muster.db"))
+	ts.Check(err)
+	_, err = db.Exec(args[0])
+	ts.Check(errors.Join(err, db.Close()))
 }
 
 func checkExit(ts *testscript.TestScript, err error, want string) {

@@ -38,7 +38,7 @@ func (w *Worktree) Entrust(ctx context.Context, keep Keep) (err error) {
 }
 
 // Checkpoint saves the files as an unsigned commit, which becomes the worktree's HEAD. That ends the
-// need for salvage, and a person's hold. Notices tells of work that it cannot hold.
+// need for salvage, unless a person holds the worktree. Notices tells of work that it cannot hold.
 // Beside a *SubmoduleError or a *PrivateLinesError, the commit is made and returned.
 func (w *Worktree) Checkpoint(ctx context.Context, keep Keep) (string, error) {
 	commit, unkept, err := w.checkpoint(ctx, keep)
@@ -56,6 +56,12 @@ func (w *Worktree) Edited(ctx context.Context) ([]string, error) {
 	}
 	wanted, err := w.wanted(ctx, Keep{})
 	return slices.DeleteFunc(slices.Concat(found.changed, found.untracked), func(file string) bool { return !wanted(file) }), err
+}
+
+// EditedWhileHeld reports whether a held worktree has had a checkpoint or an edit since Hold gave it out.
+func (w *Worktree) EditedWhileHeld(ctx context.Context) (bool, error) {
+	edited, err := w.Edited(ctx)
+	return len(edited) > 0 || w.state.Salvage != nil && w.state.Commit != w.state.Salvage.Parent, err
 }
 
 func (w *Worktree) salvage(ctx context.Context) error {
@@ -125,7 +131,9 @@ func (w *Worktree) checkpoint(ctx context.Context, keep Keep) (commit string, un
 	for _, file := range work.files {
 		delete(w.state.Planted, file)
 	}
-	w.state.Commit, w.state.Salvage, w.state.Written, w.state.Held, w.fresh = commit, nil, nil, "", false
+	if w.state.Commit, w.fresh = commit, false; w.state.Held == "" {
+		w.state.Salvage, w.state.Written = nil, nil
+	}
 	return commit, unkept, w.save()
 }
 

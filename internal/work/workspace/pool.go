@@ -138,7 +138,7 @@ func (p *Pool) slots() []*Worktree {
 	return slots
 }
 
-// Hold gives a person a worktree at commit, which needs no Release: no step gets it until its Checkpoint.
+// Hold gives a person a worktree at commit, which needs no Release: no step gets it until EndHolds.
 // The name is also its Affinity. If that name is held already, it returns the worktree as the person left it.
 func (p *Pool) Hold(ctx context.Context, name, commit, branch string) (*Worktree, error) {
 	w, err := p.Held(ctx, name)
@@ -167,6 +167,18 @@ func (p *Pool) Held(_ context.Context, name string) (*Worktree, error) {
 	// The person has deleted it.
 	w.state.Held, w.state.Salvage = "", nil
 	return nil, w.save()
+}
+
+// EndHolds takes back the worktrees that Hold gave out. Their files are saved on a ref once more, in case the person went on editing.
+func (p *Pool) EndHolds(ctx context.Context) error {
+	var errs []error
+	for _, w := range p.slots() {
+		if w.state.Held != "" {
+			w.state.Held = ""
+			errs = append(errs, cmp.Or(w.salvage(ctx), w.save()))
+		}
+	}
+	return errors.Join(errs...)
 }
 
 // Salvage saves the work of every lease that ended without a Checkpoint, as when muster was killed.

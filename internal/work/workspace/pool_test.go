@@ -224,7 +224,7 @@ func TestWorkThatCannotBeSavedStays(t *testing.T) {
 	w.is("file", agent.Read("half"), "x")
 }
 
-func TestAPersonsWorktreeIsTheirsUntilItsCheckpoint(t *testing.T) {
+func TestAPersonsWorktreeIsTheirsUntilTheHoldEnds(t *testing.T) {
 	w := newWorld(t)
 	held := must(w.pool.Hold(t.Context(), "t1", w.base, ""))
 	gittest.At(t, held.Dir).Sh("touch mine")
@@ -236,6 +236,8 @@ func TestAPersonsWorktreeIsTheirsUntilItsCheckpoint(t *testing.T) {
 	w.is("held again", must(w.pool.Hold(t.Context(), "t1", w.base, "")).Dir, held.Dir)
 	back := must(w.pool.Held(t.Context(), "t1"))
 	w.is("changes", w.changes(w.checkpoint(back)), "A:mine")
+	w.is("still edited, and held", must(must(w.pool.Held(t.Context(), "t1")).EditedWhileHeld(t.Context())), true)
+	w.ok(w.pool.EndHolds(t.Context()))
 	w.is("still held", must(w.pool.Held(t.Context(), "t1")) != nil, false)
 }
 
