@@ -110,9 +110,6 @@ func heading(s string) (level int, title string) {
 		}
 		return level, strings.Trim(rest, "# \t")
 	}
-	if !strings.Contains(s, "**") && !strings.Contains(s, "__") {
-		return 0, ""
-	}
 	switch m := boldStart().FindStringSubmatch(s); {
 	case m == nil:
 	case strings.Trim(m[2], ": ") == "":

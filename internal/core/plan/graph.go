@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"muster/internal/core/fail"
+	"muster/internal/core/result"
 )
 
 func ids(stages []Stage) []string {
@@ -28,49 +29,46 @@ func linkByProducts(stages []Stage) []Stage {
 	return stages
 }
 
-// sortStages puts each stage after those it needs.
-func sortStages(stages []Stage) ([]Stage, error) {
-	indices, cycle := sortByNeeds(ids(stages), func(i int) []string { return stages[i].Needs })
-	if cycle != "" {
-		return nil, cycleError(cycle)
-	}
-	sorted := make([]Stage, len(stages))
-	for at, i := range indices {
-		sorted[at] = stages[i]
-	}
-	return sorted, nil
+func sortStages(stages []Stage) (sorted []Stage, cycle string) {
+	return sortByNeeds(stages, func(s Stage) (string, []string) { return s.ID, s.Needs })
+}
+
+func sortTasks(tasks []result.Task) (sorted []result.Task, cycle string) {
+	return sortByNeeds(tasks, func(t result.Task) (string, []string) { return t.ID, t.Needs })
 }
 
 func cycleError(cycle string) error {
 	return fail.New(fail.PlanCycle, "these steps require each other in a cycle: %s\nremove one of these dependencies from `steps`", cycle)
 }
 
-// sortByNeeds returns every index, each after those it needs and otherwise as
-// given, and the first cycle that it met. It ignores a need that is no id.
-func sortByNeeds(ids []string, needs func(i int) []string) (sorted []int, cycle string) {
-	index := make(map[string]int, len(ids))
-	for i, id := range slices.Backward(ids) {
+// sortByNeeds returns every item, each after those it needs and otherwise in the given
+// order, and the first cycle that it met. It ignores a need that is no item's id.
+func sortByNeeds[T any](items []T, describe func(T) (id string, needs []string)) (sorted []T, cycle string) {
+	index := make(map[string]int, len(items))
+	for i, item := range slices.Backward(items) {
+		id, _ := describe(item)
 		index[id] = i
 	}
-	entered, finished := make([]bool, len(ids)), make([]bool, len(ids))
+	entered, finished := make([]bool, len(items)), make([]bool, len(items))
 	var stack []string
 	var visit func(i int)
 	visit = func(i int) {
+		id, needs := describe(items[i])
 		if entered[i] {
 			if !finished[i] && cycle == "" {
-				cycle = strings.Join(stack[slices.Index(stack, ids[i]):], " -> ") + " -> " + ids[i]
+				cycle = strings.Join(stack[slices.Index(stack, id):], " -> ") + " -> " + id
 			}
 			return
 		}
-		entered[i], stack = true, append(stack, ids[i])
-		for _, need := range needs(i) {
+		entered[i], stack = true, append(stack, id)
+		for _, need := range needs {
 			if j, ok := index[need]; ok {
 				visit(j)
 			}
 		}
-		finished[i], stack, sorted = true, stack[:len(stack)-1], append(sorted, i)
+		finished[i], stack, sorted = true, stack[:len(stack)-1], append(sorted, items[i])
 	}
-	for i := range ids {
+	for i := range items {
 		visit(i)
 	}
 	return sorted, cycle

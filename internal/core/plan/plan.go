@@ -46,19 +46,19 @@ func Make(in Input) (Plan, error) {
 	if in.Review {
 		return planReview(in, rules), nil
 	}
-	users, err := checkedUserSteps(in.Settings)
+	defined, err := checkedUserSteps(in.Settings)
 	if err != nil {
 		return Plan{}, err
 	}
-	asked, wanted, err := users.neededFor(in.Target, in.Have)
+	asked, wanted, err := defined.neededFor(in.Target, in.Have)
 	if err != nil {
 		return Plan{}, err
 	}
 	b := newBuilder(in, rules, wanted)
 	b.addBuiltInStages()
-	stages, err := sortStages(linkByProducts(append(b.stages, users.stages(b, asked)...)))
-	if err != nil {
-		return Plan{}, err
+	stages, cycle := sortStages(linkByProducts(append(b.stages, defined.stages(b, asked)...)))
+	if cycle != "" {
+		return Plan{}, cycleError(cycle)
 	}
 	b.addFixers(stages)
 	stages = withRecords(stages, in.Settings)

@@ -301,7 +301,6 @@ func TestBadGraphs(t *testing.T) {
 		{"api", steps{"api": command("api", "chnage")}, fail.InvalidDeps, `did you mean "change"`},
 		{"shp", steps{"ship": command("shipped")}, fail.MissingTool, `did you mean "ship"`},
 		{"", steps{"scan": {Role: "securty1"}}, fail.MissingTool, `did you mean "security"`},
-		{"", steps{"scan": {Role: "planner", Kind: result.Split}}, fail.ParamValidation, `the kind "split"`},
 		{"", steps{"docs": command("site")}, fail.ParamValidation, "another name"},
 		{"", steps{"a/b": command("site")}, fail.ParamValidation, "not a name"},
 	} {

@@ -29,9 +29,8 @@ func Preview(s Stage, final bool) [][]Step {
 func Steps(stages []Stage, final bool) []Step {
 	steps := []Step{}
 	last, needsOf := map[string][]string{}, map[string][]string{}
-	indices, _ := sortByNeeds(ids(stages), func(i int) []string { return stages[i].Needs })
-	for _, i := range indices {
-		s := stages[i]
+	stages, _ = sortStages(stages)
+	for _, s := range stages {
 		implied := map[string]bool{}
 		for _, need := range s.Needs {
 			for _, further := range needsOf[need] {

@@ -76,18 +76,6 @@ func checkTask(task result.Task, repeated bool, exists map[string]bool) []string
 	return problems
 }
 
-func sortTasks(tasks []result.Task) (sorted []result.Task, cycle string) {
-	names := make([]string, len(tasks))
-	for i, task := range tasks {
-		names[i] = task.ID
-	}
-	indices, cycle := sortByNeeds(names, func(i int) []string { return tasks[i].Needs })
-	for _, i := range indices {
-		sorted = append(sorted, tasks[i])
-	}
-	return sorted, cycle
-}
-
 // TaskStages returns a stage like the template for each task of a split that
 // CheckSplit accepts, in dependency order. taken says which ids the run has used.
 // With retros, each of two or more epics is followed by a retro.

@@ -8,7 +8,6 @@ import (
 	"muster/internal/core/result"
 	"muster/internal/core/role"
 	"muster/internal/core/settings"
-	"muster/internal/core/text"
 	"muster/internal/core/triage"
 	"muster/internal/core/yamlfile"
 )
@@ -34,6 +33,7 @@ func IsOwn(id string, s settings.Settings) bool {
 // userSteps holds the `steps` of the user's configuration, by name, with their roles and kinds filled in.
 type userSteps map[string]settings.Step
 
+// checkedUserSteps refuses a step whose name cannot be a stage's id, or whose role does not exist. Package config has checked the rest.
 func checkedUserSteps(s settings.Settings) (userSteps, error) {
 	steps := userSteps{}
 	for _, name := range sortedKeys(s.Steps) {
@@ -49,9 +49,6 @@ func checkedUserSteps(s settings.Settings) (userSteps, error) {
 			continue
 		case step.Kind == "":
 			step.Kind = result.Review
-		}
-		if kinds := text.Strings(UserStepKinds); !slices.Contains(kinds, string(step.Kind)) {
-			return nil, fail.Invalid("steps.%s: a step of your own cannot have the kind %q; %s", name, step.Kind, yamlfile.Choices(string(step.Kind), kinds))
 		}
 		if canonical, ok := role.Canonical(step.Role); ok {
 			step.Role = canonical
@@ -80,35 +77,35 @@ func isChangeStep(id string) bool {
 		slices.Contains([]Part{PartSync, PartCheck, PartFinal, PartGate, PartMerge}, Part(name))
 }
 
-func (o userSteps) providers(product string) []string {
-	return slices.DeleteFunc(sortedKeys(o), func(name string) bool { return !slices.Contains(o[name].Provides, product) })
+func (u userSteps) providers(product string) []string {
+	return slices.DeleteFunc(sortedKeys(u), func(name string) bool { return !slices.Contains(u[name].Provides, product) })
 }
 
 // neededFor returns what the target of --step needs: the user's steps, and the built-in products or stages.
 // have lists the products that exist already.
-func (o userSteps) neededFor(target string, have []string) (steps, builtIn []string, err error) {
+func (u userSteps) neededFor(target string, have []string) (steps, builtIn []string, err error) {
 	if target == "" {
 		return nil, nil, nil
 	}
-	if name := strings.TrimPrefix(target, userStepPrefix); isChangeStep(name) && o[name].Kind != "" {
+	if name := strings.TrimPrefix(target, userStepPrefix); isChangeStep(name) && u[name].Kind != "" {
 		target = name
 	}
 	name, _, _ := strings.Cut(target, "/")
-	if _, ok := o[name]; ok {
+	if _, ok := u[name]; ok {
 		steps = []string{name}
-	} else if steps = o.providers(target); len(steps) == 0 || slices.Contains(Products, target) {
+	} else if steps = u.providers(target); len(steps) == 0 || slices.Contains(Products, target) {
 		return nil, []string{name}, nil
 	}
 	for i := 0; i < len(steps); i++ {
-		for _, product := range o[steps[i]].Requires {
-			providers := o.providers(product)
+		for _, product := range u[steps[i]].Requires {
+			providers := u.providers(product)
 			switch {
 			case slices.Contains(have, product):
 			case slices.Contains(Products, product):
 				builtIn = append(builtIn, product)
 			case len(providers) == 0:
 				return nil, nil, fail.New(fail.InvalidDeps, "the step %s requires %q, which nothing provides; add it to a step's `provides`, or require another (%s)",
-					steps[i], product, yamlfile.Choices(product, o.products()))
+					steps[i], product, yamlfile.Choices(product, u.products()))
 			case len(providers) == 1 && providers[0] == steps[i]:
 				return nil, nil, cycleError(steps[i] + " -> " + steps[i])
 			default:
@@ -119,34 +116,34 @@ func (o userSteps) neededFor(target string, have []string) (steps, builtIn []str
 	return steps, builtIn, nil
 }
 
-func (o userSteps) products() []string {
+func (u userSteps) products() []string {
 	all := Products
-	for _, name := range sortedKeys(o) {
-		all = union(all, o[name].Provides...)
+	for _, name := range sortedKeys(u) {
+		all = union(all, u[name].Provides...)
 	}
 	return all
 }
 
 // stages returns a stage for each step that --step asked for or, without it, for each that is runnable.
-func (o userSteps) stages(b *builder, asked []string) []Stage {
+func (u userSteps) stages(b *builder, asked []string) []Stage {
 	if b.Target == "" {
-		asked = o.runnable(b)
+		asked = u.runnable(b)
 	}
 	stages := make([]Stage, len(asked))
 	for i, name := range asked {
-		stages[i] = b.userStage(name, o[name])
+		stages[i] = b.userStage(name, u[name])
 	}
 	return stages
 }
 
 // runnable returns the steps that require something, and only what the built-in stages or other such steps provide.
-func (o userSteps) runnable(b *builder) []string {
+func (u userSteps) runnable(b *builder) []string {
 	var joined []string
-	known, names := slices.Clone(b.provided), sortedKeys(o)
+	known, names := slices.Clone(b.provided), sortedKeys(u)
 	for grown := true; grown; {
 		grown = false
 		for _, name := range names {
-			step := o[name]
+			step := u[name]
 			unwanted := step.Role != "" && b.straightToBuild && b.Assessment.Pins.Emergency == triage.Revert
 			if len(step.Requires) > 0 && !unwanted && !slices.Contains(joined, name) && len(without(step.Requires, known...)) == 0 {
 				joined, known, grown = append(joined, name), append(known, step.Provides...), true

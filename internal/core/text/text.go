@@ -3,6 +3,7 @@
 package text
 
 import (
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -28,17 +29,13 @@ func Line(s string, limit int) string {
 }
 
 func shorten(s string, limit int) string {
-	runes, cut := 0, 0
-	for i := range s {
-		if runes++; runes > limit {
-			if limit <= 0 {
-				return ""
-			}
-			return strings.TrimSpace(s[:cut]) + ellipsis
-		}
-		cut = i
+	switch {
+	case utf8.RuneCountInString(s) <= limit:
+		return s
+	case limit <= 0:
+		return ""
 	}
-	return s
+	return strings.TrimSpace(fmt.Sprintf("%.*s", limit-1, s)) + ellipsis
 }
 
 // Tail returns the end of s in at most maxBytes bytes, from the start of a line if one is near.
