@@ -3,6 +3,7 @@ package main
 import (
 	_ "embed" // For the written examples.
 	"fmt"
+	"math/rand/v2"
 	"strings"
 
 	"muster/internal/core/triage"
@@ -15,7 +16,7 @@ var written string
 // writtenWeight is how many rows a written example counts as. They are few, but they alone sound like requests.
 const writtenWeight = 3
 
-// fit trains the model on the rows and the written examples.
+// fit trains the model on the rows and the written examples. The same rows and seed give the same model.
 func fit(routes *triage.Routes, rows []row, seed uint64) (model.Model, error) {
 	var kind triage.Type
 	for line := range strings.Lines(written) {
@@ -33,5 +34,5 @@ func fit(routes *triage.Routes, rows []row, seed uint64) (model.Model, error) {
 			return "", fmt.Errorf("the model does not learn the type %s: keep only rows of %v", r.Type, model.Classes)
 		}
 	}
-	return model.Train(examples, seed), nil
+	return model.Train(examples, rand.New(rand.NewPCG(seed, 0)).Perm), nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"math"
-	"math/rand/v2"
 	"slices"
 )
 
@@ -26,16 +25,15 @@ const (
 // parameter is one feature's weights, and the squares of their gradients so far.
 type parameter struct{ weights, squares Vector }
 
-// Train fits a logistic regression by AdaGrad. The same examples and seed give the same model.
-func Train(examples []Example, seed uint64) Model {
+// Train fits a logistic regression by AdaGrad. shuffle returns the order of the examples for one epoch.
+func Train(examples []Example, shuffle func(n int) []int) Model {
 	kept := commonFeatures(examples)
 	parameters := make(map[uint32]*parameter, len(kept))
 	for _, feature := range kept {
 		parameters[feature] = &parameter{}
 	}
-	random := rand.New(rand.NewPCG(seed, 0))
 	for range epochs {
-		for _, i := range random.Perm(len(examples)) {
+		for _, i := range shuffle(len(examples)) {
 			learn(parameters, examples[i])
 		}
 	}
