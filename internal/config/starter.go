@@ -36,8 +36,8 @@ func Starter(found settings.Settings) string {
 		found.Checks = nil
 	}
 	commands("checks", "muster runs these itself, and a change must pass them.", "make test", found.Checks)
-	for _, gate := range found.NotRun {
-		fmt.Fprintf(&b, "# Cannot run here: %s\n", strings.Join(strings.Fields(gate.String()), " "))
+	for _, check := range found.NotRun {
+		fmt.Fprintf(&b, "# Cannot run here: %s\n", strings.Join(strings.Fields(check.String()), " "))
 	}
 	commands("setup", "These make a new worktree ready.", "npm ci", found.Setup)
 	d := settings.Defaults()

@@ -15,7 +15,7 @@ import (
 const MaxBytes = 1 << 20
 
 // Parse reads a kind's result. It forgives what has only one meaning, and drops
-// the fields of other kinds. Its error tells the agent what to mend.
+// the fields of other kinds. Its error tells the agent what to fix.
 func Parse(kind Kind, data []byte) (Result, error) {
 	if len(data) > MaxBytes {
 		return Result{}, fmt.Errorf("the result is over the limit of %d bytes: shorten it, and name files instead of quoting them", MaxBytes)

@@ -14,7 +14,7 @@ import (
 // maxProblems keeps the message short enough to quote in the next brief.
 const maxProblems = 10
 
-// problems collects all that is wrong with a result, so that one more try can mend it.
+// problems collects all that is wrong with a result, so that one more try can fix it.
 type problems []string
 
 func (p *problems) add(format string, args ...any) {

@@ -22,9 +22,9 @@ type Settings struct {
 	// Checks and Setup are nil when the configuration is silent, and empty when it says "none".
 	Checks []Check `json:"checks"`
 	Setup  []Check `json:"setup"`
-	// NotRun are the project's gates that were found, and cannot run on this machine.
+	// NotRun are the project's checks that were found, and cannot run on this machine.
 	NotRun []NotRun `json:"not_run,omitempty"`
-	// NoProbe leaves out the proof that the checks read the change.
+	// NoProbe turns off the probe, which finds out whether the checks read the change.
 	NoProbe       bool          `json:"no_probe,omitempty"`
 	KnownFailures KnownFailures `json:"known_failures,omitempty"`
 
@@ -90,7 +90,7 @@ type Check struct {
 	Prose bool `json:"prose,omitempty"`
 }
 
-// NotRun is a gate of the project's that cannot run here.
+// NotRun is a check of the project's that cannot run here.
 type NotRun struct {
 	Run string `json:"run"`
 	Why string `json:"why"`
@@ -120,21 +120,21 @@ func (s Settings) ChecksLike(other Settings) bool {
 
 // SuiteNotRun returns the main suite, if that cannot run here.
 func (s Settings) SuiteNotRun() (NotRun, bool) {
-	for _, gate := range s.NotRun {
-		if gate.Main {
-			return gate, true
+	for _, check := range s.NotRun {
+		if check.Main {
+			return check, true
 		}
 	}
 	return NotRun{}, false
 }
 
-// GatesNotRun words each gate that cannot run here. It is never nil.
+// GatesNotRun describes each check that cannot run here. It is never nil.
 func (s Settings) GatesNotRun() []string {
-	gates := make([]string, len(s.NotRun))
-	for i, gate := range s.NotRun {
-		gates[i] = gate.String()
+	lines := make([]string, len(s.NotRun))
+	for i, check := range s.NotRun {
+		lines[i] = check.String()
 	}
-	return gates
+	return lines
 }
 
 // Commands returns the command of each check. It is never nil.

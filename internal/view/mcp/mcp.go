@@ -78,7 +78,7 @@ func addTool[In, Out any](s server, name string, hints *sdk.ToolAnnotations, do 
 		if c.App, err = app.Open(ctx, s.dir, s.env); err == nil {
 			c.Notice = func(notice string) { c.notices = append(c.notices, notice) }
 			out, err = do(ctx, c, in)
-			out, err = text.Masked(c.App.Masker(), out), errors.Join(err, c.Close())
+			out, err = text.Masked(c.Masker(), out), errors.Join(err, c.Close())
 		}
 		if err != nil {
 			failure := fail.From(err, fail.ToolExec)

@@ -48,7 +48,7 @@ type textResult struct {
 }
 
 func (c *call) textOf(id, command, content string, more bool) textResult {
-	content = text.Masked(c.App.Masker(), content)
+	content = text.Masked(c.Masker(), content)
 	result := textResult{ID: id, Text: clip(content, maxText)}
 	if more || len(content) > maxText {
 		result.Rest = "muster " + command + " " + id
@@ -59,7 +59,7 @@ func (c *call) textOf(id, command, content string, more bool) textResult {
 // result shortens a run's view to the limits. It masks first, since a secret that is cut in two is not recognised.
 // It passes an error through, so that it can wrap a call that returns both.
 func (c *call) result(view run.View, err error) (runResult, error) {
-	r := runResult{View: text.Masked(c.App.Masker(), view), Notices: c.notices}
+	r := runResult{View: text.Masked(c.Masker(), view), Notices: c.notices}
 	r.Answer, r.Unverified = clip(r.Answer, maxAnswer), clip(r.Unverified, maxMessage)
 	r.Reasons, r.Next, r.Error = clipAll(r.Reasons), clipAll(r.Next), clipError(r.Error, maxMessage)
 	r.Unchecked, r.Undecided, r.NotRun = clipAll(r.Unchecked), clipAll(r.Undecided), clipAll(r.NotRun)
