@@ -1,25 +1,24 @@
-// Package deps keeps a repository's installed dependencies between runs.
+// Package deps caches a repository's installed dependencies between runs.
 //
-// An entry is a pristine copy that nothing ever runs in. A worktree gets a copy
-// of its own, and hands it back as a spare. The next one takes that spare by
-// rename, and mends it against the entry, which is far quicker than copying.
+// An entry of the cache is an untouched copy of an install: nothing ever runs in it.
+// A worktree gets a copy of its own, with the paths in it rewritten, and afterwards
+// leaves that in the cache as a spare. The next worktree takes the spare by renaming
+// it, and replaces only the files that have changed, which is far quicker than copying all.
 package deps
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
-	"time"
 )
 
-// Store is one repository's kept dependencies. Several processes may use it at
+// Store is one repository's cache. Several processes may use it at
 // once, and be killed at any time. Spares need Dir on the worktrees' file system.
 type Store struct{ Dir string }
 
-// Use is what a worktree is for. A copy that an agent has used is never lent to a room.
+// Use is what a worktree is for. A copy that an agent has used never goes to a clean room.
 type Use string
 
 // The uses.
@@ -41,58 +40,58 @@ type Kept struct {
 }
 
 // Keep copies kept's paths from the worktree dir into the entry for key, all or
-// nothing. What is larger than the store may be is not kept, which is no error.
+// nothing. What is exceeds the cache's limit is not saved, which is no error.
 //
-// Files that an installer hard-linked into dir become dir's own, so that an edit
-// there reaches nothing else. dir counts as an agent's unless Lend was told otherwise.
+// Files that an installer hard-linked into dir are replaced by copies, so that an edit there
+// reaches nothing else. dir counts as an agent's, unless it was last restored for a clean room.
 func (s Store) Keep(ctx context.Context, key, dir string, kept Kept) error {
-	if err := s.keep(ctx, digest(key), dir, kept); err != nil {
+	if err := s.save(ctx, digest(key), dir, kept); err != nil {
 		return fmt.Errorf("keep the installed dependencies: %w", err)
 	}
 	return nil
 }
 
-func (s Store) keep(ctx context.Context, key, dir string, kept Kept) error {
-	files, err := list(ctx, dir, slices.Concat(kept.Folders, kept.Built))
+func (s Store) save(ctx context.Context, key, dir string, kept Kept) error {
+	files, err := buildIndex(ctx, dir, slices.Concat(kept.Folders, kept.Built))
 	if err != nil || files.size() > diskLimit {
 		return err
 	}
 	files.markBuilt(dir, kept)
-	work, err := s.begin()
+	draft, err := s.newDraft()
 	if err != nil {
 		return err
 	}
-	defer work.discard()
-	stamps, err := files.store(ctx, dir, work)
+	defer draft.discardDraft()
+	stamps, err := files.copyToDraft(ctx, dir, draft)
 	if err != nil {
 		return err
 	}
-	err = errors.Join(save(work.in(indexFile), files), save(work.in(labelFile), label{kept, files.size()}))
+	err = errors.Join(writeGob(draft.in(indexFile), files), writeGob(draft.in(summaryFile), summary{kept, files.size()}))
 	if err == nil {
-		err = work.publish(entry, key)
+		err = draft.publish(kindEntry, key)
 	}
 	if err != nil {
 		return err
 	}
-	folders, _ := outermost(kept.Folders) // list has checked them.
-	use := s.loanOf(dir).Use
+	folders, _ := outermost(kept.Folders) // buildIndex has checked them.
+	use := s.copyInfoOf(dir).Use
 	if use != Room {
 		use = Agent
 	}
-	// An agent is waiting, so what this entry pushes out is left for the next sweep.
-	defer s.bound()
-	return errors.Join(s.record(loan{Dir: dir, Key: key, Use: use, Folders: folders, Stamps: stamps}), s.sweep(false))
+	// An agent is waiting, so what this entry pushes out is only marked now, and deleted later.
+	defer s.enforceLimits()
+	return errors.Join(s.saveCopyInfo(copyInfo{Dir: dir, Key: key, Use: use, Folders: folders, Stamps: stamps}), s.deleteUnused(false))
 }
 
 // Look returns what the entry for key holds, if there is one.
 func (s Store) Look(key string) (Kept, bool) {
-	pristine, ok := s.open(digest(key))
+	entry, ok := s.openEntry(digest(key))
 	if !ok {
 		return Kept{}, false
 	}
-	defer pristine.release()
-	l, err := load[label](pristine.in(labelFile))
-	return l.Kept, err == nil
+	defer entry.unlock()
+	about, err := readGob[summary](entry.in(summaryFile))
+	return about.Kept, err == nil
 }
 
 // Lend makes dir's Folders, and with built its Built, exactly the entry's, whatever
@@ -101,15 +100,15 @@ func (s Store) Look(key string) (Kept, bool) {
 // Without built, what Folders hold of the project's own code is left out where
 // it is known: Built paths inside them, and the project's crates in cargo's target.
 func (s Store) Lend(ctx context.Context, key, dir string, use Use, built bool) (Kept, bool, error) {
-	pristine, ok := s.open(digest(key))
+	entry, ok := s.openEntry(digest(key))
 	if !ok {
 		return Kept{}, false, s.noteUse(dir, use)
 	}
-	kept, err := s.lend(ctx, pristine, dir, use, built)
-	pristine.release()
+	kept, err := s.restore(ctx, entry, dir, use, built)
+	entry.unlock()
 	switch {
 	case errors.Is(err, errDamaged):
-		pristine.retire()
+		entry.markForDeletion()
 		return Kept{}, false, s.noteUse(dir, use)
 	case err != nil:
 		return Kept{}, false, fmt.Errorf("copy the kept dependencies: %w", err)
@@ -117,78 +116,55 @@ func (s Store) Lend(ctx context.Context, key, dir string, use Use, built bool) (
 	return kept, true, nil
 }
 
-func (s Store) lend(ctx context.Context, pristine *folder, dir string, use Use, built bool) (Kept, error) {
-	l, labelErr := load[label](pristine.in(labelFile))
-	files, indexErr := load[index](pristine.in(indexFile))
-	if labelErr != nil || indexErr != nil {
+func (s Store) restore(ctx context.Context, entry *cacheFolder, dir string, use Use, built bool) (Kept, error) {
+	about, summaryErr := readGob[summary](entry.in(summaryFile))
+	files, indexErr := readGob[index](entry.in(indexFile))
+	if summaryErr != nil || indexErr != nil {
 		return Kept{}, errDamaged
 	}
-	pristine.touch()
-	folders, _ := outermost(l.Kept.Folders) // Keep has checked them.
+	entry.touch()
+	folders, _ := outermost(about.Kept.Folders) // They were checked when the entry was saved.
 	paths := folders
 	if built {
-		paths = slices.Concat(paths, l.Kept.Built)
+		paths = slices.Concat(paths, about.Kept.Built)
 	}
-	m := mender{index: files, from: pristine.in(filesFolder), to: dir, built: built, before: s.furnish(dir, pristine.key, use, folders)}
-	stamps, err := m.mend(ctx, paths)
+	syncer := syncer{index: files, from: entry.in(filesFolder), to: dir, built: built, before: s.bringCopy(dir, entry.key, use, folders)}
+	stamps, err := syncer.sync(ctx, paths)
 	if err != nil {
 		// An installer would take half a folder for a whole one.
 		for _, path := range paths {
-			if reachable(dir, path) {
+			if parentsAreFolders(dir, path) {
 				_ = remove(filepath.Join(dir, path))
 			}
 		}
 		return Kept{}, err
 	}
-	return l.Kept, s.record(loan{Dir: dir, Key: pristine.key, Use: use, Folders: folders, Stamps: stamps})
+	return about.Kept, s.saveCopyInfo(copyInfo{Dir: dir, Key: entry.key, Use: use, Folders: folders, Stamps: stamps})
 }
 
-// Return moves the folders that were lent to dir, or kept from it, into the
-// store as a spare. Call it before dir is deleted or cleaned.
+// Return moves the dependencies that dir got from the cache, or gave to it, into the
+// cache as a spare. Call it before dir is deleted or cleaned.
 func (s Store) Return(dir string) error {
-	l := s.takeLoan(dir)
-	if l.Key == "" {
+	info := s.takeCopyInfo(dir)
+	if info.Key == "" {
 		return nil
 	}
-	err := s.shelve(l)
-	s.bound()
-	if err := errors.Join(err, s.sweep(false)); err != nil {
+	err := s.makeSpare(info)
+	s.enforceLimits()
+	if err := errors.Join(err, s.deleteUnused(false)); err != nil {
 		return fmt.Errorf("put the dependencies back: %w", err)
 	}
 	return nil
 }
 
-// Clean frees everything that is not being read or written right now.
-func (s Store) Clean() error {
-	if err := s.sweep(true); err != nil {
-		return fmt.Errorf("free the kept dependencies: %w", err)
-	}
-	_ = os.Remove(s.Dir) // Only if it is empty.
-	return nil
-}
-
-// abandonedAfter is how long a store lies unused before its repository is taken to be gone.
-const abandonedAfter = 30 * 24 * time.Hour
-
-// CleanAbandoned frees the stores beside this one that nothing has used for a month. No command runs in a repository that was deleted.
-func (s Store) CleanAbandoned() (err error) {
-	stores, _ := os.ReadDir(filepath.Dir(s.Dir))
-	for _, other := range stores {
-		if info, gone := other.Info(); gone == nil && time.Since(info.ModTime()) > abandonedAfter {
-			err = errors.Join(err, Store{filepath.Join(filepath.Dir(s.Dir), other.Name())}.Clean())
-		}
-	}
-	return err
-}
-
-// Copy makes paths in the tree to exactly what they are in the tree from, but naming to instead of from.
+// Copy makes paths in the folder to exactly what they are in the folder from, with from's own path rewritten in them.
 func Copy(ctx context.Context, from, to string, paths []string) error {
-	files, err := list(ctx, from, paths)
+	files, err := buildIndex(ctx, from, paths)
 	if err == nil {
-		err = files.inspect(ctx, from)
+		err = files.findMentions(ctx, from)
 	}
 	if err == nil {
-		_, err = (&mender{index: files, from: from, to: to}).mend(ctx, paths)
+		_, err = (&syncer{index: files, from: from, to: to}).sync(ctx, paths)
 	}
 	if err != nil {
 		return fmt.Errorf("copy the installed dependencies: %w", err)

@@ -13,6 +13,8 @@ import (
 	"sync"
 	"testing"
 
+	"muster/internal/work/paths"
+
 	"github.com/google/go-cmp/cmp"
 )
 
@@ -24,7 +26,7 @@ type world struct {
 
 func newWorld(t *testing.T) world {
 	t.Parallel()
-	root := realPath(t.TempDir())
+	root := paths.Real(t.TempDir())
 	t.Cleanup(func() { _ = remove(root) })
 	return world{t, Store{filepath.Join(root, "store")}, root}
 }
@@ -54,20 +56,20 @@ func (w world) tree(name string) string {
 	return dir
 }
 
-func (w world) keep(key, tree string, kept Kept) {
+func (w world) save(key, tree string, kept Kept) {
 	w.Helper()
 	w.must(w.Keep(w.Context(), key, w.tree(tree), kept))
 }
 
-func (w world) lend(key, tree string, use Use, built bool) {
+func (w world) restore(key, tree string, use Use, built bool) {
 	w.Helper()
 	if _, ok, err := w.Lend(w.Context(), key, w.tree(tree), use, built); !ok || err != nil {
-		w.Fatalf("lend %s to %s: %v, %v", key, tree, ok, err)
+		w.Fatalf("restore %s to %s: %v, %v", key, tree, ok, err)
 	}
 }
 
-// picture describes all in a folder that a copy must keep.
-func picture(dir string) (lines []string) {
+// describe lists all in a folder that a copy must keep.
+func describe(dir string) (lines []string) {
 	_ = filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
 		line := strings.TrimPrefix(path, dir)
 		switch {
@@ -88,9 +90,9 @@ func picture(dir string) (lines []string) {
 	return lines
 }
 
-func (w world) wantPicture(want []string, path string) {
+func (w world) wantFiles(want []string, path string) {
 	w.Helper()
-	if diff := cmp.Diff(want, picture(filepath.Join(w.root, path))); diff != "" {
+	if diff := cmp.Diff(want, describe(filepath.Join(w.root, path))); diff != "" {
 		w.Errorf("%s differs:\n%s", path, diff)
 	}
 }
@@ -118,7 +120,7 @@ const install = `mkdir -p lib/a lib/b lib/empty lib/locked; cd lib
 	echo still >untouched; echo run >tool; chmod 755 tool; ln -s a link; ln -s nowhere dangling
 	echo fixed >locked/file; chmod 444 locked/file; chmod 555 locked`
 
-func TestNoEditSurvivesALoan(t *testing.T) {
+func TestNoEditSurvivesARestore(t *testing.T) {
 	for name, edit := range map[string]string{
 		"none":                    ":",
 		"same size and mtime":     "echo ONE >a/index; touch -r b/index a/index",
@@ -138,24 +140,24 @@ func TestNoEditSurvivesALoan(t *testing.T) {
 			w := newWorld(t)
 			w.sh("outside", "echo mine >index")
 			w.sh("first", install)
-			want, outside := picture(w.root+"/first/lib"), picture(w.root+"/outside")
-			w.keep("key", "first", modules)
+			want, outside := describe(w.root+"/first/lib"), describe(w.root+"/outside")
+			w.save("key", "first", modules)
 			untouched := w.stamp("first/lib/untouched")
 
-			// The copy that was kept from, one that was lent, and one that is lent again in place.
+			// The copy that was saved, one that was restored, and one that is restored again in place.
 			for _, step := range [][2]string{{"first", "second"}, {"second", "third"}, {"third", "third"}} {
 				w.sh(step[0], "rm -f ../hard; cd lib; "+edit)
 				if step[0] != step[1] {
 					w.must(Store{w.Dir}.Return(w.tree(step[0])))
 				}
-				w.lend("key", step[1], Agent, false)
+				w.restore("key", step[1], Agent, false)
 				w.sh(".", "echo changed >>hard")
-				w.wantPicture(want, step[1]+"/lib")
+				w.wantFiles(want, step[1]+"/lib")
 				if name != "the whole folder a link" && w.stamp(step[1]+"/lib/untouched") != untouched {
 					t.Errorf("%s got a new copy of a file that nobody touched", step[1])
 				}
 			}
-			w.wantPicture(outside, "outside")
+			w.wantFiles(outside, "outside")
 		})
 	}
 }
@@ -163,13 +165,13 @@ func TestNoEditSurvivesALoan(t *testing.T) {
 func TestARoomNeverGetsAnAgentsCopy(t *testing.T) {
 	w := newWorld(t)
 	w.sh("agent", install)
-	w.keep("key", "agent", modules)
+	w.save("key", "agent", modules)
 	agents := w.stamp("agent/lib/untouched")
-	w.lend("key", "agent", Room, false)
+	w.restore("key", "agent", Room, false)
 	rooms := w.stamp("agent/lib/untouched")
 	w.must(w.Return(w.tree("agent")))
-	w.lend("key", "room", Room, false)
-	w.lend("key", "other room", Room, false)
+	w.restore("key", "room", Room, false)
+	w.restore("key", "other room", Room, false)
 	if rooms == agents || w.stamp("room/lib/untouched") != rooms || w.count(string(Agent)) != 1 {
 		t.Error("a room got an agent's copy, or not the room's")
 	}
@@ -181,50 +183,50 @@ func TestACopyThatARoomInstalledServesTheNextRoom(t *testing.T) {
 		t.Fatalf("got %v, %v from an empty store", ok, err)
 	}
 	w.sh("room", install)
-	w.keep("key", "room", modules)
+	w.save("key", "room", modules)
 	installed := w.stamp("room/lib/untouched")
 	w.must(w.Return(w.tree("room")))
-	w.lend("key", "next", Room, false)
+	w.restore("key", "next", Room, false)
 	if w.stamp("next/lib/untouched") != installed {
 		t.Error("the room's copy was not used")
 	}
 }
 
-func TestAReplacedEntryMendsOlderSpares(t *testing.T) {
+func TestAReplacedEntryUpdatesOlderSpares(t *testing.T) {
 	w := newWorld(t)
 	w.sh("old", install)
-	w.keep("key", "old", modules)
+	w.save("key", "old", modules)
 	w.must(w.Return(w.tree("old")))
 	w.sh("new", install+"; echo ONE >a/index; touch -r b/index a/index")
-	w.keep("key", "new", Kept{Folders: modules.Folders, Tree: "new", Repeat: true})
-	w.lend("key", "next", Agent, false)
-	w.wantPicture(picture(w.root+"/new/lib"), "next/lib")
-	if kept, ok := w.Look("key"); !ok || kept.Tree != "new" || !kept.Repeat || w.count(entry) != 1 {
-		t.Errorf("got %+v, in %d entries", kept, w.count(entry))
+	w.save("key", "new", Kept{Folders: modules.Folders, Tree: "new", Repeat: true})
+	w.restore("key", "next", Agent, false)
+	w.wantFiles(describe(w.root+"/new/lib"), "next/lib")
+	if kept, ok := w.Look("key"); !ok || kept.Tree != "new" || !kept.Repeat || w.count(kindEntry) != 1 {
+		t.Errorf("got %+v, in %d entries", kept, w.count(kindEntry))
 	}
 }
 
 func TestWhatWasBuiltComesOnlyWhenAskedFor(t *testing.T) {
 	w := newWorld(t)
 	w.sh("first", "mkdir -p web/lib/cache dist/lib; touch web/lib/file web/lib/cache/page dist/app dist/lib/file .pnp.cjs; mkfifo web/lib/pipe")
-	w.keep("key", "first", Kept{Folders: []string{"web/lib/", "dist/lib", ".pnp.cjs", "absent"}, Built: []string{"dist", "web/lib/cache"}})
+	w.save("key", "first", Kept{Folders: []string{"web/lib/", "dist/lib", ".pnp.cjs", "absent"}, Built: []string{"dist", "web/lib/cache"}})
 	for built, want := range map[bool]string{
 		false: "./.pnp.cjs ./dist/lib/file ./dist/own ./web/lib/file",
 		true:  "./.pnp.cjs ./dist/app ./dist/lib/file ./web/lib/cache/page ./web/lib/file",
 	} {
 		tree := fmt.Sprint(built)
 		w.sh(tree, "mkdir dist; touch dist/own absent")
-		w.lend("key", tree, Room, built)
+		w.restore("key", tree, Room, built)
 		if got := strings.Join(strings.Fields(w.sh(tree, "find . ! -type d | LC_ALL=C sort")), " "); got != want {
 			t.Errorf("with built %v: got %s", built, got)
 		}
 	}
 }
 
-func TestKeepingEndsAnInstallersHardLinks(t *testing.T) {
+func TestSavingEndsAnInstallersHardLinks(t *testing.T) {
 	w := newWorld(t)
 	w.sh("first", "echo shared >../cache; mkdir lib; ln ../cache lib/file")
-	w.keep("key", "first", modules)
+	w.save("key", "first", modules)
 	if got := w.sh("first", "cat lib/file; echo edit >lib/file; cat ../cache"); got != "shared\nshared\n" {
 		t.Errorf("got %q", got)
 	}
@@ -238,14 +240,14 @@ func TestPathsStayInsideTheWorktree(t *testing.T) {
 		}
 	}
 	w.sh("first", "mkdir -p web/lib ../outside/lib; touch web/lib/file ../outside/lib/mine")
-	outside := picture(w.root + "/outside")
-	w.keep("key", "first", Kept{Folders: []string{"web/lib"}})
+	outside := describe(w.root + "/outside")
+	w.save("key", "first", Kept{Folders: []string{"web/lib"}})
 	w.sh("first", "rm -r web; ln -s ../outside web")
 	w.must(w.Return(w.tree("first")))
 	if _, ok, err := w.Lend(t.Context(), "key", w.tree("first"), Agent, false); ok || err == nil {
 		t.Errorf("got %v, %v behind a link", ok, err)
 	}
-	w.wantPicture(outside, "outside")
+	w.wantFiles(outside, "outside")
 }
 
 func TestADamagedEntryIsNoEntry(t *testing.T) {
@@ -253,17 +255,17 @@ func TestADamagedEntryIsNoEntry(t *testing.T) {
 		t.Run(damage, func(t *testing.T) {
 			w := newWorld(t)
 			w.sh("first", install)
-			w.keep("key", "first", modules)
+			w.save("key", "first", modules)
 			w.sh("store", "cd entry-*; "+damage)
-			_, lent, err := w.Lend(t.Context(), "key", w.tree("second"), Agent, false)
-			if _, found := w.Look("key"); lent || found || err != nil || w.sh("second", "ls") != "" {
-				t.Errorf("lent %v, found %v, error %v", lent, found, err)
+			_, restored, err := w.Lend(t.Context(), "key", w.tree("second"), Agent, false)
+			if _, found := w.Look("key"); restored || found || err != nil || w.sh("second", "ls") != "" {
+				t.Errorf("restored %v, found %v, error %v", restored, found, err)
 			}
 		})
 	}
 }
 
-func TestAnInterruptedKeepLeavesNothing(t *testing.T) {
+func TestAnInterruptedSaveLeavesNothing(t *testing.T) {
 	w := newWorld(t)
 	w.sh("first", install)
 	ctx, cancel := context.WithCancel(t.Context())
@@ -277,8 +279,8 @@ func TestTheLeastRecentlyUsedGoesFirst(t *testing.T) {
 	w := newWorld(t)
 	w.sh("first", install)
 	for i := range maxEntries + 1 {
-		w.keep(fmt.Sprint(i), "first", modules)
-		w.lend("0", "user", Agent, false)
+		w.save(fmt.Sprint(i), "first", modules)
+		w.restore("0", "user", Agent, false)
 	}
 	for i := range maxEntries + 1 {
 		if _, ok := w.Look(fmt.Sprint(i)); ok == (i == 1) {
@@ -286,7 +288,7 @@ func TestTheLeastRecentlyUsedGoesFirst(t *testing.T) {
 		}
 	}
 	for i := range maxSpares + 2 {
-		w.lend("0", fmt.Sprint(i), Agent, false)
+		w.restore("0", fmt.Sprint(i), Agent, false)
 	}
 	for i := range maxSpares + 2 {
 		w.must(w.Return(w.tree(fmt.Sprint(i))))
@@ -299,9 +301,9 @@ func TestTheLeastRecentlyUsedGoesFirst(t *testing.T) {
 func TestWhatIsTooLargeIsNotKept(t *testing.T) {
 	w := newWorld(t)
 	w.sh("first", install)
-	w.keep("small", "first", modules)
+	w.save("small", "first", modules)
 	w.must(os.Truncate(w.root+"/first/lib/tool", diskLimit))
-	w.keep("large", "first", modules)
+	w.save("large", "first", modules)
 	w.must(w.Return(w.tree("first")))
 	if _, ok := w.Look("small"); !ok || len(w.folders()) != 1 {
 		t.Errorf("got %d folders", len(w.folders()))
@@ -312,26 +314,26 @@ func TestCleanFreesAllThatIsNotInUse(t *testing.T) {
 	w := newWorld(t)
 	w.must(errors.Join(w.Clean(), w.Return(w.tree("first"))))
 	w.sh("first", install)
-	w.keep("key", "first", modules)
-	w.lend("key", "second", Room, false)
+	w.save("key", "first", modules)
+	w.restore("key", "second", Room, false)
 	w.must(w.Return(w.tree("first")))
-	killed, err := w.begin()
+	killed, err := w.newDraft()
 	w.must(err)
-	killed.release()
+	killed.unlock()
 
-	reading, _ := w.open(digest("key"))
+	reading, _ := w.openEntry(digest("key"))
 	w.must(w.Clean())
 	if left := w.sh("store", "ls"); left != filepath.Base(reading.path)+"\n" {
 		t.Errorf("left: %s", left)
 	}
-	reading.release()
+	reading.unlock()
 	w.must(w.Clean())
 	if _, err := os.Stat(w.Dir); err == nil {
 		t.Error("the store is still there")
 	}
 }
 
-func TestOnlyAStoreThatLayUnusedIsAbandoned(t *testing.T) {
+func TestOnlyACacheThatLayUnusedIsAbandoned(t *testing.T) {
 	w := newWorld(t)
 	w.sh("first", install)
 	stores := []Store{{w.root + "/stores/old"}, {w.root + "/stores/recent"}}
@@ -348,7 +350,7 @@ func TestOnlyAStoreThatLayUnusedIsAbandoned(t *testing.T) {
 func TestUsersAtOnceEachGetAnExactCopyOrNone(t *testing.T) {
 	w := newWorld(t)
 	w.sh("first", install)
-	want := picture(w.root + "/first/lib")
+	want := describe(w.root + "/first/lib")
 	var users sync.WaitGroup
 	for i := range 4 {
 		dir := w.tree(fmt.Sprint(i))
@@ -358,7 +360,7 @@ func TestUsersAtOnceEachGetAnExactCopyOrNone(t *testing.T) {
 				if !ok {
 					err = errors.Join(err, Copy(t.Context(), w.root+"/first", dir, modules.Folders))
 				}
-				w.wantPicture(want, fmt.Sprint(i, "/lib"))
+				w.wantFiles(want, fmt.Sprint(i, "/lib"))
 				if !ok || round%4 == i {
 					err = errors.Join(err, w.Keep(t.Context(), "key", dir, modules))
 				}
@@ -375,13 +377,13 @@ func TestUsersAtOnceEachGetAnExactCopyOrNone(t *testing.T) {
 	users.Wait()
 }
 
-func TestLendTouchesOnlyItsOwnFolders(t *testing.T) {
+func TestRestoringTouchesOnlyItsOwnFolders(t *testing.T) {
 	w := newWorld(t)
 	w.sh("first", install+"; mkdir ../vendor; echo old >../vendor/file")
-	w.keep("new", "first", modules)
-	w.keep("old", "first", Kept{Folders: []string{"lib", "vendor"}})
+	w.save("new", "first", modules)
+	w.save("old", "first", Kept{Folders: []string{"lib", "vendor"}})
 	w.sh("first", "echo committed >vendor/file")
-	w.lend("new", "first", Agent, false)
+	w.restore("new", "first", Agent, false)
 	if got := w.sh("first", "cat vendor/file"); got != "committed\n" {
 		t.Errorf("got %q", got)
 	}

@@ -2,6 +2,7 @@ package deps
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -14,15 +15,17 @@ import (
 	"strings"
 	"sync"
 
+	"muster/internal/work/paths"
+
 	"golang.org/x/sys/unix"
 )
 
-// largestText bounds the files that are read whole, to be searched for their worktree's name.
+// largestText bounds the files that are read whole, to be searched for their worktree's path.
 const largestText = 16 << 20
 
 // index describes some paths of a worktree and all below them.
 type index struct {
-	// Origin is that worktree, as it was named and without links.
+	// Origin is that worktree's path: as it was given, and with its links resolved.
 	Origin [2]string
 	Nodes  map[string]*node
 }
@@ -34,9 +37,9 @@ type node struct {
 	Children    []string // a folder's, in order
 	Target      string   // a link's
 	Sum         uint32   // of a file's content
-	// Moves says that a file is text that names the origin.
+	// Moves says that a file is text that holds the origin's path, which each copy needs rewritten.
 	Moves bool
-	// Built says that it was made from the project's source.
+	// Built says that the node was made from the project's source.
 	Built bool
 }
 
@@ -46,16 +49,17 @@ func nodeOf(stat *unix.Stat_t) node {
 
 func (n *node) is(kind uint32) bool { return n.Mode&unix.S_IFMT == kind }
 
-// list indexes paths without reading a file. It leaves out what is missing, behind a link, or a FIFO, socket or device.
-func list(ctx context.Context, dir string, paths []string) (index, error) {
-	x := index{Origin: [2]string{filepath.Clean(dir), realPath(dir)}, Nodes: map[string]*node{}}
-	paths, err := outermost(paths)
+// buildIndex lists the roots in dir and all below them, without reading a file.
+// It leaves out what is missing, behind a link, or a FIFO, socket or device.
+func buildIndex(ctx context.Context, dir string, roots []string) (index, error) {
+	x := index{Origin: [2]string{filepath.Clean(dir), paths.Real(dir)}, Nodes: map[string]*node{}}
+	roots, err := outermost(roots)
 	if err != nil {
 		return x, err
 	}
 	var mu sync.Mutex
 	var visit func(path string) error
-	workers := newCrew(ctx)
+	workers := newWorkers(ctx)
 	visit = func(path string) error {
 		full := dir + "/" + path
 		stat, err := lstat(full)
@@ -63,7 +67,7 @@ func list(ctx context.Context, dir string, paths []string) (index, error) {
 		switch {
 		case err != nil:
 		case n.is(unix.S_IFDIR):
-			if n.Children, err = names(full); err == nil {
+			if n.Children, err = readNames(full); err == nil {
 				err = workers.each(n.Children, func(name string) error { return visit(path + "/" + name) })
 			}
 		case n.is(unix.S_IFLNK):
@@ -79,7 +83,7 @@ func list(ctx context.Context, dir string, paths []string) (index, error) {
 		x.Nodes[path] = &n
 		return nil
 	}
-	return x, workers.each(slices.DeleteFunc(paths, func(path string) bool { return !reachable(dir, path) }), visit)
+	return x, workers.each(slices.DeleteFunc(roots, func(path string) bool { return !parentsAreFolders(dir, path) }), visit)
 }
 
 // size is about what a copy takes on disk.
@@ -92,57 +96,47 @@ func (x index) size() (size int64) {
 }
 
 // files returns the regular files, in order.
-func (x index) files() (paths []string) {
+func (x index) files() (roots []string) {
 	for path, n := range x.Nodes {
 		if n.is(unix.S_IFREG) {
-			paths = append(paths, path)
+			roots = append(roots, path)
 		}
 	}
-	slices.Sort(paths)
-	return paths
+	slices.Sort(roots)
+	return roots
 }
 
-// inspect finds the files of a checkout that name it.
-func (x index) inspect(ctx context.Context, dir string) error {
+// findMentions sets Moves on the files that hold the origin's path.
+func (x index) findMentions(ctx context.Context, dir string) error {
 	defer x.dropStaleBytecode()
-	return newCrew(ctx).each(x.files(), func(path string) error {
+	return newWorkers(ctx).each(x.files(), func(path string) error {
 		// A checkout may have a name as common as /app, which a library's code has for other reasons.
 		if _, inside, _ := strings.Cut(path, "/site-packages/"); strings.Contains(inside, "/") && !strings.HasSuffix(path, "/direct_url.json") {
 			return nil
 		}
-		return x.read(dir, path, io.Discard)
+		return x.readFile(dir, path, io.Discard)
 	})
 }
 
-// store copies the files into a draft, and returns the stamps of those in dir.
-func (x index) store(ctx context.Context, dir string, work *folder) (stamps, error) {
+// copyToDraft copies the files of the worktree dir into a draft, and returns the stamps of the originals.
+// An original with several hard links is replaced by a copy.
+func (x index) copyToDraft(ctx context.Context, dir string, draft *cacheFolder) (stamps, error) {
 	defer x.dropStaleBytecode()
-	made := map[string]bool{}
-	files := x.files()
-	for _, path := range files {
-		if parent := filepath.Dir(path); !made[parent] {
-			made[parent] = true
-			if err := os.MkdirAll(filepath.Join(work.in(filesFolder), parent), 0o700); err != nil {
-				return nil, err
-			}
-		}
-	}
 	var mu sync.Mutex
 	found := stamps{}
-	return found, newCrew(ctx).each(files, func(path string) error {
-		n, original, pristine := x.Nodes[path], dir+"/"+path, work.in(filesFolder)+"/"+path
+	return found, newWorkers(ctx).each(x.files(), func(path string) error {
+		n, original, cached := x.Nodes[path], dir+"/"+path, draft.in(filesFolder)+"/"+path
 		stat, err := lstat(original)
-		if err != nil {
+		if err := cmp.Or(err, os.MkdirAll(filepath.Dir(cached), 0o700)); err != nil {
 			return err
 		}
-		if err := create(pristine, func(to *os.File) error { return x.read(dir, path, to) }); err != nil {
+		if err := create(cached, func(to io.Writer) error { return x.readFile(dir, path, to) }); err != nil {
 			return err
 		}
 		if stat.Nlink > 1 {
-			// From the same folder, so that workers do not queue for one.
-			own := filepath.Dir(pristine) + "/" + rand.Text()
-			if copyFile(pristine, own, n) != nil || os.Rename(own, original) != nil {
-				return remove(own) // With no stamp, it is replaced before it is lent.
+			unshared := filepath.Dir(cached) + "/" + rand.Text()
+			if copyFile(cached, unshared, n, nil) != nil || os.Rename(unshared, original) != nil {
+				return remove(unshared) // The original gets no stamp, so the next sync replaces it.
 			}
 			if stat, err = lstat(original); err != nil {
 				return err
@@ -155,10 +149,8 @@ func (x index) store(ctx context.Context, dir string, work *folder) (stamps, err
 	})
 }
 
-var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-
-// read passes a file on, and notes in its node what it holds.
-func (x index) read(dir, path string, to io.Writer) error {
+// readFile writes a file's content to to, and sets its node's Sum and Moves.
+func (x index) readFile(dir, path string, to io.Writer) error {
 	file, err := open(dir + "/" + path)
 	if err != nil {
 		return err
@@ -167,13 +159,11 @@ func (x index) read(dir, path string, to io.Writer) error {
 	n, sum := x.Nodes[path], crc32.NewIEEE()
 	var content io.Reader = file
 	if n.Size <= largestText {
-		buffer, _ := buffers.Get().(*bytes.Buffer)
-		defer buffers.Put(buffer)
-		buffer.Reset()
-		if _, err := buffer.ReadFrom(file); err != nil {
+		whole := bytes.NewBuffer(make([]byte, 0, n.Size+bytes.MinRead))
+		if _, err := whole.ReadFrom(file); err != nil {
 			return err
 		}
-		n.Moves, content = namesOrigin(buffer.Bytes(), x.Origin), buffer
+		n.Moves, content = mentionsOrigin(whole.Bytes(), x.Origin), whole
 	}
 	size, err := io.Copy(io.MultiWriter(to, sum), content)
 	if n.Sum = sum.Sum32(); err == nil && size != n.Size {

@@ -22,9 +22,9 @@ func TestCargoRebuildsTheProjectAndNoOtherCrate(t *testing.T) {
 			echo 'fn main() { println!("`+tree+` {}", library::ONE) }' >src/main.rs`)
 	}
 	w.sh("first", cargo)
-	w.keep("key", "first", Kept{Folders: []string{"target", "Cargo.lock"}})
+	w.save("key", "first", Kept{Folders: []string{"target", "Cargo.lock"}})
 	w.sh(".", "rm -r first")
-	w.lend("key", "second", Room, false)
+	w.restore("key", "second", Room, false)
 	if got := w.sh("second", cargo); strings.Contains(got, "Compiling library") || !strings.HasSuffix(got, "second 1\n") {
 		t.Errorf("got %s", got)
 	}
@@ -36,10 +36,10 @@ func TestAVirtualEnvironmentMoves(t *testing.T) {
 		echo "WHERE = '$PWD'" >$site/finder.py
 		printf '#!%s/.venv/bin/python\nimport finder, sys\nprint(finder.WHERE, sys.prefix)\n' "$PWD" >.venv/bin/tool
 		chmod +x .venv/bin/tool; PYTHONDONTWRITEBYTECODE= .venv/bin/tool`)
-	w.keep("key", "first", Kept{Folders: []string{".venv"}})
+	w.save("key", "first", Kept{Folders: []string{".venv"}})
 	// One name is as long as the first, which Python's cache of finder.py would not notice.
 	for _, tree := range []string{"other", "with a space"} {
-		w.lend("key", tree, Agent, false)
+		w.restore("key", tree, Agent, false)
 		if got, dir := w.sh(tree, ". .venv/bin/activate; tool"), w.tree(tree); got != dir+" "+dir+"/.venv\n" {
 			t.Errorf("got %s", got)
 		}

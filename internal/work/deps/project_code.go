@@ -11,6 +11,11 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"muster/internal/work/paths"
 )
 
 // This file finds the project's own code among its dependencies, where it would stand in for a later version.
@@ -23,7 +28,7 @@ func HoldsCopies(dir string, folders, files []string) (found bool) {
 	}
 	for _, folder := range folders {
 		_ = filepath.WalkDir(filepath.Join(dir, folder), func(name string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.Type().IsRegular() && slices.ContainsFunc(named[entry.Name()], func(own string) bool { return same(own, name) }) {
+			if err == nil && entry.Type().IsRegular() && slices.ContainsFunc(named[entry.Name()], func(source string) bool { return sameContent(source, name) }) {
 				found = true
 				return fs.SkipAll
 			}
@@ -33,7 +38,7 @@ func HoldsCopies(dir string, folders, files []string) (found bool) {
 	return found
 }
 
-func same(a, b string) bool {
+func sameContent(a, b string) bool {
 	first, err := os.Stat(a)
 	second, otherErr := os.Stat(b)
 	if err != nil || otherErr != nil || first.Size() != second.Size() || first.Size() == 0 {
@@ -62,13 +67,13 @@ func DropOwnPackages(dir string, venvs []string) error {
 			if json.Unmarshal(content, &origin) != nil || origin.Folder == nil || origin.Folder.Editable {
 				continue
 			}
-			if from, bad := url.Parse(origin.URL); bad != nil || !within(from.Path, dir) {
+			if from, bad := url.Parse(origin.URL); bad != nil || !paths.Within(from.Path, dir) {
 				continue
 			}
 			record, _ := root.ReadFile(path.Join(path.Dir(file), "RECORD"))
 			rows, _ := csv.NewReader(bytes.NewReader(record)).ReadAll()
 			for _, row := range rows {
-				if installed := path.Join(path.Dir(path.Dir(file)), row[0]); within(installed, venv) {
+				if installed := path.Join(path.Dir(path.Dir(file)), row[0]); paths.Within(installed, venv) {
 					err = errors.Join(err, root.RemoveAll(installed))
 				}
 			}
@@ -76,4 +81,47 @@ func DropOwnPackages(dir string, venvs []string) error {
 		}
 	}
 	return err
+}
+
+// markBuilt sets Built on the nodes that were made from the project's own source, also inside the folders of dependencies.
+func (x index) markBuilt(dir string, kept Kept) {
+	for _, path := range kept.Built {
+		if n := x.Nodes[filepath.Clean(path)]; n != nil {
+			n.Built = true
+		}
+	}
+	for _, folder := range kept.Folders {
+		folder = filepath.Clean(folder)
+		if n := x.Nodes[folder]; n != nil {
+			n.Built = false
+		}
+		if x.Nodes[folder+"/.rustc_info.json"] != nil {
+			x.markProjectCrates(dir, folder)
+		}
+	}
+}
+
+// markProjectCrates marks the project's own crates in cargo's target folder. Cargo goes
+// by time stamps, so it would take them for fresh in a worktree whose files are older.
+func (x index) markProjectCrates(dir, target string) {
+	for path, n := range x.Nodes {
+		// Beside NAME and libNAME.rlib, rustc lists their sources in NAME.d.
+		crate, ok := strings.CutSuffix(filepath.Base(path), ".d")
+		if !ok || !n.is(unix.S_IFREG) || !paths.Within(path, target) {
+			continue
+		}
+		rules, _ := os.ReadFile(filepath.Join(dir, path))
+		_, sources, _ := strings.Cut(strings.ReplaceAll(string(rules), `\ `, " "), ": ")
+		inProject := !filepath.IsAbs(sources) || paths.Within(sources, x.Origin[0]) || paths.Within(sources, x.Origin[1])
+		if !inProject || !strings.Contains(sources, ".rs") {
+			continue
+		}
+		parent := filepath.Dir(path)
+		for _, name := range x.Nodes[parent].Children {
+			stem, _, _ := strings.Cut(name, ".")
+			if n := x.Nodes[parent+"/"+name]; n != nil && (stem == crate || stem == "lib"+crate) {
+				n.Built = true
+			}
+		}
+	}
 }

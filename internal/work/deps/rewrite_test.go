@@ -5,8 +5,8 @@ import (
 	"testing"
 )
 
-func TestOnlyWholePathsMove(t *testing.T) {
-	m := newMove([2]string{"/old/wt", "/private/old/wt"}, "/new/a b")
+func TestOnlyWholePathsAreRewritten(t *testing.T) {
+	m := newRewriter([2]string{"/old/wt", "/private/old/wt"}, "/new/a b")
 	for before, want := range map[string]string{
 		"/old/wt":                          "/new/a b",
 		`"/old/wt/a:/private/old/wt/b"`:    `"/new/a b/a:/new/a b/b"`,
