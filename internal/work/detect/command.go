@@ -17,11 +17,11 @@ const (
 // Scripts returns the files of the repository that define what a command does: the scripts
 // that it reaches and the configuration of its tools, but not the tests or the code under test.
 func Scripts(fsys fs.FS, command string) []string {
-	t := follow(open(fsys), command)
+	t := traceCommand(openRepository(fsys), command)
 	files, seen := t.files, map[string]bool{}
 	for _, c := range t.calls {
 		given := append(options(c.args, "--config --config-file --configuration --rcfile -c --project -p"), c.written)
-		if script := c.operand(); c.kind != tests && !match(testFile, script) || script == "manage.py" {
+		if script := c.scriptArg(); c.kind != kindTest && !match(testFile, script) || script == "manage.py" {
 			given = append(given, script)
 		}
 		for _, name := range given {
@@ -29,7 +29,7 @@ func Scripts(fsys fs.FS, command string) []string {
 				files = append(files, c.path(name))
 			}
 		}
-		if c.kind == opaque && c.drives() {
+		if c.kind == kindUnknown && c.startsPrograms() {
 			for _, name := range captures(`([\w./-]+\.(?:sh|bash|py|rb|pl|[cm]?js))\b`, c.script()) {
 				if c.has(name) && !match(testFile, name) {
 					files = append(files, c.path(name))
@@ -38,11 +38,11 @@ func Scripts(fsys fs.FS, command string) []string {
 		}
 		if key := c.path(c.program); !seen[key] {
 			seen[key] = true
-			files = append(files, c.definitions()...)
+			files = append(files, c.configFiles()...)
 		}
 	}
 	files = slices.DeleteFunc(files, func(file string) bool {
-		return match(codeFile, file) && named(path.Base(file)) < lints && !match(toolFolder, file)
+		return match(codeFile, file) && kindOfName(path.Base(file)) < kindLint && !match(toolFolder, file)
 	})
 	slices.Sort(files)
 	return slices.Compact(files)
@@ -53,25 +53,26 @@ func (c call) script() string {
 	if strings.Contains(c.written, "/") && c.has(c.written) {
 		return c.read(c.written)
 	}
-	return c.read(c.operand())
+	return c.read(c.scriptArg())
 }
 
-// drives reports whether the call runs a script, in a language that is not followed, which starts other programs.
-func (c call) drives() bool {
-	return !match(testFile, c.operand()) && match(`\b(subprocess|child_process|execa|Open3)\b|\bsystem ?\(`, c.script())
+// startsPrograms reports whether the call runs a script, in a language that is not followed, which starts other programs.
+func (c call) startsPrograms() bool {
+	return !match(testFile, c.scriptArg()) && match(`\b(subprocess|child_process|execa|Open3)\b|\bsystem ?\(`, c.script())
 }
 
-func (c call) definitions() (files []string) {
-	for pattern := range strings.FieldsSeq(definitions[c.program]) {
+// configFiles returns the repository's files that tell the call's program what to check.
+func (c call) configFiles() (files []string) {
+	for pattern := range strings.FieldsSeq(configFiles[c.program]) {
 		if name, deep := strings.CutPrefix(pattern, "**/"); deep {
-			for _, file := range c.below() {
-				if like(name, path.Base(file)) {
+			for _, file := range c.filesBelow() {
+				if matchesAny(name, path.Base(file)) {
 					files = append(files, c.path(file))
 				}
 			}
 			continue
 		}
-		for _, f := range c.upward() {
+		for _, f := range c.ancestors() {
 			for _, file := range f.glob(pattern) {
 				files = append(files, f.path(file))
 			}
@@ -82,38 +83,38 @@ func (c call) definitions() (files []string) {
 
 // OnlyLints reports whether all that a command runs is known linters or formatters.
 func OnlyLints(fsys fs.FS, command string) bool {
-	t := follow(open(fsys), command)
+	t := traceCommand(openRepository(fsys), command)
 	linted := false
 	for _, c := range t.leaves() {
 		switch {
-		case c.kind == lints:
+		case c.kind == kindLint:
 			linted = true
 		case linted && c.is("test|[ -z|-n *UNKNOWN"): // As in `test -z "$(gofmt -l .)"`.
 		case !c.is("echo|printf|true|:|exit|set|pwd|dirname|find|which|command|mkdir", "git ^ls-files|rev-parse"):
 			return false
 		}
 	}
-	return linted && !t.lost && !t.runsCode
+	return linted && !t.tooLarge && !t.runsCode
 }
 
 // RanToEnd reports whether a command that failed, with this many finished
 // reports of test runners in its output, had nothing left to run.
 func RanToEnd(fsys fs.FS, command string, reports int) bool {
-	t := follow(open(fsys), command)
+	t := traceCommand(openRepository(fsys), command)
 	runners, last := 0, false
 	for _, c := range t.leaves() {
 		switch {
-		case c.kind == tests, c.kind == opaque && named(c.written) != lints:
-			if c.repeated || c.is(stopsEarly...) || c.hasLaterPhases() || c.kind == opaque && c.drives() {
+		case c.kind == kindTest, c.kind == kindUnknown && kindOfName(c.written) != kindLint:
+			if c.repeated || c.is(stopsEarly...) || c.hasLaterPhases() || c.kind == kindUnknown && c.startsPrograms() {
 				return false
 			}
 			runners, last = runners+1, true
-		case !c.is("echo|printf|true|:|tee|cat|tail|head") && (!c.optional || c.kind != idles):
+		case !c.is("echo|printf|true|:|tee|cat|tail|head") && (!c.optional || c.kind != kindChore):
 			last = false
 		}
 	}
-	// One runner may write several reports. With more, that would hide one that never started.
-	return !t.lost && last && (reports == runners || runners == 1 && reports > 1)
+	// One runner may write several reports. With several runners, extra reports could hide one that never started.
+	return !t.tooLarge && last && (reports == runners || runners == 1 && reports > 1)
 }
 
 // hasLaterPhases reports whether Maven or Gradle has other modules or plug-ins to run after failing tests.
@@ -126,4 +127,27 @@ func (c call) hasLaterPhases() bool {
 		return !c.is("gradle --continue") && match(`(?m)^\s*include\b`, c.read("settings.gradle")+c.read("settings.gradle.kts"))
 	}
 	return false
+}
+
+// stopsEarly matches the calls of test runners that leave tests out after a failure.
+var stopsEarly = []string{
+	"* --fail-fast|--failfast|-failfast|--bail|--maxfail|--exitfirst|--max-failures|--stop-on-*", "pytest -x|-x?|-x??|-?x|-??x|--sw|--stepwise", "unittest -f", "mocha|jest|tap -b",
+	"cargo !--no-fail-fast", "gradle build|check !--continue",
+}
+
+// configFiles are the files that tell a program what to check, in its folder or above. "**/" looks below too.
+var configFiles = map[string]string{
+	"pytest": "pytest.ini .pytest.ini pytest.toml pyproject.toml setup.cfg tox.ini conftest.py **/conftest.py", "coverage": ".coveragerc",
+	"mypy": "mypy.ini .mypy.ini pyproject.toml setup.cfg", "pyright": "pyrightconfig.json pyproject.toml", "ruff": "ruff.toml .ruff.toml pyproject.toml",
+	"flake8": ".flake8 setup.cfg tox.ini", "black": "pyproject.toml", "pylint": "pylintrc .pylintrc pyproject.toml", "hatch": "hatch.toml pyproject.toml",
+	"jest": "jest.config.* package.json", "vitest": "vitest.config.* vitest.workspace.* vite.config.*", "mocha": ".mocharc* test/mocha.opts package.json", "ava": "ava.config.* package.json",
+	"nyc": ".nycrc*", "c8": ".c8rc*", "tap": ".taprc", "karma": "karma.conf.*", "playwright": "playwright.config.*", "tsc": "tsconfig*.json", "bun": "bunfig.toml", "deno": "deno.json*",
+	"eslint": "eslint.config.* .eslintrc* .eslintignore", "prettier": ".prettierrc* prettier.config.* .prettierignore", "biome": "biome.json*", "xo": "xo.config.* package.json",
+	"turbo": "turbo.json", "nx": "nx.json **/project.json", "golangci-lint": ".golangci.*",
+	"cargo": "Cargo.toml **/Cargo.toml .cargo/config* .config/nextest.toml clippy.toml",
+	"mvn":   "pom.xml **/pom.xml .mvn/*.config", "gradle": "**/*.gradle **/*.gradle.kts gradle.properties",
+	"cmake": "**/CMakeLists.txt **/*.cmake CMakePresets.json", "ctest": "**/CMakeLists.txt", "meson": "**/meson.build",
+	"rake": "Rakefile **/*.rake .rspec", "rspec": ".rspec spec/spec_helper.rb", "rubocop": ".rubocop*.yml",
+	"phpunit": "phpunit*.xml*", "pest": "phpunit*.xml*", "phpstan": "phpstan*.neon*", "mix": "mix.exs test/test_helper.exs",
+	"dotnet": "*.sln *.slnx **/*.csproj **/*.fsproj Directory.Build.* *.runsettings",
 }

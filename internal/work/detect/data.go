@@ -32,7 +32,7 @@ func (f folder) data(name string) *data {
 	case len(source) == 0:
 	case path.Ext(name) == ".json" && json.Unmarshal(source, &decoded) == nil, path.Ext(name) == ".toml" && toml.Unmarshal(source, &decoded) == nil:
 		d = fromDecoded(decoded)
-	case among(path.Ext(name), ".yml .yaml"):
+	case oneOf(path.Ext(name), ".yml .yaml"):
 		if file, err := parser.ParseBytes(source, 0, parser.AllowDuplicateMapKey()); err == nil && len(file.Docs) > 0 {
 			d = fromYAML(file.Docs[len(file.Docs)-1].Body, map[string]*data{})
 		}

@@ -24,25 +24,25 @@ type Dependencies struct {
 
 // Installs describes the dependencies of a repository with these tracked files, which are sorted.
 func Installs(files []string, fsys fs.FS) (d Dependencies) {
-	root := open(fsys)
+	root := openRepository(fsys)
 	root.files = func() []string { return files }
 	var crates []folder
 	for _, file := range files {
 		name, f := path.Base(file), root.in(path.Dir(file))
-		if listed := strings.Contains(file, "requirements/") && path.Ext(name) == ".txt" || strings.Contains(file, "patches/") && path.Ext(name) == ".patch"; !listed && !like(manifests, name) {
+		if listed := strings.Contains(file, "requirements/") && path.Ext(name) == ".txt" || strings.Contains(file, "patches/") && path.Ext(name) == ".patch"; !listed && !matchesAny(manifests, name) {
 			continue
 		}
-		if d.Manifests = append(d.Manifests, file); match(foreign, file) {
+		if d.Manifests = append(d.Manifests, file); match(foreignPath, file) {
 			continue
 		}
 		if name == "Cargo.toml" {
 			crates = append(crates, f)
 		}
-		for _, local := range copied(f, name) {
+		for _, local := range copiedDependencies(f, name) {
 			if f.has(local) {
 				d.Manifests = append(d.Manifests, f.path(local))
-			} else if inner := f.in(local); !within(inner.dir, f.dir) {
-				for _, file := range inner.below() {
+			} else if inner := f.in(local); !containsPath(inner.dir, f.dir) {
+				for _, file := range inner.filesBelow() {
 					d.Manifests = append(d.Manifests, inner.path(file))
 				}
 			}
@@ -53,8 +53,8 @@ func Installs(files []string, fsys fs.FS) (d Dependencies) {
 	return d
 }
 
-// copied returns the local dependencies in a manifest of which an install makes a copy, not a link.
-func copied(f folder, manifest string) (paths []string) {
+// copiedDependencies returns the local dependencies in a manifest of which an install makes a copy, not a link.
+func copiedDependencies(f folder, manifest string) (paths []string) {
 	switch {
 	case manifest == "package.json":
 		_, manager := f.installer()
@@ -78,7 +78,7 @@ func copied(f folder, manifest string) (paths []string) {
 // warmCargo builds the tests of each outermost crate, and then removes what was built from the repository's own packages.
 func warmCargo(crates []folder) (commands []string) {
 	for _, f := range crates {
-		if slices.ContainsFunc(f.upward()[1:], func(above folder) bool { return above.has("Cargo.toml") }) {
+		if slices.ContainsFunc(f.ancestors()[1:], func(above folder) bool { return above.has("Cargo.toml") }) {
 			continue
 		}
 		// Asked of cargo, since cleaning a package that the build does not know is an error.
@@ -91,7 +91,7 @@ func warmCargo(crates []folder) (commands []string) {
 // IsDependencyFolder reports whether an untracked path holds installed dependencies.
 func IsDependencyFolder(fsys fs.FS, name string) bool {
 	name = path.Clean(name)
-	beside := open(fsys).in(path.Dir(name))
+	beside := openRepository(fsys).in(path.Dir(name))
 	switch path.Base(name) {
 	case "node_modules", ".venv", "venv", ".tox", ".nox", ".pnp.cjs", ".pnp.js", ".pnp.loader.mjs", ".pnp.data.json":
 		return true
@@ -118,7 +118,7 @@ func Again(command string) string {
 		command = re(`(^|[\s;&|(])(`+words+`)($|[\s;&|)])`).ReplaceAllString(command, "${1}"+with+"$3")
 	}
 	replace(`npm ci|npm clean-install`, "npm install --no-save --prefer-offline --no-audit --no-fund")
-	// Or pnpm may find itself up to date, and run no script.
+	// Otherwise pnpm may find itself up to date, and run no script.
 	replace(`pnpm install|pnpm i`, "$2 --config.optimistic-repeat-install=false")
 	// uv builds a project again only if its manifest looks newer.
 	if match(`(^|[\s;&|(])uv sync\b`, command) {
@@ -130,9 +130,9 @@ func Again(command string) string {
 // OnlyInstalls reports whether a set-up command is nothing but well-known installers, which
 // bring a dependency folder up to date whatever it holds, and copy none of the project's source into it.
 func OnlyInstalls(fsys fs.FS, command string) bool {
-	root := open(fsys)
-	t := follow(root, command)
-	return !t.lost && !strings.Contains(root.read("package.json"), `"postinstall"`) && !slices.ContainsFunc(t.leaves(), func(c call) bool {
+	root := openRepository(fsys)
+	t := traceCommand(root, command)
+	return !t.tooLarge && !strings.Contains(root.read("package.json"), `"postinstall"`) && !slices.ContainsFunc(t.leaves(), func(c call) bool {
 		if c.is("pip|uv install .|./|.[*") && !c.is("* -e|--editable") {
 			return true
 		}

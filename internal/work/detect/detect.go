@@ -1,7 +1,12 @@
-// Package detect finds a project's own checks, and tells what a command really runs.
+// Package detect finds a project's own checks, and tells what a command really runs. It only reads, and runs nothing.
+//
+// A trace follows a command through shell scripts, Makefiles, package.json and the like, down to the programs
+// that do the work, and tables say what each of those is for. A finder takes candidates from CI's workflows,
+// from task runners and from each ecosystem's habits, and picks those that are safe and can run here.
 package detect
 
 import (
+	"cmp"
 	"io/fs"
 	"slices"
 	"strings"
@@ -11,8 +16,8 @@ import (
 	"muster/internal/core/settings"
 )
 
-// mostVariants bounds how often one tool runs in one folder with other features or tags: more is a matrix.
-const mostVariants = 3
+// maxVariants bounds how often one tool runs in one folder with other features or tags. CI's matrix may have dozens.
+const maxVariants = 3
 
 // Found is what a repository's files say about how to check it.
 type Found struct {
@@ -20,84 +25,102 @@ type Found struct {
 	NotRun        []settings.NotRun
 }
 
-// tasks lists each kind of check with its usual names in a task runner, the best first.
-var tasks = struct{ types, lint, test []string }{
+// taskNames lists each kind of check with its usual names in a task runner, the best first.
+var taskNames = struct{ types, lint, test []string }{
 	types: []string{"typecheck", "type-check", "check-types", "check:types"},
 	lint:  []string{"lint", "lint:check", "lint:ci"},
 	test:  []string{"test", "test:ci", "test:run", "test:unit", "tests"},
 }
 
-// survey is the work of finding one repository's checks.
-type survey struct {
+// finder holds the state of the search for one repository's checks.
+type finder struct {
 	root    folder
 	machine Machine
 	modules []*module
-	// picked will run, in order, and refused will not.
-	picked, refused []*gate
-	environments    []*environment
+	// picked are the candidates that will run, in order, and refused are those that cannot.
+	picked, refused []*candidate
+	pythonEnvs      []*pythonEnv
 }
 
 // Checks finds the checks of the repository in fsys and the set-up that they need: those of its
 // CI, and for each module that these leave untested, those of its task runner or its ecosystem.
-func Checks(fsys fs.FS, m Machine) Found { return look(fsys, m).found() }
+func Checks(fsys fs.FS, m Machine) Found { return find(fsys, m).result() }
 
-func look(fsys fs.FS, m Machine) *survey {
-	s := &survey{root: open(fsys), machine: m}
+// find picks CI's commands first, and then fills the gaps with guesses.
+func find(fsys fs.FS, m Machine) *finder {
+	s := &finder{root: openRepository(fsys), machine: m}
 	s.modules = modules(s.root)
-	elsewhere := false
+	external := s.fromCI()
+	ciTests := s.seen(func(cand *candidate) bool { return cand.kind == kindTest })
+	// Steps that another repository holds cannot be read, and may well be the linters.
+	if external && ciTests && !s.seen(func(cand *candidate) bool { return cand.kind == kindLint && cand.paths == nil }) {
+		s.fromRunners(s.root, taskNames.lint)
+	}
+	s.fromModules(!ciTests)
+	return s
+}
+
+// seen reports whether any candidate so far, picked or refused, meets a condition.
+func (s *finder) seen(condition func(*candidate) bool) bool {
+	return slices.ContainsFunc(s.picked, condition) || slices.ContainsFunc(s.refused, condition)
+}
+
+// fromCI considers the commands of CI's jobs, and reports whether another repository holds the steps of any.
+func (s *finder) fromCI() (external bool) {
 	for _, j := range append(github(s.root), gitlab(s.root)...) {
-		elsewhere = elsewhere || j.elsewhere
-		for _, g := range j.gates(s.root) {
+		external = external || j.external
+		for _, cand := range j.candidates(s.root) {
 			// CI's build folders and compilers are its own, so CMake is run in the usual way.
-			if head := g.calls[0]; !head.is("cmake|ctest|ninja|gcc|g++|cc|clang|clang++|javac") && (!head.is("make") || head.followed || g.why != "") {
-				s.offer(s.limited(g))
+			if outer := cand.calls[0]; !outer.is("cmake|ctest|ninja|gcc|g++|cc|clang|clang++|javac") && (!outer.is("make") || outer.followed || cand.why != "") {
+				s.consider(s.dropCodeFilter(cand))
 			}
 		}
 	}
-	guessing := !slices.ContainsFunc(slices.Concat(s.picked, s.refused), func(g *gate) bool { return g.kind == tests })
-	if elsewhere && !guessing && !slices.ContainsFunc(slices.Concat(s.picked, s.refused), func(g *gate) bool { return g.kind == lints && g.paths == nil }) {
-		s.fromRunners(s.root, tasks.lint)
-	}
+	return external
+}
+
+// fromModules considers, for each module whose tests nothing runs yet, its task runner's tasks and then its
+// ecosystem's usual commands. Where CI runs no tests at all, guessing has it look for linters and builds too.
+func (s *finder) fromModules(guessing bool) {
 	visited := map[string]bool{}
+	// The root has a task runner even where it is no module.
 	for _, mod := range append([]*module{{folder: s.root, ecosystem: &ecosystem{checks: always()}}}, s.modules...) {
-		// The root's scripts may have seen to a whole workspace.
-		if !visited[mod.dir] && (guessing && (mod.dir == "." || !s.covered(mod, s.picked)) || mod.manifests != "" && !s.covered(mod, s.picked)) {
+		if !visited[mod.dir] && (guessing && mod.dir == "." || mod.manifests != "" && !s.covered(mod, s.picked)) {
 			visited[mod.dir] = true
 			if guessing {
 				if runScript(mod.folder, "test") != "" && needsBuild(mod.folder) {
 					s.fromRunners(mod.folder, []string{"build"})
 				}
-				s.fromRunners(mod.folder, tasks.types, tasks.lint, []string{"check"})
+				s.fromRunners(mod.folder, taskNames.types, taskNames.lint, []string{"check"})
 			}
-			s.fromRunners(mod.folder, tasks.test)
+			s.fromRunners(mod.folder, taskNames.test)
 		}
 		if !s.covered(mod, s.picked) {
 			for _, command := range mod.checks(mod.folder) {
-				if g := newGate(mod.folder, command); guessing || g.kind != lints {
-					s.offer(g)
+				if cand := newCandidate(mod.folder, command); guessing || cand.kind != kindLint {
+					s.consider(cand)
 				}
 			}
 		}
 	}
-	return s
 }
 
-// limited keeps a workflow's filter only if it leaves out the code: otherwise the gate is for every change.
-func (s *survey) limited(g *gate) *gate {
+// dropCodeFilter removes a workflow's `paths` filter if that takes in the project's code: such a check is for every change.
+func (s *finder) dropCodeFilter(cand *candidate) *candidate {
 	for _, mod := range s.modules {
-		for _, glob := range g.paths {
-			if len(mod.code) > 0 && (mod.dir == "." || mod.dir == g.dir) && doublestar.MatchUnvalidated(strings.Replace(glob, "**.", "**/*.", 1), mod.code[len(mod.code)/2]) ||
-				g.kind == tests && slices.ContainsFunc(mod.code, func(file string) bool { return doublestar.MatchUnvalidated(glob, file) }) {
-				g.paths = nil
+		for _, glob := range cand.paths {
+			if len(mod.code) > 0 && (mod.dir == "." || mod.dir == cand.dir) && doublestar.MatchUnvalidated(strings.Replace(glob, "**.", "**/*.", 1), mod.code[len(mod.code)/2]) ||
+				cand.kind == kindTest && slices.ContainsFunc(mod.code, func(file string) bool { return doublestar.MatchUnvalidated(glob, file) }) {
+				cand.paths = nil
 			}
 		}
 	}
-	return g
+	return cand
 }
 
 // taskCommands returns the ways in which the task runners of f run a task.
 func taskCommands(f folder, name string) (commands []string) {
-	if file := f.first(makefileNames...); file != "" {
+	if file := f.firstFile(makefileNames...); file != "" {
 		m := f.makefile(file)
 		// Beside a folder of its name, a target that is not phony is "up to date", and could never fail.
 		if _, ok := m.needs[name]; ok && f.exists(name) && !slices.Contains(m.needs[".PHONY"], name) {
@@ -110,30 +133,30 @@ func taskCommands(f folder, name string) (commands []string) {
 		command string
 		present bool
 	}{{"just", f.has(justfileNames...)}, {"task", f.has(taskfileNames...)}, {"composer", f.has("composer.json")}, {"nox -s", f.has("noxfile.py")}} {
-		if command := runner.command + " " + name; runner.present && follow(f, command).calls[0].followed {
+		if command := runner.command + " " + name; runner.present && traceCommand(f, command).calls[0].followed {
 			commands = append(commands, command)
 		}
 	}
 	if file, config := readTox(f); file != "" && name == "test" && len(config.commands(config.suite())) > 0 {
 		commands = append(commands, "tox -e "+quote(config.suite()))
 	}
-	return add(commands, runScript(f, name))
+	return appendNew(commands, runScript(f, name))
 }
 
-// fromRunners offers, from each list of names, the first task that the task runners in f can run.
-func (s *survey) fromRunners(f folder, lists ...[]string) {
+// fromRunners considers, from each list of names, the first task that the task runners in f can run.
+func (s *finder) fromRunners(f folder, lists ...[]string) {
 	for _, names := range lists {
 		done := false
 		for _, name := range names {
 			for _, command := range taskCommands(f, name) {
-				g := newGate(f, command)
-				if g.kind == opaque || g.kind == compares && g.any("test|[|grep|diff|cmp|git") {
-					g.kind = named(name)
+				cand := newCandidate(f, command)
+				if cand.kind == kindUnknown || cand.kind == kindCompare && cand.runs("test|[|grep|diff|cmp|git") {
+					cand.kind = kindOfName(name)
 				}
-				// What is dangerous is no gate; a package's script may test other code than make does.
-				why := g.refusal()
-				if g.kind >= lints && (why == "" || why == browser || why == container) && (!done || command == runScript(f, name)) {
-					done = s.offer(g) || done
+				// A dangerous task is passed over in silence. A package's script counts beside make's target, since it may test other code.
+				why := cand.refusal()
+				if cand.kind >= kindLint && (why == "" || why == whyBrowser || why == whyContainer) && (!done || command == runScript(f, name)) {
+					done = s.consider(cand) || done
 				}
 			}
 			if done {
@@ -143,66 +166,67 @@ func (s *survey) fromRunners(f folder, lists ...[]string) {
 	}
 }
 
-// offer picks a gate or refuses it, unless its work is done already. It reports whether the work will be done.
-func (s *survey) offer(g *gate) bool {
-	work := g.work()
+// consider picks a candidate or refuses it, unless those picked do its work already. It reports whether the work will be done.
+func (s *finder) consider(cand *candidate) bool {
+	work := cand.workKeys()
 	var done []string
 	variants := 0
 	for _, other := range s.picked {
-		if other.paths == nil || slices.Equal(other.paths, g.paths) {
-			done = append(done, other.work()...)
+		if other.paths == nil || slices.Equal(other.paths, cand.paths) {
+			done = append(done, other.workKeys()...)
 		}
-		if len(work) == 1 && other.dir == g.dir && slices.Equal(other.words[:min(2, len(other.words))], g.words[:min(2, len(g.words))]) && !g.calls[0].followed {
+		if len(work) == 1 && other.dir == cand.dir && slices.Equal(other.words[:min(2, len(other.words))], cand.words[:min(2, len(cand.words))]) && !cand.calls[0].followed {
 			variants++
 		}
 	}
-	if includes(done, work) || variants >= mostVariants || g.kind == tests && g.any("mvn|gradle") && s.builtOtherwise(g) {
+	if containsAll(done, work) || variants >= maxVariants || cand.kind == kindTest && cand.runs("mvn|gradle") && s.jvmTestsPicked(cand) {
 		return true
 	}
-	if g.why == "" && g.prepared && g.kind == tests && slices.ContainsFunc(slices.Concat(s.picked, s.refused), func(other *gate) bool {
-		return other.kind == tests && other.dir == g.dir && (other.why == "" || strings.HasPrefix(other.why, service))
+	if cand.why == "" && cand.needsPackages && cand.kind == kindTest && s.seen(func(other *candidate) bool {
+		return other.kind == kindTest && other.dir == cand.dir && (other.why == "" || strings.HasPrefix(other.why, whyService))
 	}) {
-		g.why = "it needs what CI installs for it"
+		cand.why = "it needs what CI installs for it"
 	}
-	if g.why = either(g.why, g.refusal(), s.blocked(g)); g.why == "" {
-		g.why = s.prepare(g)
+	if cand.why = cmp.Or(cand.why, cand.refusal(), s.whyCIsTestsFail(cand)); cand.why == "" {
+		cand.why = s.provide(cand)
 	}
-	if g.why != "" {
-		// A guess that fails as CI's own command did says nothing new.
-		if g.fromCI || !slices.ContainsFunc(s.refused, func(other *gate) bool { return other.why == g.why && other.dir == g.dir && other.kind == g.kind }) {
-			s.refused = append(s.refused, g)
+	if cand.why != "" {
+		// A guess that is refused for the same reason as CI's own command is not worth listing.
+		if cand.fromCI || !slices.ContainsFunc(s.refused, func(other *candidate) bool {
+			return other.why == cand.why && other.dir == cand.dir && other.kind == cand.kind
+		}) {
+			s.refused = append(s.refused, cand)
 		}
 		return false
 	}
 	// A build stays where it is, since what comes between may need it.
-	s.picked = append(slices.DeleteFunc(s.picked, func(other *gate) bool { return g.paths == nil && other.kind != builds && includes(work, other.work()) }), g)
+	s.picked = append(slices.DeleteFunc(s.picked, func(other *candidate) bool {
+		return cand.paths == nil && other.kind != kindBuild && containsAll(work, other.workKeys())
+	}), cand)
 	return true
 }
 
-func includes(all, some []string) bool {
-	return !slices.ContainsFunc(some, func(item string) bool { return !slices.Contains(all, item) })
-}
-
-// builtOtherwise reports whether Maven or Gradle runs the tests already. Of the two, Maven is kept: it needs no download.
-func (s *survey) builtOtherwise(g *gate) bool {
-	i := slices.IndexFunc(s.picked, func(other *gate) bool {
-		return other.kind == tests && other.dir == g.dir && other.any("mvn|gradle") && (!other.any("mvn -pl|--projects", "gradle *:*") || strings.Contains(other.command(), "!"))
+// jvmTestsPicked reports whether Maven or Gradle runs the tests already. Of the two, Maven is kept: it needs no download.
+func (s *finder) jvmTestsPicked(cand *candidate) bool {
+	i := slices.IndexFunc(s.picked, func(other *candidate) bool {
+		return other.kind == kindTest && other.dir == cand.dir && other.runs("mvn|gradle") && (!other.runs("mvn -pl|--projects", "gradle *:*") || strings.Contains(other.command(), "!"))
 	})
-	if i >= 0 && g.any("mvn") && !s.picked[i].any("mvn") {
+	if i >= 0 && cand.runs("mvn") && !s.picked[i].runs("mvn") {
 		s.picked = slices.Delete(s.picked, i, i+1)
 		return false
 	}
 	return i >= 0
 }
 
-// blocked returns what CI gave the same tests, if that is a service, a browser or a secret. It is asked only of a guess.
-func (s *survey) blocked(g *gate) string {
+// whyCIsTestsFail returns, for a guessed test command, why CI's command for the same module was refused,
+// if that is a service, a browser or a secret. The guess would lack those too.
+func (s *finder) whyCIsTestsFail(cand *candidate) string {
 	for _, other := range s.refused {
-		if g.fromCI || g.kind != tests || !match(`service that CI|browser|secret`, other.why) || other.refusal() != "" || match(`integration|e2e|browser`, other.command()) {
+		if cand.fromCI || cand.kind != kindTest || !match(`service that CI|browser|secret`, other.why) || other.refusal() != "" || match(`integration|e2e|browser`, other.command()) {
 			continue
 		}
 		for _, mod := range s.modules {
-			if s.covered(mod, []*gate{other}) && s.covered(mod, []*gate{g}) {
+			if s.covered(mod, []*candidate{other}) && s.covered(mod, []*candidate{cand}) {
 				return other.why
 			}
 		}
@@ -210,7 +234,8 @@ func (s *survey) blocked(g *gate) string {
 	return ""
 }
 
-func (s *survey) found() (found Found) {
+// result turns the picked candidates into checks, with the set-up that they need.
+func (s *finder) result() (found Found) {
 	setUp := func(command string, paths []string) {
 		i := slices.IndexFunc(found.Setup, func(c settings.Check) bool { return c.Run == command })
 		if i < 0 && command != "" {
@@ -220,19 +245,21 @@ func (s *survey) found() (found Found) {
 		}
 	}
 	tested := false
-	for _, g := range s.picked {
-		if g.enter != nil {
-			g.enter()
+	for _, cand := range s.picked {
+		if cand.useEnv != nil {
+			cand.useEnv()
 		}
-		prose := g.kind == documents || g.any(strings.ReplaceAll(proseLinters, " ", "|"))
-		found.Checks = append(found.Checks, settings.Check{Run: g.command(), Paths: s.scope(g), Detected: true, Prose: prose})
-		for _, mod := range s.users(g) {
-			setUp(mod.cd(mod.setup(mod.folder)), s.scope(g))
+		prose := cand.kind == kindDocs || cand.runs(strings.ReplaceAll(proseLinters, " ", "|"))
+		found.Checks = append(found.Checks, settings.Check{Run: cand.command(), Paths: s.scope(cand), Detected: true, Prose: prose})
+		for _, mod := range s.modulesToSetUp(cand) {
+			setUp(mod.cd(mod.setup(mod.folder)), s.scope(cand))
 		}
-		tested = tested || g.kind == tests && g.paths == nil
+		tested = tested || cand.kind == kindTest && cand.paths == nil
 	}
-	for _, e := range s.environments {
-		if slices.ContainsFunc(s.picked, func(g *gate) bool { return g.enter != nil && (within(e.dir, g.dir) || within(g.dir, e.dir)) }) {
+	for _, e := range s.pythonEnvs {
+		if slices.ContainsFunc(s.picked, func(cand *candidate) bool {
+			return cand.useEnv != nil && (containsPath(e.dir, cand.dir) || containsPath(cand.dir, e.dir))
+		}) {
 			for _, command := range e.setup() {
 				setUp(command, nil)
 			}
@@ -242,8 +269,8 @@ func (s *survey) found() (found Found) {
 	return found
 }
 
-// notRun lists the refused gates whose work no check does. The main suite is that of the module with most code.
-func (s *survey) notRun(tested bool) (list []settings.NotRun) {
+// notRun lists the refused candidates whose work no check does. The main suite is that of the module with most code.
+func (s *finder) notRun(tested bool) (list []settings.NotRun) {
 	var largest *module
 	for _, mod := range s.modules {
 		if largest == nil || len(mod.code) > len(largest.code) {
@@ -251,20 +278,54 @@ func (s *survey) notRun(tested bool) (list []settings.NotRun) {
 		}
 	}
 	var done []string
-	for _, g := range s.picked {
-		done = append(done, g.work()...)
+	for _, cand := range s.picked {
+		done = append(done, cand.workKeys()...)
 	}
-	main := slices.IndexFunc(s.refused, func(g *gate) bool {
-		return largest != nil && (g.fromCI || tested) && s.covered(largest, []*gate{g}) && !s.covered(largest, s.picked)
+	main := slices.IndexFunc(s.refused, func(cand *candidate) bool {
+		return largest != nil && (cand.fromCI || tested) && s.covered(largest, []*candidate{cand}) && !s.covered(largest, s.picked)
 	})
 	if main < 0 && !tested {
-		main = slices.IndexFunc(s.refused, func(g *gate) bool { return g.kind == tests })
+		main = slices.IndexFunc(s.refused, func(cand *candidate) bool { return cand.kind == kindTest })
 	}
-	for i, g := range s.refused {
-		if i == main || !includes(done, g.work()) {
-			done = append(done, g.work()...)
-			list = append(list, settings.NotRun{Run: strings.ReplaceAll(g.command(), unknown, "…"), Why: g.why, Main: i == main})
+	for i, cand := range s.refused {
+		if i == main || !containsAll(done, cand.workKeys()) {
+			done = append(done, cand.workKeys()...)
+			list = append(list, settings.NotRun{Run: strings.ReplaceAll(cand.command(), unknown, "…"), Why: cand.why, Main: i == main})
 		}
 	}
 	return list
+}
+
+// SetupFor finds the set-up for checks that the person has written. It leaves out the
+// folders that muster makes up for checks of its own choosing, unless theirs name them.
+func SetupFor(fsys fs.FS, m Machine, checks []settings.Check) (setup []settings.Check) {
+	s := find(fsys, m)
+	var commands []string
+	// A suite that cannot run here still shows what the project needs.
+	candidates := slices.Clone(s.picked)
+	for _, c := range checks {
+		candidates = append(candidates, newCandidate(s.root, c.Run))
+	}
+	names := func(folder string) bool {
+		return slices.ContainsFunc(checks, func(c settings.Check) bool { return strings.Contains(c.Run, folder) })
+	}
+	for _, cand := range candidates {
+		for _, mod := range s.modulesToSetUp(cand) {
+			if mod.ecosystem != cmake || names(cmakeFolder) {
+				commands = appendNew(commands, mod.cd(mod.setup(mod.folder)))
+			}
+		}
+		if cand.useEnv != nil {
+			cand.useEnv()
+		}
+	}
+	for _, e := range s.pythonEnvs {
+		if oneOf(e.manager, "uv poetry") && m.has(e.manager) || e.manager == "pip" && names(e.venv) {
+			commands = appendNew(commands, e.setup()...)
+		}
+	}
+	for _, command := range commands {
+		setup = append(setup, settings.Check{Run: command, Detected: true})
+	}
+	return setup
 }

@@ -41,8 +41,8 @@ func (f files) and(name, content string) files {
 func scripts(list string) files { return files{"package.json": `{"scripts": {` + list + `}}`} }
 
 // ci adds a workflow with one job. A step that starts with a key is written as it is.
-func (f files) ci(head string, steps ...string) files {
-	source := "on: [pull_request]\njobs:\n  all:\n    runs-on: ${{ matrix.os || 'ubuntu-latest' }}\n    " + head + "\n    steps:\n"
+func (f files) ci(outer string, steps ...string) files {
+	source := "on: [pull_request]\njobs:\n  all:\n    runs-on: ${{ matrix.os || 'ubuntu-latest' }}\n    " + outer + "\n    steps:\n"
 	for _, step := range steps {
 		if !match(`^(uses|if|env|working-directory|continue-on-error):`, step) {
 			step = "run: |\n  " + strings.ReplaceAll(step, "\n", "\n  ")
@@ -237,7 +237,7 @@ func commands(checks []settings.Check) string {
 
 func (p project) test(t *testing.T) {
 	for way := range waysToSave {
-		found := Checks(p.files.saved(way), Machine{Has: func(program string) bool { return !among(program, p.lacks) }})
+		found := Checks(p.files.saved(way), Machine{Has: func(program string) bool { return !oneOf(program, p.lacks) }})
 		var notRun []string
 		for _, n := range found.NotRun {
 			if notRun = append(notRun, map[bool]string{true: "!"}[n.Main]+n.Run); n.Why == "" {

@@ -36,7 +36,9 @@ var (
 	jvm    = &ecosystem{manifests: "pom.xml|build.gradle|build.gradle.kts|settings.gradle|settings.gradle.kts", sources: ".java|.kt|.scala|.groovy", programs: "mvn|gradle", nests: true, checks: jvmChecks}
 	cmake  = &ecosystem{manifests: "CMakeLists.txt", sources: ".c|.cc|.cpp|.cxx|.h|.hpp", programs: "cmake|ctest", nests: true, checks: cmakeChecks, setup: cmakeSetup}
 	ruby   = &ecosystem{manifests: "Gemfile", sources: ".rb", programs: "bundle|rake|rspec|rails|ruby", checks: rubyChecks,
-		setup: func(f folder) string { return "BUNDLE_PATH=vendor/bundle bundle install" + f.hide("vendor/bundle") }}
+		setup: func(f folder) string {
+			return "BUNDLE_PATH=vendor/bundle bundle install" + f.selfIgnore("vendor/bundle")
+		}}
 
 	ecosystems = []*ecosystem{
 		goModules, node, rust, python, jvm, cmake, ruby,
@@ -51,126 +53,9 @@ var (
 	}
 )
 
-// module is a folder that is built and tested as one.
-type module struct {
-	folder
-	*ecosystem
-	// code lists its source files, from the root.
-	code []string
-}
-
-// foreign matches a path through a folder that holds something other than the project's own code.
-const foreign = `(?i)(^|/)([._][^/]*|node_modules|vendor|vendor-bin|third[_-]?party|external|extern|deps|venv|site-packages|target|dist|testdata|test[_-]data|[^/]*fixtures?|examples?|samples?|templates?|demos?|tutorials?|playgrounds?)/`
-
-// aside matches a folder whose own manifest serves the project around it.
-const aside = `(?i)(^|/)(docs?|website|site|www|bench\w*|fuzz\w*|tests?|[^/]*[_-]tests?|e2e|scripts|tools|buildSrc|resources|requirements)(/|$)`
-
-// modules returns the repository's modules, the outer ones first.
-func modules(root folder) (all []*module) {
-	byEnding, isForeign := map[string][]string{}, map[string]bool{}
-	for _, file := range root.below() {
-		dir, _ := path.Split(file)
-		if _, seen := isForeign[dir]; !seen {
-			isForeign[dir] = match(foreign, dir)
-		}
-		if !isForeign[dir] {
-			byEnding[path.Ext(file)] = append(byEnding[path.Ext(file)], file)
-		}
-	}
-	for _, e := range ecosystems {
-		byDir := map[string]*module{}
-		for pattern := range strings.SplitSeq(e.manifests, "|") {
-			for _, file := range byEnding[path.Ext(pattern)] {
-				if dir := path.Dir(file); like(pattern, path.Base(file)) {
-					byDir[dir] = &module{folder: root.in(dir), ecosystem: e}
-				}
-			}
-		}
-		if e == python && byDir["."] == nil && len(looseTests(root)) > 0 {
-			byDir["."] = &module{folder: root, ecosystem: e}
-		}
-		if len(byDir) == 0 {
-			continue
-		}
-		around := func(file string) *module {
-			for file != "." {
-				if file = path.Dir(file); byDir[file] != nil {
-					return byDir[file]
-				}
-			}
-			return nil
-		}
-		for dir := range byDir {
-			if e.nests && around(dir) != nil || e != goModules && match(aside, dir) && around(dir) != nil {
-				delete(byDir, dir)
-			}
-		}
-		for ending := range strings.SplitSeq(e.sources, "|") {
-			for _, file := range byEnding[ending] {
-				if m := around(file); m != nil {
-					m.code = append(m.code, file)
-				}
-			}
-		}
-		for _, m := range byDir {
-			if m.dir == "." || len(m.code) > 0 || e == node || e == rust {
-				all = append(all, m)
-			}
-		}
-	}
-	slices.SortStableFunc(all, func(a, b *module) int {
-		if a.dir == "." || b.dir == "." {
-			return compareBools(a.dir != ".", b.dir != ".")
-		}
-		return strings.Compare(a.dir, b.dir)
-	})
-	return all
-}
-
-// scope returns the files whose change calls for a module's checks, or nil if it may depend on any.
-func (m *module) scope() []string {
-	if m.dir == "." || m.workspace() != m.folder {
-		return nil
-	}
-	for _, above := range m.upward()[1:] {
-		if above.has("go.work") || above.data("Cargo.toml").get("workspace") != nil || above.data("pyproject.toml").get("tool", "uv", "workspace") != nil {
-			return nil
-		}
-	}
-	for pattern := range strings.SplitSeq(m.manifests+"|tsconfig.json", "|") {
-		for _, file := range m.glob(pattern) {
-			if match(`\.\.([/\\"']|\s|$)`, m.read(file)) {
-				return nil
-			}
-		}
-	}
-	return []string{escapeGlob(m.dir) + "/**"}
-}
-
-// ignores reports whether a .gitignore names a folder.
-func (f folder) ignores(name string) bool {
-	return slices.ContainsFunc(f.upward(), func(above folder) bool {
-		for line := range strings.Lines(above.read(".gitignore")) {
-			line = re(`^\*\*/|/\**$`).ReplaceAllString(strings.TrimSpace(line), "")
-			if line == name || line == "/"+relative(above.dir, f.path(name)) || line == path.Dir(name) && line != "." {
-				return true
-			}
-		}
-		return false
-	})
-}
-
-// hide returns what to append to a command so that git does not take a new folder for work.
-func (f folder) hide(name string) string {
-	if f.ignores(name) {
-		return ""
-	}
-	return " && echo '*' >" + name + "/.gitignore"
-}
-
 func goChecks(f folder) []string {
 	// A site that only takes Hugo modules has a go.mod too, and so has a list of tools.
-	if !slices.ContainsFunc(f.below(), func(file string) bool {
+	if !slices.ContainsFunc(f.filesBelow(), func(file string) bool {
 		inner, _ := f.in(path.Dir(file)).nearest("go.mod")
 		return path.Ext(file) == ".go" && inner == f && !match(`(?m)^//(go:build| \+build) (tools|ignore|mage|goexperiment|js|wasm|e2e|integration)`, f.read(file))
 	}) {
@@ -186,8 +71,8 @@ func rustChecks(f folder) []string {
 	return []string{"cargo test --no-fail-fast"}
 }
 
-// wrapper returns the command of the project's own copy of a tool, or else the tool.
-func (f folder) wrapper(script, tool string) string {
+// wrapperOrTool returns the command of the project's own copy of a tool, or else the tool.
+func (f folder) wrapperOrTool(script, tool string) string {
 	switch mode, ok := f.mode(script); {
 	case !ok:
 		return tool
@@ -200,21 +85,21 @@ func (f folder) wrapper(script, tool string) string {
 func jvmChecks(f folder) []string {
 	// Where there are both, they build the same sources.
 	if f.has("pom.xml") && (f.has("mvnw") || !f.has("gradlew")) {
-		return []string{f.wrapper("mvnw", "mvn") + " -B test"}
+		return []string{f.wrapperOrTool("mvnw", "mvn") + " -B test"}
 	}
-	return []string{f.wrapper("gradlew", "gradle") + " --no-daemon --continue test"}
+	return []string{f.wrapperOrTool("gradlew", "gradle") + " --no-daemon --continue test"}
 }
 
 const cmakeFolder = ".cmake-build"
 
 func cmakeSetup(f folder) string {
 	configure := "cmake -S . -B " + cmakeFolder
-	for _, name := range add(nil, captures(`(?i)option\s*\(\s*((?:\w+_)?(?:BUILD_?|ENABLE_)?(?:UNIT_?)?TEST(?:S|ING)?)\s`, f.read("CMakeLists.txt"))...) {
+	for _, name := range appendNew(nil, captures(`(?i)option\s*\(\s*((?:\w+_)?(?:BUILD_?|ENABLE_)?(?:UNIT_?)?TEST(?:S|ING)?)\s`, f.read("CMakeLists.txt"))...) {
 		if !match(`(?i)cuda|fuzz|valgrind|system|disable|skip|_no_`, name) {
 			configure += " -D" + name + "=ON"
 		}
 	}
-	return configure + f.hide(cmakeFolder)
+	return configure + f.selfIgnore(cmakeFolder)
 }
 
 func cmakeChecks(f folder) []string {
@@ -263,7 +148,7 @@ func phpSetup(f folder) string {
 	if f.isDir("vendor-bin") {
 		install += " && composer bin all install --no-interaction --no-progress"
 	}
-	return install + f.hide("vendor")
+	return install + f.selfIgnore("vendor")
 }
 
 func dotnetChecks(f folder) []string {
@@ -275,4 +160,52 @@ func denoChecks(f folder) []string {
 		return nil
 	}
 	return []string{"deno test -A"}
+}
+
+// pythonSample is enough test files to tell their framework and their folders.
+const pythonSample = 40
+
+var pythonFiles = []string{"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "requirements-dev.txt", "Pipfile", "pytest.ini", "tox.ini", "manage.py"}
+
+func isPythonTest(file string) bool {
+	return match(`(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$`, file) && !match(foreignPath, file)
+}
+
+// looseTests returns the tests of a few scripts that have no manifest.
+func looseTests(f folder) []string {
+	return slices.DeleteFunc(slices.Concat(f.glob("*.py"), f.glob("tests/*.py"), f.glob("test/*.py")), func(file string) bool { return !isPythonTest(file) })
+}
+
+func pythonChecks(f folder) (suites []string) {
+	var tests []string
+	for _, file := range f.filesBelow() {
+		if len(tests) < pythonSample && path.Ext(file) == ".py" && isPythonTest(file) {
+			if inner, _ := f.in(path.Dir(file)).nearest("pyproject.toml", "setup.py"); len(inner.dir) <= len(f.dir) || !inner.has("pyproject.toml", "setup.py") {
+				tests = append(tests, file)
+			}
+		}
+	}
+	namesPytest := func(file string) bool { return strings.Contains(f.read(file), "pytest") }
+	needsPytest := func(file string) bool {
+		return !strings.HasPrefix(path.Base(file), "test") || namesPytest(file) || !match(`unittest|TestCase`, f.read(file))
+	}
+	switch {
+	case len(tests) == 0:
+		return nil
+	case f.has("pytest.ini", "conftest.py", "tests/conftest.py") || slices.ContainsFunc(pythonFiles, namesPytest):
+		return []string{"python -m pytest"}
+	case f.has("manage.py"):
+		return []string{"python manage.py test"}
+	case slices.ContainsFunc(tests, needsPytest):
+		return []string{"python -m pytest"}
+	}
+	// unittest looks only into packages, and before Python 3.12 passes when it finds nothing.
+	for _, file := range tests {
+		start := path.Dir(file)
+		for start != "." && f.has(start+"/__init__.py") {
+			start = path.Dir(start)
+		}
+		suites = appendNew(suites, strings.TrimSuffix("python -m unittest discover -s "+quote(start), " -s ."))
+	}
+	return suites
 }

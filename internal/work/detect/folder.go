@@ -3,7 +3,6 @@ package detect
 import (
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -12,9 +11,9 @@ import (
 )
 
 const (
-	largestFile = 1 << 20
-	// top stands for the repository's absolute path, where a script asks for it.
-	top = "/repository"
+	maxFileSize = 1 << 20
+	// repoRoot stands for the repository's absolute path, where a script asks for it.
+	repoRoot = "/repository"
 )
 
 // repository reads and parses each file once. What cannot be read counts as absent.
@@ -25,22 +24,20 @@ type repository struct {
 	makefiles map[string]*makefile
 	// files lists every file, each folder's together.
 	files func() []string
-	// packages lists the folders with a package.json.
-	packages func() []string
 }
 
-// folder is a place in a repository.
+// folder is a directory of a repository. Its dir is the path from the root.
 type folder struct {
 	*repository
 	dir string
 }
 
-func open(fsys fs.FS) folder {
+func openRepository(fsys fs.FS) folder {
 	r := &repository{fsys: fsys, texts: map[string]string{}, parsed: map[string]*data{}, makefiles: map[string]*makefile{}}
 	r.files = sync.OnceValue(func() (files []string) {
 		_ = fs.WalkDir(fsys, ".", func(file string, entry fs.DirEntry, err error) error {
 			switch {
-			case err != nil, entry.IsDir() && among(entry.Name(), ".git node_modules .venv .tox"):
+			case err != nil, entry.IsDir() && oneOf(entry.Name(), ".git node_modules .venv .tox"):
 				return fs.SkipDir
 			case !entry.IsDir():
 				files = append(files, file)
@@ -50,20 +47,12 @@ func open(fsys fs.FS) folder {
 		slices.Sort(files)
 		return files
 	})
-	r.packages = sync.OnceValue(func() (dirs []string) {
-		for _, file := range r.files() {
-			if path.Base(file) == "package.json" {
-				dirs = append(dirs, path.Dir(file))
-			}
-		}
-		return dirs
-	})
 	return folder{r, "."}
 }
 
 // path returns the path from the root of a name as a command in f would write it.
 func (f folder) path(name string) string {
-	if rest, ok := strings.CutPrefix(name, top); ok {
+	if rest, ok := strings.CutPrefix(name, repoRoot); ok {
 		return path.Join(".", rest)
 	}
 	if path.IsAbs(name) {
@@ -95,8 +84,8 @@ func (f folder) isDir(name string) bool {
 	return mode.IsDir()
 }
 
-// first returns the first of the names that is a file, or "".
-func (f folder) first(names ...string) string {
+// firstFile returns the first of the names that is a file, or "".
+func (f folder) firstFile(names ...string) string {
 	for _, name := range names {
 		if mode, ok := f.mode(name); ok && mode.IsRegular() {
 			return name
@@ -105,10 +94,10 @@ func (f folder) first(names ...string) string {
 	return ""
 }
 
-func (f folder) has(names ...string) bool { return f.first(names...) != "" }
+func (f folder) has(names ...string) bool { return f.firstFile(names...) != "" }
 
-// upward returns f and the folders around it, the nearest first.
-func (f folder) upward() []folder {
+// ancestors returns f and the folders around it, the nearest first.
+func (f folder) ancestors() []folder {
 	all := []folder{f}
 	for f.dir != "." && fs.ValidPath(f.dir) {
 		f = f.in("..")
@@ -119,7 +108,7 @@ func (f folder) upward() []folder {
 
 // nearest returns the first folder from f upward that has one of the files.
 func (f folder) nearest(names ...string) (folder, bool) {
-	for _, above := range f.upward() {
+	for _, above := range f.ancestors() {
 		if above.has(names...) {
 			return above, true
 		}
@@ -132,14 +121,14 @@ func (f folder) read(name string) string {
 	source, ok := f.texts[file]
 	if !ok && f.has(name) {
 		content, _ := fs.ReadFile(f.fsys, file)
-		source = text.Decode(content[:min(len(content), largestFile)])
+		source = text.Decode(content[:min(len(content), maxFileSize)])
 		f.texts[file] = source
 	}
 	return source
 }
 
-// below returns the files under f, by their paths from f.
-func (f folder) below() []string {
+// filesBelow returns the files under f, by their paths from f.
+func (f folder) filesBelow() []string {
 	all := f.files()
 	if f.dir == "." {
 		return all
@@ -162,15 +151,15 @@ func (f folder) glob(pattern string) []string {
 	return found
 }
 
-// within reports whether file is dir, or under it.
-func within(dir, file string) bool {
+// containsPath reports whether file is dir, or under it.
+func containsPath(dir, file string) bool {
 	return dir == "." || file == dir || strings.HasPrefix(file, dir+"/")
 }
 
 // relative returns the way from one folder of the repository to a path in it.
 func relative(from, to string) string {
 	up := "."
-	for ; !within(from, to) && from != "/"; from = path.Dir(from) {
+	for ; !containsPath(from, to) && from != "/"; from = path.Dir(from) {
 		up += "/.."
 	}
 	if from != "." {
@@ -183,43 +172,34 @@ func escapeGlob(name string) string {
 	return strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`).Replace(name)
 }
 
-// among reports whether word is in a list divided by spaces.
-func among(word, list string) bool {
-	for listed := range strings.FieldsSeq(list) {
-		if listed == word {
-			return true
+// cd returns a command that runs another in f, from the repository's root.
+func (f folder) cd(command string) string {
+	switch {
+	case f.dir == "." || command == "":
+		return command
+	case strings.HasPrefix(f.dir, "-"):
+		return "cd " + quote("./"+f.dir) + " && " + command
+	}
+	return "cd " + quote(f.dir) + " && " + command
+}
+
+// ignores reports whether a .gitignore names a folder.
+func (f folder) ignores(name string) bool {
+	return slices.ContainsFunc(f.ancestors(), func(above folder) bool {
+		for line := range strings.Lines(above.read(".gitignore")) {
+			line = re(`^\*\*/|/\**$`).ReplaceAllString(strings.TrimSpace(line), "")
+			if line == name || line == "/"+relative(above.dir, f.path(name)) || line == path.Dir(name) && line != "." {
+				return true
+			}
 		}
-	}
-	return false
+		return false
+	})
 }
 
-// add appends the items that list lacks.
-func add(list []string, items ...string) []string {
-	for _, item := range items {
-		if item != "" && !slices.Contains(list, item) {
-			list = append(list, item)
-		}
+// selfIgnore returns what to append to a set-up command so that git ignores a folder which it makes, unless git does already.
+func (f folder) selfIgnore(name string) string {
+	if f.ignores(name) {
+		return ""
 	}
-	return list
-}
-
-var compiled sync.Map
-
-// re compiles one of this package's own patterns on first use.
-func re(pattern string) *regexp.Regexp {
-	r, ok := compiled.Load(pattern)
-	if !ok {
-		r, _ = compiled.LoadOrStore(pattern, regexp.MustCompile(pattern))
-	}
-	return r.(*regexp.Regexp)
-}
-
-func match(pattern, s string) bool { return re(pattern).MatchString(s) }
-
-// captures returns the first group of each match.
-func captures(pattern, s string) (all []string) {
-	for _, found := range re(pattern).FindAllStringSubmatch(s, -1) {
-		all = append(all, found[1])
-	}
-	return all
+	return " && echo '*' >" + name + "/.gitignore"
 }

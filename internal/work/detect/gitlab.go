@@ -1,50 +1,52 @@
 package detect
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
 
 // gitlab returns the jobs that GitLab CI runs for a merge request.
-func gitlab(root folder) (jobs []job) {
+func gitlab(root folder) (jobs []ciJob) {
 	doc := root.data(".gitlab-ci.yml")
 	for _, include := range doc.get("include").list() {
-		for _, file := range root.glob(strings.TrimPrefix(either(include.str(), include.str("local")), "/")) {
+		for _, file := range root.glob(strings.TrimPrefix(cmp.Or(include.str(), include.str("local")), "/")) {
 			doc = root.data(file).with(doc)
 		}
 	}
 	for _, name := range doc.names() {
-		d := doc.get("default").with(extended(doc, name, 0))
+		d := doc.get("default").with(withExtends(doc, name, 0))
 		if strings.HasPrefix(name, ".") || d.get("script") == nil || match(sideJob, name) || !forMergeRequests(d) {
 			continue
 		}
-		s := step{name: name, env: map[string]string{"CI_PROJECT_DIR": "${PWD}"}}
-		variables := doc.get("variables").with(d.get("variables")).with(firstLeg(d))
+		s := ciStep{name: name, env: map[string]string{"CI_PROJECT_DIR": "${PWD}"}}
+		variables := doc.get("variables").with(d.get("variables")).with(firstCombination(d))
 		for _, key := range variables.names() {
-			s.env[key] = either(first(variables.get(key).strings()), variables.str(key, "value"))
+			s.env[key] = cmp.Or(first(variables.get(key).strings()), variables.str(key, "value"))
 		}
 		before := doc.with(d).get("before_script")
 		s.script = strings.Join(slices.Concat(scriptLines(doc, before, 0), scriptLines(doc, d.get("script"), 0)), "\n")
-		j := job{name: name, steps: []step{s}}
+		j := ciJob{name: name, steps: []ciStep{s}}
 		if len(doc.with(d).get("services").list()) > 0 {
-			j.lacks = service
+			j.why = whyService
 		}
 		jobs = append(jobs, j)
 	}
 	return jobs
 }
 
-func firstLeg(d *data) *data {
-	if legs := d.get("parallel", "matrix").list(); len(legs) > 0 {
-		return legs[0]
+func firstCombination(d *data) *data {
+	if choices := d.get("parallel", "matrix").list(); len(choices) > 0 {
+		return choices[0]
 	}
 	return nil
 }
 
-func extended(doc *data, name string, depth int) (d *data) {
+// withExtends returns a job of GitLab's, merged with those that it extends.
+func withExtends(doc *data, name string, depth int) (d *data) {
 	for _, base := range doc.get(name, "extends").strings() {
-		if depth < deepestUse {
-			d = d.with(extended(doc, base, depth+1))
+		if depth < maxDepth {
+			d = d.with(withExtends(doc, base, depth+1))
 		}
 	}
 	return d.with(doc.get(name))
@@ -52,7 +54,7 @@ func extended(doc *data, name string, depth int) (d *data) {
 
 func scriptLines(doc, script *data, depth int) (lines []string) {
 	switch {
-	case depth > deepestUse:
+	case depth > maxDepth:
 	case script.str() == "!reference":
 		return scriptLines(doc, doc.get(script.strings()...), depth+1)
 	case script.str() != "":
@@ -73,7 +75,7 @@ func forMergeRequests(d *data) bool {
 	if len(only) > 0 && !slices.Contains(only, "merge_requests") && !slices.Contains(only, "branches") {
 		return false
 	}
-	c := context(func(name string) string {
+	c := resolver(func(name string) string {
 		switch name {
 		case "CI_PIPELINE_SOURCE":
 			return "merge_request_event"
@@ -89,7 +91,7 @@ func forMergeRequests(d *data) bool {
 	for _, rule := range d.get("rules").list() {
 		// Without its dollars and double quotes, a rule reads as an expression of GitHub's.
 		condition := re(`[=!]~\s*/.*?/`).ReplaceAllString(strings.NewReplacer("$", "", `"`, "'").Replace(rule.str("if")), "== '~'")
-		if refuses := among(rule.str("when"), "never manual"); c.allows(condition) && (!refuses || !isUnknown(c.value(condition))) {
+		if refuses := oneOf(rule.str("when"), "never manual"); c.mayHold(condition) && (!refuses || !isUnknown(c.value(condition))) {
 			return !refuses
 		}
 	}

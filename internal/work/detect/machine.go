@@ -1,11 +1,100 @@
 package detect
 
 import (
+	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"muster/internal/work/paths"
+	"muster/internal/work/proc"
 )
+
+// systemTools are the programs that the machine must have, since no package.json, tox.ini or the like installs them.
+const systemTools = "make just task go cargo java mvn gradle cmake docker bun deno pnpm yarn uv uvx poetry php composer ruby bundle dotnet mix shellcheck"
+
+// provide gives a candidate the variables and the Python environment that it needs, or says what this machine lacks for it.
+func (s *finder) provide(cand *candidate) (lacking string) {
+	if cand.calls[0].is("mvn") && cand.words[0] != "mvn" && slices.Contains(cand.words, "-B") && s.machine.has("mvn") && !match(`(?s)requireMavenVersion>\s*<version>\[?(3\.9|4)`, cand.read("pom.xml")) {
+		cand.words = slices.Concat([]string{"mvn"}, cand.words[slices.Index(cand.words, "-B"):]) // The wrapper would download another Maven.
+		cand.retrace()
+	}
+	var env *pythonEnv
+	for i, c := range cand.calls {
+		inPython := matchesAny(pythonPrograms, c.program) || oneOf(c.provider, "uv uvx pipx poetry pdm pipenv python") || len(cand.pipCommands) > 0 && i == 0 && c.kind != kindTest && !c.followed && cand.pipInstalls(c.program)
+		if home, ok := c.nearest(pythonFiles...); inPython && env == nil && (ok || len(cand.pipCommands) > 0 || matchesAny(pythonPrograms, c.program)) {
+			if !ok {
+				home = s.root
+			}
+			env = s.pythonEnv(home)
+		}
+	}
+	for i, c := range cand.calls {
+		program := c.written
+		switch {
+		case oneOf(c.program, "mvn gradle") && strings.Contains(program, "/"):
+			program = "java"
+		case c.has(program) && strings.Contains(program, "/") && match(`^#!.*\b(ruby|php|perl|node|pwsh|deno|bun)\b`, c.read(program)):
+			program = capture(`^#!.*\b(ruby|php|perl|node|pwsh|deno|bun)\b`, c.read(program))
+		case strings.Contains(program, "vendor/bin/"):
+			program = "composer"
+		case strings.Contains(program, "/") && i == 0 && !c.has(program) && !strings.Contains(program, "node_modules/") && !s.hasBuild(cand):
+			return program + " is not in the repository"
+		case c.is("cargo") && !match(`^(test|t|build|b|check|c|doc|run|r|bench|clean|tree|metadata|fetch|package|rustc|rustdoc|xtask|)$`, first(operands(c.args, ""))) && s.machine.has("cargo") &&
+			!strings.Contains(s.root.read(".cargo/config.toml")+s.root.read(".cargo/config"), "\n"+first(operands(c.args, ""))):
+			program = "cargo-" + first(operands(c.args, ""))
+		case env != nil && (matchesAny(pythonPrograms+"|pip", c.program) && c.program != "hatch" || i == 0 && (c.is("uv|uvx|pipx|pdm|poetry") || env.manager == "pip" && cand.pipInstalls(c.program))):
+			continue
+		}
+		supplied := c.provider != "" && (!oneOf(program, systemTools) || c.manifest().get("devDependencies", program) != nil)
+		if !supplied && !c.optional && c.kind != kindChore && c.kind != kindCompare && !match(`[/$]|^(eval|exec|time)$`, program) && !s.machine.has(program) {
+			return program + " is not installed"
+		}
+	}
+	for _, mod := range s.modulesToSetUp(cand) {
+		if f, manager := mod.installer(); mod.ecosystem == node && !s.machine.has(manager.name) {
+			return manager.name + " is not installed"
+		} else if mod.ecosystem == node && manager.name == "pnpm" && !f.has(manager.locks...) {
+			maps.Copy(cand.env, pnpmNoLock)
+		}
+		if mod.ecosystem == ruby {
+			cand.env["BUNDLE_PATH"] = "vendor/bundle"
+		}
+	}
+	if cand.runs("vitest !run|--run", "react-scripts|craco|react-app-rewired ^test") {
+		cand.env["CI"] = "true" // Otherwise they wait for changes, and never end.
+	}
+	switch {
+	case env == nil:
+		return ""
+	case cand.kind == kindDocs && !cand.runs("tox|nox") && slices.ContainsFunc(s.modules, func(m *module) bool { return m.ecosystem == python && len(pythonChecks(m.folder)) > 0 }):
+		return "the tools that build the documentation are not installed"
+	}
+	return env.add(cand)
+}
+
+// pipInstalls reports whether CI installs a program with pip, by name.
+func (cand *candidate) pipInstalls(program string) bool {
+	return slices.ContainsFunc(cand.pipCommands, func(args []string) bool {
+		return slices.ContainsFunc(args[1:], func(arg string) bool { return capture(`^([\w-]+)`, arg) == program })
+	})
+}
+
+func (s *finder) hasBuild(cand *candidate) bool {
+	return slices.ContainsFunc(s.picked, func(other *candidate) bool { return other.kind == kindBuild && other.dir == cand.dir })
+}
+
+// pythonEnv returns the environment of the Python project in f, which all its checks share.
+func (s *finder) pythonEnv(f folder) *pythonEnv {
+	e := newPythonEnv(f, s.machine)
+	if i := slices.IndexFunc(s.pythonEnvs, func(other *pythonEnv) bool { return other.dir == e.dir }); i >= 0 {
+		return s.pythonEnvs[i]
+	}
+	s.pythonEnvs = append(s.pythonEnvs, e)
+	return e
+}
 
 // Machine is what this machine offers. The zero Machine has every program and no virtual environment.
 type Machine struct {
@@ -23,40 +112,22 @@ func (m Machine) inVenv(name string) bool { return m.InVenv != nil && m.InVenv(n
 
 // Here describes this machine, for the checkout at root and commands that run with env.
 func Here(root string, env []string) Machine {
-	var folders []string
-	for _, entry := range env {
-		if value, ok := strings.CutPrefix(entry, "PATH="); ok {
-			folders = filepath.SplitList(value)
-		}
-	}
 	m := Machine{Has: func(program string) bool {
-		return slices.ContainsFunc(folders, func(dir string) bool { return isProgram(filepath.Join(dir, program)) })
+		return slices.ContainsFunc(filepath.SplitList(proc.Getenv(env, "PATH")), func(dir string) bool { return paths.IsProgram(filepath.Join(dir, program)) })
 	}}
 	for _, name := range []string{".venv", "venv", "env", ".env"} {
-		venv := filepath.Join(root, name)
-		if _, err := os.Stat(filepath.Join(venv, "pyvenv.cfg")); err != nil {
-			continue
+		if venv := filepath.Join(root, name); paths.Exists(filepath.Join(venv, "pyvenv.cfg")) {
+			m.Venv, m.InVenv = name, func(name string) bool {
+				return paths.IsProgram(filepath.Join(venv, "bin", name)) || hasModule(venv, name)
+			}
+			break
 		}
-		m.Venv = name
-		m.InVenv = func(name string) bool { return isProgram(filepath.Join(venv, "bin", name)) || hasModule(venv, name) }
-		break
 	}
 	return m
 }
 
-func isProgram(file string) bool {
-	info, err := os.Stat(file)
-	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
-}
-
 func hasModule(venv, name string) bool {
-	versions, _ := os.ReadDir(filepath.Join(venv, "lib")) // Without the folder there are no modules.
-	for _, version := range versions {
-		for _, file := range []string{name, name + ".py"} {
-			if _, err := os.Stat(filepath.Join(venv, "lib", version.Name(), "site-packages", file)); err == nil {
-				return true
-			}
-		}
-	}
-	return false
+	packages, _ := fs.Glob(os.DirFS(venv), "lib/*/site-packages/"+name) // The names are muster's own, and hold no wildcard.
+	files, _ := fs.Glob(os.DirFS(venv), "lib/*/site-packages/"+name+".py")
+	return len(packages)+len(files) > 0
 }

@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -23,7 +24,7 @@ func (f folder) makefile(name string) *makefile {
 	m := f.makefiles[f.path(name)]
 	if m == nil {
 		m = &makefile{needs: map[string][]string{}, recipes: map[string][]string{}, guarded: map[string]bool{}}
-		m.variables = map[string]string{"MAKE": "make", "CURDIR": path.Join(top, f.dir), "PWD": path.Join(top, f.dir), "MAKEFILE_LIST": name, "CC": "cc", "CXX": "g++", "RM": "rm -f"}
+		m.variables = map[string]string{"MAKE": "make", "CURDIR": path.Join(repoRoot, f.dir), "PWD": path.Join(repoRoot, f.dir), "MAKEFILE_LIST": name, "CC": "cc", "CXX": "g++", "RM": "rm -f"}
 		m.parse(f, name)
 		f.makefiles[f.path(name)] = m
 	}
@@ -51,11 +52,11 @@ func (m *makefile) parse(f folder, name string) {
 			defining = strings.Trim(rest, " :=")
 		case strings.HasPrefix(line, "\t") && len(targets) > 0:
 			recipe = strings.TrimSpace(line)
-		case among(keyword, "ifeq ifneq ifdef ifndef"):
+		case oneOf(keyword, "ifeq ifneq ifdef ifndef"):
 			conditions++
 		case keyword == "endif":
 			conditions--
-		case among(keyword, "include -include sinclude"):
+		case oneOf(keyword, "include -include sinclude"):
 			for _, pattern := range strings.Fields(expandMake(rest, m.variables)) {
 				for _, file := range orElse(f.glob(pattern), pattern) {
 					m.parse(f, file)
@@ -97,7 +98,7 @@ func (m *makefile) assign(name, operator, value string, guarded bool) {
 	case strings.HasPrefix(operator, ":"):
 		value = strings.ReplaceAll(value, "$("+name+")", old)
 	}
-	m.variables[name] = value[:min(len(value), longestValue)]
+	m.variables[name] = value[:min(len(value), maxValue)]
 }
 
 // expandMake turns make's variables and functions into text for a shell.
@@ -195,7 +196,7 @@ func (e *makeExpansion) reference(s string) string {
 		}
 		return e.text(args[1])
 	case "or":
-		return either(e.text(args[0]), e.text(args[1]))
+		return cmp.Or(e.text(args[0]), e.text(args[1]))
 	case "patsubst":
 		return substitute(e.text(args[0]), e.text(args[1]), e.text(args[2]))
 	case "addprefix":
@@ -254,16 +255,16 @@ func (m *makefile) rule(target string) (name, stem string) {
 }
 
 func (t *trace) make(c call) bool {
-	c.folder = c.in(either(option(c.args, "-C --directory"), "."))
-	name := c.first(orElse(options(c.args, "-f --file"), makefileNames...)...)
+	c.folder = c.in(cmp.Or(option(c.args, "-C --directory"), "."))
+	name := c.firstFile(orElse(options(c.args, "-f --file"), makefileNames...)...)
 	if name == "" {
 		return false
 	}
 	m := c.makefile(name)
-	t.files = add(t.files, m.files...)
+	t.files = appendNew(t.files, m.files...)
 	variables, targets := maps.Clone(m.variables), []string{}
 	for name, value := range c.vars {
-		variables[name] = either(variables[name], value)
+		variables[name] = cmp.Or(variables[name], value)
 	}
 	for _, arg := range positional(c.args, "-C --directory -f --file") {
 		if name, value, ok := strings.Cut(arg, "="); ok {
@@ -279,18 +280,18 @@ func (t *trace) make(c call) bool {
 	build = func(target, task string) {
 		rule, stem := m.rule(target)
 		// A tracked file is taken to be up to date.
-		if made[target] || rule == "" || !t.spend() || c.has(target) && !slices.Contains(m.needs[".PHONY"], target) {
+		if made[target] || rule == "" || !t.countStep() || c.has(target) && !slices.Contains(m.needs[".PHONY"], target) {
 			return
 		}
 		made[target] = true
-		if named(target) != opaque {
+		if kindOfName(target) != kindUnknown {
 			task = target
 		}
 		for _, need := range m.needs[rule] {
 			build(strings.Replace(need, "%", stem, 1), task)
 		}
 		variables["@"], variables["*"], variables["<"], variables["^"] = target, stem, first(m.needs[rule]), strings.Join(m.needs[rule], " ")
-		t.once(c.path(name)+" "+target, func() {
+		t.unlessActive(c.path(name)+" "+target, func() {
 			for _, recipe := range m.recipes[rule] {
 				here := *at
 				here.task, here.optional = task, at.optional || m.guarded[recipe] || match(`^[@+]*-`, recipe)
@@ -298,7 +299,7 @@ func (t *trace) make(c call) bool {
 			}
 		})
 	}
-	targets = orElse(targets, either(variables[".DEFAULT_GOAL"], m.goal))
+	targets = orElse(targets, cmp.Or(variables[".DEFAULT_GOAL"], m.goal))
 	for _, target := range targets {
 		build(target, target)
 	}

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// packageManager installs with a lock file, or without and then writes none.
+// packageManager is a Node package manager. frozen installs from its lock file, and unlocked installs without writing one.
 type packageManager struct {
 	name             string
 	locks            []string
@@ -82,17 +82,17 @@ func runScript(f folder, name string) string {
 
 // nodeChecks returns the test runners in a test script that is refused for what else it does.
 func nodeChecks(f folder) (commands []string) {
-	t := follow(f, runScript(f, "test"))
-	if !slices.Contains([]string{rewrites, publishes}, t.refusal()) {
+	t := traceCommand(f, runScript(f, "test"))
+	if !slices.Contains([]string{whyRewrites, whyPublishes}, t.refusal()) {
 		return nil
 	}
 	for _, c := range t.leaves() {
-		if c.kind == tests && c.dir == f.dir && !isUnknown(c.args...) && (&trace{calls: []call{c}}).refusal() == "" {
+		if c.kind == kindTest && c.dir == f.dir && !isUnknown(c.args...) && (&trace{calls: []call{c}}).refusal() == "" {
 			command := quote(append([]string{c.written}, c.args...)...)
 			if !c.is("node|bun|deno") {
 				command = "npx --no-install " + command
 			}
-			commands = add(commands, command)
+			commands = appendNew(commands, command)
 		}
 	}
 	return commands

@@ -10,12 +10,12 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// unknown stands in a word for what only running the script would tell.
+// unknown stands, inside a word, for a value that only running the script would tell.
 const unknown = "$UNKNOWN"
 
 const (
-	longestValue = 4096
-	longestLoop  = 50
+	maxValue = 4096
+	maxLoop  = 50
 )
 
 func parseShell(script string) ([]*syntax.Stmt, bool) {
@@ -34,7 +34,7 @@ func printShell(node syntax.Node) string {
 }
 
 // shell follows a script in a shell of its own.
-func (t *trace) shell(script string, at place) {
+func (t *trace) shell(script string, at shellState) {
 	statements, ok := parseShell(script)
 	if !ok {
 		// Read roughly, so that a dangerous word is still seen.
@@ -47,34 +47,35 @@ func (t *trace) shell(script string, at place) {
 	t.statements(statements, at.fork())
 }
 
-func (p place) fork() *place {
+// fork returns a copy, as a subshell has.
+func (p shellState) fork() *shellState {
 	vars := map[string]string{}
 	maps.Copy(vars, p.vars)
 	p.vars = vars
 	return &p
 }
 
-func (t *trace) statements(list []*syntax.Stmt, at *place) {
+func (t *trace) statements(list []*syntax.Stmt, at *shellState) {
 	for _, s := range list {
 		t.statement(s, at)
 	}
 }
 
 // branch follows statements that may not run, or may fail without harm.
-func (t *trace) branch(at *place, list ...*syntax.Stmt) {
+func (t *trace) branch(at *shellState, list ...*syntax.Stmt) {
 	was := at.optional
 	at.optional = true
 	t.statements(list, at)
 	at.optional = was
 }
 
-func (t *trace) statement(s *syntax.Stmt, at *place) {
-	if !t.spend() {
+func (t *trace) statement(s *syntax.Stmt, at *shellState) {
+	if !t.countStep() {
 		return
 	}
 	switch c := s.Cmd.(type) {
 	case *syntax.CallExpr:
-		t.simple(c, at)
+		t.simpleCommand(c, at)
 	case *syntax.DeclClause:
 		t.assign(c.Args, at)
 	case *syntax.BinaryCmd:
@@ -123,7 +124,7 @@ func (t *trace) statement(s *syntax.Stmt, at *place) {
 	}
 }
 
-func (t *trace) loop(c *syntax.ForClause, at *place) {
+func (t *trace) loop(c *syntax.ForClause, at *shellState) {
 	name, values := "", []string{}
 	if over, ok := c.Loop.(*syntax.WordIter); ok {
 		name = over.Name.Value
@@ -131,21 +132,14 @@ func (t *trace) loop(c *syntax.ForClause, at *place) {
 			values = append(values, orElse(at.glob(value), value)...)
 		}
 	}
-	for _, value := range orElse(values[:min(len(values), longestLoop)], unknown) {
+	for _, value := range orElse(values[:min(len(values), maxLoop)], unknown) {
 		inner := at.fork()
 		inner.repeated, inner.vars[name] = true, value
 		t.statements(c.Do, inner)
 	}
 }
 
-func orElse(list []string, others ...string) []string {
-	if len(list) == 0 {
-		return others
-	}
-	return list
-}
-
-func (t *trace) assign(list []*syntax.Assign, at *place) {
+func (t *trace) assign(list []*syntax.Assign, at *shellState) {
 	for _, a := range list {
 		switch {
 		case a.Name == nil:
@@ -163,7 +157,7 @@ func (t *trace) assign(list []*syntax.Assign, at *place) {
 	}
 }
 
-func (t *trace) simple(c *syntax.CallExpr, at *place) {
+func (t *trace) simpleCommand(c *syntax.CallExpr, at *shellState) {
 	args := t.words(c.Args, at)
 	if len(args) > 0 && len(c.Assigns) > 0 {
 		at = at.fork()
@@ -171,30 +165,30 @@ func (t *trace) simple(c *syntax.CallExpr, at *place) {
 	t.assign(c.Assigns, at)
 	switch {
 	case len(args) == 0:
-	case among(args[0], "cd pushd") && len(args) > 1:
+	case oneOf(args[0], "cd pushd") && len(args) > 1:
 		if dir := args[len(args)-1]; !strings.Contains(dir, unknown) {
 			before := at.dir
 			if dir == "-" {
-				dir = top + "/" + at.vars["OLDPWD"]
+				dir = repoRoot + "/" + at.vars["OLDPWD"]
 			}
 			at.folder, at.vars["OLDPWD"] = at.in(dir), before
 		}
 	case args[0] == "popd":
-		at.folder = at.in(top + "/" + at.vars["OLDPWD"])
-	case among(args[0], ". source") && len(args) > 1 && at.has(args[1]):
+		at.folder = at.in(repoRoot + "/" + at.vars["OLDPWD"])
+	case oneOf(args[0], ". source") && len(args) > 1 && at.has(args[1]):
 		t.inFile(at.path(args[1]), func() {
-			statements, _ := parseShell(t.use(at.folder, args[1]))
+			statements, _ := parseShell(t.readScript(at.folder, args[1]))
 			t.statements(statements, at)
 		})
 	case t.functions[args[0]] != nil:
-		t.once(args[0], func() { t.statement(t.functions[args[0]], at.given(args[1:])) })
+		t.unlessActive(args[0], func() { t.statement(t.functions[args[0]], at.withArgs(args[1:])) })
 	default:
 		t.run(args, *at)
 	}
 }
 
-// given returns the place of a script or function that has these arguments.
-func (p place) given(args []string) *place {
+// withArgs returns the state in a script or function that is given these arguments.
+func (p shellState) withArgs(args []string) *shellState {
 	inner := p.fork()
 	inner.vars["@"], inner.vars["*"] = strings.Join(args, " "), strings.Join(args, " ")
 	for i := range 9 {
@@ -203,7 +197,7 @@ func (p place) given(args []string) *place {
 	return inner
 }
 
-func (t *trace) words(list []*syntax.Word, at *place) (all []string) {
+func (t *trace) words(list []*syntax.Word, at *shellState) (all []string) {
 	for _, word := range list {
 		all = append(all, t.fields(word, at)...)
 	}
@@ -211,7 +205,7 @@ func (t *trace) words(list []*syntax.Word, at *place) (all []string) {
 }
 
 // fields returns the arguments that a word becomes.
-func (t *trace) fields(word *syntax.Word, at *place) []string {
+func (t *trace) fields(word *syntax.Word, at *shellState) []string {
 	if word == nil {
 		return nil
 	}
@@ -233,27 +227,27 @@ func (t *trace) fields(word *syntax.Word, at *place) []string {
 				}
 				s += value
 			case *syntax.CmdSubst:
-				s += t.output(part.Stmts, at)
+				s += t.substitution(part.Stmts, at)
 			case *syntax.ProcSubst:
-				s += t.output(part.Stmts, at)
+				s += t.substitution(part.Stmts, at)
 			default:
 				s += unknown
 			}
 		}
-		return s[:min(len(s), longestValue)]
+		return s[:min(len(s), maxValue)]
 	}
 	return strings.FieldsFunc(expand(word.Parts, false), func(r rune) bool { return r == 0 })
 }
 
-func (t *trace) parameter(p *syntax.ParamExp, at *place) string {
+func (t *trace) parameter(p *syntax.ParamExp, at *shellState) string {
 	if p.Param == nil {
 		return unknown
 	}
 	value, set := at.vars[p.Param.Value]
 	switch {
 	case p.Param.Value == "PWD":
-		return path.Join(top, at.dir)
-	case p.Exp != nil && among(p.Exp.Op.String(), "- :- = :="):
+		return path.Join(repoRoot, at.dir)
+	case p.Exp != nil && oneOf(p.Exp.Op.String(), "- :- = :="):
 		if value == "" {
 			return strings.Join(t.fields(p.Exp.Word, at), " ")
 		}
@@ -263,8 +257,8 @@ func (t *trace) parameter(p *syntax.ParamExp, at *place) string {
 	return value
 }
 
-// output follows a command substitution, and knows the ways in which scripts find their own folder.
-func (t *trace) output(list []*syntax.Stmt, at *place) string {
+// substitution follows a $(...), and returns its output where that is one of the ways in which scripts find their own folder.
+func (t *trace) substitution(list []*syntax.Stmt, at *shellState) string {
 	inner, before := at.fork(), len(t.calls)
 	t.statements(list, inner)
 	if len(t.calls) == before {
@@ -272,13 +266,13 @@ func (t *trace) output(list []*syntax.Stmt, at *place) string {
 	}
 	switch last := t.calls[len(t.calls)-1]; {
 	case last.program == "pwd":
-		return path.Join(top, inner.dir)
+		return path.Join(repoRoot, inner.dir)
 	case last.is("git --show-toplevel"):
-		return top
+		return repoRoot
 	case len(last.args) == 0 || strings.Contains(last.args[len(last.args)-1], unknown):
 	case last.program == "dirname":
 		return path.Dir(last.args[len(last.args)-1])
-	case among(last.program, "realpath readlink"):
+	case oneOf(last.program, "realpath readlink"):
 		return last.args[len(last.args)-1]
 	}
 	return unknown

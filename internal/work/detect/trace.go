@@ -1,25 +1,24 @@
 package detect
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
-
-	"muster/internal/core/text"
 )
 
-// mostSteps bounds the work on one command, whatever its scripts call.
-const mostSteps = 20000
+// maxSteps bounds the work on one command, whatever its scripts call.
+const maxSteps = 20000
 
 // trace is all that a command runs, as far as reading tells.
 type trace struct {
 	calls []call
 	// files are those that were read to find out.
 	files []string
-	// lost is set when the command was too large to follow.
-	lost bool
+	// tooLarge is set when the command was too large to follow.
+	tooLarge bool
 	// runsCode is set when it runs or sources a shell file that starts no linter, which may be the code itself.
 	runsCode bool
 
@@ -28,21 +27,21 @@ type trace struct {
 	functions map[string]*syntax.Stmt
 }
 
-// place is where and how a program is started.
-type place struct {
+// shellState is where and how a program is started.
+type shellState struct {
 	folder
 	vars map[string]string
 	// task is the innermost script, target or recipe, by name.
 	task string
-	// supplier is the program, such as npm or tox, whose environment supplies the tools.
-	supplier string
+	// provider is the program, such as npm or tox, whose environment provides the tools.
+	provider string
 	// repeated is set in a loop; optional where a failure or a missing program may not matter.
 	repeated, optional bool
 }
 
 // call is one start of a program.
 type call struct {
-	place
+	shellState
 	// written is the program as the script spells it.
 	written, program string
 	args             []string
@@ -51,9 +50,9 @@ type call struct {
 	kind     kind
 }
 
-func follow(f folder, command string) *trace {
+func traceCommand(f folder, command string) *trace {
 	t := newTrace()
-	t.shell(command, place{folder: f})
+	t.shell(command, shellState{folder: f})
 	return t
 }
 
@@ -61,25 +60,26 @@ func newTrace() *trace {
 	return &trace{active: map[string]bool{}, functions: map[string]*syntax.Stmt{}}
 }
 
-func (t *trace) spend() bool {
+// countStep reports whether the trace may go on.
+func (t *trace) countStep() bool {
 	t.steps++
-	t.lost = t.steps > mostSteps
-	return !t.lost
+	t.tooLarge = t.steps > maxSteps
+	return !t.tooLarge
 }
 
-// once does something unless it is under way, since scripts may call themselves.
-func (t *trace) once(key string, do func()) {
-	if !t.active[key] && t.spend() {
+// unlessActive calls do, unless it is already under way for that key: scripts may call themselves.
+func (t *trace) unlessActive(key string, do func()) {
+	if !t.active[key] && t.countStep() {
 		t.active[key] = true
 		do()
 		delete(t.active, key)
 	}
 }
 
-// use reads a file that defines what the command does.
-func (t *trace) use(f folder, name string) string {
+// readScript reads a file that defines what the command does, and adds it to the trace's files.
+func (t *trace) readScript(f folder, name string) string {
 	if f.has(name) {
-		t.files = add(t.files, f.path(name))
+		t.files = appendNew(t.files, f.path(name))
 	}
 	return f.read(name)
 }
@@ -89,7 +89,8 @@ func (t *trace) leaves() []call {
 	return slices.DeleteFunc(slices.Clone(t.calls), func(c call) bool { return c.followed })
 }
 
-func (t *trace) any(patterns ...string) bool {
+// runs reports whether any call matches one of the patterns. See call.is.
+func (t *trace) runs(patterns ...string) bool {
 	return slices.ContainsFunc(t.calls, func(c call) bool { return c.is(patterns...) })
 }
 
@@ -101,9 +102,9 @@ func programName(written string) string {
 		return strings.Replace(strings.TrimRight(name, "0123456789."), "pypy", "python", 1)
 	case match(`^(clang|gcc|g\+\+).*-\d+$`, name):
 		return name[:strings.LastIndex(name, "-")]
-	case among(name, "mvnw gradlew"):
+	case oneOf(name, "mvnw gradlew"):
 		return strings.TrimSuffix(name, "w")
-	case among(name, "py.test _mocha gmake"):
+	case oneOf(name, "py.test _mocha gmake"):
 		return strings.NewReplacer(".", "", "_", "", "g", "").Replace(name)
 	case strings.Contains(written, "node_modules/"):
 		return strings.TrimSuffix(name, ".js")
@@ -111,16 +112,17 @@ func programName(written string) string {
 	return name
 }
 
-func (t *trace) run(args []string, at place) {
+// run adds a call, and then the calls that it makes.
+func (t *trace) run(args []string, at shellState) {
 	for len(args) > 0 && match(`^\w+=`, args[0]) {
 		name, value, _ := strings.Cut(args[0], "=")
 		at = *at.fork()
 		at.vars[name], args = value, args[1:]
 	}
-	if len(args) == 0 || !t.spend() {
+	if len(args) == 0 || !t.countStep() {
 		return
 	}
-	c := call{place: at, written: args[0], program: programName(args[0]), args: args[1:]}
+	c := call{shellState: at, written: args[0], program: programName(args[0]), args: args[1:]}
 	if strings.Contains(c.written, unknown) && c.program == unknown && len(c.args) > 0 && !strings.HasPrefix(c.args[0], "-") {
 		t.run(c.args, at) // An unset prefix, as in `$SUDO make`.
 		return
@@ -158,17 +160,17 @@ func (t *trace) expand(c call) bool {
 	case "composer":
 		return t.composer(c)
 	case "mvn", "gradle": // Their wrappers are scripts, and say nothing about the project.
-		t.files = add(t.files, c.first(c.written))
+		t.files = appendNew(t.files, c.firstFile(c.written))
 		return false
 	case "sh", "bash", "zsh", "dash":
 		return t.interpreter(c)
 	case "eval", "cross-env-shell":
-		t.shell(strings.Join(c.args, " "), c.place)
+		t.shell(strings.Join(c.args, " "), c.shellState)
 		return true
 	case "find":
-		i := slices.IndexFunc(c.args, func(arg string) bool { return among(arg, "-exec -execdir") })
+		i := slices.IndexFunc(c.args, func(arg string) bool { return oneOf(arg, "-exec -execdir") })
 		if c.repeated = true; i >= 0 {
-			t.run(c.args[i+1:], c.place)
+			t.run(c.args[i+1:], c.shellState)
 		}
 		return i >= 0
 	}
@@ -179,15 +181,16 @@ func (t *trace) expand(c call) bool {
 	return strings.Contains(c.written, "/") && t.script(c, c.written, c.args, false)
 }
 
+// interpreter follows `sh -c SCRIPT` and `sh FILE`.
 func (t *trace) interpreter(c call) bool {
 	rest := operands(c.args, "-o -eo -euo -euxo -exo -O")
 	switch {
 	case len(rest) == 0:
 		return false
 	case slices.ContainsFunc(c.args[:len(c.args)-len(rest)], func(flag string) bool { return match(`^-[a-z]*c[a-z]*$`, flag) }):
-		t.shell(rest[0], c.place)
-	case among(programName(rest[0]), "mvn gradle"):
-		t.run(rest, c.place)
+		t.shell(rest[0], c.shellState)
+	case oneOf(programName(rest[0]), "mvn gradle"):
+		t.run(rest, c.shellState)
 	default:
 		return t.script(c, rest[0], rest[1:], true)
 	}
@@ -199,22 +202,23 @@ func (t *trace) script(c call, file string, args []string, isShell bool) bool {
 	if !c.has(file) {
 		return false
 	}
-	source := t.use(c.folder, file)
+	source := t.readScript(c.folder, file)
 	if !isShell && path.Ext(file) != ".sh" && !match(`^\s*#!.*\b(ba|z|da)?sh\b`, source) {
 		return false
 	}
-	at := c.given(args)
+	at := c.withArgs(args)
 	at.task = path.Base(file)
-	at.vars["0"] = path.Join(top, c.path(file))
+	at.vars["0"] = path.Join(repoRoot, c.path(file))
 	at.vars["BASH_SOURCE"] = at.vars["0"]
 	t.inFile(c.path(file), func() { t.shell(source, *at) })
 	return true
 }
 
+// inFile follows a shell file by calling do, and sets runsCode unless that starts a linter.
 func (t *trace) inFile(file string, do func()) {
 	before := len(t.calls)
-	t.once(file, do)
-	t.runsCode = t.runsCode || !slices.ContainsFunc(t.calls[before:], func(c call) bool { return c.kind == lints })
+	t.unlessActive(file, do)
+	t.runsCode = t.runsCode || !slices.ContainsFunc(t.calls[before:], func(c call) bool { return c.kind == kindLint })
 }
 
 // wrapper is a program that runs the command in its arguments.
@@ -223,8 +227,8 @@ type wrapper struct {
 	starts string
 	// valued lists the flags that take a value.
 	valued string
-	// supplies is set if it brings the program along.
-	supplies bool
+	// provides is set if it brings the program along.
+	provides bool
 }
 
 const uvValued = "--with --group --extra --python -p --only-group --no-group --package --directory --project --from --with-requirements --with-editable --resolution --env-file --spec --no-extra"
@@ -242,14 +246,14 @@ var wrappers = []wrapper{
 }
 
 // unwrap returns the command that c runs for it, if it is a wrapper.
-func unwrap(c call) ([]string, place) {
-	at := c.place
+func unwrap(c call) ([]string, shellState) {
+	at := c.shellState
 	switch i := slices.Index(c.args, "-m"); {
 	case c.program == "python" && i >= 0 && len(operands(c.args[:i], "-W -X")) == 0:
-		at.supplier = either(at.supplier, "python")
+		at.provider = cmp.Or(at.provider, "python")
 		return c.args[i+1:], at
 	case c.is("go ^run") && match(`^[\w-]+\.\w+/`, first(operands(c.args[1:], "-modfile -mod -tags"))):
-		at.supplier = "go"
+		at.provider = "go"
 		return operands(c.args[1:], "-modfile -mod -tags"), at
 	case c.program == "node" && strings.Contains(first(operands(c.args, "")), "node_modules/"):
 		return operands(c.args, ""), at
@@ -267,8 +271,8 @@ func unwrap(c call) ([]string, place) {
 			if dir := option(line[:len(line)-len(inner)], "--directory"); dir != "" {
 				at.folder = at.in(dir)
 			}
-			if w.supplies {
-				at.supplier = c.program
+			if w.provides {
+				at.provider = c.program
 			}
 			if at.repeated = at.repeated || c.program == "xargs"; c.program == "timeout" && len(inner) > 0 {
 				inner = inner[1:]
@@ -279,52 +283,9 @@ func unwrap(c call) ([]string, place) {
 	return nil, at
 }
 
-// operands returns what is left of args after the leading flags.
-func operands(args []string, valued string) []string {
-	for len(args) > 0 && match(`^[-+]`, args[0]) {
-		if among(args[0], valued) && len(args) > 1 {
-			args = args[1:]
-		}
-		args = args[1:]
+func (t *trace) programs() (all []string) {
+	for _, c := range t.calls {
+		all = appendNew(all, c.program)
 	}
-	return args
-}
-
-// positional returns the arguments before "--" that are neither flags nor their values.
-func positional(args []string, valued string) (found []string) {
-	if i := slices.Index(args, "--"); i >= 0 {
-		args = args[:i]
-	}
-	for args = operands(args, valued); len(args) > 0; args = operands(args[1:], valued) {
-		found = append(found, args[0])
-	}
-	return found
-}
-
-// options returns the values of the flags, whether written `-f x` or `-f=x`.
-func options(args []string, flags string) (values []string) {
-	for i, arg := range args {
-		switch flag, value, joined := strings.Cut(arg, "="); {
-		case !among(flag, flags):
-		case joined:
-			values = append(values, value)
-		case i+1 < len(args):
-			values = append(values, args[i+1])
-		}
-	}
-	return values
-}
-
-func option(args []string, flags string) string { return first(options(args, flags)) }
-
-func first(list []string) string { return orElse(list, "")[0] }
-
-func either(values ...string) string { return first(add(nil, values...)) }
-
-func quote(args ...string) string {
-	quoted := make([]string, len(args))
-	for i, arg := range args {
-		quoted[i] = text.ShellQuote(arg)
-	}
-	return strings.Join(quoted, " ")
+	return all
 }

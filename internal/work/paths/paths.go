@@ -33,3 +33,9 @@ func Real(path string) string {
 	}
 	return filepath.Join(Real(filepath.Dir(path)), filepath.Base(path))
 }
+
+// IsProgram reports whether path leads to a file that may be executed.
+func IsProgram(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
+}

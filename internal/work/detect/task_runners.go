@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -11,8 +12,8 @@ var (
 	taskfileNames = []string{"Taskfile.yml", "Taskfile.yaml", "taskfile.yml", "taskfile.yaml", "Taskfile.dist.yml", "Taskfile.dist.yaml"}
 )
 
-// fill replaces each {{ name }}, as just and Task write it.
-func fill(s string, values map[string]string) string {
+// fillTemplate replaces each {{ name }}, as just and Task write it.
+func fillTemplate(s string, values map[string]string) string {
 	return re(`\{\{.*?\}\}`).ReplaceAllStringFunc(s, func(reference string) string {
 		if value, ok := values[strings.Trim(reference, "{}. ")]; ok {
 			return value
@@ -37,11 +38,11 @@ type justfile struct {
 
 func (t *trace) readJustfile(f folder, name string, j justfile) {
 	current := &justRecipe{}
-	for line := range strings.Lines(t.use(f, name)) {
+	for line := range strings.Lines(t.readScript(f, name)) {
 		if found := re(`^(?:export\s+|alias\s+)?([\w-]+)\s*:=\s*(?:["'](.*)["']|([\w-]+))\s*$`).FindStringSubmatch(line); found != nil {
 			j.variables[found[1]] = found[2] + found[3]
 		} else if file := captures(`^import\??\s+["'](.*)["']`, line); file != nil {
-			t.once(f.path(file[0]), func() { t.readJustfile(f, file[0], j) })
+			t.unlessActive(f.path(file[0]), func() { t.readJustfile(f, file[0], j) })
 		} else if found := re(`^@?([\w-]+)((?:[^:"'\n]|"[^"]*"|'[^']*')*):([^=].*)?\n?$`).FindStringSubmatch(line); found != nil {
 			needs, _, _ := strings.Cut(found[3], "#")
 			current = &justRecipe{parameters: captures(`((?:"[^"]*"|'[^']*'|\S)+)`, found[2]), needs: captures(`\(?([\w-]+)(?:[^()]*\))?`, needs)}
@@ -60,13 +61,13 @@ func (t *trace) just(c call) bool {
 		return false
 	}
 	j := justfile{map[string]*justRecipe{}, map[string]string{}}
-	t.readJustfile(c.folder, c.first(justfileNames...), j)
+	t.readJustfile(c.folder, c.firstFile(justfileNames...), j)
 	done := map[*justRecipe]bool{}
 	var run func(args []string) bool
 	run = func(args []string) bool {
 		name := args[0]
 		if j.recipes[name] == nil {
-			name = either(j.variables[name], name) // An alias.
+			name = cmp.Or(j.variables[name], name) // An alias.
 		}
 		r := j.recipes[name]
 		if r == nil || done[r] {
@@ -80,21 +81,21 @@ func (t *trace) just(c call) bool {
 			if match(`^[*+]`, key) {
 				taken = len(args)
 			}
-			values[strings.TrimLeft(key, "*+$")], args = either(quote(args[:taken]...), strings.Trim(value, `"'`)), args[taken:]
+			values[strings.TrimLeft(key, "*+$")], args = cmp.Or(quote(args[:taken]...), strings.Trim(value, `"'`)), args[taken:]
 		}
 		for _, need := range r.needs {
 			run([]string{need})
 		}
-		at := c.place
+		at := c.shellState
 		if at.task = name; match(`^#!`, r.body) && !match(`^#!.*sh\b`, r.body) {
 			t.run([]string{"./" + name}, at)
 		} else {
 			// Each line has a shell of its own, so a cd does not last.
-			body := fill(r.body, values)
+			body := fillTemplate(r.body, values)
 			if !match(`^#!`, body) {
 				body = re(`(?m)^-?(cd .*[^\\\n])$`).ReplaceAllString(body, "($1)")
 			}
-			t.once("just "+c.path(name), func() { t.shell(body, at) })
+			t.unlessActive("just "+c.path(name), func() { t.shell(body, at) })
 		}
 		return len(args) == 0 || run(args)
 	}
@@ -103,19 +104,19 @@ func (t *trace) just(c call) bool {
 
 func (t *trace) taskfile(c call) bool {
 	var ok bool
-	if c.folder, ok = c.in(either(option(c.args, "-d --dir"), ".")).nearest(taskfileNames...); !ok {
+	if c.folder, ok = c.in(cmp.Or(option(c.args, "-d --dir"), ".")).nearest(taskfileNames...); !ok {
 		return false
 	}
 	names := slices.DeleteFunc(positional(c.args, "-d --dir -o --output --output-group-begin --output-group-end"), func(arg string) bool { return strings.Contains(arg, "=") })
 	for _, name := range orElse(names, "default") {
-		ok = t.task(c.path(c.first(taskfileNames...)), name, c.place) && ok
+		ok = t.task(c.path(c.firstFile(taskfileNames...)), name, c.shellState) && ok
 	}
 	return ok
 }
 
-func (t *trace) task(file, name string, at place) (found bool) {
-	root := at.in(top)
-	t.use(root, file)
+func (t *trace) task(file, name string, at shellState) (found bool) {
+	root := at.in(repoRoot)
+	t.readScript(root, file)
 	doc := root.data(file)
 	task := doc.get("tasks", name)
 	for _, other := range doc.get("tasks").names() {
@@ -128,27 +129,27 @@ func (t *trace) task(file, name string, at place) (found bool) {
 		if included == nil {
 			return false
 		}
-		target := root.in(file).in("..").in(either(included.str(), included.str("taskfile")))
-		at.folder = at.in(either(included.str("dir"), "."))
-		return t.task(target.path(target.first(taskfileNames...)), rest, at)
+		target := root.in(file).in("..").in(cmp.Or(included.str(), included.str("taskfile")))
+		at.folder = at.in(cmp.Or(included.str("dir"), "."))
+		return t.task(target.path(target.firstFile(taskfileNames...)), rest, at)
 	}
-	values := map[string]string{"CLI_ARGS": "", "ROOT_DIR": top, "TASK": name}
+	values := map[string]string{"CLI_ARGS": "", "ROOT_DIR": repoRoot, "TASK": name}
 	vars := doc.get("vars").with(task.get("vars"))
 	for _, key := range vars.names() {
-		values[key] = either(fill(vars.str(key), values), unknown)
+		values[key] = cmp.Or(fillTemplate(vars.str(key), values), unknown)
 	}
-	t.once(file+" "+name, func() {
+	t.unlessActive(file+" "+name, func() {
 		for _, need := range task.get("deps").list() {
-			t.task(file, either(need.str(), need.str("task")), at)
+			t.task(file, cmp.Or(need.str(), need.str("task")), at)
 		}
 		for _, command := range slices.Concat(task.list(), task.get("cmd").list(), task.get("cmds").list()) {
 			here := at
-			here.task, here.folder = name, at.in(either(fill(task.str("dir"), values), "."))
+			here.task, here.folder = name, at.in(cmp.Or(fillTemplate(task.str("dir"), values), "."))
 			here.repeated = at.repeated || command.get("for") != nil
 			if other := command.str("task"); other != "" {
 				t.task(file, strings.TrimPrefix(other, ":"), at)
 			}
-			t.shell(fill(either(command.str(), command.str("defer"), command.str("cmd")), values), here)
+			t.shell(fillTemplate(cmp.Or(command.str(), command.str("defer"), command.str("cmd")), values), here)
 			if command == task && task.str("cmd") != "" && task.get("cmds") == nil {
 				break
 			}
@@ -160,7 +161,7 @@ func (t *trace) task(file, name string, at place) (found bool) {
 // tableTask follows the runners whose tasks are a table in a manifest: poe, pdm, hatch and deno.
 func (t *trace) tableTask(c call) bool {
 	rest := operands(c.args, "-e --env")
-	if among(first(rest), "run task") {
+	if oneOf(first(rest), "run task") {
 		rest = operands(rest[1:], "")
 	} else if c.program != "poe" {
 		return false
@@ -187,15 +188,15 @@ func (t *trace) tableTask(c call) bool {
 	if table.get(name) == nil {
 		return false
 	}
-	t.use(c.folder, file)
-	c.supplier, c.task = c.program, name
+	t.readScript(c.folder, file)
+	c.provider, c.task = c.program, name
 	var run func(task *data)
 	run = func(task *data) {
-		line := re(`\{args:?([^}]*)\}`).ReplaceAllString(either(task.str(), strings.Join(task.get("cmd").strings(), " "), task.str("shell"), task.str("command"), task.str("ref")), "$1")
+		line := re(`\{args:?([^}]*)\}`).ReplaceAllString(cmp.Or(task.str(), strings.Join(task.get("cmd").strings(), " "), task.str("shell"), task.str("command"), task.str("ref")), "$1")
 		if other := first(strings.Fields(line)); table.get(other) != nil && !t.active[c.program+" "+other] {
-			t.once(c.program+" "+other, func() { run(table.get(other)) })
+			t.unlessActive(c.program+" "+other, func() { run(table.get(other)) })
 		} else {
-			t.shell(line, c.place)
+			t.shell(line, c.shellState)
 		}
 		for _, steps := range []*data{task.get("deps"), task, task.get("sequence"), task.get("composite")} {
 			for _, step := range steps.list() {

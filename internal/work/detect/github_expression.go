@@ -5,21 +5,21 @@ import (
 	"strings"
 )
 
-// context gives the value of a name in a GitHub expression, or unknown.
-type context func(name string) string
+// resolver gives the value of a name in a GitHub expression, or unknown.
+type resolver func(name string) string
 
 // fill replaces each ${{ expression }} by its value.
-func (c context) fill(s string) string {
+func (c resolver) fill(s string) string {
 	return re(`(?s)\$\{\{.*?\}\}`).ReplaceAllStringFunc(s, func(found string) string { return c.value(found[3 : len(found)-2]) })
 }
 
-// allows reports whether an `if` may hold.
-func (c context) allows(condition string) bool {
+// mayHold reports whether an `if` may hold.
+func (c resolver) mayHold(condition string) bool {
 	return strings.TrimSpace(condition) == "" || !isFalse(c.value(re(`\$\{\{|\}\}`).ReplaceAllString(condition, "")))
 }
 
-func (c context) value(source string) string {
-	e := expression{c, captures(`('(?:[^']|'')*'|[\w.*-]+|&&|\|\||[=!<>]=|\S)`, source[:min(len(source), longestValue)])}
+func (c resolver) value(source string) string {
+	e := expression{c, captures(`('(?:[^']|'')*'|[\w.*-]+|&&|\|\||[=!<>]=|\S)`, source[:min(len(source), maxValue)])}
 	return e.or()
 }
 
@@ -27,14 +27,15 @@ func isFalse(value string) bool { return value == "" || value == "false" || valu
 
 func isUnknown(values ...string) bool { return strings.Contains(strings.Join(values, ""), unknown) }
 
+// expression evaluates the tokens of a GitHub expression. Every value is a text, and unknown spreads to the result.
 type expression struct {
-	context
+	resolver
 	tokens []string
 }
 
 func (e *expression) take(wanted string) string {
 	token := first(e.tokens)
-	if token == "" || wanted != "" && !among(token, wanted) {
+	if token == "" || wanted != "" && !oneOf(token, wanted) {
 		return ""
 	}
 	e.tokens = e.tokens[1:]
@@ -102,22 +103,22 @@ func (e *expression) term() string {
 			args = append(args, e.or())
 			e.take(",")
 		}
-		return function(strings.ToLower(token), append(args, "", ""))
+		return callFunction(strings.ToLower(token), append(args, "", ""))
 	}
 	for e.take("[") != "" {
 		token += "." + e.or()
 		e.take("]")
 	}
-	return e.context(token)
+	return e.resolver(token)
 }
 
-func function(name string, args []string) string {
+func callFunction(name string, args []string) string {
 	a, b := strings.ToLower(args[0]), strings.ToLower(args[1])
 	switch {
 	case name == "format":
 		for i, arg := range args[1:] {
 			args[0] = strings.ReplaceAll(args[0], "{"+strconv.Itoa(i)+"}", arg)
-			args[0] = args[0][:min(len(args[0]), longestValue)]
+			args[0] = args[0][:min(len(args[0]), maxValue)]
 		}
 		return args[0]
 	case isUnknown(args...):
@@ -129,8 +130,8 @@ func function(name string, args []string) string {
 		return strconv.FormatBool(strings.HasSuffix(a, b))
 	case name == "fromjson":
 		return args[0]
-	case among(name, "always success failure cancelled"):
-		return strconv.FormatBool(among(name, "always success"))
+	case oneOf(name, "always success failure cancelled"):
+		return strconv.FormatBool(oneOf(name, "always success"))
 	}
 	return unknown
 }

@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -62,28 +63,28 @@ func toxFromTOML(d *data) toxConfig {
 	return config
 }
 
-// environments expands a list such as "py{38,39}-a, lint".
-func environments(list string) (names []string) {
-	for list = strings.ReplaceAll(list, " ", ""); list != "" && len(names) < longestLoop; {
+// toxEnvironments expands a list such as "py{38,39}-a, lint".
+func toxEnvironments(list string) (names []string) {
+	for list = strings.ReplaceAll(list, " ", ""); list != "" && len(names) < maxLoop; {
 		end := outsideBrackets(list, ",\n")
 		name := list[:end]
 		list = list[min(end+1, len(list)):]
 		found := re(`^([^{]*)\{([^{}]*)\}(.*)`).FindStringSubmatch(name)
 		if found == nil {
-			names = add(names, name)
+			names = appendNew(names, name)
 			continue
 		}
 		for choice := range strings.SplitSeq(re(`(\d+)-\d*`).ReplaceAllString(found[2], "$1"), ",") {
-			if len(names) < longestLoop {
-				names = add(names, environments(found[1]+choice+found[3])...)
+			if len(names) < maxLoop {
+				names = appendNew(names, toxEnvironments(found[1]+choice+found[3])...)
 			}
 		}
 	}
 	return names
 }
 
-// localEnvironment returns the environment that does the same on this machine's Python.
-func localEnvironment(env string) string {
+// localToxEnvironment returns the environment that does the same on this machine's Python.
+func localToxEnvironment(env string) string {
 	factors := strings.Split(env, "-")
 	if match(pythonFactor, factors[0]) || strings.Contains(factors[0], unknown) {
 		factors[0] = "py"
@@ -91,20 +92,20 @@ func localEnvironment(env string) string {
 	return strings.Join(factors, "-")
 }
 
-// having returns the environments that have a factor.
-func (config toxConfig) having(factor string) string {
+// withFactor returns the environments that have a factor.
+func (config toxConfig) withFactor(factor string) string {
 	if match(pythonFactor, factor) {
 		return ""
 	}
-	return strings.Join(slices.DeleteFunc(environments(config["tox"]["envlist"]), func(env string) bool { return !slices.Contains(strings.Split(env, "-"), factor) }), ",")
+	return strings.Join(slices.DeleteFunc(toxEnvironments(config["tox"]["envlist"]), func(env string) bool { return !slices.Contains(strings.Split(env, "-"), factor) }), ",")
 }
 
-// forCI returns what a bare tox runs in CI: the suite, and the other gates that a plug-in adds there.
+// forCI returns what a bare tox runs in CI: the suite, and the other checks that a plug-in adds there.
 func (config toxConfig) forCI() string {
 	chosen := []string{"py"}
 	for _, env := range captures(`([\w-]+)`, config["gh-actions"]["python"]+" "+config["gh"]["python"]) {
-		if purpose := named(env); purpose >= lints && purpose < tests || like(pythonTools, env) && env != "coverage" {
-			chosen = add(chosen, env)
+		if purpose := kindOfName(env); purpose >= kindLint && purpose < kindTest || matchesAny(pythonTools, env) && env != "coverage" {
+			chosen = appendNew(chosen, env)
 		}
 	}
 	return strings.Join(chosen, ",")
@@ -113,21 +114,21 @@ func (config toxConfig) forCI() string {
 // suite returns the one environment that stands for the tests.
 func (config toxConfig) suite() string {
 	best := ""
-	for _, env := range environments(config["tox"]["envlist"]) {
-		env = localEnvironment(env)
+	for _, env := range toxEnvironments(config["tox"]["envlist"]) {
+		env = localToxEnvironment(env)
 		if env == "py" {
 			return env
 		}
-		if strings.HasPrefix(env, "py-") && !match(`-no|main|master|dev|latest|min|old|low|pre|lint|mypy`, env) || best == "" && named(env) == tests {
+		if strings.HasPrefix(env, "py-") && !match(`-no|main|master|dev|latest|min|old|low|pre|lint|mypy`, env) || best == "" && kindOfName(env) == kindTest {
 			best = env
 		}
 	}
-	return either(best, "py")
+	return cmp.Or(best, "py")
 }
 
 func (config toxConfig) value(env, key string) string {
 	for _, section := range slices.Sorted(maps.Keys(config)) {
-		if names, ok := strings.CutPrefix(section, "testenv:"); ok && config[section][key] != "" && slices.Contains(environments(names), env) {
+		if names, ok := strings.CutPrefix(section, "testenv:"); ok && config[section][key] != "" && slices.Contains(toxEnvironments(names), env) {
 			return config[section][key]
 		}
 	}
@@ -138,7 +139,7 @@ func (config toxConfig) value(env, key string) string {
 func (c call) toxPython() string {
 	_, config := readTox(c.folder)
 	env := toxChoice(c.args)
-	if version := captures(`^(?:python|py)?3\.?(\d+)`, either(config.value(env, "basepython"), c.read(config.value(env, "base_python_file")))); version != nil {
+	if version := captures(`^(?:python|py)?3\.?(\d+)`, cmp.Or(config.value(env, "basepython"), c.read(config.value(env, "base_python_file")))); version != nil {
 		return "python3." + version[0]
 	}
 	return ""
@@ -156,7 +157,7 @@ func (config toxConfig) commands(env string) (lines []string) {
 	factors := strings.Split(env, "-")
 	for line := range strings.Lines(re(`\{[\w/:]+\}`).ReplaceAllLiteralString(all, unknown)) {
 		if found := re(`^([\w!,{}.-]+):\s+(.*)`).FindStringSubmatch(line); found != nil {
-			if line = found[2]; !slices.ContainsFunc(environments(found[1]), func(condition string) bool {
+			if line = found[2]; !slices.ContainsFunc(toxEnvironments(found[1]), func(condition string) bool {
 				return !slices.ContainsFunc(strings.Split(condition, "-"), func(factor string) bool {
 					return slices.Contains(factors, strings.TrimPrefix(factor, "!")) == strings.HasPrefix(factor, "!")
 				})
@@ -184,12 +185,12 @@ func (t *trace) tox(c call) bool {
 	if file == "" || c.is("tox --notest|--version|list|config") {
 		return file != ""
 	}
-	t.use(c.folder, file)
-	c.supplier = "tox"
-	for _, c.task = range orElse(environments(either(toxChoice(c.args), c.vars["TOXENV"], config["tox"]["envlist"])), "py") {
-		t.once("tox "+c.task, func() {
+	t.readScript(c.folder, file)
+	c.provider = "tox"
+	for _, c.task = range orElse(toxEnvironments(cmp.Or(toxChoice(c.args), c.vars["TOXENV"], config["tox"]["envlist"])), "py") {
+		t.unlessActive("tox "+c.task, func() {
 			for _, line := range config.commands(c.task) {
-				t.shell(line, c.place)
+				t.shell(line, c.shellState)
 			}
 		})
 	}
@@ -200,28 +201,28 @@ func (t *trace) tox(c call) bool {
 func noxFunctions(source string) map[string]string {
 	functions, start := map[string]string{}, 0
 	for _, found := range re(`(?m)^def (\w+)\(.*\n(?:[ \t)].*\n?|\n)*`).FindAllStringSubmatchIndex(source, -1) {
-		name := either(first(captures(`session\([^)]*name=["']([^"']+)`, source[start:found[0]])), source[found[2]:found[3]])
+		name := cmp.Or(capture(`session\([^)]*name=["']([^"']+)`, source[start:found[0]]), source[found[2]:found[3]])
 		functions[name], start = source[start:found[1]], found[1]
 	}
 	return functions
 }
 
 func (t *trace) nox(c call) bool {
-	source := t.use(c.folder, "noxfile.py")
+	source := t.readScript(c.folder, "noxfile.py")
 	functions, before := noxFunctions(source), len(t.calls)
-	c.supplier = "nox"
+	c.provider = "nox"
 	var run func(name string)
 	run = func(name string) {
-		t.once("nox "+name, func() {
+		t.unlessActive("nox "+name, func() {
 			for _, found := range re(`\.run\(((?:[^()]|\([^()]*\))*)\)|\b(\w+)\(\s*session\b|\.notify\(["'](\w+)`).FindAllStringSubmatch(functions[name], -1) {
-				t.run(captures(`["']([^"']*)["']`, re(`(?s)\b(env|external|silent)=.*`).ReplaceAllString(found[1], "")), c.place)
+				t.run(captures(`["']([^"']*)["']`, re(`(?s)\b(env|external|silent)=.*`).ReplaceAllString(found[1], "")), c.shellState)
 				if other := found[2] + found[3]; functions[other] != "" {
 					run(other)
 				}
 			}
 		})
 	}
-	defaults := captures(`["']([^"']+)["']`, first(captures(`options\.sessions\s*=\s*([\[(][^\])]*)`, source)))
+	defaults := captures(`["']([^"']+)["']`, capture(`options\.sessions\s*=\s*([\[(][^\])]*)`, source))
 	for _, c.task = range orElse(positional(c.args, "-p --python --force-python -db"), defaults...) {
 		run(c.task)
 	}

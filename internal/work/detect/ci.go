@@ -1,0 +1,302 @@
+package detect
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// ciJob is the steps that CI runs, in order, on one machine.
+type ciJob struct {
+	name  string
+	steps []ciStep
+	// why says what its tests have in CI and lack here, if anything.
+	why string
+	// paths are the files for which it runs, if not for all.
+	paths []string
+	// external is set where another repository holds its steps.
+	external bool
+	// pushOnly is set where its condition leaves pull requests out.
+	pushOnly bool
+}
+
+// ciStep is one script of a job.
+type ciStep struct {
+	name, script, dir string
+	env               map[string]string
+	// workflowOnly names the variables that serve only the workflow, and that a check does not get.
+	workflowOnly []string
+	nightly      bool
+	// artifacts is set where it works on what another job built.
+	artifacts bool
+}
+
+// jobReader takes the scripts of a job of CI apart into candidates.
+type jobReader struct {
+	ciJob
+	step        ciStep
+	at          *shellState
+	pipCommands [][]string
+	found       []*candidate
+	// skippedBuild is an earlier build of the job that will not be run, because it rewrites files.
+	skippedBuild string
+	// installedPackages is set once CI has installed system packages, and nightly once it has switched toolchains.
+	installedPackages, nightly bool
+}
+
+func (j ciJob) candidates(root folder) []*candidate {
+	r := jobReader{ciJob: j, installedPackages: match(`(?i)integration|e2e`, j.name)}
+	for _, r.step = range j.steps {
+		r.at = shellState{folder: root.in(strings.TrimPrefix(r.step.dir, "${PWD}/")), vars: r.step.env}.fork()
+		if r.step.dir == "${PWD}" {
+			r.at.folder = root
+		}
+		statements, _ := parseShell(r.step.script)
+		for _, s := range statements {
+			r.statement(s)
+		}
+	}
+	return r.found
+}
+
+// statement finds the candidates in a statement, and notes what it prepares for later ones.
+func (r *jobReader) statement(s *syntax.Stmt) {
+	switch c := s.Cmd.(type) {
+	case *syntax.BinaryCmd:
+		left, right := traceCommand(r.at.folder, printShell(c.X)), traceCommand(r.at.folder, printShell(c.Y))
+		switch {
+		case c.Op == syntax.AndStmt && !left.runs("test|[|grep") && !right.runs("exit"):
+			r.statement(c.X)
+			r.statement(c.Y)
+			return
+		case c.Op == syntax.OrStmt && !right.runs("exit|false") && !slices.Equal(left.programs(), right.programs()):
+			return // Its failure does not count.
+		case c.Op == syntax.OrStmt && !left.runs("test|[|grep"), c.Op != syntax.AndStmt && !s.Negated && slices.ContainsFunc(left.calls, func(c call) bool { return c.kind == kindTest }), right.runs("tee") && len(right.calls) == 1:
+			r.statement(c.X) // In a pipe, sh would lose its failure.
+			return
+		}
+	case *syntax.Subshell:
+		outer := r.at
+		r.at = outer.fork()
+		for _, inner := range c.Stmts {
+			r.statement(inner)
+		}
+		r.at = outer
+		return
+	}
+	before, t := *r.at.fork(), newTrace()
+	t.statement(s, r.at)
+	switch {
+	case s.Background && len(t.calls) > 0 && !t.runs("Xvfb"), t.runs("docker|podman|docker-compose up|-d|--detach|-dit", "service|systemctl start", "redis-server|pg_ctl|mysqld|mongod"):
+		r.why = cmp.Or(r.why, whyService)
+		return
+	case t.runs("playwright|cypress ^install", "Xvfb"):
+		r.why = cmp.Or(r.why, whyBrowser)
+	case t.runs("apt|apt-get|apk|yum|dnf|brew|conda|mamba|gem install|add", "curl|wget"):
+		r.installedPackages = true
+	case t.runs("rustup default|override"):
+		r.nightly = t.runs("rustup nightly*")
+	}
+	for _, c := range t.leaves() {
+		if c.is("pip|uv|poetry|pdm install|sync !tool|python") {
+			r.pipCommands = append(r.pipCommands, append([]string{c.dir}, c.args...))
+		}
+	}
+	if cand := r.candidate(s, before); cand != nil {
+		r.found = append(r.found, cand.splitTox()...)
+	}
+}
+
+// splitTox makes a candidate of each environment in `tox -e a,b`.
+func (cand *candidate) splitTox() (all []*candidate) {
+	last := len(cand.words) - 1
+	if !cand.runs("tox") || last == 0 || cand.words[last-1] != "-e" {
+		return []*candidate{cand}
+	}
+	for env := range strings.SplitSeq(strings.Trim(cand.words[last], "'"), ",") {
+		one := *cand
+		one.words, one.env = append(slices.Clone(cand.words[:last]), quote(env)), maps.Clone(cand.env)
+		if one.retrace(); one.kind >= kindLint || env == strings.Trim(cand.words[last], "'") {
+			if one.kind = max(one.kind, kindLint); kindOfName(env) == kindDocs {
+				one.kind = kindDocs // Though it may run the examples in them.
+			}
+			all = append(all, &one)
+		}
+	}
+	return all
+}
+
+// candidate turns a statement into a candidate. It returns nil for one that checks nothing, or cannot be understood.
+func (r *jobReader) candidate(s *syntax.Stmt, at shellState) *candidate {
+	cand := &candidate{folder: at.folder, env: map[string]string{}, fromCI: true, needsPackages: r.installedPackages, paths: r.paths, pipCommands: r.pipCommands}
+	c, simple := s.Cmd.(*syntax.CallExpr)
+	if simple = simple && !s.Negated; simple {
+		newTrace().assign(c.Assigns, &at)
+		for _, word := range c.Args {
+			cand.words = append(cand.words, expandWord(word, &at)...)
+		}
+	} else if s.Cmd != nil {
+		cand.words = []string{printShell(s)}
+	}
+	if len(cand.words) == 0 || !at.isDir(".") {
+		return nil
+	}
+	secret, source := "", printShell(s)
+	for _, name := range slices.Sorted(maps.Keys(at.vars)) {
+		switch value := at.vars[name]; {
+		case strings.Contains(value, "_SECRET_") && !match(`GITHUB|GH_|CODECOV|COVERALLS|SONAR|TURBO|NX_|CACHE|DEVELOCITY|GRADLE|NPM|CODSPEED`, name+value):
+			secret = name
+		case match(`^\w+$`, name) && !match(ciOnlyVariable, name) && name != "OLDPWD" && !slices.Contains(r.step.workflowOnly, name) && value != "" && !strings.ContainsAny(value, "$@") && !strings.HasPrefix(value, repoRoot) && !strings.Contains(source, "$"+name),
+			name == "PYTHONPATH" && match(`^[\w.][\w./:]*$`, value):
+			cand.env[name] = quote(value)
+		}
+	}
+	if settings := captures(`(--cfg[= ]\w+)(?:\s|$)`, at.vars["RUSTFLAGS"]); settings != nil {
+		cand.env["RUSTFLAGS"] = quote(strings.Join(settings, " "))
+	}
+	cand.adaptToLocal(at.vars)
+	cand.retrace()
+	if len(cand.calls) == 0 {
+		return nil
+	}
+	outer := cand.calls[0]
+	label, inTask := kindOfName(outer.written+" "+strings.Join(positional(outer.args, ""), " ")), slices.ContainsFunc(cand.calls, func(c call) bool { return c.task != "" })
+	known := slices.ContainsFunc(cand.calls, func(c call) bool { return c.kind >= kindLint })
+	isTask := outer.followed && oneOf(outer.program, "make just task npm pnpm yarn bun composer")
+	switch {
+	case !simple && (!known || cand.kind != kindLint), label == kindSupport && inTask && (!known || cand.kind < kindTest):
+		return nil
+	case outer.is("make") && !outer.followed && label >= kindLint && cand.has(makefileNames...):
+		cand.why = "the Makefile does not say what it runs"
+	case outer.followed && label == kindUnknown && cand.kind == kindBuild && cand.runs("mkdir|cp|mv"), !known && r.step.artifacts:
+		return nil
+	case cand.kind < kindLint && inTask && label >= kindLint && !cand.runs("docker|coverage"):
+		cand.kind = label
+	case cand.kind < kindLint && isTask && cand.kind != kindSupport && cand.kind != kindUnknown && !cand.runs("mkdir|cp|mv|rm"):
+		cand.kind = kindBuild // CI names it, though it seems to do little.
+	case cand.kind < kindLint && simple && outer.kind == kindUnknown && cand.kind == kindUnknown && kindOfName(r.step.name) >= kindLint && !match(`(?i)generat|prepar`, source):
+		cand.kind = min(kindOfName(r.step.name), kindBuild)
+	case cand.kind < kindLint:
+		return nil
+	}
+	switch {
+	case r.pushOnly:
+		cand.why = "CI does not run it for a pull request"
+	case cand.env["GOOS"]+cand.env["GOARCH"] != "":
+		cand.why = "it builds for another system"
+	case cand.kind == kindTest && r.why != "":
+		cand.why = r.why
+	case cand.kind == kindTest && secret != "":
+		cand.why = "it needs the secret " + secret
+	case (r.step.nightly || r.nightly || strings.Contains(at.vars["RUSTFLAGS"], "-Z")) && cand.runs("cargo"):
+		cand.why = whyNightly
+	case r.skippedBuild != "" && cand.kind == kindTest && slices.ContainsFunc(r.found, func(other *candidate) bool { return other.kind == kindTest }):
+		cand.why = "it may need `" + r.skippedBuild + "`, which rewrites files" // The first suite is tried: it seldom needs a build.
+	case !portable(strings.Join(cand.words, " ")) && !known:
+		return nil
+	case !portable(strings.Join(cand.words, " ")):
+		cand.why = "it uses what only CI defines"
+	case cand.kind == kindBuild && cand.refusal() == whyRewrites && strings.Contains(source, "build"):
+		r.skippedBuild = source
+	}
+	return cand
+}
+
+// expandWord returns a word with CI's variables filled in.
+func expandWord(word *syntax.Word, at *shellState) []string {
+	source := printShell(word)
+	if !strings.Contains(source, "$") || match(`\$\{?PWD|\$\(pwd`, source) {
+		return []string{source}
+	}
+	fields := newTrace().fields(word, at)
+	if isUnknown(fields...) && !match(`^[^$]*`+`\$UNKNOWN[^$]*$`, source) {
+		return []string{source}
+	}
+	for i, field := range fields {
+		if !match(`^[\w=:,./@+-]*(\$UNKNOWN)?[\w=:,./@+-]*$`, field) {
+			fields[i] = quote(field)
+		}
+	}
+	return fields
+}
+
+// portable reports whether sh can run a command without anything that only CI defines.
+func portable(command string) bool {
+	file, err := syntax.NewParser(syntax.Variant(syntax.LangPOSIX)).Parse(strings.NewReader(command), "")
+	if err != nil || match(`\[\[|UNKNOWN|origin/|/home/runner|\$\(nproc`, command) {
+		return false
+	}
+	defined, ok := "PWD HOME PATH ?", true
+	syntax.Walk(file, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.Assign:
+			defined += " " + node.Name.Value
+		case *syntax.WordIter:
+			defined += " " + node.Name.Value
+		case *syntax.ParamExp:
+			ok = ok && oneOf(node.Param.Value, defined)
+		}
+		return true
+	})
+	return ok
+}
+
+// adaptToLocal fits a command of CI's to a person's machine: nothing is uploaded or installed, and the suite runs to its end.
+func (cand *candidate) adaptToLocal(vars map[string]string) {
+	line := strings.Join(cand.words, " ")
+	replace := func(pattern, with string) { line = re(pattern).ReplaceAllString(line, with) }
+	replace(`^(time|xvfb-run( -a| --auto-servernum)?) `, "")
+	replace(`^python[\d.]* -\w*m ([tn]ox\b)`, "$1")
+	replace(` --shepherd\b`, "") // Psalm's upload.
+	replace(`\$\(nproc[^)]*\)`, "4")
+	replace(` --(shard|partition|splits|group-index)[= ]\S+`, "")
+	if file := cand.words[0]; strings.Contains(file, "/") && !cand.has(file) && !match(`^(\./)?(vendor|node_modules)/`, file) && classify(call{program: programName(file), args: cand.words[1:]}) >= kindLint {
+		line = programName(file) + strings.TrimPrefix(line, file) // CI downloads it.
+	} else if mode, ok := cand.mode(file); ok && strings.Contains(file, "/") && mode&0o100 == 0 && match(`\.sh$|(gradle|mvn)w$`, file) {
+		line = "bash " + line
+	}
+	switch program := programName(first(strings.Fields(strings.TrimPrefix(line, "bash ")))); {
+	case program == "mvn":
+		if !match(` (clean|validate|compile|test|package|verify|install|deploy|site|[\w.-]+:[\w.:@-]+)( |$)`, line) {
+			line += " " + strings.Join(strings.Fields(capture(`<defaultGoal>([\w\s:.-]*)<`, cand.read("pom.xml"))), " ")
+		}
+		replace(` (clean|site|deploy|javadoc:\w+|japicmp:\w+|-U|-V|-X|-q|-ff|-B|--batch-mode|\S*(sonar|coveralls|jacoco)\S*:\w+)\b`, "")
+		replace(` install\b`, " verify")
+		replace(`^(bash )?\S+`, "$0 -B")
+	case program == "gradle":
+		replace(` (clean|--scan|--refresh-dependencies|--no-daemon|--continue|\S*(sonar|coveralls|publish)\w*)\b`, "")
+		replace(`^(bash )?\S+`, "$0 --no-daemon --continue")
+	case program == "cargo":
+		replace(` \+(stable|\$UNKNOWN)`, "")
+		replace(` --target[= ]x86_64-unknown-linux-gnu`, "")
+		if !strings.Contains(line, "fail-fast") && !strings.Contains(line, "--no-run") {
+			replace(`^cargo (test|nextest run)\b`, "$0 --no-fail-fast")
+		}
+	case program == "dotnet":
+		replace(` --no-(build|restore)\b`, "")
+	case program == "go":
+		if replace(` -failfast\b`, ""); !strings.Contains(line, " -run") {
+			replace(` -bench[= ]\S+| -benchmem\b`, "")
+		}
+	case match(`(^|[ /])tox( |$)`, line):
+		_, config := readTox(cand.folder)
+		args := strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(re(`\$\([^)]*\)|\$\{?\w+\}?`).ReplaceAllString(line, "py")))
+		choice := cmp.Or(toxChoice(args), config.withFactor(option(args, "-f")), vars["TOXENV"], vars["TOX_ENV"], config.forCI())
+		var chosen []string
+		for _, env := range toxEnvironments(choice) {
+			chosen = appendNew(chosen, localToxEnvironment(env))
+		}
+		if i := slices.Index(chosen, "py"); i >= 0 {
+			chosen[i] = config.suite()
+		}
+		if !match(`--notest|--version|install.*tox`, line) {
+			line = re(`^(.*\btox)(?: .*)?$`).ReplaceAllString(line, "$1") + " -e " + quote(strings.Join(chosen, ","))
+		}
+	}
+	if line != strings.Join(cand.words, " ") {
+		cand.words = strings.Split(line, " ")
+	}
+}
