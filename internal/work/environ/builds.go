@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"path/filepath"
 
+	"muster/internal/work/paths"
+
 	"github.com/BurntSushi/toml"
 )
 
@@ -16,7 +18,7 @@ var buildFolders = []string{
 // separateBuilds makes tools build and install inside the worktree.
 func (w *worktree) separateBuilds() {
 	outside := func(path string) bool {
-		return path != "" && !filepath.IsLocal(path) && !within(filepath.Clean(path), w.dir)
+		return path != "" && !filepath.IsLocal(path) && !paths.Within(filepath.Clean(path), w.dir)
 	}
 	for _, name := range buildFolders {
 		if outside(w.env[name]) {

@@ -29,10 +29,10 @@ type envrc struct {
 }
 
 // loadEnvrc applies the .envrc that rules the checkout, if it is allowed. It runs
-// there, so that nothing of an agent's is sourced, and its paths then move like any other.
+// there, so that nothing of an agent's is sourced, and its paths are then rewritten like any other.
 func (c *Checkout) loadEnvrc(ctx context.Context) {
 	env := c.env.list()
-	loaded, _ := c.follow(strings.TrimPrefix(c.env["DIRENV_DIR"], "-"))
+	loaded, _ := c.resolve(strings.TrimPrefix(c.env["DIRENV_DIR"], "-"))
 	// With these, direnv would put back the shell's old PATH before it loads anything.
 	defer maps.DeleteFunc(c.env, func(name, _ string) bool {
 		return slices.Contains([]string{"DIRENV_DIFF", "DIRENV_DIR", "DIRENV_FILE", "DIRENV_WATCHES"}, name)
@@ -74,15 +74,15 @@ func (c *Checkout) loadEnvrc(ctx context.Context) {
 		c.notices = append(c.notices, "your .envrc failed, so its variables are not set: run `direnv exec . true` to see why")
 		return
 	}
-	c.apply(changes)
+	c.applyEnvrc(changes)
 }
 
-func (c *Checkout) apply(changes map[string]*string) {
+func (c *Checkout) applyEnvrc(changes map[string]*string) {
 	var withheld []string
 	for _, name := range slices.Sorted(maps.Keys(changes)) {
 		switch value := changes[name]; {
 		case strings.HasPrefix(name, "MUSTER_"):
-		case c.bills(name):
+		case c.affectsBilling(name):
 			withheld = append(withheld, name)
 		case value == nil:
 			delete(c.env, name)
@@ -96,8 +96,8 @@ func (c *Checkout) apply(changes map[string]*string) {
 	}
 }
 
-// bills reports whether a variable can change whose account an agent uses.
-func (c *Checkout) bills(name string) bool {
+// affectsBilling reports whether a variable can change whose account an agent uses.
+func (c *Checkout) affectsBilling(name string) bool {
 	return hasAnyPrefix(name, "ANTHROPIC_", "CLAUDE_", "OPENAI_", "CODEX_", "GEMINI_", "AZURE_OPENAI_", "OPENROUTER_", "OPENCODE_",
 		"GOOGLE_API_KEY", "GOOGLE_GENAI_", "GOOGLE_GEMINI_", "GOOGLE_GENERATIVE_AI_", "GOOGLE_VERTEX_", "AWS_BEARER_TOKEN_BEDROCK",
 		"MISTRAL_", "DEEPSEEK_", "GROQ_", "XAI_", "MOONSHOT_", "DASHSCOPE_", "CURSOR_API_KEY", "COPILOT_") ||

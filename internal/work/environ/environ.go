@@ -1,8 +1,8 @@
 // Package environ makes the environment of commands in a worktree: the person's
 // own, but with nothing in it that leads into their checkout.
 //
-// A path in the checkout becomes the same path in the worktree. The exception is
-// a file that git ignores and that is not the project's own (borrow.go).
+// A path in the checkout becomes the same path in the worktree. A file that git ignores
+// is missing there, so the checkout's is used, unless it may be the project's own code.
 package environ
 
 import (
@@ -25,9 +25,9 @@ type Checkout struct {
 	env variables
 	// mentions are the places in each variable that name the checkout.
 	mentions map[string][]mention
-	// standIns are the programs to put in front of a folder on PATH.
-	standIns map[string][]standIn
-	// ignored are the paths that variables name and git ignores, and whether a worktree may borrow each.
+	// shims are the scripts to add to PATH, by the folder that they stand beside.
+	shims map[string][]shim
+	// ignored are the paths that variables name and git ignores, and whether a worktree may have a copy of each.
 	ignored map[string]bool
 	envrc   *envrc
 	notices []string
@@ -40,16 +40,16 @@ func Read(ctx context.Context, root string, env []string) *Checkout {
 	c.loadEnvrc(ctx)
 	delete(c.env, "OLDPWD")
 	for name, value := range c.env {
-		if found := c.find(value); len(found) > 0 && !personal(name) {
+		if found := c.find(value); len(found) > 0 && !isPersonal(name) {
 			c.mentions[name] = found
 		}
 	}
-	c.findBorrowed(ctx)
+	c.findUsable(ctx)
 	return c
 }
 
-// personal reports whether a variable is about the person or their tools' logins, wherever it points.
-func personal(name string) bool {
+// isPersonal reports whether a variable is about the person or their tools' logins, wherever it points.
+func isPersonal(name string) bool {
 	return hasAnyPrefix(name, "MUSTER_", "XDG_", "DIRENV_", "SSH_", "GIT_CONFIG_GLOBAL") ||
 		slices.Contains([]string{"HOME", "PWD", "TMPDIR", "ZDOTDIR", "GNUPGHOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "GH_CONFIG_DIR", "_"}, name)
 }
@@ -63,9 +63,9 @@ func (c *Checkout) In(ctx context.Context, dir, scratch string, python bool) (en
 		return nil, nil, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.mentions)) {
-		w.env[name] = w.move(name)
+		w.env[name] = w.rewrite(name)
 	}
-	w.searchPath()
+	w.addShims()
 	w.separateBuilds()
 	w.allowEnvrc()
 	if python {
@@ -78,7 +78,7 @@ func (c *Checkout) In(ctx context.Context, dir, scratch string, python bool) (en
 	return w.env.list(), w.notices, nil
 }
 
-// worktree is one call of In.
+// worktree is the environment for one worktree, while it is being made.
 type worktree struct {
 	*Checkout
 	dir, helpers string
@@ -100,26 +100,26 @@ func (w *worktree) write(name string, content []byte, mode os.FileMode) string {
 	return path
 }
 
-// move returns a variable's value with the worktree in the checkout's place.
-func (w *worktree) move(name string) string {
+// rewrite returns a variable's value with the worktree in the checkout's place.
+func (w *worktree) rewrite(name string) string {
 	value := w.Checkout.env[name]
 	for _, m := range slices.Backward(w.mentions[name]) {
-		moved := filepath.Join(w.dir, m.path)
-		switch borrow, ignored := w.ignored[m.path]; {
+		rewritten := filepath.Join(w.dir, m.path)
+		switch copyable, ignored := w.ignored[m.path]; {
 		case w.has(m.path):
 		case ignored && w.holdsHome:
 			continue
 		case name == "GOWORK":
 			return "" // Go would refuse to run.
-		case borrow:
+		case copyable:
 			content, err := os.ReadFile(filepath.Join(w.root, m.path))
 			if err == nil {
-				moved = w.write(filepath.Join("borrowed", m.path), content, 0o600)
+				rewritten = w.write(filepath.Join("borrowed", m.path), content, 0o600)
 			}
-		case ignored && name != "PATH" && !w.installed(m.path):
+		case ignored && name != "PATH" && !w.isDependency(m.path):
 			w.notice("%s names %s, which git ignores, so a worktree lacks it: have `setup` make it, or list it in .worktreeinclude", name, m.path)
 		}
-		value = value[:m.start] + moved + value[m.end:]
+		value = value[:m.start] + rewritten + value[m.end:]
 	}
 	return value
 }
@@ -160,5 +160,3 @@ func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
 }
-
-func within(path, folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") }

@@ -125,7 +125,7 @@ func TestCargosSharedTargetStaysOut(t *testing.T) {
 	w.want(env, "echo $CARGO_BUILD_TARGET_DIR", "@/tree/target")
 }
 
-func TestIgnoredFilesAreBorrowedUnlessTheyAreCode(t *testing.T) {
+func TestIgnoredFilesAreCopiedUnlessTheyAreCode(t *testing.T) {
 	w := newWorld(t, `mkdir -p private/jdk; echo secret >private/key; touch private/app.jar deleted; echo private >.gitignore`)
 	w.sh("rm tree/deleted")
 	w.set("KEY=@/app/private/key", "CLASSPATH=@/app/private/app.jar", "JAVA_HOME=@/app/private/jdk", "GONE=@/app/deleted")
