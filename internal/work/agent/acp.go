@@ -19,30 +19,30 @@ import (
 )
 
 // acpClient talks to a server of the Agent Client Protocol. The protocol has no results, budgets or
-// read-only roles: results come through an MCP tool, and rights are held by answering for permissions.
+// read-only roles: results come through an MCP tool, and rights are enforced by answering the agent's requests for permission.
 type acpClient struct {
 	*turn
-	// around, if set, is told of the session before the prompt, and what it returns is called after.
-	around func(ctx context.Context, session string) (after func())
-	// metered says that usage is counted elsewhere, and
-	// estimate that the agent reports its context's size once a request, and so its tokens.
-	metered, estimate bool
+	// onSession, if set, is told of the session before the prompt is sent. What it returns is called after the answer.
+	onSession func(ctx context.Context, session string) (after func())
+	// costElsewhere says that the caller counts the cost. sumContextSizes says that the agent reports
+	// its context's size once for each request, so that these add up to the tokens it has used.
+	costElsewhere, sumContextSizes bool
 
 	// prompted is unset while an agent replays a conversation's past.
 	prompted bool
 	calls    map[string]acpUpdate
-	speech   *lines
-	// refusal is an error that the agent sent, as opposed to one that the connection made up.
-	refusal *acp.RequestError
+	message  *lines
+	// agentError is an error that the agent sent, as opposed to one that the connection made up.
+	agentError *acp.RequestError
 }
 
 func newACPClient(t *turn) *acpClient {
-	return &acpClient{turn: t, calls: map[string]acpUpdate{}, speech: t.log.plain()}
+	return &acpClient{turn: t, calls: map[string]acpUpdate{}, message: t.log.writer()}
 }
 
-func talkToACP(ctx context.Context, t *turn) { newACPClient(t).talk(ctx) }
+func runACP(ctx context.Context, t *turn) { newACPClient(t).run(ctx) }
 
-// A conversation's id names its folder too: elsewhere gemini cannot find it, and opencode works in the old one.
+// acpID is a conversation's id. It names the folder too: from another one gemini cannot find the session, and opencode works in the old one.
 func acpID(session, dir string) string { return session + " in " + dir }
 
 func acpSession(id, dir string) (string, bool) { return strings.CutSuffix(id, acpID("", dir)) }
@@ -56,20 +56,20 @@ func reopenACP(command ...string) func(id, dir string) []string {
 	}
 }
 
-func (c *acpClient) talk(ctx context.Context, args ...string) {
+func (c *acpClient) run(ctx context.Context, args ...string) {
 	if _, ok := acpSession(c.Conversation.ID, c.Dir); !ok {
 		c.Conversation, c.resumed = run.Conversation{}, false
 	}
-	c.sealWorktree()
+	c.makeReadOnly()
 	stdin, toAgent := io.Pipe()
 	fromAgent, toConnection := io.Pipe()
-	wait := c.start(ctx, args, stdin, c.output(toConnection), c.log.plain())
+	wait := c.start(ctx, args, stdin, c.output(toConnection), c.log.writer())
 	connection := acp.NewConnection(c.serve, toAgent, fromAgent)
 	connection.SetLogger(slog.New(slog.DiscardHandler))
 
 	var talking sync.WaitGroup
 	talking.Go(func() {
-		c.end(c.converse(ctx, connection))
+		c.end(c.sendPrompt(ctx, connection))
 		_ = toAgent.Close()
 	})
 	wait()
@@ -77,7 +77,7 @@ func (c *acpClient) talk(ctx context.Context, args ...string) {
 	talking.Wait()
 
 	if c.answer = readResult(c.resultFile()); c.answer != nil && ctx.Err() == nil {
-		c.over, c.fault = true, nil // The result was the work's last act, whatever came after.
+		c.finished, c.fault = true, nil // Handing in the result is the last thing to do, so a later fault does not matter.
 	}
 }
 
@@ -97,7 +97,7 @@ func (c *acpClient) output(connection io.Writer) *lines {
 		case m.ID == nil:
 			c.locked(func() { c.update(m.Params.Update) })
 		default:
-			c.locked(func() { c.refusal = cmp.Or(c.refusal, m.Error) })
+			c.locked(func() { c.agentError = cmp.Or(c.agentError, m.Error) })
 			_, _ = connection.Write(append(line, '\n')) // It is open until the agent has ended.
 		}
 	})
@@ -112,22 +112,22 @@ type acpOptions struct {
 }
 
 var (
-	errCannotLoad  = errors.New("it cannot load a conversation")
-	errNoModelKnob = errors.New("it offers no choice of model: remove `model` for this agent")
+	errCannotLoad    = errors.New("it cannot load a conversation")
+	errNoModelOption = errors.New("it offers no choice of model: remove `model` for this agent")
 )
 
-func (c *acpClient) converse(ctx context.Context, conn *acp.Connection) (reply acp.PromptResponse, err error) {
+func (c *acpClient) sendPrompt(ctx context.Context, conn *acp.Connection) (reply acp.PromptResponse, err error) {
 	session, err := c.open(ctx, conn)
 	if err != nil {
 		return reply, err
 	}
-	if c.around != nil {
-		defer c.around(ctx, string(session.SessionID))()
+	if c.onSession != nil {
+		defer c.onSession(ctx, string(session.SessionID))()
 	}
 	var prompt string
 	c.locked(func() {
 		prompt = c.prompt("Finish by calling the " + resultTool + " tool of the MCP server " + resultServer + " with your result.")
-		c.begin(acpID(string(session.SessionID), c.Dir))
+		c.setConversation(acpID(string(session.SessionID), c.Dir))
 	})
 	if err := c.chooseModel(ctx, conn, session); err != nil {
 		return reply, err
@@ -138,7 +138,7 @@ func (c *acpClient) converse(ctx context.Context, conn *acp.Connection) (reply a
 }
 
 func (c *acpClient) open(ctx context.Context, conn *acp.Connection) (session acpOptions, err error) {
-	hello, err := acp.SendRequest[acp.InitializeResponse](conn, ctx, acp.AgentMethodInitialize, acp.InitializeRequest{ProtocolVersion: acp.ProtocolVersionNumber})
+	capabilities, err := acp.SendRequest[acp.InitializeResponse](conn, ctx, acp.AgentMethodInitialize, acp.InitializeRequest{ProtocolVersion: acp.ProtocolVersionNumber})
 	if err != nil {
 		return session, err
 	}
@@ -153,7 +153,7 @@ func (c *acpClient) open(ctx context.Context, conn *acp.Connection) (session acp
 	switch {
 	case !resume:
 		return acp.SendRequest[acpOptions](conn, ctx, acp.AgentMethodSessionNew, acp.NewSessionRequest{Cwd: c.Dir, McpServers: servers})
-	case !hello.AgentCapabilities.LoadSession:
+	case !capabilities.AgentCapabilities.LoadSession:
 		return session, errCannotLoad
 	}
 	session, err = acp.SendRequest[acpOptions](conn, ctx, acp.AgentMethodSessionLoad, acp.LoadSessionRequest{SessionId: acp.SessionId(id), Cwd: c.Dir, McpServers: servers})
@@ -171,34 +171,34 @@ func (c *acpClient) chooseModel(ctx context.Context, conn *acp.Connection, sessi
 				acp.SetSessionConfigOptionValueId{SessionId: session.SessionID, ConfigId: option.ID, Value: acp.SessionConfigValueId(c.Model)})
 		}
 	}
-	return errNoModelKnob
+	return errNoModelOption
 }
 
-// end takes the answer to the prompt, or the error that came instead.
+// end handles the answer to the prompt, or the error that came instead.
 func (c *acpClient) end(reply acp.PromptResponse, err error) {
 	const authRequired = -32000
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.speech.flush()
+	c.message.flush()
 	c.finish()
 	_, broken := errors.AsType[*acp.RequestError](err)
-	if c.refusal != nil {
-		c.log.say(c.refusal.Message + " " + string(c.refusal.Data))
+	if c.agentError != nil {
+		c.log.print(c.agentError.Message + " " + string(c.agentError.Data))
 	}
 	switch {
 	case err == nil:
-		if reply.Usage != nil && (c.estimate || c.usage.Tokens == 0) {
+		if reply.Usage != nil && (c.sumContextSizes || c.usage.Tokens == 0) {
 			c.usage.Tokens = max(reply.Usage.TotalTokens, 0)
 		}
 		if reply.StopReason == acp.StopReasonMaxTokens {
-			c.refused(run.Overflow, time.Time{})
+			c.modelFailed(run.Overflow, time.Time{})
 		}
-	case broken && c.refusal == nil:
-		c.over = false // The agent is gone, and its exit says why.
-	case broken && c.refusal.Code == authRequired:
-		c.refused(run.Login, time.Time{})
+	case broken && c.agentError == nil:
+		c.finished = false // The agent is gone, and its exit says why.
+	case broken && c.agentError.Code == authRequired:
+		c.modelFailed(run.Login, time.Time{})
 	case c.prompted:
-		c.refused(classOfError(max(c.refusal.Code, 0), c.refusal.Message+string(c.refusal.Data)), time.Time{})
+		c.modelFailed(classOfError(max(c.agentError.Code, 0), c.agentError.Message+string(c.agentError.Data)), time.Time{})
 	case c.began:
 		c.fail(run.Blocked, "cannot use the model %q: %v", c.Model, err)
 	default:

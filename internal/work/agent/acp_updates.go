@@ -38,10 +38,10 @@ func (c *acpClient) update(u acpUpdate) {
 	}
 	switch u.Type {
 	case "agent_message_chunk":
-		_, _ = c.speech.Write([]byte(u.Content.Text))
+		_, _ = c.message.Write([]byte(u.Content.Text))
 	case "tool_call", "tool_call_update":
-		c.speech.flush()
-		call := c.recall(u)
+		c.message.flush()
+		call := c.withEarlierFields(u)
 		if call.Title != c.calls[u.CallID].Title {
 			c.log.action(cmp.Or(string(call.Kind), "tool"), call.Title)
 		}
@@ -49,19 +49,19 @@ func (c *acpClient) update(u acpUpdate) {
 		if delete(c.calls, u.CallID); running {
 			c.calls[u.CallID] = call
 		}
-		c.working(u.CallID, running)
+		c.setBusy(u.CallID, running)
 	case "usage_update":
-		if c.estimate {
+		if c.sumContextSizes {
 			c.usage.Tokens += max(u.Used, 0)
 		}
-		if u.Cost.Currency == "USD" && !c.metered {
-			c.costs(u.Cost.Amount)
+		if u.Cost.Currency == "USD" && !c.costElsewhere {
+			c.addCost(u.Cost.Amount)
 		}
 	}
 }
 
-// recall fills in what earlier updates said of a tool call.
-func (c *acpClient) recall(u acpUpdate) acpUpdate {
+// withEarlierFields fills in what earlier updates said of a tool call. An update carries only what has changed.
+func (c *acpClient) withEarlierFields(u acpUpdate) acpUpdate {
 	known := c.calls[u.CallID]
 	u.Title, u.Name = cmp.Or(u.Title, known.Title), cmp.Or(u.Name, known.Name)
 	u.Kind, u.Input = cmp.Or(u.Kind, known.Kind), cmp.Or(u.Input, known.Input)
@@ -82,10 +82,10 @@ func (c *acpClient) serve(_ context.Context, method string, params json.RawMessa
 	defer c.mu.Unlock()
 	// A permission is given once, never always, which would change the user's settings.
 	choice := acp.PermissionOptionKindAllowOnce
-	if call := c.recall(request.Call); !c.permits(call) {
+	if call := c.withEarlierFields(request.Call); !c.permits(call) {
 		choice = acp.PermissionOptionKindRejectOnce
 		c.log.action("Refused:", call.Title)
-		c.working(request.Call.CallID, false)
+		c.setBusy(request.Call.CallID, false)
 	}
 	outcome := acp.NewRequestPermissionOutcomeCancelled()
 	if i := slices.IndexFunc(request.Options, func(o acp.PermissionOption) bool { return o.Kind == choice }); i >= 0 {
@@ -101,7 +101,7 @@ func (c Call) permits(call acpUpdate) bool {
 	case acp.ToolKindEdit, acp.ToolKindDelete, acp.ToolKindMove:
 		return c.may("Edit") || c.may("Write")
 	case acp.ToolKindExecute:
-		return c.may("Bash") && (c.Access == Write || onlyLooks(cmp.Or(call.Input.Command, call.Title)))
+		return c.may("Bash") && (c.Access == Write || isGitQuery(cmp.Or(call.Input.Command, call.Title)))
 	case acp.ToolKindFetch:
 		return c.may("WebFetch")
 	case acp.ToolKindSwitchMode:

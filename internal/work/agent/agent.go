@@ -4,6 +4,7 @@ package agent
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 	"maps"
 	"os"
@@ -35,7 +36,7 @@ type Call struct {
 	Kind   result.Kind
 	Access Access
 	Web    bool
-	// Tools and Denied are a subagent file's, in Claude Code's names. They only narrow.
+	// Tools and Denied are a subagent file's, in Claude Code's names. They can only take rights away.
 	Tools, Denied []string
 
 	// FollowUp is sent instead of Brief when Conversation can be resumed.
@@ -48,12 +49,13 @@ type Call struct {
 	Dir, Tmp string
 	// Env is the agent's whole environment.
 	Env []string
-	// Checkout is the user's own.
+	// Checkout is the root of the user's own checkout.
 	Checkout string
 
 	Timeout, Idle time.Duration
 	Confine       *proc.Confinement
-	Hold          *os.File
+	// Hold is a locked file that stays open until all the agent's processes have ended.
+	Hold *os.File
 
 	// Log gets a transcript in plain text, in whole lines, with keys masked. It may be nil.
 	Log io.Writer
@@ -83,12 +85,12 @@ var InstructionPaths = []string{
 	"opencode.json", "opencode.jsonc", ".opencode/**",
 }
 
-// backend is one way of talking to agents.
+// backend is how muster drives one agent's program.
 type backend struct {
 	name    string
 	command []string
-	// talk has the agent take one turn.
-	talk func(context.Context, *turn)
+	// runTurn starts the agent's process, gives it the prompt, and notes in the turn what comes of it.
+	runTurn func(context.Context, *turn)
 	// reopen and account are nil for an agent that cannot show a conversation, or tell of its login.
 	reopen  func(id, dir string) []string
 	account func(ctx context.Context, b backend, env []string) (loggedIn *bool, subscription bool)
@@ -99,16 +101,34 @@ type backend struct {
 // builtIn lists the agents that need no configuration, in order of preference.
 func builtIn() []backend {
 	return []backend{
-		{name: "claude", command: []string{"claude"}, talk: talkToClaude, reopen: claudeReopen,
+		{name: "claude", command: []string{"claude"}, runTurn: runClaude, reopen: claudeReopen,
 			install: "npm install -g @anthropic-ai/claude-code", login: "claude auth login", account: claudeAccount},
-		{name: "codex", command: []string{"codex"}, talk: talkToCodex, reopen: codexReopen,
+		{name: "codex", command: []string{"codex"}, runTurn: runCodex, reopen: codexReopen,
 			install: "npm install -g @openai/codex", login: "codex login", account: codexAccount},
-		{name: "gemini", command: []string{"gemini"}, talk: talkToGemini, reopen: reopenACP("gemini", "--resume"),
+		{name: "gemini", command: []string{"gemini"}, runTurn: runGemini, reopen: reopenACP("gemini", "--resume"),
 			install: "npm install -g @google/gemini-cli", login: "gemini", account: geminiAccount},
-		{name: "opencode", command: []string{"opencode"}, talk: talkToOpencode, reopen: reopenACP("opencode", "--session"),
+		{name: "opencode", command: []string{"opencode"}, runTurn: runOpencode, reopen: reopenACP("opencode", "--session"),
 			install: "npm install -g opencode-ai", login: "opencode auth login"},
 	}
 }
+
+// backends returns the built-in agents and the user's own, by name. The user's replace the built-in ones.
+func backends(own map[string]settings.Agent) map[string]backend {
+	known := map[string]backend{}
+	for _, b := range builtIn() {
+		known[b.name] = b
+	}
+	for name, a := range own {
+		known[name] = backend{name: name, command: a.Command, runTurn: runCommand}
+		if len(a.ACP) > 0 {
+			known[name] = backend{name: name, command: a.ACP, runTurn: runACP}
+		}
+	}
+	return known
+}
+
+// Names lists the built-in agents and the user's own, whether or not they are installed here.
+func Names(own map[string]settings.Agent) []string { return slices.Sorted(maps.Keys(backends(own))) }
 
 // Find returns the agent of that name: one of the user's own, or else a built-in one.
 func Find(name string, own map[string]settings.Agent, env []string) (Agent, error) {
@@ -120,19 +140,9 @@ func Find(name string, own map[string]settings.Agent, env []string) (Agent, erro
 }
 
 func find(name string, own map[string]settings.Agent, env []string) (backend, error) {
-	known := map[string]backend{}
-	for _, b := range builtIn() {
-		known[b.name] = b
-	}
-	for name, a := range own {
-		known[name] = backend{name: name, command: a.Command, talk: talkToCommand}
-		if len(a.ACP) > 0 {
-			known[name] = backend{name: name, command: a.ACP, talk: talkToACP}
-		}
-	}
-	b, ok := known[name]
+	b, ok := backends(own)[name]
 	if !ok || len(b.command) == 0 {
-		names := slices.Sorted(maps.Keys(known))
+		names := Names(own)
 		hint := "use one of " + strings.Join(names, ", ")
 		if near := text.Nearest(name, names); near != "" && near != name {
 			hint = "use " + near
@@ -173,29 +183,35 @@ func Reopen(c run.Conversation, dir string) []string {
 	return nil
 }
 
-// lookPath searches env's PATH, where package exec would search this process's.
-// A relative path is left to be found in the checkout.
+// lookPath searches env's PATH, and never muster's own. A relative path is left to be found in the checkout.
 func lookPath(program string, env []string) (string, bool) {
-	runnable := func(path string) bool {
-		info, err := os.Stat(path)
-		return err == nil && !info.IsDir() && info.Mode()&0o111 != 0
+	if isRelative(program) {
+		return program, true
 	}
-	if strings.Contains(program, "/") {
-		return program, !filepath.IsAbs(program) || runnable(program)
-	}
-	for _, dir := range filepath.SplitList(getenv(env, "PATH")) {
-		if path := filepath.Join(dir, program); filepath.IsAbs(dir) && runnable(path) {
-			return path, true
-		}
-	}
-	return "", false
+	path, err := proc.LookPath(program, "", []string{"PATH=" + proc.Getenv(env, "PATH")})
+	return path, err == nil
 }
 
-func getenv(env []string, key string) string {
-	for _, pair := range slices.Backward(env) {
-		if value, ok := strings.CutPrefix(pair, key+"="); ok {
-			return value
+func isRelative(program string) bool {
+	return strings.Contains(program, "/") && !filepath.IsAbs(program)
+}
+
+// projectPaths returns the checkout and, if that is a linked worktree, the main one. claude and codex keep some
+// settings by a project's path, so in muster's worktree they must be told those of the checkout.
+func projectPaths(checkout string) []string {
+	link, _ := os.ReadFile(filepath.Join(checkout, ".git"))
+	if main, _, linked := strings.Cut(strings.TrimPrefix(string(link), "gitdir: "), "/.git/worktrees/"); linked {
+		if !filepath.IsAbs(main) {
+			main = filepath.Join(checkout, main)
 		}
+		return []string{checkout, main}
 	}
-	return ""
+	return []string{checkout}
+}
+
+// readJSON reads one of an agent's own files. If that is missing or broken, it is the agent's to complain.
+func readJSON(path string, into any) {
+	if data, err := os.ReadFile(path); err == nil {
+		_ = json.Unmarshal([]byte(text.Decode(data)), into)
+	}
 }

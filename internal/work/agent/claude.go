@@ -10,15 +10,15 @@ import (
 	"muster/internal/core/run"
 )
 
-func talkToClaude(ctx context.Context, t *turn) {
-	t.sealWorktree()
+func runClaude(ctx context.Context, t *turn) {
+	t.makeReadOnly()
 	prompt := t.prompt("Finish by calling the StructuredOutput tool with your result.")
 	stream := claudeStream{turn: t}
-	own, ok := claudeCheckout(t)
+	own, ok := claudeProjectArgs(t)
 	if !ok {
 		return
 	}
-	t.start(ctx, append(claudeArgs(t.Call), own...), strings.NewReader(prompt), events(t, stream.handle), t.log.plain())()
+	t.start(ctx, append(claudeArgs(t.Call), own...), strings.NewReader(prompt), events(t, stream.handle), t.log.writer())()
 }
 
 func claudeReopen(id, _ string) []string { return []string{"claude", "--resume", id} }
@@ -104,7 +104,7 @@ func (s *claudeStream) handle(e claudeEvent) {
 		s.blocks(e.Message.Content)
 	case "user":
 		for _, block := range e.Message.Content {
-			s.working(block.ToolUseID, false)
+			s.setBusy(block.ToolUseID, false)
 		}
 	case "rate_limit_event":
 		if e.RateLimit.Status == "rejected" && e.RateLimit.ResetsAt > 0 {
@@ -118,16 +118,16 @@ func (s *claudeStream) handle(e claudeEvent) {
 func (s *claudeStream) system(e claudeEvent) {
 	switch e.Subtype {
 	case "init":
-		s.begin(e.SessionID)
-		s.usage.Notional = e.KeySource == "none" && !claudePaysOtherwise(s.Env)
+		s.setConversation(e.SessionID)
+		s.usage.Notional = e.KeySource == "none" && !claudeUsesGateway(s.Env)
 	case "api_retry":
 		s.log.action("Retrying a request:", e.Error)
 		delay := time.Duration(e.RetryMillis) * time.Millisecond
 		switch {
 		case e.Error == "authentication_failed" && e.Attempt > 1: // The first retry may bring a renewed token.
-			s.refused(run.Login, time.Time{})
+			s.modelFailed(run.Login, time.Time{})
 		case e.Error == "rate_limit" && delay > longWait:
-			s.refused(run.UsageLimit, cmp.Or(s.reset, time.Now().Add(delay)))
+			s.modelFailed(run.UsageLimit, cmp.Or(s.reset, time.Now().Add(delay)))
 		}
 	}
 }
@@ -136,9 +136,9 @@ func (s *claudeStream) blocks(content []claudeBlock) {
 	for _, block := range content {
 		switch in := block.Input; block.Type {
 		case "text":
-			s.log.say(block.Text)
+			s.log.print(block.Text)
 		case "tool_use":
-			s.working(block.ID, true)
+			s.setBusy(block.ID, true)
 			path := strings.TrimPrefix(in.Path, s.Dir+"/")
 			s.log.action(block.Name, cmp.Or(in.Command, path, in.Pattern, in.URL, in.Query, in.Skill, in.Summary))
 		}
@@ -147,11 +147,11 @@ func (s *claudeStream) blocks(content []claudeBlock) {
 
 func (s *claudeStream) result(e claudeEvent) {
 	s.finish()
-	s.costs(e.TotalUSD)
+	s.addCost(e.TotalUSD)
 	if s.reported += e.Usage.tokens(); s.reported > 0 {
 		s.usage.Tokens = s.reported
 	}
-	s.log.say(strings.Join(e.Errors, "\n"))
+	s.log.print(strings.Join(e.Errors, "\n"))
 	if len(e.Output) > 0 && string(e.Output) != "null" {
 		s.answer = e.Output
 	}
@@ -162,11 +162,11 @@ func (s *claudeStream) result(e claudeEvent) {
 	case e.Subtype == "error_max_structured_output_retries":
 		s.fail(run.Invalid, "could not make its result fit the schema")
 	case e.TerminalReason == "prompt_too_long":
-		s.refused(run.Overflow, s.reset)
+		s.modelFailed(run.Overflow, s.reset)
 	case e.APIError == "connection_failed":
-		s.refused(run.Offline, s.reset)
+		s.modelFailed(run.Offline, s.reset)
 	default:
-		s.refused(cmp.Or(claudeErrors[s.apiError], classOfStatus(e.APIStatus)), s.reset)
+		s.modelFailed(cmp.Or(claudeErrors[s.apiError], classOfStatus(e.APIStatus)), s.reset)
 	}
 }
 

@@ -8,19 +8,22 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
+
+	"github.com/BurntSushi/toml"
 
 	"muster/internal/core/result"
 	"muster/internal/core/run"
 	"muster/internal/work/proc"
 )
 
-func talkToCodex(ctx context.Context, t *turn) {
-	if t.sealWorktree(); t.Confine != nil {
+func runCodex(ctx context.Context, t *turn) {
+	if t.makeReadOnly(); t.Confine != nil {
 		t.Confine = &proc.Confinement{ReadOnly: t.Confine.ReadOnly, Writable: t.Confine.Writable, OwnSandbox: true}
 	}
-	schema, ok := t.file("strict.json", result.StrictSchema(t.Kind))
+	schema, ok := t.writeFile("strict.json", result.StrictSchema(t.Kind))
 	if !ok {
 		return
 	}
@@ -33,14 +36,14 @@ func talkToCodex(ctx context.Context, t *turn) {
 	}
 	prompt := t.prompt("Finish by answering with your result alone, as JSON in the given schema.")
 	stream := codexStream{turn: t}
-	t.start(ctx, append(args, "-"), strings.NewReader(prompt), events(t, stream.handle), t.log.plain())()
-	stream.close()
+	t.start(ctx, append(args, "-"), strings.NewReader(prompt), events(t, stream.handle), t.log.writer())()
+	stream.readSessionLog()
 }
 
 func codexReopen(id, dir string) []string { return []string{"codex", "resume", "--cd", dir, id} }
 
 func codexHome(env []string) string {
-	return cmp.Or(getenv(env, "CODEX_HOME"), filepath.Join(getenv(env, "HOME"), ".codex"))
+	return cmp.Or(proc.Getenv(env, "CODEX_HOME"), filepath.Join(proc.Getenv(env, "HOME"), ".codex"))
 }
 
 func codexRights(ctx context.Context, t *turn) []string {
@@ -49,8 +52,8 @@ func codexRights(ctx context.Context, t *turn) []string {
 		// The worktree's repository is its own, and codex would keep it read-only.
 		args = []string{"--sandbox=workspace-write", "--add-dir", filepath.Join(t.Dir, ".git")}
 		// Without their caches, most compilers cannot run the tests.
-		home := getenv(t.Env, "HOME")
-		for _, cache := range []string{cmp.Or(getenv(t.Env, "XDG_CACHE_HOME"), home+"/.cache"), home + "/Library/Caches"} {
+		home := proc.Getenv(t.Env, "HOME")
+		for _, cache := range []string{cmp.Or(proc.Getenv(t.Env, "XDG_CACHE_HOME"), home+"/.cache"), home + "/Library/Caches"} {
 			if _, err := os.Stat(cache); err == nil {
 				args = append(args, "--add-dir", cache)
 			}
@@ -88,7 +91,7 @@ func codexServers(ctx context.Context, t *turn) (names []string) {
 	var servers []struct {
 		Name string `json:"name"`
 	}
-	out, _ := t.ask(ctx, t.Dir, t.Env, append(codexTrust(t.Call), "-c", "features.plugins=false", "mcp", "list", "--json")...)
+	out, _ := t.query(ctx, t.Dir, t.Env, append(codexTrust(t.Call), "-c", "features.plugins=false", "mcp", "list", "--json")...)
 	_ = json.Unmarshal([]byte(out), &servers) // If its configuration is broken, codex is about to say so.
 	for _, server := range servers {
 		if server.Name == strings.Map(toolNameRune, server.Name) { // No other name can be part of a key.
@@ -133,14 +136,14 @@ type codexStream struct {
 func (s *codexStream) handle(e codexEvent) {
 	switch item := e.Item; e.Type {
 	case "thread.started":
-		s.begin(e.ThreadID)
+		s.setConversation(e.ThreadID)
 	case "item.started":
 		if subject := cmp.Or(item.Command, item.Tool); subject != "" {
-			s.working(item.ID, true)
+			s.setBusy(item.ID, true)
 			s.log.action("Run", subject)
 		}
 	case "item.completed":
-		s.working(item.ID, false)
+		s.setBusy(item.ID, false)
 		for _, change := range item.Changes {
 			s.log.action("Edit", strings.TrimPrefix(change.Path, s.Dir+"/"))
 		}
@@ -149,17 +152,17 @@ func (s *codexStream) handle(e codexEvent) {
 			s.answer = []byte(item.Text)
 			var said toolInput
 			_ = json.Unmarshal(s.answer, &said) // Then it is prose.
-			s.log.say(cmp.Or(said.Summary, item.Text))
+			s.log.print(cmp.Or(said.Summary, item.Text))
 		case "web_search":
 			s.log.action("Search", item.Query)
 		}
 	case "error":
 		// Good turns have errors too. After these, though, codex would try in vain or wait unseen.
-		s.log.say(e.Message)
+		s.log.print(e.Message)
 		class := classOfError(0, e.Message)
 		if strings.HasPrefix(e.Message, "Reconnecting") &&
 			(class == run.Login || strings.Contains(e.Message, "status: 429") || strings.Contains(e.Message, "waiting for network")) {
-			s.refused(class, time.Time{})
+			s.modelFailed(class, time.Time{})
 		}
 	case "turn.completed":
 		s.finish()
@@ -167,16 +170,16 @@ func (s *codexStream) handle(e codexEvent) {
 		s.count(e.Usage)
 	case "turn.failed":
 		s.finish()
-		s.refused(classOfError(0, e.Error.Message), time.Time{})
+		s.modelFailed(classOfError(0, e.Error.Message), time.Time{})
 	}
 }
 
 func (s *codexStream) count(total codexUsage) {
-	s.usage.Tokens += since(&s.Conversation.Tokens, total.Input+total.Output)
+	s.usage.Tokens += increase(&s.Conversation.Tokens, total.Input+total.Output)
 }
 
-// codexRecord is a line of the file in which codex keeps a conversation.
-type codexRecord struct {
+// codexLogLine is a line of the file in which codex keeps a conversation.
+type codexLogLine struct {
 	Payload struct {
 		Info struct {
 			Total codexUsage `json:"total_token_usage"`
@@ -190,8 +193,8 @@ type codexWindow struct {
 	ResetsAt int64   `json:"resets_at"`
 }
 
-// close looks up what the stream does not tell of an unfinished turn: its tokens, and when a limit lifts.
-func (s *codexStream) close() {
+// readSessionLog looks up what codex's output does not tell of an unfinished turn: its tokens, and when a usage limit lifts.
+func (s *codexStream) readSessionLog() {
 	if s.completed || !s.began {
 		return
 	}
@@ -204,7 +207,7 @@ func (s *codexStream) close() {
 		return
 	}
 	defer file.Close()
-	var last codexRecord // Each record overwrites only the fields that it has.
+	var last codexLogLine // Each record overwrites only the fields that it has.
 	_, _ = io.Copy(jsonLines(func(line []byte) { _ = json.Unmarshal(line, &last) }), file)
 	s.count(last.Payload.Info.Total)
 	if s.fault == nil || s.fault.Class != run.UsageLimit {
@@ -216,4 +219,20 @@ func (s *codexStream) close() {
 			s.fault.Until = reset
 		}
 	}
+}
+
+// codexTrust returns the options that have codex trust the worktree as far as the user trusts the checkout.
+func codexTrust(c Call) []string {
+	var config struct {
+		Projects map[string]struct {
+			Trust string `toml:"trust_level"`
+		} `toml:"projects"`
+	}
+	_, _ = toml.DecodeFile(filepath.Join(codexHome(c.Env), "config.toml"), &config) // If it is broken, codex is about to say so.
+	for _, path := range projectPaths(c.Checkout) {
+		if trust := config.Projects[path].Trust; trust != "" {
+			return []string{"-c", "projects={" + strconv.Quote(c.Dir) + "={trust_level=" + strconv.Quote(trust) + "}}"}
+		}
+	}
+	return nil
 }

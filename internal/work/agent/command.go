@@ -15,19 +15,19 @@ import (
 	"muster/internal/core/text"
 )
 
-// talkToCommand runs a program of the user's own, which reads a brief and writes a result file.
-func talkToCommand(ctx context.Context, t *turn) {
+// runCommand runs a program of the user's own, which reads a brief and writes a result file.
+func runCommand(ctx context.Context, t *turn) {
 	t.Conversation, t.resumed = run.Conversation{}, false
 	t.setenv("MUSTER_MODEL", t.Model)
 	prompt := t.prompt("Finish by writing your result, as JSON, to the file named in $MUSTER_RESULT; its schema is in the file named in $MUSTER_SCHEMA.")
-	wait := t.start(ctx, nil, strings.NewReader(prompt), t.log.plain(), t.log.plain())
+	wait := t.start(ctx, nil, strings.NewReader(prompt), t.log.writer(), t.log.writer())
 	watching, stop := context.WithCancel(ctx)
 	go t.stopIfLingering(watching)
 	wait()
 	stop()
 
 	t.answer = readResult(t.resultFile())
-	t.over = t.exit.Code == 0 && !t.exit.TimedOut && !t.exit.Silent || t.answer != nil && (t.exit.Stopped || t.exit.Silent)
+	t.finished = t.exit.Code == 0 && !t.exit.TimedOut && !t.exit.Silent || t.answer != nil && (t.exit.Stopped || t.exit.Silent)
 
 	var spent struct {
 		USD float64 `json:"cost_usd"`
@@ -37,15 +37,15 @@ func talkToCommand(ctx context.Context, t *turn) {
 	}
 }
 
-// stopIfLingering stops a program whose result has stood, valid and unchanged, from one look to the next.
+// stopIfLingering stops a program that has written a valid result, and then neither changes it nor exits.
 func (t *turn) stopIfLingering(ctx context.Context) {
-	looks := time.NewTicker(2 * grace)
-	defer looks.Stop()
+	ticker := time.NewTicker(2 * exitGrace)
+	defer ticker.Stop()
 	for last := []byte(nil); t.process != nil; {
 		select {
 		case <-ctx.Done():
 			return
-		case <-looks.C:
+		case <-ticker.C:
 		}
 		now := readResult(t.resultFile())
 		if _, err := result.Parse(t.Kind, now); err == nil && bytes.Equal(now, last) {

@@ -152,7 +152,7 @@ func TestFloodIsNeitherKeptNorLogged(t *testing.T) {
 	var log counter
 	c.Log = &log
 	before := liveHeap()
-	out := newTranscript(c.Log, nil).plain()
+	out := newTranscript(c.Log, nil).writer()
 	for range 3 * maxTranscript / 4000 {
 		fmt.Fprintf(out, "%4000s\n", "x")
 	}

@@ -48,7 +48,7 @@ func newRig(t *testing.T, name, nodeCache string) *rig {
 	r.call = Call{Kind: result.Build, Access: Write, Brief: "The first brief.", FollowUp: "The follow-up.",
 		Env: r.model.Env(), Checkout: t.TempDir(), Timeout: 3 * time.Minute, Log: &r.log}
 	r.call.Env = append(r.call.Env, "NODE_COMPILE_CACHE="+nodeCache)
-	r.call.Tmp = getenv(r.call.Env, "TMPDIR")
+	r.call.Tmp = proc.Getenv(r.call.Env, "TMPDIR")
 	r.sh(r.call.Checkout, "git init -q && echo old >a.txt && git add . && git -c user.name=T -c user.email=t@example.com commit -qm First")
 	r.call.Dir = r.worktree()
 	t.Cleanup(func() {

@@ -15,28 +15,29 @@ import (
 // longWait is the longest that an agent is left to wait out a rate limit by itself.
 const longWait = time.Minute
 
-// fail notes a fault, unless its cause is known already.
+// fail sets the turn's fault, unless it has one: the first is the cause.
 func (t *turn) fail(class run.FaultClass, format string, args ...any) {
 	if t.fault == nil {
 		t.fault = &run.Fault{Class: class, Message: t.name + " " + fmt.Sprintf(format, args...)}
 	}
 }
 
-// refused notes a fault between the agent and its model, and stops an agent that would go on trying.
-func (t *turn) refused(class run.FaultClass, reset time.Time) {
+// modelFailed sets a fault between the agent and its model, and stops an agent that would go on trying.
+// reset is when a usage limit lifts, if that is known.
+func (t *turn) modelFailed(class run.FaultClass, reset time.Time) {
 	if t.fault != nil {
 		return
 	}
-	t.fail(class, "%s", cmp.Or(refusals[class], "failed"))
+	t.fail(class, "%s", cmp.Or(modelFaults[class], "failed"))
 	if class == run.UsageLimit {
 		t.fault.Until = reset
 	}
-	if !t.over && t.process != nil {
+	if !t.finished && t.process != nil {
 		t.process.Stop()
 	}
 }
 
-var refusals = map[run.FaultClass]string{
+var modelFaults = map[run.FaultClass]string{
 	run.Login:      "is not logged in",
 	run.UsageLimit: "reached a usage limit",
 	run.Overload:   "found its model overloaded or failing",
@@ -70,10 +71,10 @@ func classOfError(status int, message string) run.FaultClass {
 		status, _ = strconv.Atoi(quoted[1]) // Three digits.
 	}
 	if status <= 400 || status == 500 {
-		for _, sign := range errorSigns {
-			for phrase := range strings.SplitSeq(sign.phrases, "|") {
+		for _, known := range errorPhrases {
+			for phrase := range strings.SplitSeq(known.phrases, "|") {
 				if strings.Contains(message, phrase) {
-					return sign.class
+					return known.class
 				}
 			}
 		}
@@ -83,7 +84,7 @@ func classOfError(status int, message string) run.FaultClass {
 
 var quotedStatus = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`status:? (\d{3})\b`) })
 
-var errorSigns = []struct {
+var errorPhrases = []struct {
 	class   run.FaultClass
 	phrases string
 }{

@@ -15,8 +15,8 @@ var geminiTools = map[string][]string{
 	"WebSearch": {"google_web_search"}, "WebFetch": {"web_fetch"}, "Skill": {"activate_skill"},
 }
 
-func talkToGemini(ctx context.Context, t *turn) {
-	policy, ok := t.file("policy.toml", []byte(geminiPolicy(t.Call)))
+func runGemini(ctx context.Context, t *turn) {
+	policy, ok := t.writeFile("policy.toml", []byte(geminiPolicy(t.Call)))
 	if !ok {
 		return
 	}
@@ -34,8 +34,8 @@ func talkToGemini(ctx context.Context, t *turn) {
 		args, t.Model = append(args, "--model="+t.Model), ""
 	}
 	client := newACPClient(t)
-	client.estimate = true
-	client.talk(ctx, args...)
+	client.sumContextSizes = true
+	client.run(ctx, args...)
 }
 
 // geminiPolicy denies tools outright, because the model can leave gemini's own plan mode at will.
@@ -45,7 +45,7 @@ func geminiPolicy(c Call) string {
 		fmt.Fprintf(&policy, "[[rule]]\ntoolName = %q\ndecision = %q\npriority = %d\n", tool, decision, priority)
 	}
 	rule("mcp_"+resultServer+"_"+resultTool, "allow", 900)
-	for _, tool := range append(c.withheld(geminiTools), "enter_plan_mode", "exit_plan_mode", "ask_user") {
+	for _, tool := range append(c.deniedTools(geminiTools), "enter_plan_mode", "exit_plan_mode", "ask_user") {
 		rule(tool, "deny", 800)
 	}
 	switch {

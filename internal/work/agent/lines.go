@@ -2,13 +2,15 @@ package agent
 
 import (
 	"bytes"
+	"encoding/json"
+	"errors"
 
 	"muster/internal/core/result"
 )
 
 const (
 	maxTextLine = 8 << 10
-	// A result that holds a string of maxString is too large anyway, so a cut is never mistaken for it.
+	// Longer strings in an event are cut. A result with one this long is refused anyway, so no cut result is ever accepted.
 	maxString   = result.MaxBytes + 16
 	maxJSONLine = 6 * result.MaxBytes
 )
@@ -84,4 +86,24 @@ func (l *lines) flush() {
 		l.each(l.line)
 	}
 	l.line, l.quoted, l.escape, l.cutting = l.line[:0], 0, 0, false
+}
+
+// events returns a writer that calls handle with each JSON object that the agent prints, one a line.
+func events[E any](t *turn, handle func(E)) *lines {
+	return jsonLines(func(line []byte) {
+		if event, ok := decodeEvent[E](t.log, line); ok {
+			t.locked(func() { handle(event) })
+		}
+	})
+}
+
+// decodeEvent parses a line of the agent's output. One that is no JSON object goes to the log.
+func decodeEvent[E any](log *transcript, line []byte) (event E, ok bool) {
+	// A field of an unforeseen type is skipped, and the rest still read.
+	_, broken := errors.AsType[*json.SyntaxError](json.Unmarshal(line, &event))
+	if broken || line[0] != '{' {
+		log.print(string(line[:min(len(line), maxTextLine)]))
+		return event, false
+	}
+	return event, true
 }

@@ -19,7 +19,7 @@ func TestMain(m *testing.M) {
 	ServeResult()
 	serveFakeACP()
 	beforeTests()
-	grace = 300 * time.Millisecond
+	exitGrace = 300 * time.Millisecond
 	os.Exit(m.Run())
 }
 

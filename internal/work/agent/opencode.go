@@ -25,7 +25,7 @@ var opencodeTools = map[string][]string{
 // opencodeTries bounds the retries and the compactions that opencode would repeat for ever.
 const opencodeTries = 3
 
-func talkToOpencode(ctx context.Context, t *turn) {
+func runOpencode(ctx context.Context, t *turn) {
 	config, err := opencodeConfig(t.Call)
 	if err != nil {
 		t.fail(run.Blocked, "cannot be configured, as OPENCODE_CONFIG_CONTENT is not a JSON object: %v", err)
@@ -41,8 +41,8 @@ func talkToOpencode(ctx context.Context, t *turn) {
 	t.setenv("OPENCODE_SERVER_USERNAME", "muster")
 	t.setenv("OPENCODE_SERVER_PASSWORD", w.password)
 	client := newACPClient(t)
-	client.around, client.metered = w.watch, true
-	client.talk(ctx, "acp", "--hostname=127.0.0.1", "--port="+w.port)
+	client.onSession, client.costElsewhere = w.watch, true
+	client.run(ctx, "acp", "--hostname=127.0.0.1", "--port="+w.port)
 }
 
 // opencodeConfig adds the call's rights to the configuration in the environment.
@@ -59,7 +59,7 @@ func opencodeConfig(c Call) (string, error) {
 	if c.Access == Read {
 		rules["bash"] = "ask"
 	}
-	for _, tool := range c.withheld(opencodeTools) {
+	for _, tool := range c.deniedTools(opencodeTools) {
 		rules[tool] = "deny"
 	}
 	permission, err := json.Marshal(rules)
@@ -68,7 +68,7 @@ func opencodeConfig(c Call) (string, error) {
 	}
 	var config map[string]json.RawMessage
 	for _, layer := range []string{
-		cmp.Or(getenv(c.Env, "OPENCODE_CONFIG_CONTENT"), "{}"),
+		cmp.Or(proc.Getenv(c.Env, "OPENCODE_CONFIG_CONTENT"), "{}"),
 		`{"default_agent":"build","agent":{"build":{"permission":` + string(permission) + `}},"experimental":{"continue_loop_on_deny":true}}`,
 	} {
 		if err := json.Unmarshal([]byte(layer), &config); err != nil {
@@ -98,7 +98,7 @@ func (w *opencodeWatch) watch(ctx context.Context, session string) (after func()
 		defer close(done)
 		defer ready()
 		if err := w.follow(ctx, ready); err != nil && ctx.Err() == nil {
-			w.log.say("opencode's events cannot be followed, so its usage may be undercounted: " + err.Error())
+			w.log.print("opencode's events cannot be followed, so its usage may be undercounted: " + err.Error())
 		}
 	}()
 	<-connected
@@ -165,7 +165,7 @@ func (w *opencodeWatch) handle(e opencodeEvent) {
 	case e.Payload.Type == "message.part.updated" && p.Part.Type == "step-finish":
 		w.usage.Tokens += max(p.Part.Tokens.Total, 0)
 		if p.Part.Cost > 0 { // It is 0 for a model with no known price.
-			w.costs(w.Conversation.USD + p.Part.Cost)
+			w.addCost(w.Conversation.USD + p.Part.Cost)
 		}
 		if p.Part.Reason == "tool-calls" {
 			w.overflows = 0
@@ -180,19 +180,19 @@ func (w *opencodeWatch) handle(e opencodeEvent) {
 			if class == run.Crash { // opencode retries only what may pass.
 				class = run.Overload
 			}
-			w.refused(class, next)
+			w.modelFailed(class, next)
 		}
 	case p.Error.Name == "ContextOverflowError":
-		w.log.say(p.Error.Data.Message)
+		w.log.print(p.Error.Data.Message)
 		if w.overflows++; w.overflows >= opencodeTries {
-			w.refused(run.Overflow, time.Time{})
+			w.modelFailed(run.Overflow, time.Time{})
 		}
 	case p.Error.Name == "ProviderAuthError", p.Error.Name == "APIError":
-		w.log.say(p.Error.Data.Message)
+		w.log.print(p.Error.Data.Message)
 		status := p.Error.Data.StatusCode
 		if p.Error.Name == "ProviderAuthError" {
 			status = http.StatusUnauthorized
 		}
-		w.refused(classOfError(status, p.Error.Data.Message), time.Time{})
+		w.modelFailed(classOfError(status, p.Error.Data.Message), time.Time{})
 	}
 }

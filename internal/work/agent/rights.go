@@ -55,8 +55,8 @@ func (c Call) deniesPartOf(prefix string) bool {
 	return slices.ContainsFunc(c.Denied, func(rule string) bool { return strings.HasPrefix(rule, prefix) })
 }
 
-// onlyLooks reports whether a shell command is one plain call of git that changes nothing.
-func onlyLooks(command string) bool {
+// isGitQuery reports whether a shell command is one plain call of git that changes nothing.
+func isGitQuery(command string) bool {
 	return gitQuery().MatchString(command) && !strings.Contains(strings.NewReplacer(`"`, "", "'", "").Replace(command), "--ou") // --output
 }
 
@@ -69,9 +69,9 @@ func (c Call) mayUseAnyServer() bool {
 	return slices.Contains(c.rules("mcp"), "mcp") && !c.deniesPartOf("mcp__")
 }
 
-// withheld lists an agent's own names for the tools that the call may not use.
-// The agent's names are keyed by Claude Code's, where several may share one.
-func (c Call) withheld(names map[string][]string) (withheld []string) {
+// deniedTools lists an agent's own names for the tools that the call may not use.
+// names maps Claude Code's names to the agent's. A name that several share is allowed if any of those is.
+func (c Call) deniedTools(names map[string][]string) (withheld []string) {
 	var granted []string
 	for tool, own := range names {
 		if withheld = append(withheld, own...); c.may(tool) || tool == "Skill" && len(c.rules(tool)) > 0 {

@@ -21,18 +21,18 @@ func TestSubagentFilesOnlyNarrow(t *testing.T) {
 	}
 	// An agent that knows no finer rules loses the whole tool.
 	c := Call{Access: Write, Tools: []string{"Read", "Edit", "Bash(make:*)", "mcp__a", "mcp__b__look"}}
-	if got := c.withheld(opencodeTools); !slices.Contains(got, "bash") || slices.Contains(got, "edit") || !c.mayUseServer("a") || c.mayUseServer("b") || c.mayUseAnyServer() {
+	if got := c.deniedTools(opencodeTools); !slices.Contains(got, "bash") || slices.Contains(got, "edit") || !c.mayUseServer("a") || c.mayUseServer("b") || c.mayUseAnyServer() {
 		t.Errorf("withheld only %q", got)
 	}
 }
 
-func TestOnlyLooks(t *testing.T) {
+func TestIsGitQuery(t *testing.T) {
 	for command, want := range map[string]bool{
 		"git diff": true, "git --no-pager log --format='%h %s' a1..HEAD~2 -- café/x.go": true, "git show HEAD:a.txt": true,
 		"git diff >a": false, "git diff --output=a": false, "git diff --o'ut'put=a": false, "git diff; rm a": false, "git diff\nrm a": false,
 		"git diff $(rm a)": false, "git difftool": false, "git -c core.pager=rm log": false, "git checkout .": false, "": false,
 	} {
-		if onlyLooks(command) != want {
+		if isGitQuery(command) != want {
 			t.Errorf("%q: want %v", command, want)
 		}
 	}

@@ -58,7 +58,7 @@ var recordings = map[string]struct {
 func replay(name string, output io.Reader) (*turn, *result.Result) {
 	t := backend{name: name}.newTurn(Call{Kind: result.Build, Conversation: run.Conversation{Agent: name, ID: "s1", USD: 0.5, Tokens: 100}}, newTranscript(nil, nil))
 	client := newACPClient(t)
-	client.prompted, client.estimate = true, true
+	client.prompted, client.sumContextSizes = true, true
 	out := map[string]*lines{
 		"claude":   events(t, (&claudeStream{turn: t}).handle),
 		"codex":    events(t, (&codexStream{turn: t}).handle),
@@ -67,7 +67,7 @@ func replay(name string, output io.Reader) (*turn, *result.Result) {
 	}[name]
 	_, _ = io.Copy(out, output)
 	out.flush()
-	return t, t.conclude()
+	return t, t.parseResult()
 }
 
 func TestRecordedStreams(t *testing.T) {
@@ -104,7 +104,7 @@ func TestHugeLinesLoseNothingThatMatters(t *testing.T) {
 
 // impostor is a shell script that muster takes for claude.
 func impostor(t testing.TB, script string, c Call) Reply {
-	return backend{name: "claude", command: []string{"sh", "-c", script, "claude"}, talk: talkToClaude}.Run(t.Context(), c)
+	return backend{name: "claude", command: []string{"sh", "-c", script, "claude"}, runTurn: runClaude}.Run(t.Context(), c)
 }
 
 func printing(lines ...string) string { return "echo '" + strings.Join(lines, "\n") + "';" }

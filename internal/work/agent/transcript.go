@@ -29,10 +29,10 @@ func newTranscript(to io.Writer, env []string) *transcript {
 	return &transcript{to: cmp.Or(to, io.Discard), masker: text.NewMasker(env)}
 }
 
-// clean masks twice, because a key may hold what Plain drops, or be broken up by it.
+// clean masks keys and drops control characters. It masks before and after, because a key may hold such characters, or be broken up by them.
 func (t *transcript) clean(s string) string { return t.masker.Mask(text.Plain(t.masker.Mask(s))) }
 
-func (t *transcript) say(s string) {
+func (t *transcript) print(s string) {
 	if s = strings.TrimRight(s, " \r\n"); s == "" {
 		return
 	}
@@ -55,11 +55,11 @@ func (t *transcript) say(s string) {
 
 // action logs a tool call on one line.
 func (t *transcript) action(tool, subject string) {
-	t.say(tool + " " + text.Line(t.masker.Mask(subject), maxAction))
+	t.print(tool + " " + text.Line(t.masker.Mask(subject), maxAction))
 }
 
-// plain logs a program's own output.
-func (t *transcript) plain() *lines { return textLines(t.say) }
+// writer logs a program's output, line by line.
+func (t *transcript) writer() *lines { return textLines(t.print) }
 
 func (t *transcript) tail() string {
 	t.mu.Lock()

@@ -3,8 +3,6 @@ package agent
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -18,13 +16,13 @@ import (
 	"muster/internal/work/proc"
 )
 
-// grace is how long an agent may linger once its turn is over. Tests shorten it.
-var grace = 3 * time.Second
+// exitGrace is how long an agent may take to exit once its turn is over. Tests shorten it.
+var exitGrace = 3 * time.Second
 
 // Run resumes the call's conversation if it can, and otherwise starts one.
 func (b backend) Run(ctx context.Context, c Call) Reply {
 	log := newTranscript(c.Log, c.Env)
-	if !filepath.IsAbs(b.command[0]) && strings.Contains(b.command[0], "/") && c.Checkout != "" {
+	if isRelative(b.command[0]) && c.Checkout != "" {
 		// The checkout's copy may be untracked, and no agent can have edited it.
 		b.command = append([]string{filepath.Join(c.Checkout, b.command[0])}, b.command[1:]...)
 	}
@@ -32,14 +30,14 @@ func (b backend) Run(ctx context.Context, c Call) Reply {
 		c.Conversation = run.Conversation{}
 	}
 	t := b.newTurn(c, log)
-	reply := t.take(ctx)
+	reply := t.run(ctx)
 	if !t.resumed || reply.Fault == nil || reply.Conversation.ID != "" {
 		return reply
 	}
-	log.say("The earlier conversation cannot go on; starting a new one.")
+	log.print("The earlier conversation cannot go on; starting a new one.")
 	c.Conversation = run.Conversation{}
 	spent := reply.Usage
-	reply = b.newTurn(c, log).take(ctx)
+	reply = b.newTurn(c, log).run(ctx)
 	reply.Usage.Tokens += spent.Tokens
 	if spent.USD != nil {
 		reply.Usage.USD = new(*spent.USD + *cmp.Or(reply.Usage.USD, new(0.0)))
@@ -47,7 +45,7 @@ func (b backend) Run(ctx context.Context, c Call) Reply {
 	return reply
 }
 
-// turn is one life of an agent's process, and what a back end learns during it.
+// turn is one start of an agent's process, from the prompt to its exit, and what is learnt during it.
 type turn struct {
 	Call
 	backend
@@ -64,20 +62,20 @@ type turn struct {
 
 	// resumed is set when the turn goes on with an earlier conversation.
 	resumed bool
-	// began is set once the agent is in its conversation, and over once it has said its last word.
-	began, over bool
-	answer      []byte
-	fault       *run.Fault
-	usage       run.Usage
+	// began is set once the agent is in its conversation, and finished once it has sent its last event.
+	began, finished bool
+	answer          []byte
+	fault           *run.Fault
+	usage           run.Usage
 }
 
 func (b backend) newTurn(c Call, log *transcript) *turn {
 	return &turn{Call: c, backend: b, log: log, resumed: c.Conversation.ID != "", running: map[string]bool{}}
 }
 
-func (t *turn) take(ctx context.Context) Reply {
+func (t *turn) run(ctx context.Context) Reply {
 	if t.prepare() {
-		t.talk(ctx, t)
+		t.runTurn(ctx, t)
 	}
 	_ = os.RemoveAll(t.scratch) // What is left goes with the worktree.
 
@@ -88,7 +86,7 @@ func (t *turn) take(ctx context.Context) Reply {
 	if ctx.Err() != nil {
 		return reply
 	}
-	if reply.Result = t.conclude(); reply.Result != nil {
+	if reply.Result = t.parseResult(); reply.Result != nil {
 		return reply
 	}
 	reply.Fault = t.fault
@@ -106,13 +104,14 @@ func (t *turn) take(ctx context.Context) Reply {
 	return reply
 }
 
+// prepare makes the turn's scratch folder and environment, or sets a fault.
 func (t *turn) prepare() bool {
 	var err error
 	if t.scratch, err = os.MkdirTemp(t.Tmp, "turn-"); err != nil {
 		t.fail(run.Blocked, "cannot be given its files: %v", err)
 		return false
 	}
-	schema, ok := t.file("schema.json", result.Schema(t.Kind))
+	schema, ok := t.writeFile("schema.json", result.Schema(t.Kind))
 	t.setenv("CLAUDECODE", "")
 	t.setenv("MUSTER_SCHEMA", schema)
 	t.setenv("MUSTER_RESULT", t.resultFile())
@@ -120,8 +119,8 @@ func (t *turn) prepare() bool {
 	return ok
 }
 
-// file writes a file for the agent, or leaves a fault.
-func (t *turn) file(name string, content []byte) (path string, ok bool) {
+// writeFile writes a file for the agent in the turn's scratch folder, or sets a fault.
+func (t *turn) writeFile(name string, content []byte) (path string, ok bool) {
 	path = filepath.Join(t.scratch, name)
 	err := os.WriteFile(path, content, 0o600)
 	if err != nil {
@@ -140,10 +139,10 @@ func (t *turn) setenv(key, value string) {
 
 func (t *turn) resultFile() string { return filepath.Join(t.scratch, "result.json") }
 
-// conclude returns the turn's result, or leaves a fault.
-func (t *turn) conclude() *result.Result {
+// parseResult returns the turn's result, or sets a fault.
+func (t *turn) parseResult() *result.Result {
 	switch {
-	case t.over:
+	case t.finished:
 	case t.exit.TimedOut:
 		t.fail(run.TimedOut, "did not finish within %s (timeouts.step)", t.Timeout)
 	case t.exit.Silent:
@@ -167,11 +166,11 @@ func (t *turn) conclude() *result.Result {
 
 // prompt is what the agent is told, ending with how to hand back its result.
 func (t *turn) prompt(how string) string {
-	words := t.Brief
+	message := t.Brief
 	if t.resumed {
-		words = cmp.Or(t.FollowUp, t.Brief)
+		message = cmp.Or(t.FollowUp, t.Brief)
 	}
-	return strings.TrimRight(words, "\n") + "\n\n" + how + "\n"
+	return strings.TrimRight(message, "\n") + "\n\n" + how + "\n"
 }
 
 // start runs the agent's program with more arguments. The function it returns waits for the end.
@@ -194,30 +193,10 @@ func (t *turn) start(ctx context.Context, args []string, stdin io.Reader, stdout
 		stderr.flush()
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		if t.exit = exit; err != nil && !t.over {
+		if t.exit = exit; err != nil && !t.finished {
 			t.fail(run.Crash, "could not be run: %v", err)
 		}
 	}
-}
-
-// events feeds handle the JSON objects that the agent prints, one a line.
-func events[E any](t *turn, handle func(E)) *lines {
-	return jsonLines(func(line []byte) {
-		if event, ok := decodeEvent[E](t.log, line); ok {
-			t.locked(func() { handle(event) })
-		}
-	})
-}
-
-// decodeEvent sends a line that is no JSON object to the log.
-func decodeEvent[E any](log *transcript, line []byte) (event E, ok bool) {
-	// A field of an unforeseen type is skipped, and the rest still read.
-	_, broken := errors.AsType[*json.SyntaxError](json.Unmarshal(line, &event))
-	if broken || line[0] != '{' {
-		log.say(string(line[:min(len(line), maxTextLine)]))
-		return event, false
-	}
-	return event, true
 }
 
 func (t *turn) locked(do func()) {
@@ -226,8 +205,8 @@ func (t *turn) locked(do func()) {
 	do()
 }
 
-// begin notes the conversation's id.
-func (t *turn) begin(id string) {
+// setConversation notes the conversation's id, the first time that the agent gives one.
+func (t *turn) setConversation(id string) {
 	if t.began || id == "" {
 		return
 	}
@@ -239,8 +218,8 @@ func (t *turn) begin(id string) {
 	}
 }
 
-// working tracks tool calls, during which quiet is not silence.
-func (t *turn) working(id string, busy bool) {
+// setBusy notes that a tool call begins or ends. While one runs, the idle timeout does not count.
+func (t *turn) setBusy(id string, busy bool) {
 	if delete(t.running, id); busy {
 		t.running[id] = true
 	}
@@ -249,16 +228,16 @@ func (t *turn) working(id string, busy bool) {
 	}
 }
 
-// finish notes that the agent has said its last word.
+// finish notes that the agent has sent its last event, and stops it unless it soon exits.
 func (t *turn) finish() {
-	if t.over = true; t.process != nil {
-		t.process.StopAfter(grace)
+	if t.finished = true; t.process != nil {
+		t.process.StopAfter(exitGrace)
 	}
 }
 
-// since returns what a running total has gained, and remembers it as counted.
-// A total that fell has started again.
-func since[N int64 | float64](counted *N, total N) N {
+// increase returns what a running total has gained since it was last counted, and updates counted.
+// A total that fell has started again from zero.
+func increase[N int64 | float64](counted *N, total N) N {
 	if total <= 0 {
 		return 0
 	}
@@ -269,14 +248,14 @@ func since[N int64 | float64](counted *N, total N) N {
 	return gained
 }
 
-// costs counts the conversation's running total of dollars.
-func (t *turn) costs(total float64) {
-	t.usage.USD = new(since(&t.Conversation.USD, total) + *cmp.Or(t.usage.USD, new(0.0)))
+// addCost adds to the turn's cost what the conversation's running total of dollars has gained.
+func (t *turn) addCost(total float64) {
+	t.usage.USD = new(increase(&t.Conversation.USD, total) + *cmp.Or(t.usage.USD, new(0.0)))
 }
 
-// sealWorktree has the confinement, where there is one, hold an agent that may not write
-// whatever the user's own settings allow it.
-func (t *turn) sealWorktree() {
+// makeReadOnly has the sandbox, where there is one, protect the worktree from an agent that
+// may not write. The user's own settings for the agent might allow it to.
+func (t *turn) makeReadOnly() {
 	if t.Confine == nil || t.Access == Write {
 		return
 	}

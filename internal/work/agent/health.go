@@ -34,7 +34,7 @@ func Probe(ctx context.Context, name string, own map[string]settings.Agent, env 
 	case b.install == "":
 		return h
 	}
-	version, exit := b.ask(ctx, "", env, "--version")
+	version, exit := b.query(ctx, "", env, "--version")
 	if exit.Code != 0 {
 		return Health{Problem: "`" + name + " --version` failed: " + text.Line(exit.Tail, maxAction), Fix: b.install}
 	}
@@ -47,8 +47,8 @@ func Probe(ctx context.Context, name string, own map[string]settings.Agent, env 
 	return h
 }
 
-// ask runs one of the agent's own quick commands, and returns what it prints.
-func (b backend) ask(ctx context.Context, dir string, env []string, args ...string) (string, proc.Exit) {
+// query runs one of the agent's own quick commands, and returns what it prints.
+func (b backend) query(ctx context.Context, dir string, env []string, args ...string) (string, proc.Exit) {
 	var out strings.Builder
 	exit, err := proc.Run(ctx, proc.Spec{Args: append([]string{b.command[0]}, args...), Dir: dir, Env: env, Stdout: &out, Timeout: time.Minute})
 	if err != nil {
@@ -62,18 +62,18 @@ func claudeAccount(ctx context.Context, b backend, env []string) (*bool, bool) {
 		LoggedIn                 *bool
 		AuthMethod, APIKeySource string
 	}
-	out, _ := b.ask(ctx, "", env, "auth", "status")
+	out, _ := b.query(ctx, "", env, "auth", "status")
 	_ = json.Unmarshal([]byte(out), &status) // Then there is no telling.
 	byAccount := status.AuthMethod == "claude.ai" || status.AuthMethod == "oauth_token"
-	return status.LoggedIn, byAccount && status.APIKeySource == "" && !claudePaysOtherwise(env)
+	return status.LoggedIn, byAccount && status.APIKeySource == "" && !claudeUsesGateway(env)
 }
 
 func codexAccount(ctx context.Context, b backend, env []string) (*bool, bool) {
-	_, exit := b.ask(ctx, "", env, "login", "status")
+	_, exit := b.query(ctx, "", env, "login", "status")
 	switch {
 	case exit.Code == 0:
 		return new(true), strings.Contains(exit.Tail, "ChatGPT")
-	case getenv(env, "CODEX_API_KEY") != "":
+	case proc.Getenv(env, "CODEX_API_KEY") != "":
 		return new(true), false
 	}
 	// Another provider needs no login of codex's own.
@@ -89,12 +89,12 @@ func geminiAccount(_ context.Context, _ backend, env []string) (*bool, bool) {
 	var chosen struct {
 		Security struct{ Auth struct{ SelectedType string } }
 	}
-	home := filepath.Join(getenv(env, "HOME"), ".gemini")
+	home := filepath.Join(proc.Getenv(env, "HOME"), ".gemini")
 	readJSON(filepath.Join(home, "settings.json"), &chosen)
 	if _, err := os.Stat(filepath.Join(home, "oauth_creds.json")); err == nil && chosen.Security.Auth.SelectedType == "oauth-personal" {
 		return new(true), true
 	}
-	if getenv(env, "GEMINI_API_KEY") != "" {
+	if proc.Getenv(env, "GEMINI_API_KEY") != "" {
 		return new(true), false
 	}
 	return nil, false

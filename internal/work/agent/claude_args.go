@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"muster/internal/core/result"
-	"muster/internal/core/text"
+	"muster/internal/work/proc"
 )
 
-// claudeArgs names every tool, since each one that is left out makes every request smaller.
+// claudeArgs returns claude's options for a call. It lists just the tools that the call may use, which also keeps every request small.
 func claudeArgs(c Call) []string {
 	tools, denied := c.tools(), slices.Clone(c.Denied)
 	// Under dontAsk, claude reads only the worktree, and runs only commands that it knows to be read-only.
@@ -71,7 +71,7 @@ func claudeArgs(c Call) []string {
 }
 
 func claudeHome(env []string) string {
-	return cmp.Or(getenv(env, "CLAUDE_CONFIG_DIR"), filepath.Join(getenv(env, "HOME"), ".claude"))
+	return cmp.Or(proc.Getenv(env, "CLAUDE_CONFIG_DIR"), filepath.Join(proc.Getenv(env, "HOME"), ".claude"))
 }
 
 // claudeHasSkills reports whether the user, the project or a plugin may offer skills.
@@ -113,15 +113,58 @@ func toolNameRune(r rune) rune {
 	return '_'
 }
 
-// claudePaysOtherwise reports whether a claude without an API key goes through a gateway or a cloud.
-func claudePaysOtherwise(env []string) bool {
+// claudeUsesGateway reports whether a claude without an API key goes through a gateway or a cloud.
+func claudeUsesGateway(env []string) bool {
 	return slices.ContainsFunc([]string{"ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"},
-		func(key string) bool { return getenv(env, key) != "" })
+		func(key string) bool { return proc.Getenv(env, key) != "" })
 }
 
-// readJSON reads one of an agent's own files. If that is missing or broken, it is the agent's to complain.
-func readJSON(path string, into any) {
-	if data, err := os.ReadFile(path); err == nil {
-		_ = json.Unmarshal([]byte(text.Decode(data)), into)
+func claudeConfig(env []string) string {
+	return filepath.Join(cmp.Or(proc.Getenv(env, "CLAUDE_CONFIG_DIR"), proc.Getenv(env, "HOME")), ".claude.json")
+}
+
+// claudeProjectArgs returns the options that give claude the MCP servers that the user added, or turned off, for the checkout alone.
+// It also adds the checkout's local deny rules to the turn.
+func claudeProjectArgs(t *turn) (args []string, ok bool) {
+	type servers struct {
+		Servers map[string]json.RawMessage `json:"mcpServers"`
 	}
+	type refused struct {
+		Refused []string `json:"disabledMcpjsonServers"`
+	}
+	var config struct {
+		Projects map[string]struct {
+			servers
+			refused
+			Off []string `json:"disabledMcpServers"`
+		} `json:"projects"`
+	}
+	paths := projectPaths(t.Checkout)
+	for _, path := range paths {
+		var local struct {
+			Permissions struct{ Deny []string }
+		}
+		readJSON(filepath.Join(path, ".claude", "settings.local.json"), &local)
+		t.Denied = slices.Concat(t.Denied, local.Permissions.Deny)
+	}
+	if len(t.rules("mcp")) == 0 {
+		return nil, true
+	}
+	readJSON(claudeConfig(t.Env), &config)
+	project := config.Projects[paths[len(paths)-1]]
+	for _, name := range project.Off {
+		delete(project.Servers, name)
+		t.Denied = append(slices.Clip(t.Denied), "mcp__"+strings.Map(toolNameRune, name))
+	}
+	if len(project.Refused) > 0 {
+		settings, _ := json.Marshal(project.refused)
+		args = append(args, "--settings="+string(settings))
+	}
+	if len(project.Servers) == 0 {
+		return args, true
+	}
+	// A file keeps their keys off the command line.
+	content, _ := json.Marshal(project.servers)
+	file, ok := t.writeFile("mcp.json", content)
+	return append(args, "--mcp-config="+file), ok
 }
