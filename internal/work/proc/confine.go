@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"muster/internal/work/paths"
 )
 
 // Confinement leaves a child everything as the user has it, but for some paths.
@@ -56,7 +57,7 @@ var systemSandbox = sync.OnceValues(func() (sandbox, error) {
 	if s.program = path; err != nil {
 		return s, fmt.Errorf("%s is not installed: %s", s.name, s.fix)
 	}
-	if err := s.probe(1); err != nil {
+	if err := s.tryOut(1); err != nil {
 		return s, fmt.Errorf("%s may not run here (%w): %s", s.name, err, s.fix)
 	}
 	return s, nil
@@ -64,7 +65,7 @@ var systemSandbox = sync.OnceValues(func() (sandbox, error) {
 
 var sandboxNests = sync.OnceValue(func() bool {
 	s, err := systemSandbox()
-	return err == nil && s.name == bubblewrap.name && s.probe(2) == nil
+	return err == nil && s.name == bubblewrap.name && s.tryOut(2) == nil
 })
 
 // Confined names the system's way to confine children, or says why there is none, and the fix.
@@ -76,11 +77,11 @@ func Confined() (how string, err error) {
 	return s.name, nil
 }
 
-// probe runs an empty command inside depth sandboxes.
-func (s sandbox) probe(depth int) error {
+// tryOut runs an empty command inside depth sandboxes.
+func (s sandbox) tryOut(depth int) error {
 	args := []string{"/bin/sh", "-c", ":"}
 	for range depth {
-		args = s.around(args, nil)
+		args = s.command(args, nil)
 	}
 	// Even this is supervised: bubblewrap's inner process waits for ever if its outer one is killed early.
 	p, err := launch(context.Background(), Spec{Args: args, Dir: "/", Timeout: 10 * time.Second}, func(*exec.Cmd) {})
@@ -94,7 +95,7 @@ func (s sandbox) probe(depth int) error {
 	return err
 }
 
-func (s sandbox) around(args []string, rules []rule) []string {
+func (s sandbox) command(args []string, rules []rule) []string {
 	return slices.Concat([]string{s.program}, s.flags(rules), args)
 }
 
@@ -107,7 +108,7 @@ func (c *Confinement) wrap(cmd *exec.Cmd) {
 	if err != nil || c.OwnSandbox && !sandboxNests() {
 		return
 	}
-	cmd.Path, cmd.Args = s.program, s.around(append([]string{cmd.Path}, cmd.Args[1:]...), c.rules())
+	cmd.Path, cmd.Args = s.program, s.command(append([]string{cmd.Path}, cmd.Args[1:]...), c.rules())
 }
 
 // rules lists outer paths first, because in both sandboxes the last rule wins.
@@ -115,14 +116,8 @@ func (c *Confinement) wrap(cmd *exec.Cmd) {
 func (c *Confinement) rules() []rule {
 	var rules []rule
 	for i, path := range slices.Concat(c.ReadOnly, c.Writable) {
-		if _, err := os.Stat(path); err != nil {
-			continue
-		}
-		path, err := filepath.Abs(path)
-		if err == nil {
-			path, err = filepath.EvalSymlinks(path)
-		}
-		if r := (rule{path, i >= len(c.ReadOnly)}); err == nil && !slices.Contains(rules, r) {
+		_, err := os.Stat(path)
+		if r := (rule{paths.Real(path), i >= len(c.ReadOnly)}); err == nil && !slices.Contains(rules, r) {
 			rules = append(rules, r)
 		}
 	}

@@ -1,8 +1,16 @@
 package proc
 
 import (
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"muster/internal/core/fail"
+	"muster/internal/core/text"
 )
 
 // Getenv returns a variable of env. Where it is set twice the last value counts, as it does for a child.
@@ -14,3 +22,55 @@ func Getenv(env []string, name string) string {
 	}
 	return ""
 }
+
+// LookPath finds a program as a child in dir with env would: a path from dir,
+// or a name on env's PATH (muster's own, if env has none). Its error is a
+// fail.MissingTool, and matches exec.ErrNotFound.
+func LookPath(program, dir string, env []string) (string, error) {
+	if strings.Contains(program, "/") {
+		path := program
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(dir, path)
+		}
+		path, err := filepath.Abs(path)
+		if err == nil {
+			_, err = exec.LookPath(path)
+		}
+		switch {
+		case err == nil:
+			return path, nil
+		case errors.Is(err, fs.ErrNotExist):
+			return "", missing("%s does not exist: correct its path", program)
+		}
+		return "", missing("%s cannot be run: name a program, and allow it with: chmod +x %s", program, text.ShellQuote(program))
+	}
+	for _, folder := range filepath.SplitList(searchPath(env)) {
+		// A relative entry would let a repository's files stand in for the user's tools.
+		if !filepath.IsAbs(folder) {
+			continue
+		}
+		if path, err := exec.LookPath(filepath.Join(folder, program)); err == nil {
+			return path, nil
+		}
+	}
+	return "", missing("%s is not on PATH: install it, or add its folder to PATH", program)
+}
+
+func searchPath(env []string) string {
+	for _, variable := range slices.Backward(env) {
+		if path, ok := strings.CutPrefix(variable, "PATH="); ok {
+			return path
+		}
+	}
+	return os.Getenv("PATH")
+}
+
+type missingProgram struct{ reason *fail.Error }
+
+func missing(format string, args ...any) error {
+	return missingProgram{fail.New(fail.MissingTool, format, args...)}
+}
+
+func (m missingProgram) Error() string { return m.reason.Message }
+
+func (m missingProgram) Unwrap() []error { return []error{m.reason, exec.ErrNotFound} }

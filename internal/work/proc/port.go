@@ -6,36 +6,20 @@ import (
 	"sync"
 )
 
-var ports struct {
-	sync.Mutex
-	calls int
-	given map[int]int // the call that last got each port
-}
+var givenPorts sync.Map
 
-// FreePort returns a TCP port that nothing listens on, and that no earlier call
-// got. Only when the system's thousands are used up do the oldest come again.
+// FreePort returns a TCP port that nothing listens on, and that no earlier call got: its
+// user may not be listening yet. Only when the system's thousands are used up does one come again.
 func FreePort() (int, error) {
-	ports.Lock()
-	defer ports.Unlock()
-	if ports.given == nil {
-		ports.given = map[int]int{}
-	}
-	best := 0
-	for range 100 {
+	for try := 1; ; try++ {
 		listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 		if err != nil {
 			return 0, fmt.Errorf("find a free port: %w", err)
 		}
-		port := int(listener.Addr().(*net.TCPAddr).AddrPort().Port())
+		port := listener.Addr().(*net.TCPAddr).Port
 		_ = listener.Close()
-		if best == 0 || ports.given[port] < ports.given[best] {
-			best = port
-		}
-		if ports.given[best] == 0 {
-			break
+		if _, given := givenPorts.LoadOrStore(port, true); !given || try == 100 {
+			return port, nil
 		}
 	}
-	ports.calls++
-	ports.given[best] = ports.calls
-	return best, nil
 }

@@ -60,10 +60,10 @@ type Process struct {
 	control *os.File
 	child   int
 
-	heard, busy atomic.Bool
-	mu          sync.Mutex // guards tail and cause
-	tail        tail
-	cause       error
+	sawOutput, busy atomic.Bool
+	mu              sync.Mutex // guards tail and cause
+	tail            tail
+	cause           error
 
 	done chan struct{}
 	exit Exit
@@ -92,6 +92,7 @@ func Start(ctx context.Context, spec Spec) (*Process, error) {
 	return launch(ctx, spec, spec.Confine.wrap)
 }
 
+// launch takes wrap as an argument so that trying out the sandbox, which wrap does, can itself start a child.
 func launch(ctx context.Context, spec Spec, wrap func(*exec.Cmd)) (*Process, error) {
 	cmd, err := supervised(ctx, spec, wrap)
 	if err != nil {
@@ -146,9 +147,9 @@ func (p *Process) start(ctx context.Context, spec Spec) error {
 
 	var stderr io.Writer
 	if !sameWriter(spec.Stdout, spec.Stderr) {
-		stderr = &listener{p, spec.Stderr}
+		stderr = &outputTap{p, spec.Stderr}
 	}
-	streams, err := startWithStreams(p.cmd, spec.Stdin, &listener{p, spec.Stdout}, stderr)
+	streams, err := startWithStreams(p.cmd, spec.Stdin, &outputTap{p, spec.Stdout}, stderr)
 	closeAll(theirControl, theirStatus)
 	if err != nil {
 		closeAll(control, status)
@@ -190,10 +191,10 @@ func (p *Process) finish(streams *streams, reports *bufio.Reader, services *Serv
 	lines, _ := fmt.Fscan(reports, &code, new(int))
 	exited, lingers := lines > 0, lines > 1
 	if lingers {
-		streams.mute()
+		streams.discardRest()
 		services.adopt(p, streams)
 	} else {
-		code = p.collect(streams)
+		code = p.waitForSupervisor(streams)
 	}
 
 	p.mu.Lock()
@@ -213,18 +214,18 @@ func (p *Process) finish(streams *streams, reports *bufio.Reader, services *Serv
 	}
 }
 
-// collect waits for the supervisor, closes its pipes, and returns its code.
-func (p *Process) collect(streams *streams) int {
+// waitForSupervisor waits for the supervisor, closes its pipes, and returns its code.
+func (p *Process) waitForSupervisor(streams *streams) int {
 	if _ = p.cmd.Wait(); !p.cmd.ProcessState.Exited() && p.child > 0 {
 		// Someone killed the supervisor. The child's group is what can still be reached.
 		_ = syscall.Kill(-p.child, syscall.SIGKILL)
 	}
 	closeAll(p.control)
-	_ = streams.finish() // A listener returns no error.
+	_ = streams.finish() // An outputTap returns no error.
 	return exitCode(p.cmd.ProcessState)
 }
 
-// watch counts ticks and reads no clock, so a sleep or a Ctrl-Z of any length counts as one tick.
+// watch enforces the timeouts. It counts ticks and reads no clock, so that a sleep of the machine, or a Ctrl-Z, of any length counts as one tick.
 func (p *Process) watch(ctx context.Context, timeout, idle time.Duration) {
 	tick := 5 * time.Second
 	for _, limit := range []time.Duration{timeout, idle} {
@@ -243,7 +244,7 @@ func (p *Process) watch(ctx context.Context, timeout, idle time.Duration) {
 			return
 		case <-ticker.C:
 		}
-		if p.heard.Swap(false) || p.busy.Load() {
+		if p.sawOutput.Swap(false) || p.busy.Load() {
 			quiet = 0
 		}
 		switch {
@@ -268,9 +269,9 @@ func (p *Process) Stop() { p.stop(errStopped) }
 // StopAfter stops a child that has not exited by itself within grace. It returns at once.
 func (p *Process) StopAfter(grace time.Duration) { time.AfterFunc(grace, p.Stop) }
 
-// Busy says whether the child is known to be at work, when quiet is not silence.
+// Busy says whether the child is known to be at work, in which case the idle timeout does not count.
 func (p *Process) Busy(busy bool) {
-	p.heard.Store(true)
+	p.sawOutput.Store(true)
 	p.busy.Store(busy)
 }
 
@@ -279,24 +280,24 @@ func (p *Process) stop(cause error) {
 	defer p.mu.Unlock()
 	if p.cause == nil {
 		p.cause = cause
-		p.dismiss()
+		p.signalSupervisor()
 	}
 }
 
-// dismiss tells the supervisor to end all that it watches.
-func (p *Process) dismiss() {
+// signalSupervisor tells the supervisor to end all that it watches.
+func (p *Process) signalSupervisor() {
 	closeAll(p.control)
 	_ = p.cmd.Process.Signal(syscall.SIGCONT) // A stopped supervisor would not notice.
 }
 
-// listener notes the output that passes through it.
-type listener struct {
+// outputTap passes a child's output on, keeps its tail, and notes that the child is not silent.
+type outputTap struct {
 	p  *Process
 	to io.Writer
 }
 
-func (l *listener) Write(b []byte) (int, error) {
-	l.p.heard.Store(true)
+func (l *outputTap) Write(b []byte) (int, error) {
+	l.p.sawOutput.Store(true)
 	l.p.mu.Lock()
 	_, _ = l.p.tail.Write(b)
 	l.p.mu.Unlock()

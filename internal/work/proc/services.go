@@ -27,7 +27,7 @@ func (s *Services) Stop() {
 	supervisors := maps.Clone(s.supervisors)
 	s.mu.Unlock()
 	for p := range supervisors {
-		p.dismiss()
+		p.signalSupervisor()
 	}
 	for _, ended := range supervisors {
 		<-ended
@@ -43,7 +43,7 @@ func (s *Services) adopt(p *Process, streams *streams) {
 	ended := make(chan struct{})
 	s.supervisors[p] = ended
 	go func() {
-		p.collect(streams)
+		p.waitForSupervisor(streams)
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		delete(s.supervisors, p)

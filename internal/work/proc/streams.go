@@ -20,7 +20,7 @@ const (
 
 // streams carries a child's input and output. Unlike the copying of package
 // exec, it loses nothing to a slow writer, and waits neither for input that
-// never comes nor for a stranger who holds a pipe open.
+// never comes nor for a daemon that holds a pipe open.
 type streams struct {
 	ends    []*os.File
 	outputs []*os.File // those of ends that are read
@@ -77,8 +77,8 @@ func (s *streams) finish() error {
 	return errors.Join(s.errs[:]...)
 }
 
-// mute passes on what is in the pipes, and drops all that comes later. They stay open until finish.
-func (s *streams) mute() {
+// discardRest passes on what is in the pipes, and drops all that comes later. They stay open until finish.
+func (s *streams) discardRest() {
 	s.flush()
 	for _, output := range s.outputs {
 		_ = output.SetDeadline(time.Time{})
@@ -97,18 +97,18 @@ func (s *streams) flush() {
 func drain(pipe *os.File, to io.Writer) error {
 	_, err := io.Copy(to, struct{ io.Reader }{pipe})
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		_, err = io.Copy(to, io.LimitReader(remains{pipe}, pipeCapacity))
+		_, err = io.Copy(to, io.LimitReader(leftovers{pipe}, pipeCapacity))
 	}
 	if err != nil {
-		closeAll(pipe) // Or the child would block on it.
+		closeAll(pipe) // Otherwise the child would block on it.
 	}
 	return err
 }
 
-// remains reads a non-blocking pipe, and ends as soon as that is empty.
-type remains struct{ pipe *os.File }
+// leftovers reads what is in a non-blocking pipe, and ends as soon as that is empty.
+type leftovers struct{ pipe *os.File }
 
-func (r remains) Read(p []byte) (n int, err error) {
+func (r leftovers) Read(p []byte) (n int, err error) {
 	raw, err := r.pipe.SyscallConn()
 	if err == nil {
 		err = raw.Control(func(fd uintptr) { n, _ = syscall.Read(int(fd), p) })

@@ -4,6 +4,8 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // macOS sends no signal at a parent's death, so a short tool runs to its end.
@@ -18,4 +20,11 @@ func executable() string {
 		}
 	}
 	return path
+}
+
+// Suspended says whether a signal such as Ctrl-Z's has stopped the process.
+func Suspended(pid int) bool {
+	const stopped = 4 // SSTOP in sys/proc.h
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	return err == nil && info.Proc.P_stat == stopped
 }

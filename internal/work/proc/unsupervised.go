@@ -3,6 +3,7 @@ package proc
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -43,13 +44,13 @@ func Interactive(ctx context.Context, args []string, dir string, env []string) e
 	if err != nil {
 		return err
 	}
-	typed := make(chan os.Signal, 1)
-	signal.Notify(typed, syscall.SIGINT, syscall.SIGQUIT)
-	defer signal.Stop(typed)
+	interrupted := make(chan os.Signal, 1)
+	signal.Notify(interrupted, syscall.SIGINT, syscall.SIGQUIT)
+	defer signal.Stop(interrupted)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = os.Stdin, os.Stdout, os.Stderr, 0
 	cmd.Cancel = func() error {
 		select {
-		case <-typed:
+		case <-interrupted:
 			return nil
 		case <-time.After(100 * time.Millisecond):
 			return cmd.Process.Signal(syscall.SIGTERM)
@@ -68,4 +69,44 @@ func KeepAwake() (release func()) {
 		}()
 	}
 	return release
+}
+
+// Unstoppable runs a short command that must not be left half done: no signal to muster or its
+// process group reaches it, and it outlives muster. Its standard input is hold, so a lock on
+// that file lasts as long as it does. With a code other than 0, the error is a *Failure.
+func Unstoppable(args []string, dir string, env []string, hold *os.File) error {
+	ctx := context.Background()
+	cmd, err := command(ctx, args, dir, env)
+	if err != nil {
+		return err
+	}
+	// Writing to a pipe would end it once muster is gone.
+	out, err := os.CreateTemp("", "muster-output-")
+	if err != nil {
+		return err
+	}
+	defer closeAll(out)
+	if err := os.Remove(out.Name()); err != nil {
+		return err
+	}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = hold, out, out, &syscall.SysProcAttr{Setsid: true}
+	if err := cmd.Start(); err != nil {
+		return fmt.Errorf("start %s: %w", args[0], err)
+	}
+	if err = cmd.Wait(); cmd.ProcessState != nil && !cmd.ProcessState.Exited() {
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // What it started must not go on without it.
+	}
+	output := &tail{size: tailSize}
+	if info, statErr := out.Stat(); statErr == nil {
+		_, _ = io.Copy(output, io.NewSectionReader(out, 0, info.Size()))
+	}
+	return outcome(ctx, cmd, err, output.String())
+}
+
+// Rouse lets a suspended muster go on or, with force, kills it. Its supervisors then end its children.
+func Rouse(pid int, force bool) error {
+	if force {
+		return syscall.Kill(pid, syscall.SIGKILL)
+	}
+	return syscall.Kill(pid, syscall.SIGCONT)
 }

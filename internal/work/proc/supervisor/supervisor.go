@@ -38,10 +38,10 @@ const (
 
 const (
 	grace = 2 * time.Second
-	// A process of another user's, or one stuck in the kernel, may never end.
-	patience = 10 * time.Second
-	poll     = 25 * time.Millisecond
-	// Where orphans go elsewhere, no signal tells of their end.
+	// giveUpAfter bounds the wait for a process of another user's, or one stuck in the kernel, which may never end.
+	giveUpAfter = 10 * time.Second
+	poll        = 25 * time.Millisecond
+	// slowPoll is for systems where orphans get another parent, so that no signal tells of their end.
 	slowPoll = time.Second
 )
 
@@ -58,40 +58,40 @@ func supervise(path string, args []string) int {
 	for _, fd := range []int{controlFD, statusFD, holdFD} {
 		syscall.CloseOnExec(fd)
 	}
-	f := family{changed: make(chan os.Signal, 1), code: -1}
-	signal.Notify(f.changed, syscall.SIGCHLD)
+	t := processTree{changed: make(chan os.Signal, 1), code: -1}
+	signal.Notify(t.changed, syscall.SIGCHLD)
 	stop := make(chan os.Signal, 1)
 	signal.Notify(stop, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT)
 
-	if errno := f.start(path, args); errno != 0 {
+	if errno := t.start(path, args); errno != 0 {
 		report(-int(errno))
 		return 127
 	}
-	report(f.child)
-	_ = syscall.Close(0) // Or muster would block on input that the child has refused.
+	report(t.child)
+	_ = syscall.Close(0) // Otherwise muster would block writing input that the child no longer reads.
 	go func() {
 		_, _ = os.NewFile(controlFD, "control").Read(make([]byte, 1))
 		stop <- syscall.SIGTERM
 	}()
 
-	if f.await(stop) {
-		report(f.code)
-		if os.Getenv(Linger) != "" && f.remains() {
+	if t.waitForChild(stop) {
+		report(t.code)
+		if os.Getenv(Linger) != "" && t.anyAlive() {
 			report(0)
 			_ = syscall.Close(statusFD)
-			f.linger(stop)
+			t.waitForDescendants(stop)
 		}
 	}
-	f.end()
-	return f.code
+	t.endAll()
+	return t.code
 }
 
 func report(n int) {
 	_, _ = syscall.Write(statusFD, []byte(strconv.Itoa(n)+"\n")) // muster may be dead.
 }
 
-// family is the child and all that it started.
-type family struct {
+// processTree is the child and all that it started.
+type processTree struct {
 	tracker
 	child   int
 	code    int // the child's, or -1 while it lives
@@ -105,7 +105,7 @@ type process struct {
 	known bool
 }
 
-func (f *family) start(path string, args []string) syscall.Errno {
+func (t *processTree) start(path string, args []string) syscall.Errno {
 	// In a group of its own, the child's `kill 0` does not reach the supervisor.
 	attr := &syscall.ProcAttr{Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setpgid: true}}
 	for _, variable := range os.Environ() {
@@ -113,36 +113,36 @@ func (f *family) start(path string, args []string) syscall.Errno {
 			attr.Env = append(attr.Env, variable[n:])
 		}
 	}
-	f.track(attr)
+	t.track(attr)
 	var err error
-	f.child, err = syscall.ForkExec(path, args, attr)
+	t.child, err = syscall.ForkExec(path, args, attr)
 	errno, _ := err.(syscall.Errno) //nolint:errorlint // ForkExec wraps nothing.
 	return errno
 }
 
-// await sleeps until the child exits, which it reports, or until it is told to stop.
-func (f *family) await(stop <-chan os.Signal) (exited bool) {
-	for f.code < 0 {
+// waitForChild sleeps until the child exits, which it reports, or until it is told to stop.
+func (t *processTree) waitForChild(stop <-chan os.Signal) (exited bool) {
+	for t.code < 0 {
 		select {
-		case <-f.changed:
-			f.reap()
+		case <-t.changed:
+			t.reap()
 		case <-stop:
-			f.reap()
-			return f.code >= 0
+			t.reap()
+			return t.code >= 0
 		}
 	}
 	return true
 }
 
-// linger sleeps until the last descendant has ended, or until it is told to stop.
-func (f *family) linger(stop <-chan os.Signal) {
+// waitForDescendants sleeps until the last descendant has ended, or until it is told to stop.
+func (t *processTree) waitForDescendants(stop <-chan os.Signal) {
 	var tick <-chan time.Time
 	if !adoptsOrphans {
 		tick = time.Tick(slowPoll)
 	}
-	for f.remains() {
+	for t.anyAlive() {
 		select {
-		case <-f.changed:
+		case <-t.changed:
 		case <-tick:
 		case <-stop:
 			return
@@ -150,47 +150,47 @@ func (f *family) linger(stop <-chan os.Signal) {
 	}
 }
 
-// remains reports whether any descendant lives.
-func (f *family) remains() bool {
-	alive := f.reap()
+// anyAlive reports whether any descendant lives.
+func (t *processTree) anyAlive() bool {
+	alive := t.reap()
 	if adoptsOrphans {
 		return alive
 	}
-	members := descendants(f.processes(), os.Getpid())
-	f.remember(members)
+	members := descendants(t.processes(), os.Getpid())
+	t.remember(members)
 	return alive || len(members) > 0
 }
 
 // reap collects the children that have exited, and reports whether any live on.
-func (f *family) reap() (alive bool) {
+func (t *processTree) reap() (alive bool) {
 	for {
 		var status syscall.WaitStatus
 		pid, err := syscall.Wait4(-1, &status, syscall.WNOHANG, nil)
 		switch {
 		case pid <= 0:
 			return err != syscall.ECHILD
-		case pid != f.child || f.code >= 0:
+		case pid != t.child || t.code >= 0:
 		case status.Signaled():
-			f.code = 128 + int(status.Signal())
+			t.code = 128 + int(status.Signal())
 		default:
-			f.code = status.ExitStatus()
+			t.code = status.ExitStatus()
 		}
 	}
 }
 
-// end asks every descendant to end, and after the grace kills those that are left.
-func (f *family) end() {
+// endAll asks every descendant to end, and after the grace kills those that are left.
+func (t *processTree) endAll() {
 	self, asked := os.Getpid(), map[int]bool{}
-	for began, first := time.Now(), true; time.Since(began) < patience; first = false {
-		alive := f.reap()
+	for began, first := time.Now(), true; time.Since(began) < giveUpAfter; first = false {
+		alive := t.reap()
 		if !alive && adoptsOrphans {
 			return
 		}
-		members := descendants(f.processes(), self)
+		members := descendants(t.processes(), self)
 		if !alive && len(members) == 0 {
 			return
 		}
-		f.remember(members)
+		t.remember(members)
 		for _, p := range members {
 			switch {
 			case time.Since(began) > grace:
@@ -207,7 +207,7 @@ func (f *family) end() {
 			}
 		}
 		select {
-		case <-f.changed:
+		case <-t.changed:
 		case <-time.After(poll):
 		}
 	}
