@@ -3,7 +3,7 @@ package suite
 import "strings"
 
 // cargo reads cargo test, whose every target is a program with a report of its own.
-func cargo(t *tally) []rule {
+func cargo(t *parser) []rule {
 	var target string
 	var running, listing, explained bool
 	var first int // the target's first failure
@@ -18,25 +18,25 @@ func cargo(t *tally) []rule {
 			running, explained, first = true, false, len(t.failed)
 		}},
 		{starts: "test result: ", pattern: `^test result: (?:ok|FAILED)\. \d+ passed`, do: func(l line, _ []string) {
-			failed, stopped := counted(l.text, "failed"), t.open
-			t.finish(failed+counted(l.text, "passed"), failed)
+			failed, stopped := sumOf(l.text, "failed"), t.open
+			t.finish(failed+sumOf(l.text, "passed"), failed)
 			t.finished, t.open = 1, stopped || failed > 0 // until cargo shows that it went on to the end
-			running, listing, explained, t.held = false, false, failed > 0, shelf[*excerpt]{}
+			running, listing, explained, t.outputs = false, false, failed > 0, byTitle[*excerpt]{}
 		}},
-		{when: &running, starts: "test ", pattern: `^test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (?:ok|FAILED)`, do: func(_ line, m []string) { t.saw(name(m[1])) }},
+		{when: &running, starts: "test ", pattern: `^test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (?:ok|FAILED)`, do: func(_ line, m []string) { t.addRan(name(m[1])) }},
 		{when: &running, starts: "---- ", pattern: `^---- (.+) stdout ----$`, do: func(_ line, m []string) {
 			listing = false
-			t.held.put(m[1], t.listen())
+			t.outputs.put(m[1], t.capture())
 		}},
-		{when: &running, starts: "failures:", pattern: `^failures:$`, do: func(line, []string) { listing, t.sink = true, nil }},
+		{when: &running, starts: "failures:", pattern: `^failures:$`, do: func(line, []string) { listing, t.captured = true, nil }},
 		{when: &listing, do: func(l line, _ []string) {
 			if l.indent == 4 {
-				t.fail(name(l.text), t.held.take(l.text))
+				t.addFailure(name(l.text), t.outputs.take(l.text))
 			}
 		}},
-		{when: &running, starts: "stack backtrace:", do: t.hush},
-		{starts: "Couldn't compile the test", do: t.doubt},
-		{starts: "error: could not compile ", do: t.doubt},
+		{when: &running, starts: "stack backtrace:", do: t.stopCapture},
+		{starts: "Couldn't compile the test", do: t.markCut},
+		{starts: "error: could not compile ", do: t.markCut},
 		{starts: "error: ", pattern: "^error: (?:doc)?test failed, to rerun pass [`'](.*)[`']", do: func(_ line, m []string) {
 			t.cut = t.cut || !explained    // a crash, or a harness of the project's own
 			if target == "" && explained { // --quiet names the target only now

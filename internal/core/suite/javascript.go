@@ -7,21 +7,21 @@ import (
 
 // nodeSpec reads node:test's spec reporter. Its listing has a test's groups, and
 // the section after the summary has its file and output.
-func nodeSpec(t *tally) []rule {
+func nodeSpec(t *parser) []rule {
 	var groups outline
-	var names shelf[string]
+	var names byTitle[string]
 	var details bool
 	var file string
-	var marks, leaves, passed, failed int
+	var crosses, leaves, passed, failed int
 	result := func(l line, m []string) {
 		isGroup := len(groups) > 0 && groups[len(groups)-1].indent >= l.indent
 		name := groups.at(l, m[2])
 		if m[3] != "" {
 			return
 		}
-		t.saw(name)
+		t.addRan(name)
 		if m[1] == "✖" {
-			marks++
+			crosses++
 			names.put(m[2], name)
 			if !isGroup {
 				leaves++
@@ -32,7 +32,7 @@ func nodeSpec(t *tally) []rule {
 	return []rule{
 		{starts: "✖ failing tests:", do: func(line, []string) { details = true }},
 		{when: &details, starts: "test at ", pattern: `^test at (.*):\d+:\d+$`, do: func(_ line, m []string) {
-			if file, t.sink = m[1], nil; path.IsAbs(file) || strings.HasPrefix(file, "file:") {
+			if file, t.captured = m[1], nil; path.IsAbs(file) || strings.HasPrefix(file, "file:") {
 				file = path.Base(file)
 			}
 		}},
@@ -44,14 +44,14 @@ func nodeSpec(t *tally) []rule {
 			case m[3] != "":
 			case name == "" || strings.HasSuffix(m[2], file): // the file as a whole failed
 				t.cut = true
-				t.fail(file, t.listen())
+				t.addFailure(file, t.capture())
 			default:
-				t.fail(file+" > "+name, t.listen())
+				t.addFailure(file+" > "+name, t.capture())
 			}
 			file = ""
 		}},
 		{starts: "▶ ", do: func(l line, _ []string) {
-			if t.sink = nil; strings.HasSuffix(l.text, "ms)") { // how older versions close a group
+			if t.captured = nil; strings.HasSuffix(l.text, "ms)") { // how older versions close a group
 				groups.at(l, "")
 			} else {
 				groups.enter(l, strings.TrimPrefix(l.text, "▶ "))
@@ -59,7 +59,7 @@ func nodeSpec(t *tally) []rule {
 		}},
 		{starts: "✔ ", pattern: outcome, do: result},
 		{starts: "✖ ", pattern: outcome, do: result},
-		{starts: "ℹ ", has: "asynchronous activity after the test ended", do: t.doubt},
+		{starts: "ℹ ", has: "asynchronous activity after the test ended", do: t.markCut},
 		{starts: "ℹ ", pattern: `^ℹ (pass|fail|cancelled) (\d+)$`, do: func(_ line, m []string) {
 			switch n := number(m[2]); m[1] {
 			case "pass":
@@ -68,85 +68,85 @@ func nodeSpec(t *tally) []rule {
 				failed = n
 			default:
 				// The summary counts a test with failed subtests, and never a suite.
-				t.cut = t.cut || n > 0 || failed > marks || failed < leaves
+				t.cut = t.cut || n > 0 || failed > crosses || failed < leaves
 				t.finish(passed+failed, leaves)
-				marks, leaves, details = 0, 0, false
+				crosses, leaves, details = 0, 0, false
 			}
 		}},
 	}
 }
 
-func jest(t *tally) []rule {
+func jest(t *parser) []rule {
 	var file, last string
 	var failing, recap bool
 	heading := func(_ line, m []string) {
-		file, last, failing, t.sink = m[2], "", m[1] == "FAIL" && !recap, nil
-		t.saw(file)
+		file, last, failing, t.captured = m[2], "", m[1] == "FAIL" && !recap, nil
+		t.addRan(file)
 	}
 	const result = `^(PASS|FAIL) +([^>]*?\.\w+)(?: \(.*\))?$`
 	return []rule{
 		{starts: "PASS ", pattern: result, do: heading},
 		{starts: "FAIL ", pattern: result, do: heading},
-		{starts: "Summary of all failing tests", do: func(line, []string) { recap, failing, t.sink = true, false, nil }},
+		{starts: "Summary of all failing tests", do: func(line, []string) { recap, failing, t.captured = true, false, nil }},
 		{starts: "● Test suite failed to run", do: func(line, []string) {
 			if t.cut = true; failing {
-				t.fail(file, t.listen())
+				t.addFailure(file, t.capture())
 			}
 		}},
-		{starts: "● Console", pattern: `^● Console$`, do: t.hush},
+		{starts: "● Console", pattern: `^● Console$`, do: t.stopCapture},
 		{when: &failing, starts: "● ", do: func(l line, _ []string) {
 			if l.indent == 2 && l.text != last { // a test is headed once for each of its errors
 				last = l.text
-				t.fail(file+" › "+strings.TrimPrefix(l.text, "● "), t.listen())
+				t.addFailure(file+" › "+strings.TrimPrefix(l.text, "● "), t.capture())
 			}
 		}},
 		{starts: "Test Suites: ", pattern: `\d+ of \d+ total`, do: func(l line, _ []string) {
-			t.cut = t.cut || counted(l.text, "failed", "passed", "skipped") < counted(l.text, "total")
-			t.sink = nil
+			t.cut = t.cut || sumOf(l.text, "failed", "passed", "skipped") < sumOf(l.text, "total")
+			t.captured = nil
 		}},
-		{starts: "Test Suites: ", do: t.hush},
+		{starts: "Test Suites: ", do: t.stopCapture},
 		{starts: "Tests: ", pattern: `^Tests: +(\d+ \w+, )*\d+ total$`, do: func(l line, _ []string) {
-			t.finish(counted(l.text, "failed", "passed"), counted(l.text, "failed"))
+			t.finish(sumOf(l.text, "failed", "passed"), sumOf(l.text, "failed"))
 			failing, recap = false, false
 		}},
 	}
 }
 
-func vitest(t *tally) []rule {
+func vitest(t *parser) []rule {
 	var details, stacked bool
 	var last string
 	var shared *excerpt
-	file := func(_ line, m []string) { t.saw(m[1]) }
+	file := func(_ line, m []string) { t.addRan(m[1]) }
 	return []rule{
 		{starts: "RUN  v", do: t.begin},
 		{starts: "⎯", pattern: `^⎯+ (Failed Tests|Failed Suites|Unhandled|Uncaught|Startup Error)`, do: func(_ line, m []string) {
 			t.cut = t.cut || m[1] != "Failed Tests"
-			details, stacked, t.sink = strings.HasPrefix(m[1], "Failed"), false, nil
+			details, stacked, t.captured = strings.HasPrefix(m[1], "Failed"), false, nil
 		}},
-		{starts: "⎯", do: func(line, []string) { stacked, t.sink = false, nil }},
+		{starts: "⎯", do: func(line, []string) { stacked, t.captured = false, nil }},
 		{when: &details, starts: "FAIL  ", pattern: `^FAIL +(.+?)(?: \[ .* \])?$`, do: func(_ line, m []string) {
 			if !stacked { // tests with the same error are headed together
-				stacked, shared = true, t.listen()
+				stacked, shared = true, t.capture()
 			}
 			if m[1] != last {
 				last = m[1]
-				t.fail(m[1], shared)
+				t.addFailure(m[1], shared)
 			}
 		}},
 		{when: &t.open, starts: "Test", pattern: `^(Test Files|Tests)  (.*) \((\d+)\)$`, do: func(_ line, m []string) {
-			t.cut = t.cut || counted(m[2], "failed", "passed", "skipped", "todo", "expected") < number(m[3])
+			t.cut = t.cut || sumOf(m[2], "failed", "passed", "skipped", "todo", "expected") < number(m[3])
 			if m[1] == "Tests" {
-				t.finish(counted(m[2], "failed", "passed"), counted(m[2], "failed"))
+				t.finish(sumOf(m[2], "failed", "passed"), sumOf(m[2], "failed"))
 				details, last = false, ""
 			}
 		}},
-		{starts: "Errors  ", pattern: `^Errors  \d+ error`, do: t.doubt},
+		{starts: "Errors  ", pattern: `^Errors  \d+ error`, do: t.markCut},
 		{when: &t.open, starts: "✓ ", pattern: `^✓ +((?:\S+ +)?\S+\.\w+)(?: \(\d+ tests?\b| > )`, do: file},
 		{when: &t.open, starts: "❯ ", pattern: `^❯ +((?:\S+ +)?\S+\.\w+) \(\d+ tests?\b`, do: file},
 	}
 }
 
-func mocha(t *tally) []rule {
+func mocha(t *parser) []rule {
 	var details, inTitle bool
 	var title []string
 	var next, failing int
@@ -158,8 +158,8 @@ func mocha(t *tally) []rule {
 			}
 			name, ended := strings.CutSuffix(strings.Join(title, " > "), ":")
 			t.cut = t.cut || !ended || compile(`"(before|after) (all|each)" hook|Uncaught error outside`).MatchString(name)
-			t.fail(name, t.listen())
-			t.sink.add(l.whole)
+			t.addFailure(name, t.capture())
+			t.captured.add(l.whole)
 			inTitle = false
 		}},
 		{has: " passing (", pattern: `^(\d+) passing \(\d+\w+\)$`, do: func(_ line, m []string) {
@@ -175,17 +175,17 @@ func mocha(t *tally) []rule {
 			if details && l.indent == 2 && number(m[1]) == next && next <= failing {
 				next, inTitle, title = next+1, true, []string{m[2]}
 			} else if next > failing || !details {
-				t.saw(m[2])
+				t.addRan(m[2])
 			}
 		}},
-		{starts: "✔ ", pattern: `^✔ (.*?)(?: \(\d+ms\))?$`, do: func(_ line, m []string) { t.saw(m[1]) }},
-		{starts: "✓ ", pattern: `^✓ (.*?)(?: \(\d+ms\))?$`, do: func(_ line, m []string) { t.saw(m[1]) }},
+		{starts: "✔ ", pattern: `^✔ (.*?)(?: \(\d+ms\))?$`, do: func(_ line, m []string) { t.addRan(m[1]) }},
+		{starts: "✓ ", pattern: `^✓ (.*?)(?: \(\d+ms\))?$`, do: func(_ line, m []string) { t.addRan(m[1]) }},
 	}
 }
 
 // ava runs a failure's title and message together in its listing, so the title
 // is taken from the details, which come in the same order.
-func ava(t *tally) []rule {
+func ava(t *parser) []rule {
 	var listed []string
 	var details bool
 	var ran int
@@ -196,27 +196,27 @@ func ava(t *tally) []rule {
 			}
 			t.open = true
 		}},
-		{starts: "✘ ", do: t.doubt},
-		{starts: "✔ ", pattern: `^✔ (.*?)(?: \((?:[\d.]+m?s? ?)+\))?$`, do: func(_ line, m []string) { ran++; t.saw(m[1]) }},
-		{starts: "─", pattern: `^─$`, do: func(line, []string) { details, t.sink = true, nil }},
-		{when: &details, starts: "`--fail-fast` is on", do: t.doubt},
-		{when: &details, pattern: `^\d+ (hooks? failed|uncaught exception|unhandled rejection|tests? remained pending)`, do: t.doubt},
+		{starts: "✘ ", do: t.markCut},
+		{starts: "✔ ", pattern: `^✔ (.*?)(?: \((?:[\d.]+m?s? ?)+\))?$`, do: func(_ line, m []string) { ran++; t.addRan(m[1]) }},
+		{starts: "─", pattern: `^─$`, do: func(line, []string) { details, t.captured = true, nil }},
+		{when: &details, starts: "`--fail-fast` is on", do: t.markCut},
+		{when: &details, pattern: `^\d+ (hooks? failed|uncaught exception|unhandled rejection|tests? remained pending)`, do: t.markCut},
 		{when: &details, pattern: `^(\d+) tests? (passed|failed)$`, do: func(l line, _ []string) {
 			failed := 0
 			if strings.HasSuffix(l.text, "failed") {
-				failed = counted(l.text, "test", "tests")
+				failed = sumOf(l.text, "test", "tests")
 			}
 			t.finish(ran, failed)
 			ran, listed = 0, nil
 		}},
 		{when: &details, do: func(l line, _ []string) {
 			if len(listed) == 0 || l.indent != 2 || !strings.HasPrefix(listed[0], l.text+" ") {
-				t.sink.add(l.whole)
+				t.captured.add(l.whole)
 				return
 			}
 			listed = listed[1:]
-			t.saw(l.text)
-			t.fail(l.text, t.listen())
+			t.addRan(l.text)
+			t.addFailure(l.text, t.capture())
 		}},
 	}
 }

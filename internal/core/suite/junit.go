@@ -82,7 +82,7 @@ type problem struct {
 }
 
 // addTo returns how many problems the case holds.
-func (c testCase) addTo(t *tally) int {
+func (c testCase) addTo(t *parser) int {
 	problems := slices.Concat(c.Failures, c.Errors)
 	name := strings.TrimSpace(c.Name)
 	if c.Class != "" && !strings.HasPrefix(name, c.Class) {
@@ -91,7 +91,7 @@ func (c testCase) addTo(t *tally) int {
 	name = strings.Join(strings.Fields(text.Plain(name)), " ")
 	if c.Skipped == nil || len(problems) > 0 {
 		t.count++
-		t.saw(name)
+		t.addRan(name)
 	}
 	for _, p := range problems {
 		// These stand for tests that never ran.
@@ -103,9 +103,9 @@ func (c testCase) addTo(t *tally) int {
 		}
 		output.add(text.Plain(p.Text))
 		output.kept = slices.Clone(output.kept)
-		t.fail(name, &output)
+		t.addFailure(name, &output)
 		if n := len(t.failed); n > 0 && t.failed[n-1].output == &output {
-			t.failed[n-1].bare = words(shorten(c.Name))
+			t.failed[n-1].nameWords = words(shorten(c.Name))
 		}
 	}
 	return len(problems)
@@ -119,7 +119,7 @@ func unmatched(reported, console []failure) []failure {
 		names = append(names, words(f.name))
 	}
 	return slices.DeleteFunc(slices.Clone(reported), func(f failure) bool {
-		i := slices.IndexFunc(names, func(name string) bool { return strings.Contains(name, f.bare) })
+		i := slices.IndexFunc(names, func(name string) bool { return strings.Contains(name, f.nameWords) })
 		if i >= 0 {
 			names = slices.Delete(names, i, i+1)
 		}

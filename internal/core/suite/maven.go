@@ -3,12 +3,12 @@ package suite
 import "strings"
 
 // surefire reads Maven's console.
-func surefire(t *tally) []rule {
+func surefire(t *parser) []rule {
 	var class string
 	return []rule{
 		{has: "Tests run: ", pattern: `Tests run: (\d+), Failures: \d+, Errors: \d+, Skipped: (\d+), Time.* in (.+)$`, do: func(_ line, m []string) {
-			if class, t.sink = m[3], nil; m[1] != m[2] {
-				t.saw(class)
+			if class, t.captured = m[3], nil; m[1] != m[2] {
+				t.addRan(class)
 			}
 		}},
 		{has: "Tests run: ", pattern: `Tests run: (\d+), Failures: (\d+), Errors: (\d+), Skipped: (\d+)(?:, Flakes: \d+)?$`, do: func(_ line, m []string) {
@@ -24,15 +24,15 @@ func surefire(t *tally) []rule {
 			if !strings.Contains(name, class) {
 				name = class + "." + name
 			}
-			t.fail(name, t.listen())
+			t.addFailure(name, t.capture())
 		}},
 		{starts: "[INFO] BUILD ", do: func(line, []string) { t.open = false }},
-		{starts: "[INFO] ", pattern: `\. ?SKIPPED$| SKIPPED$`, do: t.doubt},
+		{starts: "[INFO] ", pattern: `\. ?SKIPPED$| SKIPPED$`, do: t.markCut},
 		{starts: "[ERROR] Failed to execute goal ", do: func(l line, _ []string) {
 			t.cut = t.cut || !strings.Contains(l.text, "There are test failures")
 		}},
-		{starts: "[ERROR] ", pattern: `forked VM terminated|error in the forked process|timeout .*in the fork|COMPILATION ERROR`, do: t.doubt},
-		{starts: "[INFO]", do: t.hush},
+		{starts: "[ERROR] ", pattern: `forked VM terminated|error in the forked process|timeout .*in the fork|COMPILATION ERROR`, do: t.markCut},
+		{starts: "[INFO]", do: t.stopCapture},
 		{starts: "at ", pattern: `^at (?:org\.junit|java\.base/)`, do: func(line, []string) {}},
 	}
 }

@@ -22,15 +22,13 @@ func newLine(s string) line {
 	return line{s, text, len(s) - len(text)}
 }
 
-// A rule acts on one kind of line. A format is a list of rules, and the first
-// that fits wins. The cheap conditions spare most lines the pattern.
+// A rule acts on one kind of line. A test runner's format is a list of rules, and the first
+// that fits wins. The plain conditions come before the pattern, which is far slower.
 type rule struct {
 	when        *bool  // if set, this must be true
 	starts, has string // the line's text starts with one, and contains the other
 	pattern     string // if set, the text matches this; do gets the groups
 	do          func(l line, m []string)
-
-	compiled *regexp.Regexp
 }
 
 var patterns sync.Map
@@ -45,62 +43,57 @@ func compile(pattern string) *regexp.Regexp {
 }
 
 type failure struct {
-	name   string
-	output *excerpt
-	bare   string // in an XML report, the words of the name without its class
+	name      string
+	output    *excerpt
+	nameWords string // in an XML report, the words of the name without its class
 }
 
-// tally is what one format has made of the output so far.
-type tally struct {
+// parser reads the output in one runner's format, and holds what it has found so far.
+type parser struct {
 	rules []rule
 
 	failed     []failure
 	ran        []string
 	count      int
 	finished   int
-	failedRuns int  // closing reports that told of failures
-	owed       int  // failures in closing reports, less those named
+	failedRuns int  // summaries that told of failures
+	unnamed    int  // failures that summaries counted, less those that were named
 	open       bool // a runner has begun, and has not been seen to reach its end
-	cut        bool
+	cut        bool // as Report.Cut
 
-	sink *excerpt // takes the lines that no rule does
-	held shelf[*excerpt]
+	captured *excerpt          // gets the lines that no rule takes
+	outputs  byTitle[*excerpt] // of failures that a later line will name
 }
 
-func (t *tally) read(l line) {
+func (t *parser) read(l line) {
 	for i := range t.rules {
 		r := &t.rules[i]
-		if r.when != nil && !*r.when ||
-			r.starts != "" && (l.text == "" || l.text[0] != r.starts[0] || !strings.HasPrefix(l.text, r.starts)) ||
-			r.has != "" && !strings.Contains(l.text, r.has) {
+		if r.when != nil && !*r.when || !strings.HasPrefix(l.text, r.starts) || !strings.Contains(l.text, r.has) {
 			continue
 		}
 		var m []string
 		if r.pattern != "" {
-			if r.compiled == nil {
-				r.compiled = compile(r.pattern)
-			}
-			if m = r.compiled.FindStringSubmatch(l.text); m == nil {
+			if m = compile(r.pattern).FindStringSubmatch(l.text); m == nil {
 				continue
 			}
 		}
 		r.do(l, m)
 		return
 	}
-	t.sink.add(l.whole)
+	t.captured.add(l.whole)
 }
 
-// doubt, begin and hush are actions that many rules share.
-func (t *tally) doubt(line, []string) { t.cut, t.sink = true, nil }
-func (t *tally) hush(line, []string)  { t.sink = nil }
-func (t *tally) begin(line, []string) {
+// doubt, stopCapture and begin are actions that many rules share.
+func (t *parser) markCut(line, []string)     { t.cut, t.captured = true, nil }
+func (t *parser) stopCapture(line, []string) { t.captured = nil }
+func (t *parser) begin(line, []string) {
 	t.cut = t.cut || t.open
-	t.open, t.sink = true, nil
+	t.open, t.captured = true, nil
 }
 
-// fail names a failure. Its output is the excerpt given, which may still grow.
-func (t *tally) fail(name string, output *excerpt) {
-	t.owed--
+// addFailure names a failure. Its output is the excerpt given, which may still grow.
+func (t *parser) addFailure(name string, output *excerpt) {
+	t.unnamed--
 	if len(t.failed) == maxFailed {
 		t.cut = true
 		return
@@ -108,28 +101,28 @@ func (t *tally) fail(name string, output *excerpt) {
 	t.failed = append(t.failed, failure{name: shorten(name), output: output})
 }
 
-// listen gives the lines that follow to a new excerpt.
-func (t *tally) listen() *excerpt {
-	t.sink = &excerpt{}
-	return t.sink
+// capture gives the lines that follow to a new excerpt.
+func (t *parser) capture() *excerpt {
+	t.captured = &excerpt{}
+	return t.captured
 }
 
-func (t *tally) saw(name string) {
+func (t *parser) addRan(name string) {
 	if len(t.ran) < maxRan {
 		t.ran = append(t.ran, shorten(name))
 	}
 }
 
-// finish records a closing report.
-func (t *tally) finish(ran, failed int) {
+// finish notes a runner's closing summary.
+func (t *parser) finish(ran, failed int) {
 	t.finished++
 	t.count += max(ran, 0)
-	t.owed += failed
+	t.unnamed += failed
 	t.failedRuns += min(failed, 1)
-	t.open, t.sink = false, nil
+	t.open, t.captured = false, nil
 }
 
-// shorten bounds a name, keeps it apart from others, and lets go of its line.
+// shorten bounds a name's length, with a checksum that keeps long names distinct. The result shares no memory with the line.
 func shorten(name string) string {
 	if len(name) <= maxName {
 		return strings.Clone(name)
@@ -143,8 +136,8 @@ func number(s string) int {
 	return int(n)
 }
 
-// counted adds up the numbers before the words, in a summary like "2 failed, 1 passed".
-func counted(summary string, words ...string) int {
+// sumOf adds up the numbers before the words, in a summary like "2 failed, 1 passed".
+func sumOf(summary string, words ...string) int {
 	sum := 0
 	for _, m := range compile(`(\d+) ([a-z]+)`).FindAllStringSubmatch(summary, -1) {
 		if slices.Contains(words, m[2]) {
@@ -154,25 +147,25 @@ func counted(summary string, words ...string) int {
 	return sum
 }
 
-// shelf keeps a bounded number of things by title, until a later line asks for them.
-type shelf[T any] struct {
+// byTitle keeps a bounded number of values by title, until a later line asks for them.
+type byTitle[T any] struct {
 	titles []string
-	things []T
+	values []T
 }
 
-func (s *shelf[T]) put(title string, thing T) {
+func (s *byTitle[T]) put(title string, value T) {
 	if len(s.titles) < maxFailed {
-		s.titles, s.things = append(s.titles, shorten(title)), append(s.things, thing)
+		s.titles, s.values = append(s.titles, shorten(title)), append(s.values, value)
 	}
 }
 
-// take removes the oldest thing of that title.
-func (s *shelf[T]) take(title string) (thing T) {
+// take removes the oldest value of that title.
+func (s *byTitle[T]) take(title string) (value T) {
 	if i := slices.Index(s.titles, shorten(title)); i >= 0 {
-		thing = s.things[i]
-		s.titles, s.things = slices.Delete(s.titles, i, i+1), slices.Delete(s.things, i, i+1)
+		value = s.values[i]
+		s.titles, s.values = slices.Delete(s.titles, i, i+1), slices.Delete(s.values, i, i+1)
 	}
-	return thing
+	return value
 }
 
 // outline is the groups that enclose a line of an indented listing.

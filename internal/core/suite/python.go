@@ -3,21 +3,21 @@ package suite
 import "strings"
 
 // pytest names failures from its short summary, which alone gives their whole ids.
-func pytest(t *tally) []rule {
+func pytest(t *parser) []rule {
 	var details, summary bool
 	return []rule{
 		{starts: "=", has: " test session starts =", do: t.begin},
 		{has: " in ", pattern: `^(?:=+ )?((?:\d+ (?:subtests )?(?:failed|passed|skipped|deselected|xfailed|xpassed|warnings?|errors?|rerun)(?:, )?)+|no tests ran) in [\d.]+ ?s`, do: func(_ line, m []string) {
-			failed := counted(m[1], "failed", "error", "errors")
-			t.finish(failed+counted(m[1], "passed", "xfailed", "xpassed"), failed)
-			details, summary, t.held = false, false, shelf[*excerpt]{}
+			failed := sumOf(m[1], "failed", "error", "errors")
+			t.finish(failed+sumOf(m[1], "passed", "xfailed", "xpassed"), failed)
+			details, summary, t.outputs = false, false, byTitle[*excerpt]{}
 		}},
 		{starts: "=", pattern: `^=+ (.+) =+$`, do: func(_ line, m []string) {
-			details, summary, t.sink = m[1] == "FAILURES" || m[1] == "ERRORS", m[1] == "short test summary info", nil
+			details, summary, t.captured = m[1] == "FAILURES" || m[1] == "ERRORS", m[1] == "short test summary info", nil
 		}},
 		{when: &details, starts: "_", pattern: `^_+ (ERROR at \w+ of |ERROR collecting |\[doctest\] )?(.*[^_ ].*) _+$`, do: func(_ line, m []string) {
 			t.cut = t.cut || m[1] == "ERROR collecting "
-			t.held.put(m[2], t.listen())
+			t.outputs.put(m[2], t.capture())
 		}},
 		{when: &summary, pattern: `^(?:FAILED|ERROR|SUBFAIL(?:ED)?(.*?[\])])) ([^\[]+?(?:\[.*?\])?)(?: - (.*))?$`, do: func(_ line, m []string) {
 			name := strings.TrimSpace(m[2] + " " + m[1])
@@ -25,24 +25,24 @@ func pytest(t *tally) []rule {
 			if !isTest { // a file could not be collected
 				t.cut, title = true, name
 			}
-			output := t.held.take(strings.ReplaceAll(title, "::", "."))
+			output := t.outputs.take(strings.ReplaceAll(title, "::", "."))
 			if output == nil {
 				output = &excerpt{}
 				output.add(m[3])
 			}
-			t.fail(name, output)
+			t.addFailure(name, output)
 		}},
-		{starts: "!", pattern: `^!+ .* !+$`, do: t.doubt}, // stopped, or interrupted
-		{starts: "INTERNALERROR>", do: t.doubt},
-		{starts: "+++", has: " Timeout +", do: t.doubt},
-		{starts: "[gw", has: "node down", do: t.doubt},
-		{starts: "[gw", pattern: `\] (?:PASSED|FAILED|ERROR|XFAIL|XPASS) (.+)`, do: func(_ line, m []string) { t.saw(m[1]) }},
-		{when: &t.open, has: "::", pattern: `^(\S+::.+?) (?:PASSED|FAILED|ERROR|XFAIL|XPASS)\b`, do: func(_ line, m []string) { t.saw(m[1]) }},
-		{when: &t.open, has: ".py ", pattern: `^(\S+\.py) s*[.FExX][.FEsxX]*(?: +\[.*\])?$`, do: func(_ line, m []string) { t.saw(m[1]) }},
+		{starts: "!", pattern: `^!+ .* !+$`, do: t.markCut}, // stopped, or interrupted
+		{starts: "INTERNALERROR>", do: t.markCut},
+		{starts: "+++", has: " Timeout +", do: t.markCut},
+		{starts: "[gw", has: "node down", do: t.markCut},
+		{starts: "[gw", pattern: `\] (?:PASSED|FAILED|ERROR|XFAIL|XPASS) (.+)`, do: func(_ line, m []string) { t.addRan(m[1]) }},
+		{when: &t.open, has: "::", pattern: `^(\S+::.+?) (?:PASSED|FAILED|ERROR|XFAIL|XPASS)\b`, do: func(_ line, m []string) { t.addRan(m[1]) }},
+		{when: &t.open, has: ".py ", pattern: `^(\S+\.py) s*[.FExX][.FEsxX]*(?: +\[.*\])?$`, do: func(_ line, m []string) { t.addRan(m[1]) }},
 	}
 }
 
-func unittest(t *tally) []rule {
+func unittest(t *parser) []rule {
 	var heading, closing bool
 	var listed string // with -v, the test whose result is to come
 	var ran int
@@ -51,22 +51,22 @@ func unittest(t *tally) []rule {
 	}
 	result := func(outcome string) {
 		if listed != "" && !strings.HasPrefix(outcome, "skipped") {
-			t.saw(listed)
+			t.addRan(listed)
 		}
 		listed = ""
 	}
 	return []rule{
-		{starts: strings.Repeat("=", 70), pattern: `^=+$`, do: func(line, []string) { heading, t.sink = true, nil }},
+		{starts: strings.Repeat("=", 70), pattern: `^=+$`, do: func(line, []string) { heading, t.captured = true, nil }},
 		{when: &heading, do: func(l line, _ []string) {
 			heading = false
 			if m := compile(`^(?:FAIL|ERROR|UNEXPECTED SUCCESS): (\S+) \((\S*)\)(.*)`).FindStringSubmatch(l.text); m != nil {
 				// Each of these stands for tests that never ran.
 				t.cut = t.cut || strings.HasPrefix(m[2], "unittest.loader.") || m[1] == "setUpClass" || m[1] == "setUpModule"
-				t.fail(name(m[1], m[2])+m[3], t.listen())
+				t.addFailure(name(m[1], m[2])+m[3], t.capture())
 			}
 		}},
 		{starts: strings.Repeat("-", 70), do: func(line, []string) {}},
-		{starts: "Ran ", pattern: `^Ran (\d+) tests? in [\d.]+s$`, do: func(_ line, m []string) { ran, closing, t.sink = number(m[1]), true, nil }},
+		{starts: "Ran ", pattern: `^Ran (\d+) tests? in [\d.]+s$`, do: func(_ line, m []string) { ran, closing, t.captured = number(m[1]), true, nil }},
 		{when: &closing, pattern: `^(?:OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$`, do: func(_ line, m []string) {
 			counts := map[string]int{}
 			for pair := range strings.SplitSeq(m[1], ", ") {

@@ -1,7 +1,8 @@
 // Package suite reads what test runners print: which tests failed, and whether
 // that is the whole story. It does no I/O.
 //
-// A failing command may be excused on its word, so every doubt sets Report.Cut.
+// A check that fails only in tests which fail on the base too is let through. So wherever
+// the output may not name all that is wrong, the report says that it is cut.
 package suite
 
 import (
@@ -38,7 +39,7 @@ type Report struct {
 	// or else files, classes or packages. Compare it with another Ran, not with Failed.
 	Ran      []string
 	Count    int    // tests that ran, by the runners' own summaries
-	Finished int    // closing reports; all of go test, cargo or Maven counts once
+	Finished int    // closing summaries; all of go test, cargo or Maven counts once
 	Cut      bool   // Failed may not be all that is wrong
 	Missing  string // the first line that says a program or module was not found
 }
@@ -47,9 +48,9 @@ type Report struct {
 // order written. The zero value is ready. It is for one goroutine at a time.
 type Reader struct {
 	partial []byte
-	formats []*tally
-	trouble trouble
-	xml     tally
+	parsers []*parser
+	others  otherErrors
+	xml     parser
 }
 
 // Write never fails.
@@ -68,20 +69,20 @@ func (r *Reader) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// flush shows a line to every format, since one command may start several runners.
+// flush gives a line to every parser, since one command may start several runners.
 func (r *Reader) flush() {
-	if r.formats == nil {
-		for _, format := range []func(*tally) []rule{r.trouble.rules, goTest, pytest, unittest, tap, nodeSpec, jest, vitest, mocha, ava, cargo, surefire} {
-			t := &tally{}
+	if r.parsers == nil {
+		for _, format := range []func(*parser) []rule{r.others.rules, goTest, pytest, unittest, tap, nodeSpec, jest, vitest, mocha, ava, cargo, surefire} {
+			t := &parser{}
 			t.rules = format(t)
-			r.formats = append(r.formats, t)
+			r.parsers = append(r.parsers, t)
 		}
 	}
 	lines := text.Plain(strings.TrimPrefix(string(r.partial), "\ufeff"))
 	r.partial = r.partial[:0]
 	for whole := range strings.Lines(lines) {
 		l := newLine(whole)
-		for _, t := range r.formats {
+		for _, t := range r.parsers {
 			t.read(l)
 		}
 	}
@@ -90,14 +91,14 @@ func (r *Reader) flush() {
 // Report returns what has been read. Call it once the command has ended.
 func (r *Reader) Report() Report {
 	r.flush()
-	report := Report{Missing: r.trouble.missing}
+	report := Report{Missing: r.others.missing}
 	var failed []failure
 	unnamed, failedRuns := 0, 0
-	for _, t := range r.formats {
+	for _, t := range r.parsers {
 		failed = append(failed, t.failed...)
-		unnamed += max(t.owed, 0)
+		unnamed += max(t.unnamed, 0)
 		failedRuns += t.failedRuns
-		report.Cut = report.Cut || t.cut || t.open || t.owed < 0
+		report.Cut = report.Cut || t.cut || t.open || t.unnamed < 0
 		if t.finished > 0 {
 			report.Ran = append(report.Ran, t.ran...)
 			report.Count += t.count
@@ -114,7 +115,7 @@ func (r *Reader) Report() Report {
 	}
 	report.Count = max(report.Count, r.xml.count)
 	report.Finished = max(report.Finished, r.xml.finished)
-	report.Cut = report.Cut || r.xml.cut || len(r.xml.ran) == maxRan || unnamed > len(extra) || r.trouble.failedJobs > failedRuns
+	report.Cut = report.Cut || r.xml.cut || len(r.xml.ran) == maxRan || unnamed > len(extra) || r.others.failedJobs > failedRuns
 
 	slices.Sort(report.Ran)
 	report.Ran = slices.Compact(report.Ran)

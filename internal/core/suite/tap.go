@@ -6,18 +6,18 @@ import (
 )
 
 // tap reads the Test Anything Protocol, with what node:test and tape add to it.
-func tap(t *tally) []rule {
+func tap(t *parser) []rule {
 	var groups outline
 	var heading string // tape's name for the assertions that follow
 	var begun, nested, inYAML, suite bool
 	var last *failure // the one that the YAML block is about
 	var yamlIndent, results, ran, failed int
 	planned := -1
-	settle := func() {
+	finishIfComplete := func() {
 		if results == planned {
-			sink := t.sink
+			sink := t.captured
 			t.finish(ran, failed)
-			t.sink, results, ran, failed, planned = sink, 0, 0, 0, -1
+			t.captured, results, ran, failed, planned = sink, 0, 0, 0, -1
 		}
 	}
 	result := func(l line, _ []string) {
@@ -30,13 +30,13 @@ func tap(t *tally) []rule {
 		if heading != "" && !nested {
 			name = heading + " > " + name
 		}
-		begun, t.open, t.sink, last, suite = true, true, nil, nil, false
+		begun, t.open, t.captured, last, suite = true, true, nil, nil, false
 		if m[4] == "" || m[1] != "" && strings.EqualFold(m[4], "skip") {
 			ran++
-			t.saw(name)
+			t.addRan(name)
 			if m[1] != "" {
 				failed++
-				t.fail(name, t.listen())
+				t.addFailure(name, t.capture())
 				if len(t.failed) < maxFailed {
 					last = &t.failed[len(t.failed)-1]
 				}
@@ -44,7 +44,7 @@ func tap(t *tally) []rule {
 		}
 		if l.indent == 0 {
 			results++
-			settle()
+			finishIfComplete()
 		}
 	}
 	return []rule{
@@ -53,12 +53,12 @@ func tap(t *tally) []rule {
 			value = strings.Trim(value, "'")
 			switch {
 			case l.indent <= yamlIndent && l.text == "...":
-				inYAML, t.sink = false, nil
+				inYAML, t.captured = false, nil
 			case l.indent < yamlIndent && l.text != "": // never closed
 				inYAML = false
 				t.read(l)
 			case l.indent > yamlIndent:
-				t.sink.add(l.whole)
+				t.captured.add(l.whole)
 			case key == "type":
 				if suite = value == "suite"; suite && t.open {
 					ran--
@@ -74,7 +74,7 @@ func tap(t *tally) []rule {
 			case key == "exitCode": // the file as a whole failed
 				t.cut, last.name = true, strings.Split(last.name, " > ")[0]
 			default:
-				t.sink.add(l.whole)
+				t.captured.add(l.whole)
 			}
 		}},
 		{starts: "TAP version ", do: func(l line, m []string) {
@@ -84,25 +84,25 @@ func tap(t *tally) []rule {
 			}
 		}},
 		{starts: "1..", pattern: `^1\.\.(\d+)(?: *#.*)?$`, do: func(l line, m []string) {
-			if t.sink = nil; l.indent == 0 {
+			if t.captured = nil; l.indent == 0 {
 				begun, t.open, planned = true, true, number(m[1])
-				settle()
+				finishIfComplete()
 			}
 		}},
 		{starts: "ok ", pattern: `^ok \d`, do: result},
 		{when: &begun, starts: "ok", pattern: `^ok(?: [^ \t]|$)`, do: result},
 		{starts: "not ok", pattern: `^not ok(?: |$)`, do: result},
 		{when: &begun, starts: "---", pattern: `^---$`, do: func(l line, _ []string) { inYAML, yamlIndent = l.indent > 0, l.indent }},
-		{starts: "Bail out!", do: t.doubt},
-		{starts: "# cancelled ", pattern: `^# cancelled [1-9]`, do: t.doubt},
-		{starts: "# ", has: "asynchronous activity after the test ended", do: t.doubt},
+		{starts: "Bail out!", do: t.markCut},
+		{starts: "# cancelled ", pattern: `^# cancelled [1-9]`, do: t.markCut},
+		{starts: "# ", has: "asynchronous activity after the test ended", do: t.markCut},
 		{starts: "# Subtest: ", do: func(l line, _ []string) {
-			nested, t.sink = true, nil
+			nested, t.captured = true, nil
 			groups.enter(l, strings.TrimPrefix(l.text, "# Subtest: "))
 		}},
 		{when: &t.open, starts: "# ", do: func(l line, _ []string) {
-			if t.sink != nil { // bats and Perl explain a failure in comments
-				t.sink.add(l.whole)
+			if t.captured != nil { // bats and Perl explain a failure in comments
+				t.captured.add(l.whole)
 			} else {
 				heading = shorten(l.text[2:])
 			}
