@@ -71,9 +71,9 @@ func (c counted) Do(ctx context.Context, job run.Job) run.Outcome {
 	m.running.Inc()
 	defer m.running.Dec()
 	outcome := c.Executor.Do(ctx, job)
-	m.steps.WithLabelValues(kind, verdict(outcome)).Inc()
+	m.steps.WithLabelValues(kind, outcomeLabel(outcome)).Inc()
 	m.seconds.WithLabelValues(kind).Observe(time.Since(began).Seconds())
-	// A counter panics on a negative number, and these are an agent's word.
+	// A counter panics on a negative number, and an agent may report one.
 	if tokens := outcome.Usage.Tokens; tokens > 0 {
 		m.tokens.WithLabelValues(job.Agent).Add(float64(tokens))
 	}

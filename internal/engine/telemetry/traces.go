@@ -97,7 +97,7 @@ func (t traced) Do(ctx context.Context, job run.Job) run.Outcome {
 	))
 	defer span.End()
 	outcome := t.Executor.Do(ctx, job)
-	span.SetAttributes(attribute.String("muster.outcome", verdict(outcome)), attribute.Int64("muster.tokens", outcome.Usage.Tokens))
+	span.SetAttributes(attribute.String("muster.outcome", outcomeLabel(outcome)), attribute.Int64("muster.tokens", outcome.Usage.Tokens))
 	if usd := outcome.Usage.USD; usd != nil {
 		span.SetAttributes(attribute.Float64("muster.cost_usd", *usd))
 	}
@@ -107,7 +107,7 @@ func (t traced) Do(ctx context.Context, job run.Job) run.Outcome {
 	return outcome
 }
 
-func verdict(outcome run.Outcome) string {
+func outcomeLabel(outcome run.Outcome) string {
 	switch {
 	case outcome.Interrupted:
 		return "interrupted"

@@ -62,13 +62,13 @@ func message(content, stop string, out int) string {
 }
 
 func messagesWhole(r Reply) string {
-	block := r.pick(fill(`{"type":"text","text":%s}`, r.text), fill(`{"type":"tool_use","id":%s,"name":%s,"input":`, newID("toolu"), r.tool)+r.input+"}")
+	block := r.pick(sprintfJSON(`{"type":"text","text":%s}`, r.text), sprintfJSON(`{"type":"tool_use","id":%s,"name":%s,"input":`, newID("toolu"), r.tool)+r.input+"}")
 	return message(block, r.pick(`"end_turn"`, `"tool_use"`), output)
 }
 
 func messagesEvents(r Reply) []event {
-	start := r.pick(`{"type":"text","text":""}`, fill(`{"type":"tool_use","id":%s,"name":%s,"input":{}}`, newID("toolu"), r.tool))
-	delta := r.pick(fill(`{"type":"text_delta","text":%s}`, r.text), fill(`{"type":"input_json_delta","partial_json":%s}`, r.input))
+	start := r.pick(`{"type":"text","text":""}`, sprintfJSON(`{"type":"tool_use","id":%s,"name":%s,"input":{}}`, newID("toolu"), r.tool))
+	delta := r.pick(sprintfJSON(`{"type":"text_delta","text":%s}`, r.text), sprintfJSON(`{"type":"input_json_delta","partial_json":%s}`, r.input))
 	return []event{
 		typed("message_start", `,"message":`+message("", "null", 1)),
 		typed("content_block_start", `,"index":0,"content_block":`+start),
@@ -89,7 +89,7 @@ func messagesFailure(r Reply) (int, string) {
 		500: {"api_error", "Internal server error"},
 		529: {"overloaded_error", "Overloaded"},
 	}[r.status]
-	return r.status, fill(`{"type":"error","error":{"type":%s,"message":%s}}`, p.code, p.message)
+	return r.status, sprintfJSON(`{"type":"error","error":{"type":%s,"message":%s}}`, p.code, p.message)
 }
 
 func responsesEvents(r Reply) []event {
@@ -99,9 +99,9 @@ func responsesEvents(r Reply) []event {
 	if r.tool == "exec" {
 		script = r.input
 	}
-	item := r.pick(fill(`{"type":"message","id":%s,"role":"assistant","content":[{"type":"output_text","text":%s}]}`, id, r.text),
-		fill(`{"type":"custom_tool_call","id":%s,"call_id":%s,"namespace":"functions","name":"exec","input":%s}`, id, newID("call"), script))
-	response := fill(`,"response":{"id":%s`, newID("resp"))
+	item := r.pick(sprintfJSON(`{"type":"message","id":%s,"role":"assistant","content":[{"type":"output_text","text":%s}]}`, id, r.text),
+		sprintfJSON(`{"type":"custom_tool_call","id":%s,"call_id":%s,"namespace":"functions","name":"exec","input":%s}`, id, newID("call"), script))
+	response := sprintfJSON(`,"response":{"id":%s`, newID("resp"))
 	return []event{
 		typed("response.created", response+"}"),
 		typed("response.output_item.done", `,"output_index":0,"item":`+item),
@@ -122,9 +122,9 @@ func responsesFailure(r Reply) (int, string) {
 }
 
 func chatEvents(r Reply) []event {
-	delta := r.pick(fill(`"content":%s`, r.text),
-		fill(`"tool_calls":[{"index":0,"id":%s,"type":"function","function":{"name":%s,"arguments":%s}}]`, newID("call"), r.tool, r.input))
-	head := fill(`{"id":%s,"object":"chat.completion.chunk","choices":[{"index":0,`, newID("chat"))
+	delta := r.pick(sprintfJSON(`"content":%s`, r.text),
+		sprintfJSON(`"tool_calls":[{"index":0,"id":%s,"type":"function","function":{"name":%s,"arguments":%s}}]`, newID("call"), r.tool, r.input))
+	head := sprintfJSON(`{"id":%s,"object":"chat.completion.chunk","choices":[{"index":0,`, newID("chat"))
 	return []event{
 		{data: head + `"delta":{"role":"assistant",` + delta + `}}]}`},
 		{data: head + fmt.Sprintf(`"delta":{},"finish_reason":%q}],"usage":{"prompt_tokens":%d,"prompt_tokens_details":{"cached_tokens":%d},"completion_tokens":%d,"total_tokens":%d}}`,
@@ -141,11 +141,11 @@ func chatFailure(r Reply) (int, string) {
 		500: {"server_error", "The server had an error"},
 		529: {"server_is_overloaded", "The server is overloaded"},
 	}[r.status]
-	return min(r.status, http.StatusServiceUnavailable), fill(`{"error":{"type":%s,"code":%[1]s,"message":%s}}`, p.code, p.message)
+	return min(r.status, http.StatusServiceUnavailable), sprintfJSON(`{"error":{"type":%s,"code":%[1]s,"message":%s}}`, p.code, p.message)
 }
 
 func geminiPart(r Reply) string {
-	return r.pick(fill(`{"text":%s}`, r.text), fill(`{"functionCall":{"name":%s,"args":`, r.tool)+r.arguments()+"}}")
+	return r.pick(sprintfJSON(`{"text":%s}`, r.text), sprintfJSON(`{"functionCall":{"name":%s,"args":`, r.tool)+r.arguments()+"}}")
 }
 
 func geminiLast(part string) string {

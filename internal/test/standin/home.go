@@ -57,7 +57,7 @@ const opencodeConfig = `{"model":"standin/first","enabled_providers":["standin"]
 	`"npm":"@ai-sdk/openai-compatible","options":{"baseURL":"%s/v1","apiKey":%q},` +
 	`"models":{"first":{"cost":{"input":1,"output":2}},"second":{}}}}}`
 
-func (s *Server) furnish(dir string) error {
+func (s *Server) writeHome(dir string) error {
 	s.Home, s.tmp = filepath.Join(dir, "home"), filepath.Join(dir, "tmp") // codex refuses a home inside TMPDIR.
 	for name, content := range map[string]string{
 		".codex/config.toml":    fmt.Sprintf(codexConfig, s.server.URL),

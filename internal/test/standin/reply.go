@@ -14,8 +14,8 @@ type Reply struct {
 	status      int
 	reset       time.Time
 	cut, hang   bool
-	// act spells the reply for one CLI.
-	act func(Request) Reply
+	// forAgent, if set, returns the reply in one CLI's own tool names.
+	forAgent func(Request) Reply
 }
 
 // Say ends the turn with words.
@@ -26,32 +26,32 @@ func Tool(name, input string) Reply { return Reply{tool: name, input: input} }
 
 // Shell runs a command.
 func Shell(command string) Reply {
-	return Reply{act: func(r Request) Reply {
+	return Reply{forAgent: func(r Request) Reply {
 		if r.Agent == "codex" {
-			return Tool("exec_command", fill(`{"cmd":%s,"login":false,"yield_time_ms":30000}`, command))
+			return Tool("exec_command", sprintfJSON(`{"cmd":%s,"login":false,"yield_time_ms":30000}`, command))
 		}
 		name := map[string]string{"claude": "Bash", "gemini": "run_shell_command", "opencode": "bash"}[r.Agent]
-		return Tool(name, fill(`{"command":%s,"description":"Run it"}`, command))
+		return Tool(name, sprintfJSON(`{"command":%s,"description":"Run it"}`, command))
 	}}
 }
 
 // WriteLine makes a file of one line with the CLI's editing tool. The path starts from the working folder.
 func WriteLine(path, line string) Reply {
-	return Reply{act: func(r Request) Reply {
+	return Reply{forAgent: func(r Request) Reply {
 		switch r.Agent {
 		case "codex":
-			return Tool("apply_patch", fill("%s", "*** Begin Patch\n*** Add File: "+path+"\n+"+line+"\n*** End Patch"))
+			return Tool("apply_patch", sprintfJSON("%s", "*** Begin Patch\n*** Add File: "+path+"\n+"+line+"\n*** End Patch"))
 		case "opencode":
-			return Tool("write", fill(`{"filePath":%s,"content":%s}`, path, line+"\n"))
+			return Tool("write", sprintfJSON(`{"filePath":%s,"content":%s}`, path, line+"\n"))
 		}
 		name := map[string]string{"claude": "Write", "gemini": "write_file"}[r.Agent]
-		return Tool(name, fill(`{"file_path":%s,"content":%s}`, path, line+"\n"))
+		return Tool(name, sprintfJSON(`{"file_path":%s,"content":%s}`, path, line+"\n"))
 	}}
 }
 
 // MCP calls a tool of an MCP server.
 func MCP(server, tool, input string) Reply {
-	return Reply{act: func(r Request) Reply {
+	return Reply{forAgent: func(r Request) Reply {
 		format := map[string]string{"claude": "mcp__%s__%s", "codex": "mcp__%s__%s", "gemini": "mcp_%s_%s", "opencode": "%s_%s"}[r.Agent]
 		return Tool(fmt.Sprintf(format, server, tool), input)
 	}}
@@ -59,14 +59,14 @@ func MCP(server, tool, input string) Reply {
 
 // Result hands muster a result, in JSON. Once that is accepted, the server ends the turn by itself.
 func Result(result string) Reply {
-	return Reply{act: func(r Request) Reply {
+	return Reply{forAgent: func(r Request) Reply {
 		switch r.Agent {
 		case "claude":
 			return Tool("StructuredOutput", result)
 		case "codex":
 			return Say(result)
 		}
-		return MCP("muster_result", "submit", result).act(r)
+		return MCP("muster_result", "submit", result).forAgent(r)
 	}}
 }
 
@@ -85,8 +85,8 @@ func Cut() Reply { return Reply{text: "Half of an ans", cut: true} }
 // Hang never answers.
 func Hang() Reply { return Reply{hang: true} }
 
-// fill is Sprintf with every value quoted as a JSON string.
-func fill(format string, values ...string) string {
+// sprintfJSON is Sprintf with every value quoted as a JSON string.
+func sprintfJSON(format string, values ...string) string {
 	quoted := make([]any, len(values))
 	for i, value := range values {
 		quoted[i], _ = json.Marshal(value) // Strings always encode.

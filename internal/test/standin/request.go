@@ -70,12 +70,12 @@ func parseRequest(agent, url string, body []byte) Request {
 	_ = json.Unmarshal(body, &sent) // What cannot be read gets a side answer.
 	model, method, _ := strings.Cut(path.Base(url), ":")
 	r := Request{Agent: agent, Model: cmp.Or(sent.Model, model), Body: string(body), stream: sent.Stream || method == "streamGenerateContent"}
-	r.offer(sent.Tools)
-	r.read(slices.Concat(sent.Messages, sent.Input, sent.Contents), "")
+	r.addTools(sent.Tools)
+	r.readHistory(slices.Concat(sent.Messages, sent.Input, sent.Contents), "")
 	return r
 }
 
-func (r *Request) offer(tools nodes) {
+func (r *Request) addTools(tools nodes) {
 	for _, tool := range tools {
 		inner := slices.Concat(tool.Tools, tool.FunctionDeclarations)
 		if tool.Function != nil {
@@ -84,21 +84,21 @@ func (r *Request) offer(tools nodes) {
 		if name := cmp.Or(tool.Name, tool.Type); len(inner) == 0 && name != "" {
 			r.Tools = append(r.Tools, name)
 		}
-		r.offer(inner)
+		r.addTools(inner)
 	}
 }
 
-func (r *Request) read(history nodes, role string) {
+func (r *Request) readHistory(history nodes, role string) {
 	const fromMuster = "\n\nFinish by "
 	for _, n := range history {
-		r.offer(n.Tools)
+		r.addTools(n.Tools)
 		switch role := cmp.Or(n.Role, role); {
 		case role == "tool", n.Type == "tool_result", strings.HasSuffix(n.Type, "call_output"), n.FunctionResponse != nil:
 			r.Turn, r.Output = r.Turn+1, n.words()
 		case role == "user" && n.Text != "" && (strings.Contains(n.Text, fromMuster) || !strings.Contains(r.Prompt, fromMuster)):
 			r.Prompt, r.Turn, r.Output = n.Text, 0, ""
 		default:
-			r.read(n.children(), role)
+			r.readHistory(n.children(), role)
 		}
 	}
 }

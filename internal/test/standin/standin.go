@@ -51,23 +51,14 @@ type Server struct {
 // Start serves a model until the test ends.
 func Start(t testing.TB, model Model) *Server {
 	t.Helper()
-	s, err := New(t.TempDir(), model)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(s.Close)
-	return s
-}
-
-// New serves a model until Close, and keeps its scratch folders in dir.
-func New(dir string, model Model) (*Server, error) {
+	dir := t.TempDir()
 	s := &Server{model: model}
 	s.server = httptest.NewServer(http.HandlerFunc(s.serve))
-	if err := s.furnish(dir); err != nil {
-		s.Close()
-		return nil, err
+	t.Cleanup(s.Close)
+	if err := s.writeHome(dir); err != nil {
+		t.Fatal(err)
 	}
-	return s, nil
+	return s
 }
 
 // Close ends the server. From then on the CLIs are offline.
@@ -96,14 +87,14 @@ func (s *Server) serve(w http.ResponseWriter, h *http.Request) {
 	}
 	r := parseRequest(d.agent, h.URL.Path, body)
 	reply := s.decide(r)
-	if reply.act != nil {
-		reply = reply.act(r)
+	if reply.forAgent != nil {
+		reply = reply.forAgent(r)
 	}
 	switch {
 	case reply.hang:
 		<-h.Context().Done()
 	case reply.status != 0:
-		d.refuse(w, reply)
+		d.writeFailure(w, reply)
 	case !r.stream && reply.cut:
 		panic(http.ErrAbortHandler)
 	case !r.stream:
@@ -145,7 +136,7 @@ func stream(w http.ResponseWriter, events []event, cut bool) {
 	}
 }
 
-func (d dialect) refuse(w http.ResponseWriter, reply Reply) {
+func (d dialect) writeFailure(w http.ResponseWriter, reply Reply) {
 	if wait := time.Until(reply.reset); wait > 0 {
 		at := strconv.FormatInt(reply.reset.Unix(), 10)
 		for key, value := range map[string]string{

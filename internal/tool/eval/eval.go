@@ -39,12 +39,12 @@ func (e Experiment) Run(ctx context.Context) (Report, error) {
 	if _, err := config.Load("", e.Env, e.Flags); err != nil {
 		return Report{}, err
 	}
-	kept, err := openResults(e.Results)
+	results, err := openResults(e.Results)
 	if err != nil {
 		return Report{}, err
 	}
-	defer kept.Close()
-	// The folder goes with the results file, so that what a killed process left is found again.
+	defer results.Close()
+	// The scratch folder is named after the results file, so that the next call removes what a killed one left.
 	path, err := filepath.Abs(e.Results)
 	scratch := filepath.Join(config.Home(e.Env), "eval", digest(path))
 	if err := errors.Join(err, os.RemoveAll(scratch)); err != nil {
@@ -52,36 +52,36 @@ func (e Experiment) Run(ctx context.Context) (Report, error) {
 	}
 	defer os.RemoveAll(scratch)
 
-	left, err := e.pending(ctx, tasks, kept, scratch)
+	trials, err := e.pending(ctx, tasks, results, scratch)
 	if err != nil {
 		return Report{}, err
 	}
-	for i, job := range left {
-		trial, err := e.try(ctx, job, filepath.Join(scratch, fmt.Sprint("trial-", i)))
+	for i, job := range trials {
+		trial, err := e.runTrial(ctx, job, filepath.Join(scratch, fmt.Sprint("trial-", i)))
 		if err != nil {
 			return Report{}, fmt.Errorf("task %s, %s: %w\nfinished trials are in %s; the same command goes on from there", job.ID, job.arm, err, e.Results)
 		}
-		if err := kept.add(trial); err != nil {
+		if err := results.add(trial); err != nil {
 			return Report{}, err
 		}
-		e.Progress(trial, len(left)-i-1)
+		e.Progress(trial, len(trials)-i-1)
 	}
 	var ours, bare []Trial
 	for _, task := range tasks {
-		ours, bare = append(ours, kept.trials[trialKey{task.ID, Muster}]), append(bare, kept.trials[trialKey{task.ID, Bare}])
+		ours, bare = append(ours, results.trials[trialKey{task.ID, Muster}]), append(bare, results.trials[trialKey{task.ID, Bare}])
 	}
 	return summarise(ours, bare), nil
 }
 
-// job is a trial that is still to do.
-type job struct {
+// pendingTrial is a trial that is still to do.
+type pendingTrial struct {
 	Task
 	arm   Arm
 	setup string
 }
 
 // pending lists the trials to do, having made sure that each can start.
-func (e Experiment) pending(ctx context.Context, tasks []Task, kept *results, scratch string) (jobs []job, err error) {
+func (e Experiment) pending(ctx context.Context, tasks []Task, results *resultsFile, scratch string) (jobs []pendingTrial, err error) {
 	configuration, _ := os.ReadFile(e.Flags.File) // There may be none.
 	var bad badLines
 	for i, task := range tasks {
@@ -93,7 +93,7 @@ func (e Experiment) pending(ctx context.Context, tasks []Task, kept *results, sc
 		}
 		var err error
 		arms = slices.DeleteFunc(arms, func(arm Arm) bool {
-			trial, done := kept.trials[trialKey{task.ID, arm}]
+			trial, done := results.trials[trialKey{task.ID, arm}]
 			if done && trial.Setup != setup {
 				err = fmt.Errorf("%s has %q from another task or other flags: name a new file with --results", e.Results, task.ID)
 			}
@@ -107,7 +107,7 @@ func (e Experiment) pending(ctx context.Context, tasks []Task, kept *results, sc
 		}
 		bad.add(task, err)
 		for _, arm := range arms {
-			jobs = append(jobs, job{task, arm, setup})
+			jobs = append(jobs, pendingTrial{task, arm, setup})
 		}
 	}
 	return jobs, bad.err(e.Tasks)

@@ -64,14 +64,14 @@ func newLab(t *testing.T) *lab {
 	return l
 }
 
-func (l *lab) task(id, ours, bare string) written {
-	return written{
+func (l *lab) task(id, ours, bare string) taskLine {
+	return taskLine{
 		ID: id, Repo: l.repo.Dir, Base: l.base, Request: "Fix the wrong answer.\n<muster>" + ours + "</muster>\n<bare>" + bare + "</bare>",
-		TestPatch: l.patch, TestCommand: `for t in {tests}; do sh "$t" || exit; done`, FailToPass: list{"tests/it's [new].sh"}, PassToPass: list{"tests/old.sh"},
+		TestPatch: l.patch, TestCommand: `for t in {tests}; do sh "$t" || exit; done`, FailToPass: stringList{"tests/it's [new].sh"}, PassToPass: stringList{"tests/old.sh"},
 	}
 }
 
-func (l *lab) experiment(tasks ...written) Experiment {
+func (l *lab) experiment(tasks ...taskLine) Experiment {
 	var lines []byte
 	for _, task := range tasks {
 		line, _ := json.Marshal(task)
@@ -142,7 +142,7 @@ func TestAgentsSeeNothingAfterTheBase(t *testing.T) {
 	// A later task in the same repository must not show through.
 	later := l.task("later", "echo >more", "echo >more")
 	later.Base, later.TestPatch = "solved", ""
-	for _, first := range []written{byID, byURL} {
+	for _, first := range []taskLine{byID, byURL} {
 		later.Repo, later.ID = first.Repo, first.ID+" later"
 		if r := l.run(l.experiment(first, later)); r.Muster.Passed != 2 || r.Bare.Passed != 2 {
 			t.Fatal(l.home.Read("results.jsonl"))
@@ -200,7 +200,7 @@ func TestGoesOnFromItsResults(t *testing.T) {
 func TestTasksThatCannotStartCostNothing(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
-	tasks := []written{l.task("good", right, right), l.task("base", "", ""), l.task("patch", "", ""), l.task("address", "", ""), l.task("config", "", "")}
+	tasks := []taskLine{l.task("good", right, right), l.task("base", "", ""), l.task("patch", "", ""), l.task("address", "", ""), l.task("config", "", "")}
 	tasks[1].Base, tasks[2].Base, tasks[3].Repo = "nowhere", l.future, "file://"+l.home.Dir
 	tasks[4].Base, tasks[4].TestPatch = l.repo.Commit("Mistype", gittest.Files{"muster.yaml": "agnet: mine\n"}), ""
 	_, err := l.experiment(tasks...).Run(t.Context())

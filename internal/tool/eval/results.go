@@ -13,7 +13,7 @@ import (
 	"muster/internal/core/text"
 )
 
-// Arm is a way of doing a task.
+// Arm is one side of the comparison: muster, or the bare agent.
 type Arm string
 
 // The arms.
@@ -47,18 +47,18 @@ type trialKey struct {
 	arm Arm
 }
 
-// results is the file of finished trials. One process has it at a time.
-type results struct {
+// resultsFile is the file of finished trials. One process has it at a time.
+type resultsFile struct {
 	file   *os.File
 	trials map[trialKey]Trial
 }
 
-func openResults(path string) (*results, error) {
+func openResults(path string) (*resultsFile, error) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o644)
 	if err != nil {
 		return nil, fail.Invalid("cannot keep the results: %v\nname another file with --results", err)
 	}
-	r := &results{file: file, trials: map[trialKey]Trial{}}
+	r := &resultsFile{file: file, trials: map[trialKey]Trial{}}
 	if err := r.load(); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
@@ -66,11 +66,11 @@ func openResults(path string) (*results, error) {
 }
 
 // Close unlocks first: a child that is just being started still shares the file, and would keep the lock.
-func (r *results) Close() error {
+func (r *resultsFile) Close() error {
 	return errors.Join(syscall.Flock(int(r.file.Fd()), syscall.LOCK_UN), r.file.Close())
 }
 
-func (r *results) load() error {
+func (r *resultsFile) load() error {
 	if syscall.Flock(int(r.file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
 		return fail.Invalid("another muster eval is writing %s\nwait for it, or name another file with --results", r.file.Name())
 	}
@@ -99,7 +99,7 @@ func (r *results) load() error {
 }
 
 // add returns nil only once the trial would survive a crash.
-func (r *results) add(trial Trial) error {
+func (r *resultsFile) add(trial Trial) error {
 	r.trials[trialKey{trial.ID, trial.Arm}] = trial
 	return errors.Join(json.NewEncoder(r.file).Encode(trial), r.file.Sync())
 }

@@ -57,12 +57,12 @@ func mean(values []float64) *Estimate {
 	for _, v := range values {
 		squares += (v - centre) * (v - centre)
 	}
-	spread := student(len(values)-1) * math.Sqrt(squares/(n-1)/n)
+	spread := studentT(len(values)-1) * math.Sqrt(squares/(n-1)/n)
 	return &Estimate{centre, new(centre - spread), new(centre + spread)}
 }
 
-// student is t's counterpart of z: from the table for few degrees of freedom, and then from its series.
-func student(freedom int) float64 {
+// studentT is z for Student's t distribution: from a table for few degrees of freedom, and then from its series.
+func studentT(freedom int) float64 {
 	if few := []float64{12.706, 4.303, 3.182, 2.776, 2.571}; freedom <= len(few) {
 		return few[freedom-1]
 	}

@@ -18,8 +18,8 @@ func TestKnownValues(t *testing.T) {
 		"1 against 9":      {mcNemar(1, 9), 22.0 / 1024},
 		"no difference":    {mcNemar(0, 0), 1},
 		"many, and even":   {mcNemar(2000, 2000), 1},
-		"t for 6":          {student(6), 2.447},
-		"t for 30":         {student(30), 2.042},
+		"t for 6":          {studentT(6), 2.447},
+		"t for 30":         {studentT(30), 2.042},
 		"1, 2 and 3, high": {*mean([]float64{1, 2, 3}).High, 4.484},
 	} {
 		if math.Abs(c[0]-c[1]) > 0.002*c[1]+1e-9 {

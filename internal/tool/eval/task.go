@@ -27,33 +27,33 @@ type Task struct {
 	source, mirror, commit string
 }
 
-// written is a line of the tasks file, under muster's names or SWE-bench's.
-type written struct {
-	ID          string `json:"id"`
-	Repo        string `json:"repo"`
-	Base        string `json:"base"`
-	Request     string `json:"request"`
-	Tests       list   `json:"tests"`
-	TestPatch   string `json:"test_patch"`
-	TestCommand string `json:"test_command"`
+// taskLine is a line of the tasks file, under muster's names or SWE-bench's.
+type taskLine struct {
+	ID          string     `json:"id"`
+	Repo        string     `json:"repo"`
+	Base        string     `json:"base"`
+	Request     string     `json:"request"`
+	Tests       stringList `json:"tests"`
+	TestPatch   string     `json:"test_patch"`
+	TestCommand string     `json:"test_command"`
 
-	InstanceID       string `json:"instance_id"`
-	BaseCommit       string `json:"base_commit"`
-	ProblemStatement string `json:"problem_statement"`
-	FailToPass       list   `json:"FAIL_TO_PASS"`
-	PassToPass       list   `json:"PASS_TO_PASS"`
+	InstanceID       string     `json:"instance_id"`
+	BaseCommit       string     `json:"base_commit"`
+	ProblemStatement string     `json:"problem_statement"`
+	FailToPass       stringList `json:"FAIL_TO_PASS"`
+	PassToPass       stringList `json:"PASS_TO_PASS"`
 }
 
-// list may also be written as its only item, or as a string that holds a JSON list.
-type list []string
+// stringList may also be written as its only item, or as a string that holds a JSON list.
+type stringList []string
 
-func (l *list) UnmarshalJSON(data []byte) error {
+func (l *stringList) UnmarshalJSON(data []byte) error {
 	var one string
 	if json.Unmarshal(data, &one) != nil {
 		return json.Unmarshal(data, (*[]string)(l))
 	}
 	if json.Unmarshal([]byte(one), (*[]string)(l)) != nil {
-		*l = list{one}
+		*l = stringList{one}
 	}
 	return nil
 }
@@ -89,7 +89,7 @@ func readTasks(path, testCommand string) ([]Task, error) {
 }
 
 func parseTask(line, dir, testCommand string) (Task, error) {
-	var w written
+	var w taskLine
 	err := json.Unmarshal([]byte(line), &w)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
 		return Task{}, fmt.Errorf("%s must be text, or for tests a list of texts; found: %s", wrong.Field, wrong.Value)

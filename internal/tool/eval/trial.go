@@ -24,9 +24,9 @@ import (
 	"muster/internal/work/workspace"
 )
 
-// bench is one trial's scratch clone.
-type bench struct {
-	job
+// trialClone is the scratch clone in which one trial is done.
+type trialClone struct {
+	pendingTrial
 	repo     *workspace.Repo
 	home     string
 	env      []string
@@ -50,39 +50,39 @@ func (e Experiment) configure(root string) (settings.Settings, agent.Agent, erro
 	return s, found, err
 }
 
-// try has one arm do the task, and then grades its work. After an error, the trial says nothing about the arm.
-func (e Experiment) try(ctx context.Context, j job, dir string) (Trial, error) {
+// runTrial has one arm do the task, and then grades its work. After an error, the trial says nothing about the arm.
+func (e Experiment) runTrial(ctx context.Context, j pendingTrial, dir string) (Trial, error) {
 	defer os.RemoveAll(dir)
-	b := bench{job: j, home: filepath.Join(dir, "state")}
-	b.env = append(workspace.Env(e.Env), "MUSTER_HOME="+b.home)
+	c := trialClone{pendingTrial: j, home: filepath.Join(dir, "state")}
+	c.env = append(workspace.Env(e.Env), "MUSTER_HOME="+c.home)
 	var err error
-	if b.repo, _, err = workspace.Replicate(ctx, filepath.Join(dir, "project"), j.mirror, j.commit); err != nil {
+	if c.repo, _, err = workspace.Replicate(ctx, filepath.Join(dir, "project"), j.mirror, j.commit); err != nil {
 		return Trial{}, err
 	}
 	var chosen agent.Agent
-	if b.settings, chosen, err = e.configure(b.repo.Root); err != nil {
+	if c.settings, chosen, err = e.configure(c.repo.Root); err != nil {
 		return Trial{}, err
 	}
 	trial, began, work := Trial{ID: j.ID, Arm: j.arm, Setup: j.setup}, time.Now(), ""
 	if j.arm == Muster {
-		work, err = b.withMuster(ctx, e.Flags, &trial)
+		work, err = c.withMuster(ctx, e.Flags, &trial)
 	} else {
-		work, err = b.withAgent(ctx, chosen, &trial)
+		work, err = c.withAgent(ctx, chosen, &trial)
 	}
 	if trial.Seconds = time.Since(began).Seconds(); err == nil {
-		err = b.grade(ctx, cmp.Or(work, j.commit), &trial)
+		err = c.grade(ctx, cmp.Or(work, j.commit), &trial)
 	}
 	return trial, cmp.Or(ctx.Err(), err)
 }
 
-// withMuster returns what the run's branch holds when it ends, or would need a person.
-func (b bench) withMuster(ctx context.Context, flags config.Flags, trial *Trial) (string, error) {
-	a, err := app.Open(ctx, b.repo.Root, b.env)
+// withMuster has muster do the task. It returns the commit on the run's branch when the run ends, or waits for a person.
+func (c trialClone) withMuster(ctx context.Context, flags config.Flags, trial *Trial) (string, error) {
+	a, err := app.Open(ctx, c.repo.Root, c.env)
 	if err != nil {
 		return "", err
 	}
 	defer a.Close()
-	id, err := a.Start(ctx, app.Request{Text: b.Request, Options: app.Options{Pins: triage.Pins{Autonomy: triage.Auto}, Flags: flags}})
+	id, err := a.Start(ctx, app.Request{Text: c.Request, Options: app.Options{Pins: triage.Pins{Autonomy: triage.Auto}, Flags: flags}})
 	if err != nil {
 		return "", err
 	}
@@ -97,7 +97,7 @@ func (b bench) withMuster(ctx context.Context, flags config.Flags, trial *Trial)
 		var stopped error
 		for _, stage := range state.Stages {
 			for _, step := range stage.Steps {
-				stopped = cmp.Or(stopped, outside(step.Outcome.Fault))
+				stopped = cmp.Or(stopped, externalFault(step.Outcome.Fault))
 			}
 		}
 		if view.Status != run.Waiting || stopped == nil {
@@ -113,34 +113,34 @@ func (b bench) withMuster(ctx context.Context, flags config.Flags, trial *Trial)
 	}
 }
 
-// withAgent returns what one call leaves, which has the request for its whole brief and an author's rights.
-func (b bench) withAgent(ctx context.Context, chosen agent.Agent, trial *Trial) (string, error) {
-	tree, env, confine, err := b.lease(ctx, "bare", b.commit)
+// withAgent has the bare agent do the task, in one call whose whole brief is the request. It returns a commit of what that leaves.
+func (c trialClone) withAgent(ctx context.Context, chosen agent.Agent, trial *Trial) (string, error) {
+	tree, env, confine, err := c.worktree(ctx, "bare", c.commit)
 	if err != nil {
 		return "", err
 	}
 	defer tree.Release()
 	reply := chosen.Run(ctx, agent.Call{
-		Kind: result.Build, Access: agent.Write, Brief: b.Request, Model: b.settings.Model, BudgetUSD: b.settings.Budget.USD,
-		Dir: tree.Dir, Tmp: tree.Tmp, Checkout: b.repo.Root, Confine: confine, Timeout: b.settings.Timeouts.Step, Idle: b.settings.Timeouts.Idle,
+		Kind: result.Build, Access: agent.Write, Brief: c.Request, Model: c.settings.Model, BudgetUSD: c.settings.Budget.USD,
+		Dir: tree.Dir, Tmp: tree.Tmp, Checkout: c.repo.Root, Confine: confine, Timeout: c.settings.Timeouts.Step, Idle: c.settings.Timeouts.Idle,
 		Env: append(env, "MUSTER_RUN=bare", "MUSTER_STEP=bare", "MUSTER_KIND="+string(result.Build)),
 	})
 	trial.Status, trial.CostUSD, trial.Tokens, trial.Calls = string(run.Done), reply.Usage.USD, reply.Usage.Tokens, 1
 	if reply.Fault != nil {
 		trial.Status = string(reply.Fault.Class)
 	}
-	if err := outside(reply.Fault); err != nil {
+	if err := externalFault(reply.Fault); err != nil {
 		return "", err
 	}
-	work, err := tree.Checkpoint(ctx, workspace.Keep{Parent: b.commit, Ref: workspace.Ref("bare", "build", 1)})
+	work, err := tree.Checkpoint(ctx, workspace.Keep{Parent: c.commit, Ref: workspace.Ref("bare", "build", 1)})
 	if _, partly := errors.AsType[*workspace.SubmoduleError](err); partly {
 		err = nil
 	}
 	return work, err
 }
 
-// outside returns an error for a fault that is the account's or the machine's, and so must not count against an arm.
-func outside(fault *run.Fault) error {
+// externalFault returns an error for a fault that is the account's or the machine's, and so must not count against an arm.
+func externalFault(fault *run.Fault) error {
 	if fault == nil || !slices.Contains([]run.FaultClass{run.Login, run.Blocked, run.UsageLimit, run.Offline}, fault.Class) {
 		return nil
 	}
@@ -148,23 +148,23 @@ func outside(fault *run.Fault) error {
 }
 
 // grade runs the hidden tests on a fresh copy of the work. Only now do they enter the clone.
-func (b bench) grade(ctx context.Context, work string, trial *Trial) error {
+func (c trialClone) grade(ctx context.Context, work string, trial *Trial) error {
 	var patch strings.Builder
-	if err := b.repo.Diff(ctx, &patch, b.commit, work, false); err != nil {
+	if err := c.repo.Diff(ctx, &patch, c.commit, work, false); err != nil {
 		return err
 	}
-	trial.Patch = text.NewMasker(b.env).Mask(patch.String())
-	graded, err := b.repo.Patched(ctx, b.commit, work, b.TestPatch)
+	trial.Patch = text.NewMasker(c.env).Mask(patch.String())
+	graded, err := c.repo.Patched(ctx, c.commit, work, c.TestPatch)
 	if err != nil {
 		return err
 	}
-	tree, env, confine, err := b.lease(ctx, "tests", graded)
+	tree, env, confine, err := c.worktree(ctx, "tests", graded)
 	if err != nil {
 		return err
 	}
 	defer tree.Release()
-	runner := check.Runner{Dir: tree.Dir, Env: env, Confine: confine, Timeout: b.settings.Timeouts.Check}
-	for _, command := range b.Tests {
+	runner := check.Runner{Dir: tree.Dir, Env: env, Confine: confine, Timeout: c.settings.Timeouts.Check}
+	for _, command := range c.Tests {
 		if outcome, err := runner.Once(ctx, command); err != nil || outcome.Status != run.CheckPassed {
 			trial.Failure = text.Line(command, 200) + "\n" + text.Tail(outcome.Output, 2000)
 			return err
@@ -174,13 +174,13 @@ func (b bench) grade(ctx context.Context, work string, trial *Trial) error {
 	return nil
 }
 
-// lease gives a worktree like a step's.
-func (b bench) lease(ctx context.Context, name, commit string) (*workspace.Worktree, []string, *proc.Confinement, error) {
-	tree, err := b.repo.Pool(b.home, name).Lease(ctx, workspace.Want{Commit: commit})
+// worktree prepares a worktree like a step's, with its environment and its confinement.
+func (c trialClone) worktree(ctx context.Context, name, commit string) (*workspace.Worktree, []string, *proc.Confinement, error) {
+	tree, err := c.repo.Pool(c.home, name).Lease(ctx, workspace.Want{Commit: commit})
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	confine := b.repo.Protected(ctx)
+	confine := c.repo.Protected(ctx)
 	confine.Writable = append(confine.Writable, tree.Dir, tree.Tmp)
-	return tree, append(slices.Clone(b.env), "TMPDIR="+tree.Tmp), &confine, nil
+	return tree, append(slices.Clone(c.env), "TMPDIR="+tree.Tmp), &confine, nil
 }

@@ -24,6 +24,7 @@ import (
 	"muster/internal/core/document"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
+	"muster/internal/work/paths"
 )
 
 // Serve carries out the step that this process's environment names.
@@ -33,7 +34,7 @@ func Serve(ctx context.Context, folder string) error {
 		return err
 	}
 	kind := os.Getenv("MUSTER_KIND")
-	reply, call, err := begin(folder, kind, brief)
+	reply, call, err := noteCall(folder, kind, brief)
 	if err != nil {
 		return err
 	}
@@ -44,7 +45,7 @@ func Serve(ctx context.Context, folder string) error {
 		sh.Stdout, sh.Stderr = os.Stdout, os.Stderr
 		err = sh.Run()
 	}
-	if _, missing := os.Stat(os.Getenv("MUSTER_RESULT")); err != nil || missing == nil {
+	if err != nil || paths.Exists(os.Getenv("MUSTER_RESULT")) {
 		return err
 	}
 	var fields map[string]json.RawMessage
@@ -57,19 +58,19 @@ func Serve(ctx context.Context, folder string) error {
 	return errors.Join(err, os.WriteFile(os.Getenv("MUSTER_RESULT"), data, 0o600))
 }
 
-// begin records the call, and returns the path of its reply, less the extension, and its number among its kind.
-func begin(folder, kind string, brief []byte) (reply string, call int, err error) {
+// noteCall saves the brief, and returns the path of its reply, less the extension, and its number among its kind.
+func noteCall(folder, kind string, brief []byte) (reply string, call int, err error) {
 	calls, role := filepath.Join(folder, "calls"), os.Getenv("MUSTER_ROLE")
 	if err := os.MkdirAll(calls, 0o700); err != nil {
 		return "", 0, err
 	}
 	for _, who := range []string{kind + "@" + os.Getenv("MUSTER_TASK"), kind + ":" + role, kind} {
-		if call, err = claim(filepath.Join(calls, who), brief); err != nil {
+		if call, err = saveBrief(filepath.Join(calls, who), brief); err != nil {
 			return "", 0, err
 		}
 		for n := call; n > 0 && reply == ""; n-- {
 			stem := filepath.Join(folder, "replies", fmt.Sprint(who, ".", n))
-			if exists(stem+".sh") || exists(stem+".json") {
+			if paths.Exists(stem+".sh") || paths.Exists(stem+".json") {
 				reply = stem
 			}
 		}
@@ -85,13 +86,8 @@ func begin(folder, kind string, brief []byte) (reply string, call int, err error
 	return reply, call, errors.Join(err, order.Close())
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-// claim keeps the brief under the first free number, which agents side by side cannot share.
-func claim(stem string, brief []byte) (int, error) {
+// saveBrief writes the brief to STEM.N with the first free N, and returns that. Agents that run at once get different numbers.
+func saveBrief(stem string, brief []byte) (int, error) {
 	for n := 1; ; n++ {
 		file, err := os.OpenFile(fmt.Sprint(stem, ".", n), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 		if err == nil {
