@@ -97,7 +97,7 @@ func (a *App) Detach(ctx context.Context, id string) (run.View, error) {
 	if status := state.Status(h.engine.Owned(ctx, id)); status != run.Interrupted {
 		return state.View(status == run.Running), nil
 	}
-	if err := proc.Detach([]string{"resume", id}, a.Dir, a.Env, log); err != nil {
+	if err := proc.Detach([]string{TetherCommand, id}, a.Dir, a.Env, log); err != nil {
 		return run.View{}, err
 	}
 	const patience, pause = 30 * time.Second, 10 * time.Millisecond

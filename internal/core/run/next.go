@@ -16,6 +16,9 @@ func next(v View) []string {
 	}
 	for _, ask := range v.Asks {
 		for _, reply := range replies(ask) {
+			if len(v.Asks) > 1 && ask.Kind == AskFault && reply == "resume RUN" {
+				reply = "approve RUN"
+			}
 			if len(v.Asks) > 1 && !strings.HasPrefix(reply, "resume") {
 				reply += " --ask " + ask.ID
 			}

@@ -23,8 +23,11 @@ func (c *console) live(ctx context.Context, a *app.App, id string, drive bool) (
 // tetherCommand is the process that drives a run for a live view.
 func (c *console) tetherCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: app.TetherCommand + " RUN SOCKET", Short: "Drive a run for a live view", Hidden: true, Args: cobra.ExactArgs(2),
+		Use: app.TetherCommand + " RUN [SOCKET]", Short: "Drive a run, and change nothing else", Hidden: true, Args: between(1, 2),
 		RunE: c.withApp(func(ctx context.Context, a *app.App, args []string) error {
+			if len(args) == 1 {
+				return c.drive(ctx, a, args[0])
+			}
 			return a.ServeTether(ctx, args[0], args[1])
 		}),
 	}
