@@ -56,7 +56,7 @@ func (a *App) Drive(ctx context.Context, id string) (run.View, error) {
 	}
 	view := state.View(h.engine.Owned(settled, id))
 	if driveErr != nil && ctx.Err() == nil && !errors.Is(driveErr, ErrLive) {
-		a.notify(ctx, state.Settings.Notify, view, driveErr)
+		a.notify(ctx, state.Settings.Notify, view, "it stopped: "+text.Line(driveErr.Error(), 120))
 	}
 	return view, driveErr
 }

@@ -25,7 +25,11 @@ func (a *App) rested(ctx context.Context, h handle, state *run.State) (run.View,
 	if state.Start.PullRequest {
 		err = a.publishAtRest(ctx, state, &view)
 	}
-	a.notify(ctx, state.Settings.Notify, view, err)
+	var trouble string
+	if err != nil {
+		trouble = "its pull request failed"
+	}
+	a.notify(ctx, state.Settings.Notify, view, trouble)
 	if err != nil && view.Status == run.Waiting {
 		// What the run waits for matters more.
 		a.Notice(err.Error())
@@ -58,7 +62,7 @@ func (a *App) publishAtRest(ctx context.Context, state *run.State, view *run.Vie
 
 const notifyTimeout = 30 * time.Second
 
-func (a *App) notify(ctx context.Context, command string, view run.View, publishing error) {
+func (a *App) notify(ctx context.Context, command string, view run.View, trouble string) {
 	if command == "" || view.Status == run.Running {
 		return
 	}
@@ -66,8 +70,8 @@ func (a *App) notify(ctx context.Context, command string, view run.View, publish
 	if len(view.Asks) > 0 {
 		message += " (" + text.Line(view.Asks[0].Text, 120) + ")"
 	}
-	if publishing != nil {
-		message += " (its pull request failed)"
+	if trouble != "" {
+		message += " (" + trouble + ")"
 	}
 	env := append([]string{}, a.Env...)
 	env = append(env, "MUSTER_RUN="+view.ID, "MUSTER_STATUS="+string(view.Status), "MUSTER_MESSAGE="+message)
