@@ -49,7 +49,10 @@ func (a *App) Resume(ctx context.Context, id string, options Options) error {
 		for _, notice := range notices {
 			a.Notice(notice)
 		}
-		if current, err := config.Load(a.Root(), a.Env, options.Flags); err == nil {
+		current, err := config.Load(a.Root(), a.Env, options.Flags)
+		if err != nil {
+			a.Notice("the run keeps the settings that it began with, because yours cannot be read: " + err.Error())
+		} else {
 			// Tokens and steps have no flag, so muster.yaml is the way to raise them; steps of one's own may be new.
 			changed.Budget.Tokens = max(changed.Budget.Tokens, current.Settings.Budget.Tokens)
 			changed.Budget.Steps = max(changed.Budget.Steps, current.Settings.Budget.Steps)
