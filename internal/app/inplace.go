@@ -2,30 +2,10 @@ package app
 
 import (
 	"context"
-	"errors"
 	"strings"
 
-	"muster/internal/config"
 	"muster/internal/core/run"
 )
-
-// SetBudget is Resume with a new budget in dollars, and also works while steps are at work.
-func (a *App) SetBudget(ctx context.Context, id string, usd float64) error {
-	flags := config.Flags{BudgetUSD: usd}
-	if err := a.Resume(ctx, id, Options{Flags: flags}); !errors.Is(err, ErrLive) {
-		return err
-	}
-	return a.change(ctx, id, func(_ handle, state *run.State) ([]run.Event, error) {
-		changed, notices, err := config.Override(state.Settings, a.Env, flags)
-		if err != nil {
-			return nil, err
-		}
-		for _, notice := range notices {
-			a.Notice(notice)
-		}
-		return state.Resume(run.Changes{Settings: changed})
-	})
-}
 
 // DiffText returns the first bytes of the run's diff, and whether there are more.
 // Given a step of a task, it returns that task's work, which may not be on the branch.

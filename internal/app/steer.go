@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"muster/internal/config"
 	"muster/internal/core/fail"
@@ -35,11 +36,17 @@ func (a *App) Tell(ctx context.Context, id, words string) error {
 // Resume takes in what the person did by hand and the flags they gave, and tries faulted steps again.
 // Its error matches ErrLive if another process is driving the run.
 func (a *App) Resume(ctx context.Context, id string, options Options) error {
-	if err := cmp.Or(a.outsideStep(), options.Pins.Validate(), a.idle(ctx, id)); err != nil {
+	if err := cmp.Or(a.outsideStep(), options.Pins.Validate()); err != nil {
 		return err
 	}
-	if err := a.change(ctx, id, a.adoptEdits(ctx), a.adoptCommits(ctx)); err != nil {
-		return err
+	busy := a.idle(ctx, id)
+	if busy != nil && (!errors.Is(busy, ErrLive) || options != Options{Flags: config.Flags{BudgetUSD: options.Flags.BudgetUSD}}) {
+		return busy
+	}
+	if busy == nil {
+		if err := a.change(ctx, id, a.adoptEdits(ctx), a.adoptCommits(ctx)); err != nil {
+			return err
+		}
 	}
 	return a.change(ctx, id, func(_ handle, state *run.State) ([]run.Event, error) {
 		changed, notices, err := config.Override(state.Settings, a.Env, options.Flags)
@@ -59,6 +66,11 @@ func (a *App) Resume(ctx context.Context, id string, options Options) error {
 			if options.Step != "" {
 				changed.Steps = current.Settings.Steps
 			}
+		}
+		if busy != nil && changed.Budget == state.Settings.Budget && options.Flags.BudgetUSD == 0 {
+			return nil, busy
+		} else if busy != nil {
+			return state.SetBudget(changed.Budget)
 		}
 		if state.WantsOtherChecks() {
 			p, err := a.plannerAt(ctx, options, func() (string, error) { return state.Base, nil })

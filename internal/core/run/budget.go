@@ -1,9 +1,11 @@
 package run
 
 import (
+	"fmt"
 	"math"
 
 	"muster/internal/core/fail"
+	"muster/internal/core/settings"
 )
 
 // overBudget returns the limit that keeps the step from starting, or nil.
@@ -47,4 +49,39 @@ func (s *State) budgetShare(running []*Step) float64 {
 	}
 	// Less than a cent buys nothing, and may be only the rounding of the shares.
 	return math.Floor(share*100+1e-6) / 100
+}
+
+// SetBudget changes the budget and nothing else, which is safe while steps are at work.
+func (s *State) SetBudget(budget settings.Budget) ([]Event, error) {
+	if err := s.checkBudget(budget); err != nil || budget == s.Settings.Budget || s.End != nil {
+		return nil, err
+	}
+	changed := s.Settings
+	changed.Budget = budget
+	events := []Event{{Resumed: &Resume{Settings: &changed}}}
+	if s.Paused != nil {
+		events = append(events, Event{Paused: s.Paused})
+	}
+	return events, nil
+}
+
+// checkBudget refuses a new limit that the run has reached already.
+func (s *State) checkBudget(budget settings.Budget) error {
+	old, spent := s.Settings.Budget, s.Spent
+	var used string
+	switch {
+	case budget.USD != old.USD && spent.dollars() >= budget.USD:
+		used = fmt.Sprintf("spent $%.2f, so a budget of $%.2f", spent.dollars(), budget.USD)
+	case budget.Tokens != old.Tokens && spent.Tokens >= budget.Tokens:
+		used = fmt.Sprintf("used %d tokens, so a budget.tokens of %d", spent.Tokens, budget.Tokens)
+	case budget.Steps != old.Steps && spent.Calls >= budget.Steps:
+		used = fmt.Sprintf("made %d agent calls, so a budget.steps of %d", spent.Calls, budget.Steps)
+	default:
+		return nil
+	}
+	return fail.New(fail.CostLimit, "run %s has %s is too low, and nothing was changed\nthe budget is for the whole run: give a higher one", s.Start.ID, used)
+}
+
+func (s *State) budgetAsk() *Ask {
+	return last(s.OpenAsks(), func(ask *Ask) bool { return ask.Kind == AskBudget })
 }

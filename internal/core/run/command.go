@@ -51,14 +51,21 @@ func (s *State) Resume(changes Changes) ([]Event, error) {
 		}
 		return nil, nil
 	}
+	if err := s.checkBudget(changes.Settings.Budget); err != nil {
+		return nil, err
+	}
 	var events []Event
 	if !reflect.DeepEqual(changes.Settings, s.Settings) {
 		events = append(events, Event{Resumed: &Resume{Settings: &changes.Settings}})
 	}
+	// Whoever raises a budget that the run asked for has answered that ask, and no other.
+	answersBudget := s.budgetAsk() != nil && changes.Settings.Budget != s.Settings.Budget
 	for _, ask := range s.OpenAsks() {
-		if ask.Kind == AskFault {
+		switch {
+		case answersBudget:
+		case ask.Kind == AskFault:
 			events = append(events, Event{Replied: &Reply{Ask: ask.ID, Action: Approve}})
-		} else if ask.Environment {
+		case ask.Environment:
 			events = append(events, s.judgeAgain(s.stages[s.steps[ask.Step].Stage], Rechecked)...)
 		}
 	}

@@ -23,7 +23,7 @@ const (
 
 // schedule starts the pending steps that have a slot, an agent and budget. It knows no roles.
 func (s *State) schedule(now time.Time) (events []Event, wake time.Time) {
-	budgetAsk := last(s.OpenAsks(), func(ask *Ask) bool { return ask.Kind == AskBudget })
+	budgetAsk := s.budgetAsk()
 	if budgetAsk != nil && (s.steps[budgetAsk.Step].Status != Pending || s.overBudget(s.steps[budgetAsk.Step]) == nil) {
 		return []Event{{Withdrawn: &Ref{budgetAsk.ID}}}, time.Time{}
 	}

@@ -68,6 +68,11 @@ func (c *console) reply(ctx context.Context, a *app.App, args []string, reply ru
 	if err := a.Reply(ctx, id, reply); err != nil {
 		return err
 	}
+	return c.carryOnUnlessOwned(ctx, a, id, detach)
+}
+
+// carryOnUnlessOwned is for what a run takes up by itself, if another process is driving it.
+func (c *console) carryOnUnlessOwned(ctx context.Context, a *app.App, id string, detach bool) error {
 	if err := c.carryOn(ctx, a, id, detach); !errors.Is(err, app.ErrLive) {
 		return err
 	}
@@ -139,11 +144,15 @@ func (c *console) resumeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "resume [RUN]", Short: "Carry on where a run stopped", Args: between(0, 1),
 		Long: `Carry on after an interrupt, a crash or a fault, with any edits and commits that you made.
-No finished step runs again. Flags plan again what has not started.`,
+No finished step runs again. Flags plan again what has not started.
+The budget can be changed while another process is at work on the run.`,
 		Example: "  muster resume\n  muster resume 7k2 --budget 40\n  muster resume 7k2 --risk high",
 		RunE: c.toChange(aim{suits: unfinished}, func(ctx context.Context, a *app.App, id, _ string) error {
 			if err := a.Resume(ctx, id, options); err != nil {
 				return err
+			}
+			if options.Flags.BudgetUSD > 0 {
+				return c.carryOnUnlessOwned(ctx, a, id, detach)
 			}
 			return c.carryOn(ctx, a, id, detach)
 		}),

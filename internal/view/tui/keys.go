@@ -10,6 +10,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"muster/internal/app"
+	"muster/internal/config"
 	"muster/internal/core/run"
 	"muster/internal/core/triage"
 )
@@ -222,7 +223,7 @@ func (m *model) setBudget(words string) tea.Cmd {
 		m.hint = "a budget is a number of dollars, such as 40"
 		return nil
 	}
-	return m.do("", func(ctx context.Context, a *app.App) error { return a.SetBudget(ctx, m.id, usd) })
+	return m.resume(app.Options{Flags: config.Flags{BudgetUSD: usd}})()
 }
 
 func (m *model) open(p *page) func() tea.Cmd {
