@@ -42,7 +42,7 @@ func (a *App) ReviseFromPR(ctx context.Context, id, feedback string) (anything b
 	if err != nil {
 		return false, err
 	}
-	if pull.URL == "" || state.Published == nil && !state.Showed(pull.Head.SHA) {
+	if pull.URL == "" || state.Published == nil && !state.WasTip(pull.Head.SHA) {
 		return false, none
 	}
 	quoted, err := p.feedback(ctx, pull)

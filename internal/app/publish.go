@@ -186,7 +186,7 @@ func (p publisher) pull(ctx context.Context, branch string, ours func(github.Pul
 // openPull returns the run's pull request, if it has one, and an error if that is over.
 func (p publisher) openPull(ctx context.Context) (github.Pull, error) {
 	pull, err := p.pull(ctx, p.state.Start.Branch, func(pull github.Pull) bool {
-		return p.state.Showed(pull.Head.SHA) || p.state.Published != nil && p.state.Published.URL == pull.URL
+		return p.state.WasTip(pull.Head.SHA) || p.state.Published != nil && p.state.Published.URL == pull.URL
 	})
 	switch {
 	case err != nil || pull.URL == "" || pull.Open():
@@ -319,7 +319,7 @@ func (p publisher) holds(ctx context.Context, history, commit string) bool {
 // replaceable reports whether all that there has and commit lacks is muster's own, such as an earlier attempt.
 func (p publisher) replaceable(ctx context.Context, there, commit string) (bool, error) {
 	empty, err := p.repo.Ref(ctx, p.ref("empty"))
-	if err != nil || !p.state.Showed(there) {
+	if err != nil || !p.state.WasTip(there) {
 		return there == empty || p.placeholder(ctx, there), err
 	}
 	events, err := p.journal.Events(p.id, 0)

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -17,6 +16,7 @@ import (
 	"muster/internal/core/records"
 	"muster/internal/core/run"
 	"muster/internal/core/text"
+	"muster/internal/engine"
 	"muster/internal/store"
 	"muster/internal/work/step"
 )
@@ -37,9 +37,8 @@ func (a *App) State(ctx context.Context, id string) (state *run.State, owned boo
 
 // doubt takes "verified" from a run whose branch a person has changed.
 func (h handle) doubt(ctx context.Context, state *run.State) {
-	if state.End != nil && state.End.Verified && h.personsCommit(ctx, state) != "" {
-		state.Doubt()
-	}
+	b, _ := engine.ReadBranch(ctx, h.repo, state)
+	*state = *state.WithBranch(b)
 }
 
 // View returns a run as it stands.
@@ -101,35 +100,6 @@ func (a *App) Runs(ctx context.Context, limit int) ([]run.View, error) {
 	}
 	a.doubtMoved(ctx, views)
 	return views, nil
-}
-
-// recentlyDoubted is how many of the latest runs RunsJSON compares with their branches.
-const recentlyDoubted = 20
-
-// RunsJSON returns all runs as a JSON array. The older ones at rest are copied from the store as they are, so a long history costs little.
-func (a *App) RunsJSON(ctx context.Context) ([]byte, error) {
-	recent, err := a.Runs(ctx, recentlyDoubted)
-	if err != nil || len(recent) < recentlyDoubted {
-		data, _ := json.Marshal(recent)
-		return data, err
-	}
-	s, err := a.reading(ctx)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := s.journal.Runs(0)
-	views := make([][]byte, len(rows))
-	for i := 0; i < len(rows) && err == nil; i++ {
-		var view run.View
-		if at := slices.IndexFunc(recent, func(v run.View) bool { return v.ID == rows[i].ID }); at >= 0 {
-			views[i], err = json.Marshal(recent[at])
-		} else if rows[i].Summary != nil {
-			views[i] = rows[i].Summary.JSON
-		} else if view, err = a.View(ctx, rows[i].ID); err == nil {
-			views[i], err = json.Marshal(view)
-		}
-	}
-	return slices.Concat([]byte("["), bytes.Join(views, []byte(",")), []byte("]")), err
 }
 
 // Changes signals when any run may have changed, until ctx ends.

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"muster/internal/core/fail"
 	"muster/internal/core/plan"
 	"muster/internal/core/run"
+	"muster/internal/engine"
 	"muster/internal/work/agent"
 	"muster/internal/work/workspace"
 )
@@ -104,13 +104,10 @@ func (a *App) adoptCommits(ctx context.Context) decider {
 // branch that did not have the run's latest yet. It replays their commits on that.
 func (a *App) bringUpToTip(ctx context.Context, h handle, state *run.State, head string) (string, error) {
 	branch := state.Start.Branch
-	reflog := h.repo.Reflog(ctx, branch)
-	if has, err := h.repo.IsAncestor(ctx, state.Tip, head); err != nil || has || slices.Contains(reflog, state.Tip) {
+	b, err := engine.ReadBranch(ctx, h.repo, state)
+	from := state.LastPlaced(b)
+	if err != nil || b.HasTip || from == state.Tip {
 		return head, err
-	}
-	from := state.TipBefore()
-	if i := slices.IndexFunc(reflog, state.Showed); i >= 0 {
-		from = reflog[i]
 	}
 	byHand := fail.New(fail.ToolExec, "your commits on %s do not fit what run %s has done since\nput them on its work with: git rebase --onto %.12s %.12s %[1]s, switch away from that branch, then: muster resume %[2]s",
 		branch, h.id, state.Tip, cmp.Or(from, state.TipBase))
@@ -170,12 +167,8 @@ func (a *App) edits(ctx context.Context, h handle, state *run.State) (string, er
 
 // personsCommit returns the branch's commit if muster did not put it there.
 func (h handle) personsCommit(ctx context.Context, state *run.State) string {
-	if state.Start.Branch == "" || state.Tip == "" {
-		return ""
+	if b, _ := engine.ReadBranch(ctx, h.repo, state); state.MovedByPerson(b) {
+		return b.At
 	}
-	at, err := h.repo.Ref(ctx, "refs/heads/"+state.Start.Branch)
-	if err != nil || state.Showed(at) {
-		return ""
-	}
-	return at
+	return ""
 }

@@ -3,6 +3,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,40 +41,50 @@ type Executor interface {
 	Tidy(ctx context.Context) error
 }
 
-// Behind reports whether the run's branch has yet to get its tip.
-func Behind(ctx context.Context, repo *workspace.Repo, s *run.State) bool {
-	if s.Start.Branch == "" || s.Tip == "" {
-		return false
+// placedRef notes where muster last put the run's branch in this clone.
+func placedRef(id string) string { return workspace.RunRefs(id) + "shown" }
+
+// ReadBranch returns what git says of the run's branch.
+func ReadBranch(ctx context.Context, repo *workspace.Repo, s *run.State) (run.Branch, error) {
+	if !s.HasBranch() {
+		return run.Branch{}, nil
 	}
-	at, err := repo.Ref(ctx, "refs/heads/"+s.Start.Branch)
-	if err != nil || at != "" {
-		return at != s.Tip && s.Showed(at)
+	name, placed := "refs/heads/"+s.Start.Branch, placedRef(s.Start.ID)
+	refs, err := repo.Refs(ctx, name, placed)
+	b := run.Branch{At: refs[name], Placed: refs[placed]}
+	if b.HasTip = b.At == s.Tip; err != nil || b.HasTip {
+		return b, err
 	}
-	// A branch that was merged has been deleted on purpose.
-	merged, _ := repo.IsAncestor(ctx, s.Tip, "HEAD")
-	return !merged
+	// Either commit may be missing from this clone, and is then no ancestor.
+	b.HasTip, _ = repo.IsAncestor(ctx, s.Tip, cmp.Or(b.At, "HEAD"))
+	if b.Placed == "" && b.At != "" {
+		b.Reflog = repo.Reflog(ctx, s.Start.Branch)
+	}
+	return b, nil
 }
 
-// ShowBranch puts the run's branch at its tip. It never moves the branch away from a commit that a person put there.
-func ShowBranch(ctx context.Context, repo *workspace.Repo, s *run.State) error {
-	branch := s.Start.Branch
-	if branch == "" || s.Tip == "" {
-		return nil
-	}
-	// It is nearly always where the tip was before.
-	if repo.MoveBranch(ctx, branch, s.TipBefore(), s.Tip) == nil {
-		return nil
-	}
-	at, err := repo.Ref(ctx, "refs/heads/"+branch)
-	switch {
-	case err != nil || at == s.Tip:
+// Behind reports whether the run's branch has yet to get its tip.
+func Behind(ctx context.Context, repo *workspace.Repo, s *run.State) bool {
+	b, _ := ReadBranch(ctx, repo, s)
+	move, _ := s.MustMoveBranch(b)
+	return move
+}
+
+// UpdateBranch moves the run's branch to the tip, if the core says so.
+func UpdateBranch(ctx context.Context, repo *workspace.Repo, s *run.State) error {
+	b, err := ReadBranch(ctx, repo, s)
+	if err != nil {
 		return err
-	case at != "" && !s.Showed(at):
-		return fmt.Errorf("someone committed to %s while the run was at work\ntake their commits in with: muster resume %s", branch, s.Start.ID)
 	}
-	err = repo.MoveBranch(ctx, branch, at, s.Tip)
-	if errors.Is(err, workspace.ErrCheckedOut) {
-		return fmt.Errorf("the run has new work for %s, which is checked out, and muster never changes a checkout\nswitch to another branch there, then: muster resume %s", branch, s.Start.ID)
+	move, err := s.MustMoveBranch(b)
+	if move {
+		err = repo.MoveBranch(ctx, s.Start.Branch, b.At, s.Tip)
 	}
-	return err
+	switch {
+	case errors.Is(err, workspace.ErrCheckedOut):
+		return fmt.Errorf("the run has new work for %s, which is checked out, and muster never changes a checkout\nswitch to another branch there, then: muster resume %s", s.Start.Branch, s.Start.ID)
+	case err != nil || b.Placed == s.Tip || !move && b.At != s.Tip:
+		return err
+	}
+	return repo.SetRef(ctx, placedRef(s.Start.ID), s.Tip)
 }

@@ -79,13 +79,6 @@ func (s *State) owesRecheck() bool {
 	return s.unverified() == "" && s.proofs[len(s.proofs)-1].commit != s.Head
 }
 
-// Doubt says that someone has changed a finished run's branch. It is not in the log, since they may change it back.
-func (s *State) Doubt() {
-	if s.End != nil && s.End.Verified {
-		s.End, s.doubted = &End{Status: s.End.Status}, true
-	}
-}
-
 // voidProofs is for when the code has changed.
 func (s *State) voidProofs() { s.proofs, s.changedAt = nil, s.Events }
 
@@ -144,7 +137,7 @@ func (s *State) proven() bool {
 func (s *State) unverified() string {
 	mainSuite, notRun := s.Settings.SuiteNotRun()
 	switch {
-	case s.doubted:
+	case s.branchMoved:
 		return "the branch has changed since; verify it again with: muster resume " + s.Start.ID
 	case s.lastWhole() == nil:
 		return "no code was checked"

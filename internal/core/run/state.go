@@ -84,8 +84,9 @@ type State struct {
 	limited map[string]time.Time
 
 	// proofs are about the code as it is now.
-	proofs  []proof
-	doubted bool
+	proofs []proof
+	// branchMoved is set only by WithBranch.
+	branchMoved bool
 	// lastEnd is how the run ended before it was reopened.
 	lastEnd *End
 	// These hold the numbers of events: the latest steering, start of an author
@@ -190,19 +191,8 @@ func (s *State) Running() []*Step {
 // OpenAsks returns what the run wants from the person.
 func (s *State) OpenAsks() []*Ask { return filter(s.Asks, (*Ask).open) }
 
-// Showed reports whether muster ever put the branch at the commit.
-func (s *State) Showed(commit string) bool { return slices.Contains(s.tips, commit) }
-
 // Abandoned reports whether the run has failed or been cancelled, or is about to.
 func (s *State) Abandoned() bool { return s.ending != nil || s.End != nil && s.End.Status != Done }
-
-// TipBefore returns what the branch showed before Tip, or nothing.
-func (s *State) TipBefore() string {
-	if len(s.tips) < 2 {
-		return ""
-	}
-	return s.tips[len(s.tips)-2]
-}
 
 // Documents returns the run's documents, oldest first.
 func (s *State) Documents() []Document { return s.documentsOf(s.Stages) }

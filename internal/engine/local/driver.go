@@ -123,7 +123,7 @@ func (d *driver) save(decide bool) (wake time.Time, err error) {
 // act makes the world match the state: the branch, and which steps are at work.
 func (d *driver) act(ctx context.Context) error {
 	if d.shown != d.state.Tip {
-		if err := engine.ShowBranch(context.WithoutCancel(ctx), d.Repo, d.state); err != nil && !d.state.Abandoned() {
+		if err := engine.UpdateBranch(context.WithoutCancel(ctx), d.Repo, d.state); err != nil && !d.state.Abandoned() {
 			return err
 		}
 		d.shown = d.state.Tip

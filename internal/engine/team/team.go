@@ -156,21 +156,15 @@ func (e *Engine) show(ctx context.Context, s *run.State) error {
 	if s.Tip == "" {
 		return nil
 	}
-	// What a person has done to the branch since it got this tip is theirs.
-	if shown, _ := e.Repo.Ref(ctx, shownRef(s.Start.ID)); shown == s.Tip && !engine.Behind(ctx, e.Repo, s) {
-		return nil
-	}
 	if err := e.obtain(ctx, s.Start.ID, needs(s)); err != nil {
 		return err
 	}
-	if err := engine.ShowBranch(ctx, e.Repo, s); err != nil {
-		if s.Abandoned() {
-			e.Warn(err)
-			return nil
-		}
-		return err
+	err := engine.UpdateBranch(ctx, e.Repo, s)
+	if s.Abandoned() {
+		e.Warn(err)
+		return nil
 	}
-	return e.Repo.SetRef(ctx, shownRef(s.Start.ID), s.Tip)
+	return err
 }
 
 // Append offers the events to the run's workflow or, if that has closed, adds them to the run's record.

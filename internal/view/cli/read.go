@@ -75,12 +75,11 @@ func (c *console) statusCommand() *cobra.Command {
 
 func (c *console) listRuns(ctx context.Context, a *app.App, all bool) error {
 	if c.json {
-		views, err := a.RunsJSON(ctx)
+		views, err := a.Runs(ctx, 0)
 		if err != nil {
 			return err
 		}
-		_, err = c.out.Write(append(views, '\n'))
-		return err
+		return c.printJSON(views)
 	}
 	limit := listed
 	if all {
