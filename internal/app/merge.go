@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
 	"muster/internal/core/convention"
 	"muster/internal/core/fail"
 	"muster/internal/core/run"
+	"muster/internal/core/text"
 	"muster/internal/work/workspace"
 )
 
@@ -22,6 +25,8 @@ type Merged struct {
 	// Verified is set when the checkout now holds the very tree that was verified; Unverified says why not.
 	Verified   bool   `json:"verified"`
 	Unverified string `json:"unverified,omitempty"`
+	// Inherited are the commits from before the run that came along, because the checkout lacked them.
+	Inherited []string `json:"inherited,omitempty"`
 }
 
 // Merge brings a finished run's branch into the person's checkout, or changes nothing.
@@ -48,6 +53,10 @@ func (a *App) Merge(ctx context.Context, id string) (Merged, error) {
 	if err != nil {
 		return Merged{}, err
 	}
+	inherited, err := a.inherited(ctx, state.TipBase, state.Start)
+	if err != nil {
+		return Merged{}, err
+	}
 	examples := convention.Examples{Accepted: workspace.Messages(own), Request: state.Start.Request}
 	merged, err := h.repo.Merge(ctx, commit, subject, state.Start.Snapshot,
 		examples.Word(subject, ""), examples.Word("Merge run "+id, ""), examples.Word("Merge run "+id, state.Assessment.Type))
@@ -61,6 +70,14 @@ func (a *App) Merge(ctx context.Context, id string) (Merged, error) {
 		return Merged{}, err
 	}
 	report := Merged{Run: id, Branch: view.Branch, Commit: merged.Commit, Already: merged.Already}
+	var subjects []string
+	for _, c := range inherited {
+		report.Inherited, subjects = append(report.Inherited, c.ID), append(subjects, fmt.Sprintf("%.10s %s", c.ID, text.Line(c.Subject, 60)))
+	}
+	if len(inherited) > 0 {
+		a.Notice(fmt.Sprintf("the run began on %s, so the merge also brought %s of that, which the run did not judge: %s",
+			cmp.Or(state.Start.BaseRef, "a detached HEAD"), text.Count(len(inherited), "commit"), text.List(subjects, 5)))
+	}
 	switch {
 	case !view.Verified:
 		report.Unverified = view.Unverified
@@ -71,4 +88,14 @@ func (a *App) Merge(ctx context.Context, id string) (Merged, error) {
 	}
 	report.Verified = report.Unverified == ""
 	return report, nil
+}
+
+// inherited lists the commits beneath a run's own that the checkout lacks. The person's own uncommitted edits are left out.
+func (a *App) inherited(ctx context.Context, base string, start run.Start) ([]workspace.Commit, error) {
+	head, _, err := a.checkout.Head(ctx)
+	if err != nil || head == "" {
+		return nil, err
+	}
+	commits, err := a.checkout.Log(ctx, head, base)
+	return slices.DeleteFunc(commits, func(c workspace.Commit) bool { return c.ID == start.Snapshot }), err
 }
