@@ -35,25 +35,21 @@ func (a *App) Merge(ctx context.Context, id string) (Merged, error) {
 	if err != nil {
 		return Merged{}, err
 	}
-	view := state.View(h.engine.Owned(ctx, id))
-	switch {
-	case !view.Status.Over():
-		return Merged{}, fail.Invalid("run %s is %s, so it is too early to merge\nsee what it needs: muster status %[1]s", id, view.Status)
-	case view.Branch == "":
-		return Merged{}, fail.Invalid("run %s has no branch to merge\nsee what it did: muster report %[1]s", id)
-	case view.Status != run.Done:
-		return Merged{}, fail.Invalid("run %s is %s, and its work was not accepted\ngo on with: muster revise %[1]s FEEDBACK, or take it as it is: git merge %[3]s", id, view.Status, view.Branch)
-	}
-	if err := a.handedBack(ctx, h, state); err != nil {
-		return Merged{}, err
-	}
-	commit := cmp.Or(h.personsCommit(ctx, state), state.Tip)
-	subject := "Merge branch '" + view.Branch + "'"
-	own, err := h.repo.Log(ctx, state.TipBase, commit)
+	branch, err := a.branch(ctx, h, state)
 	if err != nil {
 		return Merged{}, err
 	}
-	inherited, err := a.inherited(ctx, state.TipBase, state.Start)
+	work, err := state.ToMerge(branch, h.engine.Owned(ctx, id))
+	if err != nil {
+		return Merged{}, err
+	}
+	commit := work.Commit
+	subject := "Merge branch '" + state.Start.Branch + "'"
+	own, err := h.repo.Log(ctx, work.Base, commit)
+	if err != nil {
+		return Merged{}, err
+	}
+	inherited, err := a.inherited(ctx, work.Base, state.Start)
 	if err != nil {
 		return Merged{}, err
 	}
@@ -61,15 +57,15 @@ func (a *App) Merge(ctx context.Context, id string) (Merged, error) {
 	merged, err := h.repo.Merge(ctx, commit, subject, state.Start.Snapshot,
 		examples.Word(subject, ""), examples.Word("Merge run "+id, ""), examples.Word("Merge run "+id, state.Assessment.Type))
 	if refusal, ok := errors.AsType[*workspace.HookError](err); ok {
-		return Merged{}, fail.New(fail.ToolExec, "nothing was merged, because %v\nmend that, or merge with a message of your own: git merge -m MESSAGE %s", refusal, view.Branch)
+		return Merged{}, fail.New(fail.ToolExec, "nothing was merged, because %v\nmend that, or merge with a message of your own: git merge -m MESSAGE %s", refusal, state.Start.Branch)
 	}
 	if conflict, ok := errors.AsType[*workspace.ConflictError](err); ok {
-		return Merged{}, fail.New(fail.ToolExec, "%s conflicts with your branch in %s; nothing was changed\nhave its author resolve that with: muster sync %s", view.Branch, strings.Join(conflict.Files, ", "), id)
+		return Merged{}, fail.New(fail.ToolExec, "%s conflicts with your branch in %s; nothing was changed\nhave its author resolve that with: muster sync %s", state.Start.Branch, strings.Join(conflict.Files, ", "), id)
 	}
 	if err != nil {
 		return Merged{}, err
 	}
-	report := Merged{Run: id, Branch: view.Branch, Commit: merged.Commit, Already: merged.Already}
+	report := Merged{Run: id, Branch: state.Start.Branch, Commit: merged.Commit, Already: merged.Already}
 	var subjects []string
 	for _, c := range inherited {
 		report.Inherited, subjects = append(report.Inherited, c.ID), append(subjects, fmt.Sprintf("%.10s %s", c.ID, text.Line(c.Subject, 60)))
@@ -78,14 +74,10 @@ func (a *App) Merge(ctx context.Context, id string) (Merged, error) {
 		a.Notice(fmt.Sprintf("the run began on %s, so the merge also brought %s of that, which the run did not judge: %s",
 			cmp.Or(state.Start.BaseRef, "a detached HEAD"), text.Count(len(inherited), "commit"), text.List(subjects, 5)))
 	}
-	switch {
-	case !view.Verified:
-		report.Unverified = view.Unverified
-	case commit != state.Tip:
-		report.Unverified = "the branch has commits that the run has not seen"
-	case !merged.SameTree:
-		report.Unverified = "your branch had moved on, so the result is not the tree that was verified; run your checks"
+	if work.Earlier {
+		a.Notice(fmt.Sprintf("run %s is %s, so this is its earlier result, without what it began after that", id, state.End.Status))
 	}
+	report.Unverified = work.Unverified(merged.SameTree)
 	report.Verified = report.Unverified == ""
 	return report, nil
 }

@@ -172,3 +172,19 @@ func (h handle) personsCommit(ctx context.Context, state *run.State) string {
 	}
 	return ""
 }
+
+func (a *App) branch(ctx context.Context, h handle, state *run.State) (run.Branch, error) {
+	b, err := engine.ReadBranch(ctx, h.repo, state)
+	if err != nil || state.Paused == nil {
+		return b, err
+	}
+	tree, err := a.pool(h.session, h.id).Held(ctx, desk(*state.Paused))
+	if err != nil || tree == nil {
+		return b, err
+	}
+	edited, err := tree.EditedWhileHeld(ctx)
+	if edited {
+		b.OpenEdits = tree.Dir
+	}
+	return b, err
+}

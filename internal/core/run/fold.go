@@ -374,6 +374,9 @@ func (s *State) accepted(stage *Stage) {
 
 func (s *State) ended(end *End) {
 	s.End, s.ending, s.Paused = end, nil, nil
+	if end.Status == Done && s.Tip == s.Head {
+		s.delivered = Deliverable{Commit: s.Tip, Base: s.TipBase, unverified: s.endedUnverified()}
+	}
 	for _, ask := range s.OpenAsks() {
 		ask.withdrawn = true
 	}

@@ -7,7 +7,7 @@ import (
 )
 
 // next returns the commands worth trying, the likeliest first.
-func next(v View) []string {
+func (s *State) next(v View) []string {
 	var commands []string
 	add := func(words ...string) {
 		for _, command := range words {
@@ -38,6 +38,9 @@ func next(v View) []string {
 		}
 	case v.Branch != "":
 		add("report RUN", "diff RUN", "revise RUN FEEDBACK")
+		if s.delivered.Commit != "" {
+			add("merge RUN")
+		}
 	case v.Status == Done:
 		add("report RUN", "revise RUN FOLLOW-UP")
 	default:

@@ -157,3 +157,15 @@ func (s *State) unverified() string {
 	}
 	return "no check was found or configured; list yours under `checks` in muster.yaml"
 }
+
+// endedUnverified says why a run that has ended is not verified, or nothing if it is. What was stored at its end stands.
+func (s *State) endedUnverified() string {
+	if s.End.Verified {
+		return ""
+	}
+	why := s.unverified()
+	if why == "" && s.End.Status == Done {
+		return "it was not verified by the rules of the muster that ran it"
+	}
+	return why
+}

@@ -87,6 +87,8 @@ type State struct {
 	proofs []proof
 	// branchMoved is set only by WithBranch.
 	branchMoved bool
+	// delivered is the work as it was when the run was last done.
+	delivered Deliverable
 	// lastEnd is how the run ended before it was reopened.
 	lastEnd *End
 	// These hold the numbers of events: the latest steering, start of an author

@@ -126,13 +126,13 @@ func (s *State) View(owned bool) View {
 		Asks: []Ask{}, Paused: s.Paused != nil, Inferred: map[string][]string{},
 		By: s.By, Created: s.Created, Updated: s.Updated,
 	}
-	if s.Tip != "" && s.Start.Branch != "" {
+	if s.HasBranch() {
 		v.Branch, v.Commit = s.Start.Branch, s.Tip
 	}
 	if s.End != nil {
 		v.Verified, v.Error = s.End.Verified, s.End.Error
-		if !v.Verified && (v.Branch != "" || s.lastWhole() != nil) {
-			v.Unverified = s.unverified()
+		if v.Branch != "" || s.lastWhole() != nil {
+			v.Unverified = s.endedUnverified()
 		}
 	}
 	for _, ask := range s.OpenAsks() {
@@ -151,7 +151,7 @@ func (s *State) View(owned bool) View {
 	if s.Published != nil {
 		v.PullRequest = s.Published.URL
 	}
-	v.Next = next(v)
+	v.Next = s.next(v)
 	return v
 }
 
