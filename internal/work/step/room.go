@@ -50,12 +50,15 @@ func (t *try) runFairPass(ctx context.Context, p pass) ([]check.Result, error) {
 	fmt.Fprintln(t.log, "A check rewrote changed files. With those put back after each:")
 	t.restoring = true
 	again, err := t.runPass(ctx, p)
+	if err != nil || len(again) > 0 && again[0].SetUp {
+		return again, err
+	}
 	for i, ran := range again {
-		if i < len(results) && results[i].Passed() {
+		if results[i].Passed() {
 			results[i] = ran
 		}
 	}
-	return results, err
+	return results, nil
 }
 
 // enter leaves the try's last room for a new one at the commit, and runs set-up there.
