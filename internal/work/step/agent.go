@@ -6,18 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"muster/internal/config"
 	"muster/internal/core/brief"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 	"muster/internal/core/role"
 	"muster/internal/core/run"
-	"muster/internal/core/text"
 	"muster/internal/work/agent"
 	"muster/internal/work/workspace"
 )
@@ -29,34 +26,31 @@ func (t *try) callAgent(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if job.Step.Kind.Writes() {
-		go t.recentSubjects(ctx) // They are wanted once the worktree is ready.
-	}
-	commit, keep := cmp.Or(job.Git.Commit, job.Git.Work, job.Git.Onto), t.keep()
+	commit, keep := cmp.Or(job.Git.Commit, job.Git.Work, job.Git.Onto), t.checkpointOptions()
 	if err := t.checkOut(ctx, commit); err != nil {
 		return err
 	}
-	defer t.heed(t.tree)
-	if err := t.prepare(ctx, commit); err != nil {
+	defer t.addNotices(t.tree.Worktree)
+	if err := t.prepareForAgent(ctx); err != nil {
 		return err
 	}
-	restore, err := t.instruct(ctx)
+	restore, err := t.overlayInstructions(ctx)
 	if err != nil {
 		return err
 	}
-	// Until here, what the worktree holds is set-up's doing, and no kill makes it the author's.
+	// If muster is killed from here on, the files are saved as the author's work. Before, they are only set-up's.
 	if keep.Ref != "" {
 		if err := t.tree.Entrust(ctx, keep); err != nil {
 			return err
 		}
 	}
-	t.heed(t.tree)
+	t.addNotices(t.tree.Worktree)
 	for _, notice := range t.outcome.Notices {
 		if told := t.job.Context.Notices; !slices.Contains(told, notice) {
 			t.job.Context.Notices = append(slices.Clip(told), notice)
 		}
 	}
-	call, err := t.call(ctx)
+	call, err := t.newCall(ctx)
 	if err != nil {
 		return err
 	}
@@ -76,12 +70,12 @@ func (t *try) callAgent(ctx context.Context) error {
 		}
 		return nil
 	}
-	return t.take(saving, commit, reply.Result)
+	return t.acceptResult(saving, commit, reply.Result)
 }
 
-// instruct puts the instruction files as the checkout had them, so that no author instructs a judge.
+// overlayInstructions puts the instruction files as the checkout had them, so that no author instructs a judge.
 // An author finds those that the run has changed as it left them, to go on from there.
-func (t *try) instruct(ctx context.Context) (undo func() error, err error) {
+func (t *try) overlayInstructions(ctx context.Context) (undo func() error, err error) {
 	git := t.job.Git
 	if t.job.Step.Kind.Writes() {
 		return t.tree.Lend(ctx, git.Origin, git.Base, agent.InstructionPaths)
@@ -96,19 +90,12 @@ func (t *try) instruct(ctx context.Context) (undo func() error, err error) {
 	return t.tree.Overlay(ctx, git.Origin, agent.InstructionPaths)
 }
 
-// heed passes on what the worktree has to say, as of work that no checkpoint holds.
-func (t *try) heed(tree *workspace.Worktree) {
-	for _, notice := range tree.Notices() {
-		t.notice(notice)
-	}
-}
-
-// keep says what of the worktree is the step's work.
-func (t *try) keep() workspace.Keep {
+// checkpointOptions says which of the worktree's files are the step's work. It is empty for a step that writes none.
+func (t *try) checkpointOptions() workspace.Keep {
 	keep := workspace.Keep{Parent: t.job.Git.Onto, Ref: t.ref()}
 	switch t.job.Step.Kind {
 	case result.Document:
-		keep.Only = []string{literal(t.job.Stage.Output)}
+		keep.Only = []string{escapeGlob(t.job.Stage.Output)}
 	case result.Build:
 		keep.Except = []string{plan.StoreOnly + "/**"}
 	default:
@@ -117,8 +104,8 @@ func (t *try) keep() workspace.Keep {
 	return keep
 }
 
-// literal returns a glob that matches just the path.
-func literal(path string) string {
+// escapeGlob returns a glob that matches just the path.
+func escapeGlob(path string) string {
 	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`).Replace(path)
 }
 
@@ -132,40 +119,22 @@ func (t *try) checkpoint(ctx context.Context, keep workspace.Keep) (err error) {
 	return err
 }
 
-// write puts files into the worktree, and nowhere else, whatever links it holds.
-func (t *try) write(files map[string]string) error {
-	if len(files) == 0 {
-		return nil
-	}
-	root, err := os.OpenRoot(t.tree.Dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	for name, content := range files {
-		if err := errors.Join(root.MkdirAll(path.Dir(name), 0o755), root.WriteFile(name, []byte(content), 0o644)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (t *try) call(ctx context.Context) (agent.Call, error) {
+func (t *try) newCall(ctx context.Context) (agent.Call, error) {
 	job := t.job
 	memory, err := t.Memory()
 	if err != nil {
 		return agent.Call{}, err
 	}
 	if job.Step.Kind.Writes() {
-		memory.Subjects = t.recentSubjects(ctx)
+		memory.Subjects = t.Repo.Convention(ctx, job.Git.Base)
 	}
 	configured := job.Settings.Roles[job.Step.Role]
 	call := agent.Call{
 		Kind: job.Step.Kind, Access: access(job.Step.Kind), Web: role.Web(job.Step.Role), Tools: configured.Tools, Denied: configured.Denied,
 		Brief: brief.Write(job, memory), Conversation: job.Conversation, Model: job.Model, BudgetUSD: job.BudgetUSD,
-		Dir: t.tree.Dir, Tmp: t.tree.Tmp, Env: t.env, Checkout: t.Repo.Root,
-		Timeout: job.Settings.Timeouts.Step, Idle: job.Settings.Timeouts.Idle, Confine: t.confine, Hold: t.Hold, Log: t.log,
-		Began: func(conversation run.Conversation) { t.Logs.remember(job, conversation) },
+		Dir: t.tree.Dir, Tmp: t.tree.Tmp, Env: t.tree.env, Checkout: t.Repo.Root,
+		Timeout: job.Settings.Timeouts.Step, Idle: job.Settings.Timeouts.Idle, Confine: t.tree.confine, Hold: t.Hold, Log: t.log,
+		Began: func(conversation run.Conversation) { t.Logs.saveConversation(job, conversation) },
 	}
 	if job.Conversation.ID != "" {
 		call.FollowUp = brief.Continue(job)
@@ -188,32 +157,4 @@ func access(kind result.Kind) agent.Access {
 		return agent.None
 	}
 	return agent.Read
-}
-
-// take accepts a result, with what only this step can tell about it.
-func (t *try) take(ctx context.Context, commit string, said *result.Result) (err error) {
-	var invalid error
-	switch job := t.job; {
-	case job.Step.Kind == result.Document:
-		var content string
-		content, _, err = t.Repo.ReadFile(ctx, t.outcome.Work, job.Stage.Output)
-		if t.outcome.Text = text.Decode([]byte(content)); len(content) > result.MaxBytes {
-			t.outcome.Text, invalid = "", fmt.Errorf("%s is longer than %d KB; make it shorter", job.Stage.Output, result.MaxBytes>>10)
-		}
-	case job.Step.Kind == result.Infer:
-		var found run.Found
-		if found, invalid = config.Inferred(said.Settings, job.Context.Infer); invalid == nil {
-			t.outcome.Found = &found
-		}
-	case job.Step.Kind == result.ResearchPlan && len(said.DelegationPlans) > job.Context.MaxWorkers:
-		invalid = fmt.Errorf("the plan has %d workers, and this round may have at most %d", len(said.DelegationPlans), job.Context.MaxWorkers)
-	case job.Step.Kind == result.Answer || job.Step.Kind == result.Review && job.Step.Part == plan.PartAuthor:
-		t.checkCitations(ctx, commit, said)
-	}
-	if invalid != nil {
-		t.outcome.Fault = &run.Fault{Class: run.Invalid, Message: invalid.Error()}
-	} else if err == nil {
-		t.outcome.Result = said
-	}
-	return err
 }

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
+	"muster/internal/core/convention"
+	"muster/internal/core/plan"
+	"muster/internal/core/triage"
 	"muster/internal/work/workspace"
 )
 
@@ -18,13 +20,7 @@ func (t *try) commitWork(ctx context.Context, onto, also, work string) (workspac
 	if t.job.Stage.Whole {
 		since = t.job.Git.Since
 	}
-	// The worktree is made ready for the commit while the diff is read.
-	var leasing errgroup.Group
-	if work != "" {
-		leasing.Go(func() error { return t.at(ctx, work) })
-	}
 	diff, err := t.Repo.Change(ctx, since, cmp.Or(work, onto))
-	err = errors.Join(err, leasing.Wait())
 	t.outcome.Change = &diff.Change
 	if err != nil || work == "" {
 		t.outcome.Commit = onto
@@ -49,41 +45,87 @@ func (t *try) commitWork(ctx context.Context, onto, also, work string) (workspac
 		t.problem("The work changes nothing: every file is as it was before.")
 		return diff, nil
 	}
-	rewritten, err := t.commit(ctx, workspace.Committing{Onto: onto, Also: also, Work: work, Message: t.message(ctx)})
-	if err == nil && rewritten {
-		diff, err = t.Repo.Change(ctx, since, t.outcome.Commit)
+	if err := t.checkOut(ctx, work); err != nil {
+		return diff, err
 	}
-	return diff, err
+	if err := t.commit(ctx, workspace.Committing{Onto: onto, Also: also, Work: work, Message: t.message(ctx, work)}); err != nil || t.outcome.Commit == "" {
+		return diff, err
+	}
+	// A hook may have changed the files.
+	if same, err := t.Repo.SameFiles(ctx, work, t.outcome.Commit); err != nil || same {
+		return diff, err
+	}
+	return t.Repo.Change(ctx, since, t.outcome.Commit)
 }
 
-// commit commits under the person's identity, hooks and signing. A hook's
-// complaint is a problem for the author. It reports whether a hook changed the files.
-func (t *try) commit(ctx context.Context, c workspace.Committing) (rewritten bool, err error) {
-	if err := t.at(ctx, c.Work); err != nil {
-		return false, err
+// commit commits under the person's identity, hooks and signing. A hook's complaint is a problem for the author.
+func (t *try) commit(ctx context.Context, c workspace.Committing) error {
+	if err := t.checkOut(ctx, c.Work); err != nil {
+		return err
 	}
-	c.Branch, c.Ref, c.Env, c.Hold, c.Timeout = t.job.Git.Branch, t.ref(), t.env, t.Hold, t.job.Settings.Timeouts.Check
+	c.Branch, c.Ref, c.Env, c.Hold, c.Timeout = t.job.Git.Branch, t.ref(), t.tree.env, t.Hold, t.job.Settings.Timeouts.Check
 	commit, err := t.tree.Commit(ctx, c)
-	if refusal, ok := errors.AsType[*workspace.HookError](err); ok && !t.prepared && len(t.job.Settings.Setup) > 0 {
+	if refusal, ok := errors.AsType[*workspace.HookError](err); ok && !t.tree.ready && len(t.job.Settings.Setup) > 0 {
 		// Hooks often need what set-up installs.
-		t.holds = ""
-		if err := t.ready(ctx, c.Work); err != nil {
-			return false, errors.Join(refusal, err)
+		if err = t.tree.Switch(ctx, c.Work); err == nil {
+			err = t.prepareForCommand(ctx)
+		}
+		if err != nil {
+			return errors.Join(refusal, err)
 		}
 		commit, err = t.tree.Commit(ctx, c)
 	}
 	if refusal, ok := errors.AsType[*workspace.HookError](err); ok {
 		t.problem("A commit hook refused the work:\n" + refusal.Output)
-		return false, nil
+		return nil
 	}
-	if err != nil {
-		return false, err
+	if err == nil {
+		t.outcome.Commit, t.tree.commit, t.tree.ready = commit, commit, false
 	}
-	t.outcome.Commit, t.holds, t.prepared = commit, commit, false
-	before, err := t.Repo.Tree(ctx, c.Work)
-	if err != nil {
-		return false, err
+	return err
+}
+
+// message returns the author's commit message or, failing that, one in the repository's convention.
+// Where the hooks refuse that, it is what the person answered when they were asked.
+func (t *try) message(ctx context.Context, work string) string {
+	git := t.job.Git
+	messages := []string{git.Message, git.Answer}
+	// An author who resolves a merge's conflicts names it only if muster's own words are refused.
+	if git.Message == "" || git.Also != "" {
+		messages = slices.Insert(messages, 0, t.ownMessage(ctx))
 	}
-	after, err := t.Repo.Tree(ctx, commit)
-	return before != after, err
+	messages = slices.Compact(slices.DeleteFunc(messages, func(message string) bool { return message == "" }))
+	for len(messages) > 1 && t.hooksRefuse(ctx, work, messages[0]) {
+		messages = messages[1:]
+	}
+	return messages[0]
+}
+
+// hooksRefuse commits work, only to see whether the hooks refuse it. Any other error is left for the real commit to meet.
+func (t *try) hooksRefuse(ctx context.Context, work, message string) bool {
+	before := t.outcome
+	defer func() { t.outcome = before }()
+	err := t.commit(ctx, workspace.Committing{Onto: cmp.Or(t.outcome.Onto, t.job.Git.Onto), Also: t.job.Git.Also, Work: work, Message: message})
+	return err == nil && len(t.outcome.Problems) > len(before.Problems)
+}
+
+func (t *try) ownMessage(ctx context.Context) string {
+	job := t.job
+	subject, kind := job.Title, job.Assessment.Type
+	switch {
+	case job.Git.Also != "":
+		subject, kind = "Merge the base into the branch", ""
+	case job.Stage.Document != "":
+		subject, kind = "Write "+job.Stage.Output, triage.Documentation
+	case job.Records != nil:
+		subject, kind = "Record decisions, stories and reviews", triage.Documentation
+	case job.Stage.Optional && job.Stage.Phase == plan.Delivery:
+		subject, kind = "Document the change", triage.Documentation
+	}
+	examples := convention.Examples{Recent: t.Repo.Convention(ctx, job.Git.Base), Request: job.Request}
+	if job.Git.Head != job.Git.Base {
+		accepted, _ := t.Repo.Log(ctx, job.Git.Base, job.Git.Head) // Without them, the history serves.
+		examples.Accepted = workspace.Messages(accepted)
+	}
+	return examples.Word(subject, kind)
 }

@@ -21,7 +21,7 @@ import (
 func (t *try) checkDocument(ctx context.Context) error {
 	git, stage := t.job.Git, t.job.Stage
 	work := cmp.Or(git.Work, git.Onto)
-	known, err := t.known(ctx)
+	known, err := t.documentContext(ctx)
 	if err != nil {
 		return err
 	}
@@ -42,7 +42,8 @@ func (t *try) checkDocument(ctx context.Context) error {
 	return nil
 }
 
-func (t *try) known(ctx context.Context) (document.Known, error) {
+// documentContext returns what a document is checked against: its previous version, the PRD, and the ids of the decisions.
+func (t *try) documentContext(ctx context.Context) (document.Known, error) {
 	base := t.reader(ctx, t.job.Git.Base)
 	known := document.Known{Previous: base(t.job.Stage.Output)}
 	for _, written := range t.job.Context.Documents {
@@ -73,30 +74,22 @@ func (t *try) addRecords(ctx context.Context, work string) (string, error) {
 	if t.job.Records == nil {
 		return work, nil
 	}
-	// Most records are new files, and the listing knows that without asking git for each.
-	listing, err := t.Repo.List(ctx, work)
-	if err != nil {
-		return "", err
-	}
-	files := records.Render(*t.job.Records, func(path string) string {
-		content, _ := listing.ReadFile(path)
-		return text.Decode(content)
-	})
+	files := records.Render(*t.job.Records, t.reader(ctx, work))
 	if len(files) == 0 {
 		return work, nil
 	}
-	if err := t.at(ctx, work); err != nil {
+	if err := t.checkOut(ctx, work); err != nil {
 		return "", err
 	}
-	if err := t.write(files); err != nil {
+	if err := t.writeFiles(files); err != nil {
 		return "", err
 	}
 	keep := workspace.Keep{Parent: t.job.Git.Onto, Ref: t.ref()}
 	for _, path := range slices.Sorted(maps.Keys(files)) {
-		keep.Only = append(keep.Only, literal(path))
+		keep.Only = append(keep.Only, escapeGlob(path))
 	}
 	checkpoint, err := t.tree.Checkpoint(ctx, keep)
-	t.holds = checkpoint
+	t.tree.commit = checkpoint
 	return checkpoint, err
 }
 
@@ -111,6 +104,6 @@ func (t *try) commitRecords(ctx context.Context) error {
 	if _, err := t.commitWork(ctx, onto, "", work); err != nil || len(t.outcome.Problems) == 0 {
 		return err
 	}
-	// No agent wrote these files, so none can be sent to mend them.
+	// No agent wrote these files, so none can be sent to fix them.
 	return fmt.Errorf("%s\nIf it is the message that is refused, give one: muster answer %s MESSAGE", strings.Join(t.outcome.Problems, "\n"), t.job.Run)
 }

@@ -28,13 +28,13 @@ func (t *try) inspect(ctx context.Context, diff workspace.Diff) error {
 	if err := t.leaseRoom(ctx, workspace.Want{Commit: t.outcome.Commit}); err != nil {
 		return err
 	}
-	files, change := os.DirFS(t.room.tree.Dir), t.outcome.Change
+	files, change := os.DirFS(t.room.Dir), t.outcome.Change
 	if !t.findChecks(files) {
-		change.Weakened = append(change.Weakened, t.redefined(ctx, files)...)
+		change.Weakened = append(change.Weakened, t.changedScripts(ctx, files)...)
 	}
 	var local []string
 	for _, file := range diff.Files {
-		content, link := readStart(filepath.Join(t.room.tree.Dir, file))
+		content, link := readStart(filepath.Join(t.room.Dir, file))
 		if bytes.Contains(content, []byte(t.Pool.Dir()+"/")) || strings.HasPrefix(link, t.Pool.Dir()+"/") || strings.HasPrefix(link+"/", t.Repo.Root+"/") {
 			local = append(local, file)
 		}
@@ -63,13 +63,13 @@ func readStart(path string) (content []byte, link string) {
 	return content, ""
 }
 
-// redefined names the changed files that say what a check or set-up does. The
+// changedScripts names the changed files that say what a check or set-up does. The
 // commands are fixed at the start, but a script that one of them reaches can still be made to pass.
-func (t *try) redefined(ctx context.Context, files fs.FS) (found []string) {
+func (t *try) changedScripts(ctx context.Context, files fs.FS) (found []string) {
 	versions := []fs.FS{files}
 	deleted := func(file string) bool { _, err := fs.Stat(files, file); return err != nil }
 	if slices.ContainsFunc(t.changed, deleted) {
-		before, _ := t.list(ctx, t.job.Git.Since) // The diff was just taken against it.
+		before, _ := t.Repo.List(ctx, t.job.Git.Since) // The diff was just taken against it.
 		versions = append(versions, before)
 	}
 	left := slices.Clone(t.changed)
@@ -114,8 +114,4 @@ func (t *try) detectSetUp(files fs.FS) []settings.Check {
 		return detect.SetupFor(files, detect.Here(t.Repo.Root, t.Env), checks)
 	}
 	return t.detect(files).Setup
-}
-
-func (t *try) isDependencyFolder(p *place, path string) bool {
-	return detect.IsDependencyFolder(os.DirFS(p.tree.Dir), path)
 }

@@ -16,6 +16,7 @@ import (
 	"muster/internal/work/check"
 	"muster/internal/work/deps"
 	"muster/internal/work/detect"
+	"muster/internal/work/proc"
 	"muster/internal/work/workspace"
 )
 
@@ -23,49 +24,51 @@ import (
 type install struct {
 	*try
 	detect.Dependencies
-	in       *place
+	target   *worktree
 	files    workspace.Listing
 	commands []settings.Check
 	venvs    []string
 	// key names all that decides what gets installed, and treeID the files that set-up sees.
 	key, treeID string
-	// accepted is set when the commit is not an attempt. What an attempt's set-up installs serves that attempt alone.
+	// accepted is set unless the commit is work that has not been accepted yet. What is installed for that serves no other commit.
 	accepted bool
-	// plain is set when set-up is only well-known installers, and so puts nothing of the source among the dependencies.
-	plain bool
+	// onlyInstallers is set when set-up is only well-known installers, and so puts nothing of the source among the dependencies.
+	onlyInstallers bool
 
-	lent bool
-	kept deps.Kept
+	// restored is set if the worktree was given the stored dependencies that kept describes.
+	restored bool
+	kept     deps.Kept
 	// before is what the worktree held beside its commit when set-up began.
 	before []string
 }
 
-func (t *try) install(ctx context.Context, p *place, commit string) (*install, error) {
-	files, err := t.list(ctx, commit)
+func (t *try) newInstall(ctx context.Context, w *worktree) (*install, error) {
+	commit, onDisk := w.commit, os.DirFS(w.Dir)
+	files, err := t.Repo.List(ctx, commit)
 	if err != nil {
 		return nil, err
 	}
 	git := t.job.Git
-	in := &install{try: t, in: p, files: files, commands: t.job.Settings.Setup, accepted: commit == git.Base || commit == git.Onto || commit == git.Head}
+	in := &install{try: t, target: w, files: files, commands: t.job.Settings.Setup, accepted: commit == git.Base || commit == git.Onto || commit == git.Head}
 	if in.commands == nil {
-		in.commands = t.detectSetUp(os.DirFS(p.tree.Dir))
+		in.commands = t.detectSetUp(onDisk)
 	}
-	in.Dependencies = detect.Installs(files.Files, os.DirFS(p.tree.Dir))
-	venvs, stamp := t.checkout(ctx).Venvs()
-	if in.venvs = venvs; in.idle() {
+	in.Dependencies = detect.Installs(files.Files, onDisk)
+	venvs, stamp := t.checkoutEnvironment(ctx).Venvs()
+	if in.venvs = venvs; in.nothingToDo() {
 		return in, nil
 	}
 	sum := sha256.New()
-	fmt.Fprintln(sum, settings.Commands(in.commands), stamp, toolchains(p.env))
+	fmt.Fprintln(sum, settings.Commands(in.commands), stamp, toolchains(w.env))
 	inputs := slices.Clone(in.Manifests)
-	in.plain = true
+	in.onlyInstallers = true
 	for _, command := range in.commands {
-		in.plain = in.plain && detect.OnlyInstalls(os.DirFS(p.tree.Dir), command.Run)
-		inputs = append(inputs, detect.Scripts(os.DirFS(p.tree.Dir), command.Run)...)
+		in.onlyInstallers = in.onlyInstallers && detect.OnlyInstalls(onDisk, command.Run)
+		inputs = append(inputs, detect.Scripts(onDisk, command.Run)...)
 	}
 	for _, input := range inputs {
 		fmt.Fprintln(sum, input)
-		if file, err := os.Open(filepath.Join(p.tree.Dir, input)); err == nil {
+		if file, err := os.Open(filepath.Join(w.Dir, input)); err == nil {
 			_, _ = io.Copy(sum, file) // One that cannot be read fails the set-up.
 			file.Close()
 		}
@@ -77,7 +80,7 @@ func (t *try) install(ctx context.Context, p *place, commit string) (*install, e
 
 // toolchains tells one version of an interpreter or compiler from another, since what is installed for one may not suit the next.
 func toolchains(env []string) (found []string) {
-	folders := filepath.SplitList(getenv(env, "PATH"))
+	folders := filepath.SplitList(proc.Getenv(env, "PATH"))
 	for _, program := range []string{"node", "python3", "ruby", "php", "rustc", "elixir"} {
 		for _, folder := range folders {
 			// A worktree's own environment is not there yet, or was made from one of the others.
@@ -93,33 +96,28 @@ func toolchains(env []string) (found []string) {
 	return found
 }
 
-func getenv(env []string, name string) (value string) {
-	for _, variable := range env {
-		if rest, ok := strings.CutPrefix(variable, name+"="); ok {
-			value = rest
-		}
+func (in *install) nothingToDo() bool { return len(in.commands)+len(in.venvs)+len(in.Warm) == 0 }
+
+// sourceKey is the key of an install that serves only the very same files.
+func (in *install) sourceKey() string { return in.key + "-" + in.treeID }
+
+// restore copies in the dependencies that were installed for the same manifests or, failing that, the checkout's virtual environments.
+func (in *install) restore(ctx context.Context) (err error) {
+	dir, use := in.target.Dir, deps.Agent
+	if in.target.isRoom {
+		use = deps.Room
 	}
-	return value
-}
-
-func (in *install) idle() bool { return len(in.commands)+len(in.venvs)+len(in.Warm) == 0 }
-
-func (in *install) attemptKey() string { return in.key + "-" + in.treeID }
-
-// lend brings in the dependencies that were installed for the same manifests or, failing that, the checkout's virtual environments.
-func (in *install) lend(ctx context.Context, use deps.Use) (err error) {
-	dir := in.in.tree.Dir
 	key := in.key
 	kept, ok := in.Installed.Look(key)
 	if !ok {
-		key = in.attemptKey()
+		key = in.sourceKey()
 		kept, _ = in.Installed.Look(key)
 	}
 	// A room builds from the source anew.
-	if in.kept, in.lent, err = in.Installed.Lend(ctx, key, dir, use, use == deps.Agent && kept.Tree == in.treeID); in.lent || err != nil {
+	if in.kept, in.restored, err = in.Installed.Lend(ctx, key, dir, use, use == deps.Agent && kept.Tree == in.treeID); in.restored || err != nil {
 		return err
 	}
-	if in.before, err = in.in.tree.Untracked(ctx); err != nil {
+	if in.before, err = in.target.Untracked(ctx); err != nil {
 		return err
 	}
 	if err := deps.Copy(ctx, in.Repo.Root, dir, in.venvs); err != nil {
@@ -128,24 +126,38 @@ func (in *install) lend(ctx context.Context, use deps.Use) (err error) {
 	return deps.DropOwnPackages(dir, in.venvs)
 }
 
-// complete reports whether an agent's worktree was lent all that set-up would make.
-func (in *install) complete() bool {
-	return in.lent && !in.kept.Repeat && (in.plain && len(in.kept.Built) == 0 || in.kept.Tree == in.treeID)
+// run restores the stored dependencies, if there are any, and runs the set-up commands over them.
+// An agent's worktree skips the commands if it was given all that they would make.
+func (in *install) run(ctx context.Context) ([]check.Result, error) {
+	if err := in.restore(ctx); err != nil {
+		return nil, err
+	}
+	if in.target.isRoom {
+		return in.runCommands(ctx)
+	}
+	if in.restored && !in.kept.Repeat && (in.onlyInstallers && len(in.kept.Built) == 0 || in.kept.Tree == in.treeID) {
+		return nil, nil
+	}
+	results, err := in.runCommands(ctx)
+	if err == nil && failedSetUp(results) != nil {
+		return in.runCommands(ctx) // A download may fail once.
+	}
+	return results, err
 }
 
-// run runs the set-up commands, up to the first that fails.
-func (in *install) run(ctx context.Context) (ran []check.Result, err error) {
+// runCommands runs the set-up commands, up to the first that fails.
+func (in *install) runCommands(ctx context.Context) (ran []check.Result, err error) {
 	// Installers go by the manifests' times to tell whether the project itself must be built again.
 	for _, manifest := range in.Manifests {
-		if info, err := os.Lstat(filepath.Join(in.in.tree.Dir, manifest)); in.lent && err == nil && info.Mode().IsRegular() {
-			_ = os.Chtimes(filepath.Join(in.in.tree.Dir, manifest), time.Time{}, time.Now())
+		if info, err := os.Lstat(filepath.Join(in.target.Dir, manifest)); in.restored && err == nil && info.Mode().IsRegular() {
+			_ = os.Chtimes(filepath.Join(in.target.Dir, manifest), time.Time{}, time.Now())
 		}
 	}
-	runner := in.runner(in.in)
-	runner.Services = in.in.services
+	runner := in.runner(in.target)
+	runner.Services = in.target.services
 	for _, command := range settings.Commands(in.commands) {
 		quick := command
-		if in.lent {
+		if in.restored {
 			quick = detect.Again(command)
 		}
 		result, err := runner.Once(ctx, quick)
@@ -157,26 +169,28 @@ func (in *install) run(ctx context.Context) (ran []check.Result, err error) {
 	return ran, nil
 }
 
-// warm compiles the dependencies of a room that was lent none. If that fails, the checks say why.
-func (in *install) warm(ctx context.Context) (ok bool, err error) {
+// store compiles the dependencies that set-up has just installed, and stores them for later worktrees.
+// lasts says that set-up left no service running, and no file that git would clean away.
+func (in *install) store(ctx context.Context, lasts bool) error {
+	// Compiling is left to a clean room, so that the agent can start.
+	if len(in.Warm) > 0 && !in.target.isRoom {
+		return nil
+	}
 	for _, command := range in.Warm {
-		if ran, err := in.runner(in.in).Once(ctx, command); err != nil || !ran.Passed() {
-			return false, err
+		// If it fails, the checks will say why.
+		if ran, err := in.runner(in.target).Once(ctx, command); err != nil || !ran.Passed() {
+			return err
 		}
 	}
-	return true, nil
-}
-
-// keep stores what set-up has just installed, for later worktrees. repeat says that it also did something that no copy holds.
-func (in *install) keep(ctx context.Context, repeat bool) {
 	isFolder := func(path string) bool {
 		return slices.Contains(in.venvs, path) || detect.IsDependencyFolder(in.files, path)
 	}
-	if in.lent || slices.ContainsFunc(in.before, isFolder) {
-		return
+	// Nobody can say what is in a folder that was there before set-up.
+	if slices.ContainsFunc(in.before, isFolder) {
+		return nil
 	}
-	after, err := in.in.tree.Untracked(ctx)
-	kept := deps.Kept{Tree: in.treeID, Repeat: repeat}
+	after, err := in.target.Untracked(ctx)
+	kept := deps.Kept{Tree: in.treeID, Repeat: !lasts || in.target.ChangedAround()}
 	for _, path := range after {
 		if isFolder(path) {
 			kept.Folders = append(kept.Folders, path)
@@ -185,19 +199,20 @@ func (in *install) keep(ctx context.Context, repeat bool) {
 		}
 	}
 	key := in.key
-	// What may hold the source serves only those very files.
-	if !in.accepted || !in.plain && (in.job.Git.Snapshot != "" || deps.HoldsCopies(in.in.tree.Dir, kept.Folders, in.ownFiles())) {
-		key = in.attemptKey()
+	// An install that may hold copies of the source must not serve any other source.
+	if !in.accepted || !in.onlyInstallers && (in.job.Git.Snapshot != "" || deps.HoldsCopies(in.target.Dir, kept.Folders, in.ownFiles())) {
+		key = in.sourceKey()
 	}
 	if err == nil && len(kept.Folders) > 0 {
-		err = in.Installed.Keep(ctx, key, in.in.tree.Dir, kept)
+		err = in.Installed.Keep(ctx, key, in.target.Dir, kept)
 	}
 	if err != nil {
 		fmt.Fprintln(in.log, "The dependencies could not be kept, and will be installed again:", err)
 	}
+	return nil
 }
 
-// ownFiles are those of which a copy among the dependencies would be no coincidence.
+// ownFiles returns the project's files that no package would also have by chance.
 func (in *install) ownFiles() []string {
 	return slices.DeleteFunc(slices.Clone(in.files.Files), func(file string) bool {
 		_, manifest := slices.BinarySearch(in.Manifests, file)

@@ -29,7 +29,7 @@ func (l Logs) path(step string, try int, extension string) string {
 
 func (l Logs) create(job run.Job) (io.WriteCloser, error) {
 	file, err := os.OpenFile(l.Transcript(job.Step.ID, job.Try), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	return &bounded{File: file, room: maxTranscript}, err
+	return &limitedFile{File: file, left: maxTranscript}, err
 }
 
 // notCalled reports whether the job has an agent that it has not called. The brief is written just before the call.
@@ -38,8 +38,8 @@ func (l Logs) notCalled(job run.Job) bool {
 	return job.Step.Role != "" && missing != nil
 }
 
-// remember notes a conversation at once, so that it can go on even if muster is killed.
-func (l Logs) remember(job run.Job, conversation run.Conversation) {
+// saveConversation notes a conversation at once, so that it can go on even if muster is killed.
+func (l Logs) saveConversation(job run.Job, conversation run.Conversation) {
 	if data, err := json.Marshal(conversation); err == nil {
 		_ = os.WriteFile(l.path(job.Step.ID, job.Try, "json"), data, 0o600)
 	}
@@ -52,20 +52,21 @@ func (l Logs) conversation(job run.Job) (conversation run.Conversation) {
 	return conversation
 }
 
-// bounded drops what does not fit, and says so once. It never fails a step.
-type bounded struct {
+// limitedFile drops what does not fit, and says so once. It never fails a step.
+type limitedFile struct {
 	File *os.File
-	room int
+	// left is how many more bytes fit.
+	left int
 }
 
-func (b *bounded) Write(p []byte) (int, error) {
-	if b.room > 0 {
-		_, _ = b.File.Write(p[:min(len(p), b.room)])
-		if b.room -= len(p); b.room <= 0 {
+func (b *limitedFile) Write(p []byte) (int, error) {
+	if b.left > 0 {
+		_, _ = b.File.Write(p[:min(len(p), b.left)])
+		if b.left -= len(p); b.left <= 0 {
 			_, _ = fmt.Fprintf(b.File, "\n[the transcript stops here, at %d MB]\n", maxTranscript>>20)
 		}
 	}
 	return len(p), nil
 }
 
-func (b *bounded) Close() error { return b.File.Close() }
+func (b *limitedFile) Close() error { return b.File.Close() }

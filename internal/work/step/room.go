@@ -4,53 +4,45 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"time"
 
-	"muster/internal/core/run"
 	"muster/internal/work/check"
-	"muster/internal/work/deps"
+	"muster/internal/work/detect"
 	"muster/internal/work/workspace"
 )
 
-// A clean room holds one commit as a fresh clone would: no agent has been there, and no earlier pass has left anything.
-// A pass is set-up and then some checks, in order, in one room.
+// A clean room holds one commit as a fresh clone would: no agent has been there, and no earlier check has left anything.
+// Set-up and then the checks run there in order, and each sees what the ones before it did.
 
 // roomAffinity brings a step back to the room that was used last.
 const roomAffinity = "clean room"
 
-// pass says what to run in a new room.
-type pass struct {
-	commit string
-	checks []string
-	// alter changes the room's files before set-up, for an experiment.
-	alter func(*place) error
-}
-
-// runPass returns how each check went, or else the one set-up command that failed.
-func (t *try) runPass(ctx context.Context, p pass) ([]check.Result, error) {
-	setUp, err := t.enter(ctx, p.commit, p.alter)
-	if err != nil || failure(setUp) != nil {
+// runInNewRoom runs set-up and then the checks. It returns how each check went, or else the one set-up command that failed.
+func (t *try) runInNewRoom(ctx context.Context, commit string, checks []string) ([]check.Result, error) {
+	setUp, err := t.setUpNewRoom(ctx, commit, nil)
+	if err != nil || failedSetUp(setUp) != nil {
 		return setUp[max(len(setUp)-1, 0):], err
 	}
-	return t.runInRoom(ctx, p.checks)
+	return t.runInRoom(ctx, checks)
 }
 
-// runFairPass is runPass for a verdict. If the checks pass but one has rewritten
-// the change, the next may have passed on that, so they run again with each seeing the commit's own files.
-func (t *try) runFairPass(ctx context.Context, p pass) ([]check.Result, error) {
-	results, err := t.runPass(ctx, p)
-	if err != nil || len(results) < 2 || slices.ContainsFunc(results, func(ran check.Result) bool { return !ran.Passed() && !ran.OnlyTests }) {
+// runForVerdict runs the checks on the outcome's commit, in a new room. If they pass but one has rewritten
+// changed files, as a formatter does, a later one may have passed only on those. Then they run again, and each sees the commit's own files.
+func (t *try) runForVerdict(ctx context.Context, checks []string) ([]check.Result, error) {
+	results, err := t.runInNewRoom(ctx, t.outcome.Commit, checks)
+	if err != nil || len(results) < 2 || slices.ContainsFunc(results, failedOutsideTests) {
 		return results, err
 	}
-	edited, err := t.room.tree.Edited(ctx)
-	if err != nil || t.restoring || !slices.ContainsFunc(edited, func(file string) bool { return slices.Contains(t.changed, file) }) {
+	edited, err := t.room.Edited(ctx)
+	if err != nil || t.undoRewrites || !slices.ContainsFunc(edited, func(file string) bool { return slices.Contains(t.changed, file) }) {
 		return results, err
 	}
 	fmt.Fprintln(t.log, "A check rewrote changed files. With those put back after each:")
-	t.restoring = true
-	again, err := t.runPass(ctx, p)
-	if err != nil || len(again) > 0 && again[0].SetUp {
+	t.undoRewrites = true
+	again, err := t.runInNewRoom(ctx, t.outcome.Commit, checks)
+	if err != nil || setUpFailed(again) {
 		return again, err
 	}
 	for i, ran := range again {
@@ -61,68 +53,42 @@ func (t *try) runFairPass(ctx context.Context, p pass) ([]check.Result, error) {
 	return results, nil
 }
 
-// enter leaves the try's last room for a new one at the commit, and runs set-up there.
-func (t *try) enter(ctx context.Context, commit string, alter func(*place) error) (setUp []check.Result, err error) {
+// setUpNewRoom leaves the try's last room for a new one at the commit, and runs set-up there.
+// alter, if it is not nil, changes the room's files first.
+func (t *try) setUpNewRoom(ctx context.Context, commit string, alter func() error) ([]check.Result, error) {
 	if err := t.leaseRoom(ctx, workspace.Want{Commit: commit}); err != nil {
 		return nil, err
 	}
-	t.emptyRoomAt = ""
+	t.room.used = true
 	if alter != nil {
-		if err := alter(&t.room); err != nil {
+		if err := alter(); err != nil {
 			return nil, err
 		}
 	}
-	began := time.Now()
-	in, err := t.install(ctx, &t.room, commit)
-	if err != nil || in.idle() {
-		return nil, err
-	}
-	defer t.spentOnSetUp(began)
-	if err := in.lend(ctx, deps.Room); err != nil {
-		return nil, err
-	}
-	if setUp, err = in.run(ctx); err != nil || failure(setUp) != nil {
-		return setUp, err
-	}
-	t.outcome.SetUp.Reused = t.outcome.SetUp.Reused || in.lent
-	leftovers, err := t.room.tree.Edited(ctx)
-	if err == nil && alter == nil && !in.lent {
-		var warmed bool
-		if warmed, err = in.warm(ctx); warmed {
-			in.keep(ctx, len(leftovers) > 0 || t.room.services.Running() || t.room.tree.ChangedAround())
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	return setUp, t.room.tree.Disown(leftovers)
+	return t.setUp(ctx, &t.room, alter == nil)
 }
 
+// leaseRoom gives the try a clean room. It keeps the one that it has if that is at the commit and unused.
 func (t *try) leaseRoom(ctx context.Context, want workspace.Want) (err error) {
-	if t.room.tree != nil && t.emptyRoomAt == want.Commit {
+	if t.room.leased() && !t.room.used && t.room.commit == want.Commit {
 		return nil
 	}
-	// The services of the try's other worktrees would be in the way.
-	t.release()
+	// The services of the try's other worktrees could hold the ports that this room's need.
+	t.tree.release()
 	t.room.release()
-	if want.Room, want.Affinity = true, roomAffinity; t.passed.tree != nil {
+	if want.Room, want.Affinity = true, roomAffinity; t.finalRoom.leased() {
 		want.Affinity = "second " + roomAffinity
 	}
 	if t.room, err = t.lease(ctx, want); err != nil {
 		return err
 	}
-	t.emptyRoomAt = want.Commit
-	t.heed(t.room.tree)
-	return t.tellChanged(&t.room)
+	t.addNotices(t.room.Worktree)
+	return t.exportChangedFiles(&t.room)
 }
 
 func (t *try) runInRoom(ctx context.Context, commands []string) (results []check.Result, err error) {
 	for _, command := range commands {
-		runner, err := t.nextInRoom(ctx)
-		if err != nil {
-			return nil, err
-		}
-		ran, err := runner.Once(ctx, command)
+		ran, err := t.runCheck(ctx, command)
 		if err != nil {
 			return nil, err
 		}
@@ -131,72 +97,71 @@ func (t *try) runInRoom(ctx context.Context, commands []string) (results []check
 	return results, nil
 }
 
-// nextInRoom returns the runner of the room's next command, which sees what those before it did.
-func (t *try) nextInRoom(ctx context.Context) (check.Runner, error) {
+func (t *try) runCheck(ctx context.Context, command string) (check.Result, error) {
+	runner, err := t.roomRunner(ctx)
+	if err != nil {
+		return check.Result{}, err
+	}
+	return runner.Once(ctx, command)
+}
+
+// roomRunner returns the runner of the room's next command, which sees what those before it did.
+func (t *try) roomRunner(ctx context.Context) (check.Runner, error) {
 	runner := t.runner(&t.room)
 	runner.Reports = func() []string { return t.reportFolders(ctx) }
-	if !t.restoring {
+	if !t.undoRewrites {
 		return runner, nil
 	}
-	return runner, t.room.tree.Restore(ctx)
+	return runner, t.room.Restore(ctx)
 }
 
 // reportFolders returns where in the room a check may have written its test reports.
 func (t *try) reportFolders(ctx context.Context) []string {
-	paths, _ := t.room.tree.Untracked(ctx) // With no reports, no failure is excused.
-	return slices.DeleteFunc(paths, func(path string) bool { return t.isDependencyFolder(&t.room, path) })
+	paths, _ := t.room.Untracked(ctx) // With no reports, no failure is excused.
+	return slices.DeleteFunc(paths, func(path string) bool { return detect.IsDependencyFolder(os.DirFS(t.room.Dir), path) })
 }
 
-// prepareRoom makes a room and fills it with dependencies while the author works, so that the checks need not wait for that.
+// prepareRoom checks out a clean room and fills it with dependencies while the author works.
+// In a large project, the checks would otherwise wait seconds for the copy, or minutes for a compiler.
 func (t *try) prepareRoom(ctx context.Context) {
 	if !t.job.Stage.Checked || len(t.job.Settings.Checks) == 0 || t.roomPrepared.Swap(true) {
 		return
 	}
-	ctx, t.stopPreparing = context.WithCancel(ctx)
-	aside := &try{Executor: t.Executor, job: t.job, log: io.Discard, listings: t.listings}
-	t.preparing.Go(func() {
-		defer aside.room.release()
+	ctx, stop := context.WithCancel(ctx)
+	background, done := &try{Executor: t.Executor, job: t.job, log: io.Discard}, make(chan struct{})
+	go func() {
+		defer close(done)
+		defer background.room.release()
 		// Whatever goes wrong here goes wrong again in the check, which reports it.
-		_ = aside.stockRoom(ctx, t.job.Git.Onto)
-	})
+		_ = background.fillRoom(ctx, background.job.Git.Onto)
+	}()
+	t.waitForRoom = func() {
+		defer stop()
+		if t.outcome.Result == nil {
+			stop() // No check is to follow.
+		}
+		began := time.Now()
+		<-done
+		if time.Since(began) > time.Second {
+			t.spentOnSetUp(began)
+		}
+	}
 }
 
-func (t *try) stockRoom(ctx context.Context, commit string) error {
+func (t *try) fillRoom(ctx context.Context, commit string) error {
 	if err := t.leaseRoom(ctx, workspace.Want{Commit: commit}); err != nil {
 		return err
 	}
-	in, err := t.install(ctx, &t.room, commit)
-	if err != nil || in.idle() {
+	in, err := t.newInstall(ctx, &t.room)
+	if err != nil || in.nothingToDo() {
 		return err
 	}
 	if _, kept := t.Installed.Look(in.key); kept {
-		return in.lend(ctx, deps.Room)
+		return in.restore(ctx)
 	}
-	// Without this work the author's set-up kept all that there is to keep, and a second one could fight it for a port.
+	// With nothing to compile, the author's set-up has stored all there is, and a second one could fight it for a port.
 	if len(in.Warm) > 0 {
-		_, err = t.enter(ctx, commit, nil)
+		_, err = t.setUpNewRoom(ctx, commit, nil)
 	}
 	return err
-}
-
-// awaitRoom waits for prepareRoom, or stops it if no check is to follow.
-func (t *try) awaitRoom() {
-	if t.stopPreparing == nil {
-		return
-	}
-	defer t.stopPreparing()
-	if t.outcome.Result == nil {
-		t.stopPreparing()
-	}
-	began := time.Now()
-	if t.preparing.Wait(); time.Since(began) > time.Second {
-		t.spentOnSetUp(began)
-	}
-}
-
-func verdicts(results []check.Result) (checks []run.CheckResult) {
-	for _, ran := range results {
-		checks = append(checks, ran.CheckResult)
-	}
-	return checks
 }

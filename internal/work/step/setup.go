@@ -12,20 +12,19 @@ import (
 	"muster/internal/core/run"
 	"muster/internal/core/triage"
 	"muster/internal/work/check"
-	"muster/internal/work/deps"
 )
 
-// prepare makes the worktree ready for the agent.
-func (t *try) prepare(ctx context.Context, commit string) error {
+// prepareForAgent makes the worktree ready for the agent.
+func (t *try) prepareForAgent(ctx context.Context) error {
 	job := t.job
 	if t.needsSetUp() {
-		failed, err := t.setUpWorktree(ctx, commit)
+		results, err := t.setUp(ctx, &t.tree, job.Git.Work == "" && job.Try == 1)
 		if err != nil {
 			return err
 		}
-		// An author may be there to mend it, so a second try goes ahead.
+		failed := failedSetUp(results)
+		// The request may be to fix set-up itself, so a second try goes ahead.
 		if failed != nil && job.Git.Work == "" && job.Try == 1 && job.Step.Kind == result.Build && !slices.Contains(job.Excused, failed.Run) {
-			failed.FailsOnBase = true
 			return environmentError{*failed}
 		}
 		if job.Step.Kind == result.Build && failed == nil {
@@ -39,7 +38,7 @@ func (t *try) prepare(ctx context.Context, commit string) error {
 			files[document.Path] = document.Text
 		}
 	}
-	return t.write(files)
+	return t.writeFiles(files)
 }
 
 // environmentError is a set-up that failed before anyone had changed anything.
@@ -58,65 +57,48 @@ func (t *try) needsSetUp() bool {
 	return job.Step.Kind == result.Build && job.Step.Role != "writer"
 }
 
-// ready makes the try's worktree fit to run a hook or a step of the person's own. If set-up fails, they fail in their own words.
-func (t *try) ready(ctx context.Context, commit string) error {
-	if err := t.at(ctx, commit); err != nil || t.prepared {
+func (t *try) spentOnSetUp(since time.Time) { t.outcome.SetUp.Seconds += time.Since(since).Seconds() }
+
+// prepareForCommand sets the try's worktree up for a commit hook or a step of the person's own.
+// A set-up that fails is no error here: the command then fails in its own words.
+func (t *try) prepareForCommand(ctx context.Context) error {
+	if err := t.exportChangedFiles(&t.tree); err != nil {
 		return err
 	}
-	if err := t.tellChanged(&t.place); err != nil {
-		return err
-	}
-	failed, err := t.setUpWorktree(ctx, commit)
-	t.prepared = err == nil && failed == nil
+	results, err := t.setUp(ctx, &t.tree, t.job.Git.Work == "" && t.job.Try == 1)
+	t.tree.ready = err == nil && failedSetUp(results) == nil
 	return err
 }
 
-// setUpWorktree makes an agent's worktree ready to build, with as little work as will do. It returns the command that failed, if one did.
-func (t *try) setUpWorktree(ctx context.Context, commit string) (*run.CheckResult, error) {
+// setUp makes a worktree ready to build, and returns the results of the commands that it had to run.
+// pristine says that nobody has worked there, so that what set-up installs may be stored for other worktrees.
+func (t *try) setUp(ctx context.Context, w *worktree, pristine bool) ([]check.Result, error) {
 	began := time.Now()
-	in, err := t.install(ctx, &t.place, commit)
-	if err != nil || in.idle() || t.tree.Stamp() == in.key {
+	in, err := t.newInstall(ctx, w)
+	if err != nil || in.nothingToDo() || w.Stamp() == in.key {
 		return nil, err
 	}
 	defer t.spentOnSetUp(began)
-	t.tree.SetStamp("")
-	if err := in.lend(ctx, deps.Agent); err != nil {
-		return nil, err
+	w.SetStamp("")
+	results, err := in.run(ctx)
+	passed := failedSetUp(results) == nil
+	if err != nil || w.isRoom && !passed {
+		return results, err
 	}
-	var failed *run.CheckResult
-	if !in.complete() {
-		ran, err := in.run(ctx)
-		if err == nil && failure(ran) != nil {
-			ran, err = in.run(ctx) // Downloads do fail once.
-		}
-		if err != nil {
-			return nil, err
-		}
-		failed = failure(ran)
-	}
-	leftovers, err := t.tree.Edited(ctx)
+	t.outcome.SetUp.Reused = t.outcome.SetUp.Reused || in.restored
+	leftovers, err := w.Edited(ctx)
 	if err != nil {
 		return nil, err
 	}
 	// What git does not ignore goes when the worktree is reused, and services end with the lease.
-	lasts := len(leftovers) == 0 && !t.services.Running()
-	if failed == nil && lasts {
-		t.tree.SetStamp(in.key)
+	lasts := len(leftovers) == 0 && !w.services.Running()
+	if passed && lasts && !w.isRoom {
+		w.SetStamp(in.key)
 	}
-	// Once an agent has been here, nobody can say what set-up made. Compiling ahead is left to the room, so that the agent can start.
-	if failed == nil && t.job.Git.Work == "" && t.job.Try == 1 && len(in.Warm) == 0 {
-		in.keep(ctx, !lasts || t.tree.ChangedAround())
+	if passed && pristine && !in.restored {
+		if err := in.store(ctx, lasts); err != nil {
+			return nil, err
+		}
 	}
-	t.outcome.SetUp.Reused = in.lent
-	return failed, t.tree.Disown(leftovers)
-}
-
-func (t *try) spentOnSetUp(since time.Time) { t.outcome.SetUp.Seconds += time.Since(since).Seconds() }
-
-// failure returns the set-up command that failed, which is the last to have run, or nil.
-func failure(ran []check.Result) *run.CheckResult {
-	if len(ran) == 0 || ran[len(ran)-1].Passed() {
-		return nil
-	}
-	return &ran[len(ran)-1].CheckResult
+	return results, w.Disown(leftovers)
 }

@@ -35,13 +35,12 @@ type Executor struct {
 	Logs   Logs
 	Memory func() (brief.Memory, error)
 
-	readSubjects sync.Once
-	subjects     []string
-	readCheckout sync.Mutex
-	environ      *environ.Checkout
+	environMu sync.Mutex
+	environ   *environ.Checkout
+	// roomPrepared is set once an author's step has prepared a clean room. One is enough for a run.
 	roomPrepared atomic.Bool
-	// baselines holds what the checks do on the base.
-	baselines sync.Map
+	// baseResults caches what the checks do on the base, so that a retry does not run them there again.
+	baseResults sync.Map
 }
 
 // try is one job while it is being carried out.
@@ -51,42 +50,35 @@ type try struct {
 	outcome run.Outcome
 	log     io.Writer
 	masker  *text.Masker
-
-	// listings holds the files of the commits that the try has looked at.
-	listings *sync.Map
-
-	// place is the worktree that agents, hooks and the person's own steps work in, once the try has one.
-	place
-	// holds is the commit that the worktree is at, and prepared whether it is set up for that.
-	holds    string
-	prepared bool
-
-	// room is the clean room that the try leased last, and emptyRoomAt its commit until set-up begins there.
-	room        place
-	emptyRoomAt string
-	// holdsPass is set while all checks have run there, on the outcome's commit. With restoring, each sees the commit's own files.
-	holdsPass, restoring bool
-	// passed is a room that is set aside for the final checks.
-	passed        place
-	preparing     sync.WaitGroup
-	stopPreparing context.CancelFunc
-
 	// changed are the files that commands are told of.
 	changed []string
+
+	// tree is where agents, commit hooks and the person's own steps run.
+	tree worktree
+	// room is the clean room that the try leased last.
+	room worktree
+	// finalRoom is a room in which the checks have passed. It stays leased, so that it is left as it is for the final checks.
+	finalRoom worktree
+	// undoRewrites is set once a check has rewritten changed files. From then on they are put back before each command.
+	undoRewrites bool
+	// waitForRoom is set if a clean room is being prepared in the background.
+	waitForRoom func()
 }
 
 // Do carries out a job. When ctx ends, the job is interrupted, and what it had done is kept.
 func (x *Executor) Do(ctx context.Context, job run.Job) run.Outcome {
-	t := &try{Executor: x, job: job, outcome: run.Outcome{Step: job.Step.ID, Try: job.Try}, masker: text.NewMasker(x.Env), listings: &sync.Map{}}
+	t := &try{Executor: x, job: job, outcome: run.Outcome{Step: job.Step.ID, Try: job.Try}, masker: text.NewMasker(x.Env)}
 	log, err := x.Logs.create(job)
 	if err == nil {
 		t.log = log
 		err = errors.Join(t.do(ctx), log.Close())
 	}
-	t.release()
+	t.tree.release()
 	t.room.release()
-	t.passed.release()
-	t.awaitRoom()
+	t.finalRoom.release()
+	if t.waitForRoom != nil {
+		t.waitForRoom()
+	}
 	if err != nil && job.Step.Role == "" {
 		// muster's own steps start over, so half of one is worth nothing.
 		t.outcome = run.Outcome{Step: job.Step.ID, Try: job.Try}
@@ -106,7 +98,7 @@ func (t *try) do(ctx context.Context) error {
 	case step.Role != "":
 		return t.callAgent(ctx)
 	case step.Kind == result.Command:
-		return t.command(ctx)
+		return t.runOwnCommand(ctx)
 	case step.Part == plan.PartProbe:
 		return t.probe(ctx)
 	case step.Part == plan.PartFinal:

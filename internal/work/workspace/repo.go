@@ -260,6 +260,12 @@ func (r *Repo) Tree(ctx context.Context, commit string) (string, error) {
 	return r.git.line(ctx, "rev-parse", "--verify", "--end-of-options", commit+"^{tree}")
 }
 
+// SameFiles says whether two commits hold the same files.
+func (r *Repo) SameFiles(ctx context.Context, a, b string) (bool, error) {
+	edits, err := diffTrees(ctx, r.git, a, b)
+	return len(edits) == 0, err
+}
+
 // IsAncestor says whether b is a, or descends from it.
 func (r *Repo) IsAncestor(ctx context.Context, a, b string) (bool, error) {
 	err := r.git.run(ctx, "merge-base", "--is-ancestor", "--end-of-options", a, b)

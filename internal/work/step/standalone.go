@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"slices"
-	"sync"
 
 	"muster/internal/core/run"
 	"muster/internal/core/settings"
@@ -13,16 +12,16 @@ import (
 // TryChecks runs set-up and then every check on a commit, in a clean room and outside any run.
 // Every file counts as changed. It stops at a set-up command that fails.
 func (x *Executor) TryChecks(ctx context.Context, with settings.Settings, commit string) ([]run.CheckResult, error) {
-	t := &try{Executor: x, job: run.Job{Settings: with, Git: run.Commits{Base: commit}}, log: io.Discard, listings: &sync.Map{}}
+	t := &try{Executor: x, job: run.Job{Settings: with, Git: run.Commits{Base: commit}}, log: io.Discard}
 	defer t.room.release()
-	files, err := t.list(ctx, commit)
+	files, err := t.Repo.List(ctx, commit)
 	if err != nil {
 		return nil, err
 	}
 	t.changed = files.Files
-	setUp, err := t.enter(ctx, commit, nil)
-	if err != nil || failure(setUp) != nil {
-		return verdicts(setUp), err
+	setUp, err := t.setUpNewRoom(ctx, commit, nil)
+	if err != nil || failedSetUp(setUp) != nil {
+		return checkResults(setUp), err
 	}
 	var early, final []string
 	for _, c := range with.Checks {
@@ -32,25 +31,25 @@ func (x *Executor) TryChecks(ctx context.Context, with settings.Settings, commit
 			early = append(early, c.Run)
 		}
 	}
-	results := verdicts(setUp)
+	results := checkResults(setUp)
 	for _, command := range slices.Concat(early, final) {
-		ran, err := t.runInRoom(ctx, []string{command})
+		ran, err := t.runCheck(ctx, command)
 		if err != nil {
 			return nil, err
 		}
-		edited, err := t.room.tree.Edited(ctx)
+		edited, err := t.room.Edited(ctx)
 		if err != nil {
 			return nil, err
 		}
-		ran[0].Rewrote = slices.DeleteFunc(slices.Clone(edited), func(file string) bool {
+		ran.Rewrote = slices.DeleteFunc(slices.Clone(edited), func(file string) bool {
 			_, tracked := slices.BinarySearch(files.Files, file)
 			return !tracked
 		})
 		// The next command is not to be blamed for these.
-		if err := t.room.tree.Disown(edited); err != nil {
+		if err := t.room.Disown(edited); err != nil {
 			return nil, err
 		}
-		results = append(results, ran[0].CheckResult)
+		results = append(results, ran.CheckResult)
 	}
 	return results, nil
 }

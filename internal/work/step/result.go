@@ -1,0 +1,66 @@
+package step
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"muster/internal/config"
+	"muster/internal/core/document"
+	"muster/internal/core/plan"
+	"muster/internal/core/result"
+	"muster/internal/core/run"
+	"muster/internal/core/text"
+)
+
+// acceptResult puts an agent's result into the outcome, unless it breaks a limit that only this step can test.
+func (t *try) acceptResult(ctx context.Context, commit string, said *result.Result) (err error) {
+	var invalid error
+	switch job := t.job; {
+	case job.Step.Kind == result.Document:
+		var content string
+		content, _, err = t.Repo.ReadFile(ctx, t.outcome.Work, job.Stage.Output)
+		if t.outcome.Text = text.Decode([]byte(content)); len(content) > result.MaxBytes {
+			t.outcome.Text, invalid = "", fmt.Errorf("%s is longer than %d KB; make it shorter", job.Stage.Output, result.MaxBytes>>10)
+		}
+	case job.Step.Kind == result.Infer:
+		var found run.Found
+		if found, invalid = config.Inferred(said.Settings, job.Context.Infer); invalid == nil {
+			t.outcome.Found = &found
+		}
+	case job.Step.Kind == result.ResearchPlan && len(said.DelegationPlans) > job.Context.MaxWorkers:
+		invalid = fmt.Errorf("the plan has %d workers, and this round may have at most %d", len(said.DelegationPlans), job.Context.MaxWorkers)
+	case job.Step.Kind == result.Answer || job.Step.Kind == result.Review && job.Step.Part == plan.PartAuthor:
+		t.checkCitations(ctx, commit, said)
+	}
+	if invalid != nil {
+		t.outcome.Fault = &run.Fault{Class: run.Invalid, Message: invalid.Error()}
+	} else if err == nil {
+		t.outcome.Result = said
+	}
+	return err
+}
+
+// checkCitations marks each `path:line` that the commit does not have.
+func (t *try) checkCitations(ctx context.Context, commit string, said *result.Result) {
+	counted := map[string]int{}
+	lines := func(path string) int {
+		n, ok := counted[path]
+		if !ok {
+			content, _, _ := t.Repo.ReadFile(ctx, commit, path)
+			for range strings.Lines(content) {
+				n++
+			}
+			counted[path] = n
+		}
+		return n
+	}
+	// An agent may cite by the path of its worktree, which means nothing to the reader.
+	mark := func(prose string) string {
+		return document.MarkCitations(strings.ReplaceAll(prose, t.tree.Dir+"/", ""), lines)
+	}
+	said.Summary = mark(said.Summary)
+	for i, finding := range said.Findings {
+		said.Findings[i].Text, said.Findings[i].Path = mark(finding.Text), mark(finding.Path)
+	}
+}

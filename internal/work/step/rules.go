@@ -1,0 +1,117 @@
+package step
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"muster/internal/core/run"
+	"muster/internal/core/settings"
+	"muster/internal/core/suite"
+	"muster/internal/work/check"
+	"muster/internal/work/detect"
+)
+
+// The functions in this file run nothing. They decide what results mean, from data alone.
+
+// markOldFailures notes in each failed result how the same command did on the base. files are those of the commit that was checked.
+func markOldFailures(results, onBase []check.Result, files fs.FS, checks []settings.Check, changed []string) {
+	for i := range results {
+		ran := &results[i]
+		if ran.Passed() {
+			continue
+		}
+		ran.MoreToRun = ran.OnlyTests && !ranToEnd(files, *ran)
+		old, ok := find(onBase, ran.Run)
+		if !ok {
+			continue
+		}
+		ran.CompareWith(old)
+		// Linters change with the toolchain. Nobody chose one that muster found, so it must not make the repository unusable.
+		detected := slices.ContainsFunc(checks, func(c settings.Check) bool { return c.Detected && c.Run == ran.Run })
+		if detected && ran.NoWorseThan(old, changed) && detect.OnlyLints(files, ran.Run) {
+			ran.Status = run.CheckSkipped
+		}
+	}
+}
+
+// markFlaky replaces each blocking failure among results that no longer blocked when its command ran a second time.
+func markFlaky(results, second []check.Result, excused []string) {
+	for i, first := range results {
+		switch ran, ok := find(second, first.Run); {
+		case !ok || !first.Blocks(excused):
+		case ran.Passed():
+			results[i].CheckResult = run.CheckResult{Run: first.Run, Status: run.CheckFlaky, Output: first.Output, Seconds: ran.Seconds}
+		case !ran.Blocks(nil):
+			results[i] = ran
+		}
+	}
+}
+
+// withPrerequisites returns the wanted checks, with those before them that may build something.
+func withPrerequisites(files fs.FS, commands []string, wanted []check.Result) (needed []string) {
+	for _, command := range slices.Backward(commands) {
+		if _, ok := find(wanted, command); ok || len(needed) > 0 && !detect.OnlyLints(files, command) {
+			needed = slices.Insert(needed, 0, command)
+		}
+	}
+	return needed
+}
+
+// failedOutsideTests reports whether a command failed for more than its failing tests, as with a build error or a missing program.
+func failedOutsideTests(ran check.Result) bool { return !ran.Passed() && !ran.OnlyTests }
+
+// ranToEnd reports whether a suite that failed had nothing left to run. Its output does not always show fail-fast.
+func ranToEnd(files fs.FS, ran check.Result) bool {
+	return !suite.StopsEarly(ran.Run) && detect.RanToEnd(files, ran.Run, ran.Finished) &&
+		!slices.ContainsFunc(detect.Scripts(files, ran.Run), func(script string) bool {
+			content, _ := fs.ReadFile(files, script)
+			return suite.Bails(string(content))
+		})
+}
+
+// testSuites returns the checks that are more than linters, and that passed or had only old failures.
+func testSuites(files fs.FS, checks []run.CheckResult) (suites []run.CheckResult) {
+	for _, c := range checks {
+		if c.Criterion == "" && (c.Passed() || c.OnlyOldFailures()) && !detect.OnlyLints(files, c.Run) {
+			suites = append(suites, c)
+		}
+	}
+	return suites
+}
+
+// resultKey identifies all that a check's result depends on, so that a check that has passed is not run again on the same input.
+func resultKey(tree string, c settings.Check, changed []string) string {
+	input := tree + "\n" + c.Run
+	if len(c.Paths) > 0 || strings.Contains(c.Run, changedFilesVariable) {
+		input += "\n" + strings.Join(changed, "\n")
+	}
+	return fmt.Sprintf("%.12x", sha256.Sum256([]byte(input)))
+}
+
+func find(results []check.Result, command string) (check.Result, bool) {
+	if i := slices.IndexFunc(results, func(ran check.Result) bool { return ran.Run == command }); i >= 0 {
+		return results[i], true
+	}
+	return check.Result{}, false
+}
+
+// failedSetUp returns the set-up command that failed, which is the last to have run, or nil.
+func failedSetUp(ran []check.Result) *run.CheckResult {
+	if len(ran) == 0 || ran[len(ran)-1].Passed() {
+		return nil
+	}
+	return &ran[len(ran)-1].CheckResult
+}
+
+// setUpFailed reports whether runInNewRoom got no further than set-up.
+func setUpFailed(results []check.Result) bool { return len(results) > 0 && results[0].SetUp }
+
+func checkResults(results []check.Result) (checks []run.CheckResult) {
+	for _, ran := range results {
+		checks = append(checks, ran.CheckResult)
+	}
+	return checks
+}
