@@ -21,7 +21,10 @@ func BenchmarkSmallRun(b *testing.B) {
 		must(repo.Dirty(ctx))
 		origin := must(repo.SnapshotPaths(ctx, base, instructions))
 		pool, keep := repo.Pool(home, run), Keep{Parent: base, Ref: Ref(run, "build", 1)}
-		tree := must(pool.Lease(ctx, Want{Commit: base, Salvage: keep}))
+		tree := must(pool.Lease(ctx, Want{Commit: base}))
+		if err := tree.Entrust(ctx, keep); err != nil {
+			b.Fatal(err)
+		}
 		must(tree.Overlay(ctx, origin, instructions))
 		gittest.At(b, tree.Dir).Write(files{"README.md": run})
 		work := must(tree.Checkpoint(ctx, keep))

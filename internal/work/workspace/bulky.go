@@ -69,20 +69,21 @@ func (r *Repo) bulky(ctx context.Context, files []changedFile) ([]string, error)
 
 // describeBinary returns "" for a file that needs no second look.
 func describeBinary(file changedFile, size int64, start []byte) string {
-	starts := func(ways []string) bool {
-		return slices.ContainsFunc(ways, func(way string) bool { return bytes.HasPrefix(start, []byte(way)) })
-	}
 	// Attributes can have git call text binary, as they do for lock files.
-	isText := bytes.IndexByte(start, 0) < 0 || starts(textStarts)
+	isText := bytes.IndexByte(start, 0) < 0 || hasAnyPrefix(start, textStarts)
 	switch {
 	case size >= large && (file.status == 'A' || !isText):
 		return megabytes(file.new, size)
 	case isText || below(file.new, fixtureFolders):
 		return ""
-	case starts(programStarts) || strings.HasSuffix(file.new, ".pyc"):
+	case hasAnyPrefix(start, programStarts) || strings.HasSuffix(file.new, ".pyc"):
 		return file.new + " (a built program)"
 	case file.status != 'A' || isAsset(file.new) || below(file.new, testFolders):
 		return ""
 	}
 	return file.new + " (a binary file)"
+}
+
+func hasAnyPrefix(content []byte, prefixes []string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return bytes.HasPrefix(content, []byte(prefix)) })
 }

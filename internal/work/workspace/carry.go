@@ -20,12 +20,12 @@ func (r *Repo) HeldEdits(ctx context.Context, snapshot, head string) (string, er
 	}
 	// A copy has the snapshot's author, date and subject, also after a rebase by hand.
 	const identity = "%at %ae %s"
-	about, err := r.about(ctx, snapshot, "%ct "+identity)
+	about, err := r.revList(ctx, snapshot, "%ct "+identity, "--max-count=1")
 	if err != nil {
 		return "", err
 	}
 	made, wanted, _ := strings.Cut(about, " ")
-	later, err := r.git.output(ctx, "rev-list", "--first-parent", "--max-age="+made, "--no-commit-header", "--format=%H "+identity, "--end-of-options", head, "--")
+	later, err := r.revList(ctx, head, "%H "+identity, "--first-parent", "--max-age="+made)
 	for line := range strings.Lines(later) {
 		if commit, found, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " "); found == wanted {
 			return commit, nil
@@ -34,13 +34,9 @@ func (r *Repo) HeldEdits(ctx context.Context, snapshot, head string) (string, er
 	return "", err
 }
 
-func (r *Repo) about(ctx context.Context, commit, format string) (string, error) {
-	return r.git.line(ctx, "rev-list", "--max-count=1", "--no-commit-header", "--format="+format, "--end-of-options", commit, "--")
-}
-
 // Parent returns a commit's first parent, or "" if it has none.
 func (r *Repo) Parent(ctx context.Context, commit string) (string, error) {
-	parents, err := r.about(ctx, commit, "%P")
+	parents, err := r.revList(ctx, commit, "%P", "--max-count=1")
 	first, _, _ := strings.Cut(parents, " ")
 	return first, err
 }
@@ -63,20 +59,13 @@ func (r *Repo) CarryEdits(ctx context.Context, edits, onto string) (string, erro
 	if same, err := r.Tree(ctx, onto); err != nil || same == tree {
 		return onto, err
 	}
-	about, err := r.about(ctx, edits, "%an%x00%ae%x00%aI%x00%B")
+	about, err := r.revList(ctx, edits, "%an%x00%ae%x00%aI%x00%B", "--max-count=1")
 	if err != nil {
 		return "", err
 	}
-	fields, signing := strings.SplitN(about, "\x00", 4), "--no-gpg-sign"
-	if r.signs(ctx) {
-		signing = "--gpg-sign"
-	}
+	fields := strings.SplitN(about, "\x00", 4)
 	author := r.git.with("GIT_AUTHOR_NAME="+fields[0], "GIT_AUTHOR_EMAIL="+fields[1], "GIT_AUTHOR_DATE="+fields[2])
-	commit, err := r.commitTree(ctx, author, tree, strings.TrimSpace(fields[3]), signing, onto)
-	if exitCode(err) != 0 {
-		err = r.explain(ctx, said(err))
-	}
-	return commit, err
+	return r.commitAsUser(ctx, author, tree, strings.TrimSpace(fields[3]), 0, onto)
 }
 
 // PartingOf returns what to merge a branch and other from, when the branch has a HeldEdits commit.

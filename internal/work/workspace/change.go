@@ -72,8 +72,7 @@ type changedFile struct {
 }
 
 // readDiff reads a list of files, an empty field, and then the files' patches in the same order.
-func readDiff(r io.Reader) (patch, error) {
-	in := bufio.NewReaderSize(r, 64<<10)
+func readDiff(in *bufio.Reader) (patch, error) {
 	files, err := readChangedFiles(in)
 	if err != nil {
 		return patch{}, fmt.Errorf("read git's list of changed files: %w", err)

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bufio"
 	"io"
 	"runtime"
 	"strings"
@@ -70,7 +71,7 @@ func (e endless) Read(p []byte) (int, error) {
 func TestAHugeLineIsReadInLittleMemory(t *testing.T) {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	diff := must(readDiff(io.MultiReader(strings.NewReader(diffStart), io.LimitReader(endless('+'), 100<<20), strings.NewReader("\n-x\n"))))
+	diff := must(readDiff(bufio.NewReaderSize(io.MultiReader(strings.NewReader(diffStart), io.LimitReader(endless('+'), 100<<20), strings.NewReader("\n-x\n")), 64<<10)))
 	runtime.ReadMemStats(&after)
 	if used := after.TotalAlloc - before.TotalAlloc; diff.Added != 1 || diff.Removed != 1 || used > 10<<20 {
 		t.Errorf("+%d -%d, in %d bytes", diff.Added, diff.Removed, used)
@@ -81,7 +82,7 @@ func FuzzReadDiff(f *testing.F) {
 	f.Add(diffStart + "-func TestA(\n+<<<<<<< ours\n")
 	f.Add(":100644 100644 1 2 R90\x00a\x00")
 	f.Fuzz(func(t *testing.T, output string) {
-		diff, _ := readDiff(strings.NewReader(output))
+		diff, _ := readDiff(bufio.NewReaderSize(strings.NewReader(output), 64<<10))
 		if diff.Added+diff.Removed > strings.Count(output, "\n") {
 			t.Errorf("+%d -%d is more than there are lines", diff.Added, diff.Removed)
 		}

@@ -10,6 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"muster/internal/core/text"
+	"muster/internal/work/paths"
 )
 
 // Keep says what a checkpoint holds, and where it goes.
@@ -68,7 +71,7 @@ func (w *Worktree) salvage(ctx context.Context) error {
 	if w.state.Salvage == nil {
 		return nil
 	}
-	if !isFolder(w.Dir) {
+	if !paths.IsFolder(w.Dir) {
 		w.state.Salvage, w.state.Held = nil, ""
 		return nil
 	}
@@ -94,7 +97,7 @@ func (w *Worktree) checkpoint(ctx context.Context, keep Keep) (commit string, un
 		return "", nil, err
 	}
 	if files := slices.Sorted(maps.Keys(refused)); len(files) > 0 {
-		w.tell(fmt.Sprintf("git refuses to add %s, so the change leaves it out: %s", list(files), refused[files[0]]))
+		w.tell(fmt.Sprintf("git refuses to add %s, so the change leaves it out: %s", text.List(files, maxListed), refused[files[0]]))
 	}
 	tree, err := g.line(ctx, "write-tree")
 	if err != nil {
@@ -187,7 +190,7 @@ func (w *Worktree) findWork(ctx context.Context, keep Keep) (done work, err erro
 		}
 	}
 	if len(odd) > 0 {
-		w.tell("git cannot read " + list(odd) + " as a plain file, so the change leaves it out")
+		w.tell("git cannot read " + text.List(odd, maxListed) + " as a plain file, so the change leaves it out")
 	}
 	except := matcher(keep.Except)
 	done.leftOut = slices.DeleteFunc(lacking(slices.Sorted(maps.Keys(written)), slices.Concat(done.files, odd)), func(file string) bool {
@@ -201,7 +204,7 @@ func (w *Worktree) findWork(ctx context.Context, keep Keep) (done work, err erro
 
 // mendIndex undoes what a git that was killed may have done to muster's index.
 func (w *Worktree) mendIndex(ctx context.Context) error {
-	if err := os.RemoveAll(w.index() + ".lock"); err != nil || exists(w.index()) {
+	if err := os.RemoveAll(w.index() + ".lock"); err != nil || paths.Exists(w.index()) {
 		return err
 	}
 	return w.git().run(ctx, "read-tree", w.state.Commit)
@@ -221,8 +224,8 @@ func (w *Worktree) surveyWork(ctx context.Context, g git, named []string) (surve
 		}
 		// Git does not list a repository that has taken the place of a tracked file.
 		repositories := slices.DeleteFunc(slices.Concat(found.nested, found.changed), func(file string) bool {
-			return found.submodules[file] != "" || !isFolder(filepath.Join(w.Dir, file)) || blocker(w.Dir, file) != "" ||
-				!exists(filepath.Join(w.Dir, file, ".git"))
+			return found.submodules[file] != "" || !paths.IsFolder(filepath.Join(w.Dir, file)) || blocker(w.Dir, file) != "" ||
+				!paths.Exists(filepath.Join(w.Dir, file, ".git"))
 		})
 		if err != nil || len(repositories) == 0 {
 			return found, err
@@ -246,10 +249,7 @@ func (w *Worktree) surveyWork(ctx context.Context, g git, named []string) (surve
 // wanted tells the files that are the agent's work, and that keep asks for.
 func (w *Worktree) wanted(ctx context.Context, keep Keep) (func(string) bool, error) {
 	included, err := w.repo.included(ctx)
-	never := map[string]bool{}
-	for _, file := range slices.Concat(included, w.state.Borrowed) {
-		never[file] = true
-	}
+	never := setOf(slices.Concat(included, w.state.Borrowed))
 	only, except := matcher(keep.Only), matcher(keep.Except)
 	return func(file string) bool {
 		return (len(keep.Only) == 0 || only(file)) && !except(file) && !never[file] && !w.untouched(file)

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"muster/internal/core/fail"
+	"muster/internal/work/paths"
 	"muster/internal/work/proc"
 )
 
@@ -44,9 +45,8 @@ func (e *SigningError) Error() string {
 
 // Commit commits under the user's identity, hooks and signing, and leaves the worktree at that commit.
 // Hooks may have changed its files and message. After an error, Work is as it was.
-func (w *Worktree) Commit(ctx context.Context, c Committing) (string, error) {
-	message, err := cleanMessage(c.Message)
-	if err != nil {
+func (w *Worktree) Commit(ctx context.Context, c Committing) (commit string, err error) {
+	if c.Message, err = cleanMessage(c.Message); err != nil {
 		return "", err
 	}
 	hooked, err := w.repo.hasHook(ctx, "pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")
@@ -54,38 +54,28 @@ func (w *Worktree) Commit(ctx context.Context, c Committing) (string, error) {
 		return "", err
 	}
 	w.state.Branch = cmp.Or(c.Branch, w.state.Branch)
-	if c.Message = message; hooked {
-		commit, err := w.commitWithHooks(ctx, c)
-		if err == nil && c.Ref != "" {
-			err = w.repo.SetRef(ctx, c.Ref, commit)
-		}
-		return commit, err
+	if hooked {
+		commit, err = w.commitWithHooks(ctx, c)
+	} else {
+		commit, err = w.commitWithoutHooks(ctx, c)
 	}
-	tree, err := w.repo.Tree(ctx, c.Work)
+	if err == nil && c.Ref != "" {
+		err = w.repo.SetRef(ctx, c.Ref, commit)
+	}
+	return commit, err
+}
+
+// commitWithoutHooks spares a large project the two scans of its files that commitWithHooks needs.
+func (w *Worktree) commitWithoutHooks(ctx context.Context, c Committing) (string, error) {
+	commit, err := w.repo.commitAsUser(ctx, w.repo.git, c.Work+"^{tree}", c.Message, c.Timeout, c.Onto, c.Also)
 	if err != nil {
 		return "", err
 	}
-	commit, err := w.repo.commitAsUser(ctx, tree, message, c.Timeout, c.Onto, c.Also)
-	if err != nil {
-		return "", err
-	}
-	if w.state.Commit != c.Work || !isFolder(w.privateDir()) {
-		if err := w.Switch(ctx, commit); err != nil {
-			return "", err
-		}
-	}
-	var refs []update
-	if c.Ref != "" {
-		if err := mustBePrivate(c.Ref); err != nil {
-			return "", err
-		}
-		refs = append(refs, update{name: c.Ref, to: commit})
-	}
-	if err := w.moveHead(ctx, commit, refs...); err != nil {
-		return "", err
+	if w.state.Commit != c.Work || !paths.IsFolder(w.privateDir()) {
+		return commit, w.Switch(ctx, commit)
 	}
 	w.state.Commit = commit
-	return commit, w.save()
+	return commit, cmp.Or(w.setHead(commit), w.save())
 }
 
 func cleanMessage(message string) (string, error) {
@@ -116,7 +106,7 @@ func (r *Repo) signs(ctx context.Context) bool {
 }
 
 // commitAsUser commits with no hooks.
-func (r *Repo) commitAsUser(ctx context.Context, tree, message string, timeout time.Duration, parents ...string) (string, error) {
+func (r *Repo) commitAsUser(ctx context.Context, g git, tree, message string, timeout time.Duration, parents ...string) (string, error) {
 	signing, bounded := "--no-gpg-sign", ctx
 	if r.signs(ctx) {
 		var cancel context.CancelFunc
@@ -124,7 +114,7 @@ func (r *Repo) commitAsUser(ctx context.Context, tree, message string, timeout t
 		defer cancel()
 		signing = "--gpg-sign"
 	}
-	commit, err := r.commitTree(bounded, r.git, tree, message, signing, parents...)
+	commit, err := r.commitTree(bounded, g, tree, message, signing, parents...)
 	if err != nil && ctx.Err() == nil {
 		err = r.explain(ctx, cmp.Or(said(err), err.Error()))
 	}
@@ -150,9 +140,6 @@ func (w *Worktree) commitWithHooks(ctx context.Context, c Committing) (string, e
 	if err := w.Switch(ctx, c.Work); err != nil {
 		return "", err
 	}
-	// What hooks do to the files is not an author's work.
-	keep := w.state.Salvage
-	w.state.Salvage = nil
 	commit, err := w.runCommit(ctx, c)
 	if _, refused := errors.AsType[*HookError](err); refused {
 		// A formatter mends the files and refuses; a person would add them and commit again.
@@ -164,9 +151,6 @@ func (w *Worktree) commitWithHooks(ctx context.Context, c Committing) (string, e
 	}
 	w.state.Commit = ""
 	restored := w.reset(ctx, cmp.Or(commit, c.Work), false)
-	if restored == nil {
-		w.state.Salvage = keep
-	}
 	return commit, cmp.Or(err, restored, w.save())
 }
 
@@ -224,8 +208,7 @@ func (w *Worktree) Rebase(ctx context.Context, base, head, onto string) (commit 
 	if err := w.Switch(ctx, head); err != nil {
 		return "", false, err
 	}
-	keep := w.state.Salvage
-	w.state.Commit, w.state.Salvage = "", nil
+	w.state.Commit = ""
 	if err := w.save(); err != nil {
 		return "", false, err
 	}
@@ -248,6 +231,5 @@ func (w *Worktree) Rebase(ctx context.Context, base, head, onto string) (commit 
 	if err := cmp.Or(err, w.reset(ctx, cmp.Or(commit, head), false)); err != nil {
 		return "", false, err
 	}
-	w.state.Salvage = keep
 	return commit, commit != "", w.save()
 }

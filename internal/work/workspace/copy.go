@@ -7,7 +7,7 @@ import (
 
 // Seed makes the files in dir a repository with one commit, on the branch main.
 func Seed(ctx context.Context, dir, message string) error {
-	return standAlone(ctx, dir, []string{"init", "--quiet", "--template=", "--initial-branch=main"},
+	return setUpScratch(ctx, newGit(dir), filepath.Join(dir, ".git", "hooks"), []string{"init", "--quiet", "--template=", "--initial-branch=main"},
 		[]string{"add", "--all", "--force"}, []string{"commit", "--quiet", "--message", message})
 }
 
@@ -18,28 +18,29 @@ func (r *Repo) Clone(ctx context.Context, dir, commit string) error {
 	if commit != "" {
 		then = append(then, []string{"checkout", "--quiet", "--detach", commit})
 	}
-	return standAlone(ctx, dir, []string{"clone", "--quiet", "--shared", "--no-checkout", "--template=", "--origin=origin", "--", r.CommonDir, "."}, then...)
-}
-
-// standAlone makes a repository whose commits need none of the user's identity, keys or hooks.
-func standAlone(ctx context.Context, dir string, create []string, then ...[]string) error {
-	commands := [][]string{
-		create,
-		{"config", "user.name", "muster"},
-		{"config", "user.email", "muster@localhost"},
-		{"config", "commit.gpgSign", "false"},
-		{"config", "core.hooksPath", filepath.Join(dir, ".git", "hooks")},
-	}
-	for _, args := range append(commands, then...) {
-		if err := newGit(dir).run(ctx, args...); err != nil {
-			return err
-		}
-	}
-	return nil
+	return setUpScratch(ctx, newGit(dir), filepath.Join(dir, ".git", "hooks"), []string{"clone", "--quiet", "--shared", "--no-checkout", "--template=", "--origin=origin", "--", r.CommonDir, "."}, then...)
 }
 
 // CanCommit reports whether git knows whom to name in a commit.
 func (r *Repo) CanCommit(ctx context.Context) bool {
 	_, err := r.git.output(ctx, "var", "GIT_COMMITTER_IDENT")
 	return err == nil
+}
+
+// setUpScratch runs git with the arguments in first, then configures the repository so that its commits
+// need none of the user's identity, keys or hooks, and then runs git with each of the rest.
+func setUpScratch(ctx context.Context, g git, hooksDir string, first []string, rest ...[]string) error {
+	commands := [][]string{
+		first,
+		{"config", "user.name", "muster"},
+		{"config", "user.email", "muster@localhost"},
+		{"config", "commit.gpgSign", "false"},
+		{"config", "core.hooksPath", hooksDir},
+	}
+	for _, args := range append(commands, rest...) {
+		if err := g.run(ctx, args...); err != nil {
+			return err
+		}
+	}
+	return nil
 }

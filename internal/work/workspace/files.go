@@ -13,7 +13,12 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"muster/internal/work/paths"
 )
+
+// maxListed is how many files a message names.
+const maxListed = 20
 
 // matcher matches paths against globs. A glob also matches a file with that very name,
 // such as pages/[id].tsx, and all that is in a folder with that name.
@@ -41,18 +46,6 @@ func matcher(globs []string) func(string) bool {
 func Matching(files, globs []string) []string {
 	matches := matcher(globs)
 	return slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !matches(file) })
-}
-
-func within(file, folder string) bool { return strings.HasPrefix(file, folder+"/") }
-
-func exists(file string) bool {
-	_, err := os.Lstat(file)
-	return err == nil
-}
-
-func isFolder(file string) bool {
-	info, err := os.Lstat(file)
-	return err == nil && info.IsDir()
 }
 
 // openUp gives the user the right to read a file or enter a folder, and says whether they lacked it.
@@ -100,15 +93,6 @@ func blocker(root, file string) string {
 func readLine(file string) string {
 	data, _ := os.ReadFile(file)
 	return strings.TrimSuffix(string(data), "\n")
-}
-
-// realPath resolves the links in as much of a path as exists, since git records paths so.
-func realPath(file string) string {
-	file, _ = filepath.Abs(file)
-	if resolved, err := filepath.EvalSymlinks(file); err == nil {
-		return resolved
-	}
-	return filepath.Join(realPath(filepath.Dir(file)), filepath.Base(file))
 }
 
 // fingerprint changes when a file's content or kind does.
@@ -203,7 +187,7 @@ func removeAll(dir string) error {
 
 // removeFile removes a file under root, and the folders that this leaves empty. It follows no link.
 func removeFile(root, file string) error {
-	if blocker(root, file) != "" || isFolder(filepath.Join(root, file)) {
+	if blocker(root, file) != "" || paths.IsFolder(filepath.Join(root, file)) {
 		return nil
 	}
 	if err := os.Remove(filepath.Join(root, file)); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -215,13 +199,4 @@ func removeFile(root, file string) error {
 		}
 	}
 	return nil
-}
-
-// list names the first few files, for a message.
-func list(files []string) string {
-	const shown = 20
-	if len(files) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(files[:shown], ", "), len(files)-shown)
-	}
-	return strings.Join(files, ", ")
 }

@@ -9,13 +9,16 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"muster/internal/core/text"
+	"muster/internal/work/paths"
 )
 
 // OverwriteError is a merge that was not made, because it would have cost the user's own edits.
 type OverwriteError struct{ Files []string }
 
 func (e *OverwriteError) Error() string {
-	return fmt.Sprintf("nothing was merged, because that would overwrite your uncommitted %s: commit, stash or move them, then merge again", list(e.Files))
+	return fmt.Sprintf("nothing was merged, because that would overwrite your uncommitted %s: commit, stash or move them, then merge again", text.List(e.Files, maxListed))
 }
 
 // clearWay looks, without touching it, whether the checkout can go from head to tree. It returns
@@ -107,7 +110,7 @@ func (r *Repo) uncommitted(ctx context.Context, head string, files []string) (st
 		files = slices.DeleteFunc(slices.Clone(files), func(file string) bool {
 			_, changed := slices.BinarySearch(found.changed, file)
 			onDisk := filepath.Join(r.Root, file)
-			return !changed && (!exists(onDisk) || isFolder(onDisk))
+			return !changed && (!paths.Exists(onDisk) || paths.IsFolder(onDisk))
 		})
 		// Edits that the user told git to overlook are edits all the same.
 		overlooked, err := g.fields(ctx, "ls-files", "-z", "-v")
@@ -120,10 +123,8 @@ func (r *Repo) uncommitted(ctx context.Context, head string, files []string) (st
 				hidden = append(hidden, entry[2:])
 			}
 		}
-		if len(hidden) > 0 {
-			if err := g.givenPaths(hidden).run(ctx, "update-index", "--force-remove", "-z", "--stdin"); err != nil {
-				return err
-			}
+		if err := unstage(ctx, g, hidden); err != nil {
+			return err
 		}
 		if err := stage(ctx, g, files); err != nil {
 			return err
@@ -143,7 +144,7 @@ func obstacles(root, file string) []string {
 		return []string{other}
 	}
 	var files []string
-	if isFolder(filepath.Join(root, file)) {
+	if paths.IsFolder(filepath.Join(root, file)) {
 		_ = fs.WalkDir(os.DirFS(root), file, func(inner string, entry fs.DirEntry, err error) error {
 			if err != nil || !entry.IsDir() {
 				files = append(files, inner)

@@ -8,12 +8,14 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"muster/internal/work/paths"
 )
 
 // furnish adds what a checkout of commit lacks, and removes the repositories that git's cleaning overlooks.
 func (w *Worktree) furnish(ctx context.Context, commit string, found survey) error {
 	for folder := range found.folders {
-		if nested := filepath.Join(w.Dir, folder, ".git"); exists(nested) {
+		if nested := filepath.Join(w.Dir, folder, ".git"); paths.Exists(nested) {
 			if err := removeAll(nested); err != nil {
 				return err
 			}
@@ -33,7 +35,7 @@ func (w *Worktree) furnish(ctx context.Context, commit string, found survey) err
 		return err
 	}
 	for _, file := range included {
-		if to := filepath.Join(w.Dir, file); !exists(to) && blocker(w.Dir, file) == "" {
+		if to := filepath.Join(w.Dir, file); !paths.Exists(to) && blocker(w.Dir, file) == "" {
 			if err := w.copyIn(filepath.Join(w.repo.Root, file), to); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return fmt.Errorf("copy %s, which .worktreeinclude names: %w", file, err)
 			}
@@ -73,9 +75,9 @@ func (w *Worktree) copyIn(from, to string) error {
 
 // counterpart returns the worktree's path for one in the checkout or its git folder, or else "".
 func (w *Worktree) counterpart(file string) string {
-	for _, spelling := range []string{filepath.Clean(file), realPath(file)} {
+	for _, spelling := range []string{filepath.Clean(file), paths.Real(file)} {
 		for _, pair := range [][2]string{{w.repo.CommonDir, w.privateDir()}, {w.repo.Root, w.Dir}} {
-			if within(spelling+"/", pair[0]) {
+			if paths.Within(spelling, pair[0]) {
 				return pair[1] + strings.TrimPrefix(spelling, pair[0])
 			}
 		}

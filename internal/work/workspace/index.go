@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"muster/internal/work/paths"
 )
 
 // A version is a file's mode and object id, or "" where there is no file.
@@ -134,11 +136,22 @@ func withIndex(g git, original string, do func(git) error) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	index := filepath.Join(realPath(dir), "index")
+	index := filepath.Join(paths.Real(dir), "index")
 	if err := copyFile(original, index); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return do(g.using(index))
+}
+
+// buildTree returns the tree of a temporary index, as fill leaves it. original is as for withIndex.
+func buildTree(ctx context.Context, g git, original string, fill func(git) error) (tree string, err error) {
+	err = withIndex(g, original, func(g git) error {
+		if err = fill(g); err == nil {
+			tree, err = g.line(ctx, "write-tree")
+		}
+		return err
+	})
+	return tree, err
 }
 
 // edit is how one file differs between two trees.

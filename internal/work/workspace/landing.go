@@ -3,6 +3,9 @@ package workspace
 import (
 	"cmp"
 	"context"
+
+	"muster/internal/work/paths"
+
 	_ "embed"
 	"encoding/json"
 	"errors"
@@ -97,10 +100,10 @@ func (l landing) mend(ctx context.Context) error {
 	head, branch, unknown := l.Head(ctx)
 	locked := readLine(l.index()+".lock") == lockMark
 	switch err = cmp.Or(err, json.Unmarshal(note, &m), unknown); {
-	case err != nil, !exists(l.file("replace")):
+	case err != nil, !paths.Exists(l.file("replace")):
 	case head == m.Head:
 		err = l.takeBack(ctx, m)
-	case head != m.To || !exists(l.file("index")):
+	case head != m.To || !paths.Exists(l.file("index")):
 	case locked:
 		err = os.Rename(l.file("index"), l.index())
 	default:
@@ -152,18 +155,13 @@ func (l landing) halfWritten(ctx context.Context, commit, file string) bool {
 }
 
 // editedTree returns a tree with the edits made to it.
-func (r *Repo) editedTree(ctx context.Context, tree string, edits []edit) (edited string, err error) {
+func (r *Repo) editedTree(ctx context.Context, tree string, edits []edit) (string, error) {
 	if len(edits) == 0 {
 		return tree, nil
 	}
-	err = withIndex(r.git, "", func(g git) error {
-		if err := cmp.Or(g.run(ctx, "read-tree", tree), g.given(indexInfo(edits)).run(ctx, "update-index", "-z", "--index-info")); err != nil {
-			return err
-		}
-		edited, err = g.line(ctx, "write-tree")
-		return err
+	return buildTree(ctx, r.git, "", func(g git) error {
+		return cmp.Or(g.run(ctx, "read-tree", tree), g.given(indexInfo(edits)).run(ctx, "update-index", "-z", "--index-info"))
 	})
-	return edited, err
 }
 
 // indexInfo words edits for git update-index -z --index-info, to which mode 0 means a removal.

@@ -11,6 +11,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"muster/internal/core/text"
+	"muster/internal/work/paths"
 )
 
 // Work that no checkpoint can hold is put on a ref of its own, and named in a notice.
@@ -39,7 +42,7 @@ var (
 func (w *Worktree) madeByTools(file string, folder bool) bool {
 	dir, name := path.Split(file)
 	holds := func(dir string, names ...string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return exists(filepath.Join(w.Dir, dir, name)) })
+		return slices.ContainsFunc(names, func(name string) bool { return paths.Exists(filepath.Join(w.Dir, dir, name)) })
 	}
 	stem, _, _ := strings.Cut(name, ".")
 	switch {
@@ -122,7 +125,7 @@ func isProgram(file string) bool {
 	defer f.Close()
 	start := make([]byte, 8)
 	n, _ := f.Read(start)
-	return slices.ContainsFunc(programStarts, func(way string) bool { return bytes.HasPrefix(start[:n], []byte(way)) })
+	return hasAnyPrefix(start[:n], programStarts)
 }
 
 // isHandmade says whether a file is worth a place on a ref.
@@ -171,7 +174,7 @@ func (w *Worktree) keepLeftOut(ctx context.Context, files []string, checkpoint, 
 		}
 	}
 	if len(outside) > 0 {
-		w.tell(list(outside) + " was made outside the repository, so it is not part of the change, and is not kept")
+		w.tell(text.List(outside, maxListed) + " was made outside the repository, so it is not part of the change, and is not kept")
 	}
 	where, kept, err := w.setFilesAside(ctx, kept, checkpoint, ref+"-ignored")
 	fate := func(files []string) string {
@@ -194,7 +197,7 @@ func (w *Worktree) keepLeftOut(ctx context.Context, files []string, checkpoint, 
 			"an author brings such a file in with: git add --force", byFolder(ignored), fate(ignored)))
 	}
 	if len(own) > 0 && err == nil {
-		w.tell(fmt.Sprintf("the edits of %s are not on the branch, since that is a copy from the checkout which git does not track (%s)", list(own), fate(own)))
+		w.tell(fmt.Sprintf("the edits of %s are not on the branch, since that is a copy from the checkout which git does not track (%s)", text.List(own, maxListed), fate(own)))
 	}
 	return err
 }
@@ -217,13 +220,13 @@ func byFolder(files []string) string {
 		case len(names) <= 1:
 			entries = append(entries, files[0])
 		case len(names) <= shown:
-			entries = append(entries, top+"/{"+list(names)+"}")
+			entries = append(entries, top+"/{"+text.List(names, maxListed)+"}")
 		default:
-			entries = append(entries, fmt.Sprintf("%s/{%s and %d more}", top, list(names[:shown]), len(names)-shown))
+			entries = append(entries, fmt.Sprintf("%s/{%s and %d more}", top, text.List(names[:shown], maxListed), len(names)-shown))
 		}
 		files = files[max(1, len(names)):]
 	}
-	return list(entries)
+	return text.List(entries, maxListed)
 }
 
 // setFilesAside commits the files that git will take, on top of a checkpoint. It says where, and which.
@@ -231,17 +234,14 @@ func (w *Worktree) setFilesAside(ctx context.Context, files []string, checkpoint
 	if len(files) == 0 {
 		return "", nil, nil
 	}
-	err = withIndex(w.git(), w.index(), func(g git) error {
+	tree, err := buildTree(ctx, w.git(), w.index(), func(g git) error {
 		refused, err := stageMost(ctx, g, files)
-		if kept = lacking(files, slices.Collect(maps.Keys(refused))); err != nil {
-			return err
-		}
-		tree, err := g.line(ctx, "write-tree")
-		if err == nil {
-			where, err = w.setAside(ctx, tree, checkpoint, ref)
-		}
+		kept = lacking(files, slices.Collect(maps.Keys(refused)))
 		return err
 	})
+	if err == nil {
+		where, err = w.setAside(ctx, tree, checkpoint, ref)
+	}
 	return where, kept, err
 }
 
@@ -279,7 +279,7 @@ func (w *Worktree) setAside(ctx context.Context, tree, parent, ref string) (stri
 // keepShelved saves the stash of the private repository, and the branches and detached commits there that its HEAD does not hold.
 func (w *Worktree) keepShelved(ctx context.Context, ref string) error {
 	// Git keeps a log of each ref that it moves, and muster writes none.
-	if !exists(filepath.Join(w.privateDir(), "logs")) {
+	if !paths.Exists(filepath.Join(w.privateDir(), "logs")) {
 		return nil
 	}
 	// What git cannot list of a repository that was broken is gone already.
@@ -334,22 +334,17 @@ func (w *Worktree) keepShelved(ctx context.Context, ref string) error {
 }
 
 // shelvedFiles returns a private commit's tree without the files that .worktreeinclude names, and with a stash's untracked ones.
-func (w *Worktree) shelvedFiles(ctx context.Context, commit string, stash bool) (tree string, err error) {
+func (w *Worktree) shelvedFiles(ctx context.Context, commit string, stash bool) (string, error) {
 	included, err := w.repo.included(ctx)
 	if err != nil {
 		return "", err
 	}
-	err = withIndex(w.private(), "", func(g git) error {
+	return buildTree(ctx, w.private(), "", func(g git) error {
 		if !stash || g.run(ctx, "read-tree", commit, commit+"^3") != nil {
 			if err := g.run(ctx, "read-tree", commit); err != nil {
 				return err
 			}
 		}
-		if err := unstage(ctx, g, included); err != nil {
-			return err
-		}
-		tree, err = g.line(ctx, "write-tree")
-		return err
+		return unstage(ctx, g, included)
 	})
-	return tree, err
 }

@@ -48,7 +48,7 @@ func TestIgnoredWorkIsKeptAndNamedButNotWhatToolsMake(t *testing.T) {
 func TestAnAuthorMayTrackAndUntrackIgnoredFiles(t *testing.T) {
 	w := newWorld(t)
 	w.user.Write(files{".worktreeinclude": ".env\n", ".env": "KEY=1"})
-	tree, agent := w.lease(Want{Salvage: w.keep()})
+	tree, agent := w.leaseForWork(Want{}, w.keep())
 	agent.Sh("echo x > a.local.txt; git add -f a.local.txt .env; echo README.md >> .gitignore; git rm -q --cached README.md")
 	const want = "M:.gitignore D:README.md A:a.local.txt"
 	w.is("changes and notices", []any{w.changes(w.checkpoint(tree)), tree.Notices()}, "["+want+" []]")
@@ -59,7 +59,7 @@ func TestAnAuthorMayTrackAndUntrackIgnoredFiles(t *testing.T) {
 func TestAStashAndASideBranchAreKeptWithoutSecrets(t *testing.T) {
 	w := newWorld(t)
 	w.user.Write(files{".worktreeinclude": ".env\n", ".env": "KEY=hunter2"})
-	tree, agent := w.lease(Want{Branch: "muster/fix", Salvage: w.keep()})
+	tree, agent := w.leaseForWork(Want{Branch: "muster/fix"}, w.keep())
 	agent.Sh(`git switch -qc try/it; echo x > idea; git add -f idea .env; git commit -qm Idea; git switch -q -
 		echo KEY=hunter2 > .env; echo x | tee README.md new; git stash -qa; git commit -q --allow-empty -m Own; git branch behind; git gc -q`)
 	w.is("changes", w.changes(w.checkpoint(tree)), "")
@@ -70,7 +70,7 @@ func TestAStashAndASideBranchAreKeptWithoutSecrets(t *testing.T) {
 
 func TestCommitsOnADetachedHeadAreKept(t *testing.T) {
 	w := newWorld(t)
-	tree, agent := w.lease(Want{Branch: "muster/fix", Salvage: w.keep()})
+	tree, agent := w.leaseForWork(Want{Branch: "muster/fix"}, w.keep())
 	left := agent.Sh(`git commit -q --allow-empty -m A; git commit -q --allow-empty --amend -m B
 		git checkout -q --detach; touch idea; git add idea; git commit -qm Idea; git rev-parse HEAD; git checkout -q muster/fix`)
 	w.checkpoint(tree)
@@ -79,7 +79,7 @@ func TestCommitsOnADetachedHeadAreKept(t *testing.T) {
 
 func TestThePrivateExcludesCount(t *testing.T) {
 	w := newWorld(t)
-	tree, agent := w.lease(Want{Salvage: w.keep()})
+	tree, agent := w.leaseForWork(Want{}, w.keep())
 	agent.Sh("echo 'scratch*' >> .git/info/exclude; touch scratch scratch2; git add -f scratch2")
 	w.is("changes, and kept", []string{w.changes(w.checkpoint(tree)), w.aside("-ignored")}, "[A:scratch2 scratch]")
 }
@@ -98,7 +98,7 @@ func TestAnAuthorMayClaimWhatSetUpWrote(t *testing.T) {
 func TestAFileThatGitRefusesStrandsNothing(t *testing.T) {
 	w := newWorld(t)
 	w.base = w.user.Commit("Encode", files{".gitattributes": "*.ps1 working-tree-encoding=UTF-16\n"})
-	tree, agent := w.lease(Want{Salvage: w.keep()})
+	tree, agent := w.leaseForWork(Want{}, w.keep())
 	agent.Sh("echo hi | tee a b.ps1 c d.local.ps1")
 	w.is("changes", w.changes(w.checkpoint(tree)), "A:a A:c")
 	w.fails(fmt.Errorf("%s", tree.Notices()), "git refuses to add b.ps1")
@@ -106,7 +106,7 @@ func TestAFileThatGitRefusesStrandsNothing(t *testing.T) {
 
 func TestAnOddFileStrandsNothing(t *testing.T) {
 	w := newWorld(t)
-	tree, agent := w.lease(Want{Salvage: w.keep()})
+	tree, agent := w.leaseForWork(Want{}, w.keep())
 	agent.Sh(`rm README.md; mkfifo README.md pipe; mkdir shut; echo x | tee shut/a locked src/app.txt; chmod 000 locked shut src`)
 	commit := w.checkpoint(tree)
 	w.is("changes", w.changes(commit), "A:locked A:shut/a M:src/app.txt")

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"muster/internal/core/fail"
+	"muster/internal/core/text"
+	"muster/internal/work/paths"
 )
 
 // Merged is how a Merge ended.
@@ -27,7 +29,7 @@ type Merged struct {
 type ConflictError struct{ Files []string }
 
 func (e *ConflictError) Error() string {
-	return "nothing was merged, because your branch has conflicting changes in " + list(e.Files)
+	return "nothing was merged, because your branch has conflicting changes in " + text.List(e.Files, maxListed)
 }
 
 // MergeTrees merges two commits with no worktree, and returns the result as a checkpoint on onto.
@@ -69,7 +71,7 @@ func (r *Repo) mergeTree(ctx context.Context, ours, theirs string) (tree string,
 
 // startsEmpty says whether a history begins with an EmptyCommit, and so may join any other.
 func (r *Repo) startsEmpty(ctx context.Context, commit string) bool {
-	roots, _ := r.git.line(ctx, "rev-list", "--max-parents=0", "--no-commit-header", "--format=%T", commit, "--")
+	roots, _ := r.revList(ctx, commit, "%T", "--max-parents=0")
 	empty, err := r.emptyTree(ctx)
 	return err == nil && roots == empty
 }
@@ -150,11 +152,11 @@ func (r *Repo) mustBeAtRest() error {
 		{"rebase-merge", "rebase"}, {"rebase-apply", "rebase"},
 		{"MERGE_HEAD", "merge"}, {"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"},
 	} {
-		if exists(filepath.Join(r.gitDir, operation.file)) {
+		if paths.Exists(filepath.Join(r.gitDir, operation.file)) {
 			return fail.New(fail.ToolExec, "nothing was merged, because a %s is in progress in your checkout: finish it, or run: git %[1]s --abort", operation.command)
 		}
 	}
-	if lock := r.index() + ".lock"; exists(lock) {
+	if lock := r.index() + ".lock"; paths.Exists(lock) {
 		return fail.New(fail.ToolExec, "nothing was merged, because another git is at work in your checkout: wait for it, or if none is, remove %s", lock)
 	}
 	return nil
@@ -192,7 +194,7 @@ func (r *Repo) mergeCommit(ctx context.Context, tree string, messages []string, 
 	if err != nil {
 		return "", err
 	}
-	return r.commitAsUser(ctx, tree, message, 0, head, other)
+	return r.commitAsUser(ctx, r.git, tree, message, 0, head, other)
 }
 
 // hearPreMerge runs pre-merge-commit in a worktree that has the merge staged.
@@ -217,7 +219,7 @@ func (r *Repo) hearPreMerge(ctx context.Context, tree, head string) (err error) 
 		return err
 	}
 	defer w.Release()
-	if err := w.moveHead(ctx, head); err != nil {
+	if err := w.setHead(head); err != nil {
 		return err
 	}
 	return r.runHook(ctx, w.Dir, hook)

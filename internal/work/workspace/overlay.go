@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+
+	"muster/internal/work/paths"
 )
 
 // inFlux stands for the fingerprint of a file that muster is writing.
@@ -106,12 +108,11 @@ func (w *Worktree) removeStrays(ctx context.Context, globs []string) error {
 	if err != nil {
 		return err
 	}
-	wanted := matcher(globs)
-	for _, file := range strays {
-		if !wanted(file) || slices.Contains(w.state.Borrowed, file) {
+	for _, file := range Matching(strays, globs) {
+		if slices.Contains(w.state.Borrowed, file) {
 			continue
 		}
-		if original := filepath.Join(w.repo.Root, file); slices.Contains(included, file) && exists(original) {
+		if original := filepath.Join(w.repo.Root, file); slices.Contains(included, file) && paths.Exists(original) {
 			err = w.copyIn(original, filepath.Join(w.Dir, file))
 		} else {
 			err = removeFile(w.Dir, file)

@@ -39,7 +39,7 @@ func TestAnOverlayIsNotWork(t *testing.T) {
 			origin := must(w.repo.SnapshotPaths(t.Context(), w.base, instructions))
 			w.base = w.work(w.base, `echo meddled | tee CLAUDE.md src/CLAUDE.md CLAUDE.local.md; mkdir .claude; echo x > .claude/hook`)
 
-			tree, agent := w.lease(Want{Salvage: w.keep()})
+			tree, agent := w.leaseForWork(Want{}, w.keep())
 			undo := must(tree.Overlay(t.Context(), origin, instructions))
 			w.is("seen", agent.Sh("cat CLAUDE.md .mcp.json .claude/*; ls"), "rulesminemineCLAUDE.md\nREADME.md\nsrc")
 			agent.Sh("echo better > src/CLAUDE.md; echo edited > .mcp.json; touch new")

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"muster/internal/work/paths"
 )
 
 // Pool holds one run's worktrees, each in a numbered slot. All that it knows is on
@@ -34,7 +36,7 @@ func (r *Repo) Pool(home, run string) *Pool {
 }
 
 // Exists says whether the run has any worktree.
-func (p *Pool) Exists() bool { return exists(p.dir) }
+func (p *Pool) Exists() bool { return paths.Exists(p.dir) }
 
 // Dir is the folder that holds all of the run's worktrees.
 func (p *Pool) Dir() string { return p.dir }
@@ -46,8 +48,6 @@ type Want struct {
 	Branch string
 	// Affinity asks for the worktree that was last leased with the same one, if it is free.
 	Affinity string
-	// Salvage, if it has a Ref, has the lease begin with Entrust.
-	Salvage Keep
 	// Room asks for a clean room: a worktree that no agent has had, with the whole of Commit and nothing else, as in a fresh clone.
 	Room bool
 	// AsLeft takes a room as it was left, if it holds Commit and has this stamp.
@@ -95,7 +95,7 @@ func (p *Pool) take(ctx context.Context, want Want) (*Worktree, error) {
 			return nil, err
 		}
 		// A slot whose work cannot be saved stays as it is; Salvage and Remove say why.
-		suits := w.state.Room == want.Room || !exists(w.slot)
+		suits := w.state.Room == want.Room || !paths.Exists(w.slot)
 		if free && suits && w.state.Held == "" && w.salvage(ctx) == nil {
 			w.state.Room = want.Room
 			return w, nil
@@ -106,7 +106,7 @@ func (p *Pool) take(ctx context.Context, want Want) (*Worktree, error) {
 }
 
 func (w *Worktree) begin(ctx context.Context, want Want) error {
-	if want.AsLeft != "" && want.AsLeft == w.state.Stamp && want.Commit == w.state.Commit && isFolder(w.Tmp) && isFolder(w.Dir) {
+	if want.AsLeft != "" && want.AsLeft == w.state.Stamp && want.Commit == w.state.Commit && paths.IsFolder(w.Tmp) && paths.IsFolder(w.Dir) {
 		w.givenSettings = w.gitSettings()
 		return w.pointAtCheckout()
 	}
@@ -116,9 +116,6 @@ func (w *Worktree) begin(ctx context.Context, want Want) error {
 	}
 	if want.Affinity != "" {
 		w.state.Used[want.Affinity] = time.Now()
-	}
-	if want.Salvage.Ref != "" {
-		return w.Entrust(ctx, want.Salvage)
 	}
 	return w.save()
 }
@@ -132,7 +129,7 @@ func (p *Pool) slot(n int) *Worktree {
 
 func (p *Pool) slots() []*Worktree {
 	var slots []*Worktree
-	for n := 1; exists(filepath.Join(p.dir, strconv.Itoa(n)+".flock")) || exists(filepath.Join(p.dir, strconv.Itoa(n))); n++ {
+	for n := 1; paths.Exists(filepath.Join(p.dir, strconv.Itoa(n)+".flock")) || paths.Exists(filepath.Join(p.dir, strconv.Itoa(n))); n++ {
 		slots = append(slots, p.slot(n))
 	}
 	return slots
@@ -161,7 +158,7 @@ func (p *Pool) Held(_ context.Context, name string) (*Worktree, error) {
 		return nil, nil
 	}
 	w := slots[n]
-	if isFolder(w.Dir) {
+	if paths.IsFolder(w.Dir) {
 		return w, w.pointAtCheckout()
 	}
 	// The person has deleted it.
@@ -206,7 +203,7 @@ func (p *Pool) Remove(ctx context.Context) error {
 	}
 	for _, w := range p.slots() {
 		if free, err := w.acquire(); !free {
-			return cmp.Or(err, w.busy())
+			return cmp.Or(err, fmt.Errorf("the worktree %s is in use: wait for its run, or cancel it", w.Dir))
 		}
 		defer w.Release()
 		if err := w.salvage(ctx); err != nil {

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"muster/internal/test/gittest"
+	"muster/internal/work/paths"
 )
 
 func TestTheNextLeaseKeepsOnlyIgnoredFiles(t *testing.T) {
@@ -168,7 +169,7 @@ func TestFilesThatDifferOnceCheckedOutAreNotWork(t *testing.T) {
 
 func TestWhatSetUpLeavesIsWorkOnlyOnceEdited(t *testing.T) {
 	w := newWorld(t)
-	tree, agent := w.lease(Want{Salvage: w.keep()})
+	tree, agent := w.leaseForWork(Want{}, w.keep())
 	agent.Sh("touch lock generated .env; rm README.md")
 	edited := must(tree.Edited(t.Context()))
 	w.is("edited", edited, "[README.md generated lock]")
@@ -189,7 +190,7 @@ func TestWorkOutlivesAKill(t *testing.T) {
 			w := newWorld(t)
 			keep := w.keep()
 			keep.Except = []string{"muster.yaml"}
-			tree, agent := w.lease(Want{Salvage: keep})
+			tree, agent := w.leaseForWork(Want{}, keep)
 			agent.Sh(`touch half muster.yaml ../../../index.lock "$(git rev-parse --git-dir)/HEAD.lock"`)
 			w.ok(w.pool.Salvage(t.Context()))
 			w.is("the ref while the lease lasts", must(w.repo.Ref(t.Context(), keep.Ref)), "")
@@ -204,7 +205,7 @@ func TestWorkOutlivesAKill(t *testing.T) {
 
 func TestACheckpointEndsTheNeedForSalvage(t *testing.T) {
 	w := newWorld(t)
-	tree, agent := w.lease(Want{Salvage: w.keep()})
+	tree, agent := w.leaseForWork(Want{}, w.keep())
 	commit := w.checkpoint(tree)
 	agent.Sh("touch later")
 	tree.Release()
@@ -214,7 +215,7 @@ func TestACheckpointEndsTheNeedForSalvage(t *testing.T) {
 
 func TestWorkThatCannotBeSavedStays(t *testing.T) {
 	w := newWorld(t)
-	tree, agent := w.lease(Want{Salvage: w.keep()})
+	tree, agent := w.leaseForWork(Want{}, w.keep())
 	agent.Write(files{"half": "x"})
 	tree.Release()
 	w.ok(w.repo.SetRef(t.Context(), w.keep().Ref+"/in-the-way", w.base))
@@ -251,7 +252,7 @@ func TestRemoveSavesAPersonsWorkAndSparesOtherWorktrees(t *testing.T) {
 	gittest.At(t, held.Dir).Sh("touch mine; mkdir -p deps/a; touch deps/a/b; chmod 500 deps/a")
 	w.ok(w.pool.Remove(t.Context()))
 	w.is("worktrees", w.user.Sh("git worktree list | grep -c ."), 2)
-	w.is("left on disk", exists(w.pool.dir), false)
+	w.is("left on disk", paths.Exists(w.pool.dir), false)
 	w.is("saved", w.changes(RunRefs("r1")+"t1.held"), "A:mine")
 }
 

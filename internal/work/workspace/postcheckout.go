@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"muster/internal/core/text"
+	"muster/internal/work/paths"
 	"muster/internal/work/proc"
 )
 
@@ -90,8 +91,8 @@ func (w *Worktree) cutLinks(ctx context.Context) error {
 			if err != nil || entry.Type() != fs.ModeSymlink {
 				return nil
 			}
-			target := realPath(link)
-			if !within(target+"/", w.repo.Root) || within(target, realPath(w.slot)) {
+			target := paths.Real(link)
+			if !paths.Within(target, w.repo.Root) || paths.Below(target, paths.Real(w.slot)) {
 				return nil
 			}
 			cut = append(cut, link[len(w.Dir)+1:])
@@ -102,7 +103,7 @@ func (w *Worktree) cutLinks(ctx context.Context) error {
 		}))
 	}
 	if len(cut) > 0 {
-		w.tell("your post-checkout hook links " + list(cut) + " into your checkout; a worktree gets a copy of such a file, " +
+		w.tell("your post-checkout hook links " + text.List(cut, maxListed) + " into your checkout; a worktree gets a copy of such a file, " +
 			"and lacks such a folder: have `setup` make it, or list it in .worktreeinclude")
 	}
 	return err

@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"muster/internal/work/paths"
 )
 
 // A worktree's .git is a private repository, for agents, checks and hooks to use as they like.
@@ -54,7 +56,7 @@ func (w *Worktree) renewPrivate(ctx context.Context, commit string) error {
 	for name, from := range copies {
 		errs = append(errs, w.copyAll(filepath.Join(from, name), filepath.Join(dir, name)))
 	}
-	if hooks := filepath.Join(dir, "hooks"); !exists(hooks) {
+	if hooks := filepath.Join(dir, "hooks"); !paths.Exists(hooks) {
 		errs = append(errs, os.Mkdir(hooks, 0o777))
 	}
 	return errors.Join(append(errs, writeFiles(dir, refs), writeFiles(dir, map[string]string{"config": w.privateConfig(config)}),
@@ -63,7 +65,7 @@ func (w *Worktree) renewPrivate(ctx context.Context, commit string) error {
 
 // pointAtCheckout tells the private repository where the user's is, which may have been moved.
 func (w *Worktree) pointAtCheckout() error {
-	if !isFolder(filepath.Join(w.privateDir(), "objects")) {
+	if !paths.IsFolder(filepath.Join(w.privateDir(), "objects")) {
 		return nil
 	}
 	objects := `"` + escape(filepath.Join(w.repo.CommonDir, "objects")) + `"`
@@ -77,16 +79,6 @@ func (w *Worktree) setHead(commit string) error {
 	}
 	ref := branches + w.state.Branch
 	return writeFiles(w.privateDir(), map[string]string{"HEAD": "ref: " + ref + "\n", ref: commit + "\n"})
-}
-
-// moveHead moves the worktree's HEAD, along with any refs of the user's repository.
-func (w *Worktree) moveHead(ctx context.Context, commit string, others ...update) error {
-	if len(others) > 0 {
-		if err := w.repo.updateRefs(ctx, w.repo.git, others...); err != nil {
-			return err
-		}
-	}
-	return w.setHead(commit)
 }
 
 // publishIndex shows muster's index to the git that agents, checks and hooks run.
@@ -124,7 +116,7 @@ func (w *Worktree) copyKeys(config []setting, to string) error {
 	var errs []error
 	for name := range filters {
 		for _, gitDir := range []string{w.repo.gitDir, w.repo.CommonDir} {
-			if from := realPath(filepath.Join(gitDir, name)); isFolder(from) && !exists(filepath.Join(to, name)) {
+			if from := paths.Real(filepath.Join(gitDir, name)); paths.IsFolder(from) && !paths.Exists(filepath.Join(to, name)) {
 				errs = append(errs, w.copyAll(from, filepath.Join(to, name)))
 			}
 		}

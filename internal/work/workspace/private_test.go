@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"muster/internal/test/gittest"
+	"muster/internal/work/paths"
 )
 
 // gitFolder describes the user's git folder, but for the objects and muster's own.
@@ -164,7 +165,7 @@ func TestTmpIsShortPrivateAndGoesWithTheWorktree(t *testing.T) {
 	tree.Release()
 	other.Release()
 	w.ok(w.pool.Remove(t.Context()))
-	w.is("left", exists(tree.Tmp) || exists(other.Tmp), false)
+	w.is("left", paths.Exists(tree.Tmp) || paths.Exists(other.Tmp), false)
 }
 
 func TestWorkIsFoundAfterTheRepositoryOrHomeChanges(t *testing.T) {
@@ -177,7 +178,7 @@ func TestWorkIsFoundAfterTheRepositoryOrHomeChanges(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
-			tree, agent := w.lease(Want{Salvage: w.keep()})
+			tree, agent := w.leaseForWork(Want{}, w.keep())
 			agent.Sh("touch half; USER_DIR=" + w.user.Dir + "\n" + age)
 			tree.Release()
 			dir := w.pool.Dir()

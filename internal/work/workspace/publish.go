@@ -40,7 +40,7 @@ func (r *Repo) Remotes(ctx context.Context, branch string) (Remotes, error) {
 
 // Record commits work's files as the user, with no hooks: for commits that hold nothing that hooks have not seen.
 func (r *Repo) Record(ctx context.Context, work, message string, parents ...string) (string, error) {
-	return r.commitAsUser(ctx, work+"^{tree}", message, 0, parents...)
+	return r.commitAsUser(ctx, r.git, work+"^{tree}", message, 0, parents...)
 }
 
 // Pick makes a commit's change again on another, with no worktree. It returns "" if that conflicts.
@@ -49,14 +49,9 @@ func (r *Repo) Pick(ctx context.Context, commit Commit, onto string) (string, er
 	if err != nil || parent == onto {
 		return commit.ID, err
 	}
-	// Before git 2.40, the only way to name a merge's base is to make it the parent of both sides.
-	ours, err := r.checkpoint(ctx, onto+"^{tree}", "Checkpoint of a pick", parent)
-	if err != nil {
-		return "", err
-	}
-	tree, conflicts, err := r.mergeTree(ctx, ours, commit.ID)
+	tree, conflicts, err := r.mergeFrom(ctx, parent, onto, commit.ID)
 	if err != nil || conflicts != nil {
 		return "", err
 	}
-	return r.commitAsUser(ctx, tree, commit.Message, 0, onto)
+	return r.commitAsUser(ctx, r.git, tree, commit.Message, 0, onto)
 }

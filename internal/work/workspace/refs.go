@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"muster/internal/core/fail"
+	"muster/internal/work/paths"
 )
 
 const (
@@ -72,12 +73,15 @@ func parseRefs(listing string) map[string]string {
 	return refs
 }
 
-// SetRef points a private ref at a commit.
+// SetRef points a private ref at a commit, or deletes it if commit is "".
 func (r *Repo) SetRef(ctx context.Context, name, commit string) error {
 	if err := mustBePrivate(name); err != nil {
 		return err
 	}
-	return r.updateRefs(ctx, r.git, update{name: name, to: commit})
+	if commit == "" {
+		return r.updateRef(ctx, "delete", name, "")
+	}
+	return r.updateRef(ctx, "update", name, commit, "")
 }
 
 func mustBePrivate(name string) error {
@@ -87,38 +91,18 @@ func mustBePrivate(name string) error {
 	return nil
 }
 
-// update moves a ref, or deletes it if to is "". With swap, the ref must be at from, or missing if that is "".
-type update struct {
-	name, to, from string
-	swap           bool
-}
-
-// updateRefs makes all the updates or none.
-func (r *Repo) updateRefs(ctx context.Context, g git, updates ...update) error {
-	var script []string
-	for _, u := range updates {
-		switch {
-		case u.to == "":
-			script = append(script, "delete "+u.name, u.from)
-		case u.swap && u.from == "":
-			script = append(script, "create "+u.name, u.to)
-		default:
-			script = append(script, "update "+u.name, u.to, u.from)
-		}
-	}
+// updateRef runs one command of `git update-ref --stdin`, such as "delete", on a ref.
+func (r *Repo) updateRef(ctx context.Context, command, ref string, values ...string) error {
 	apply := func() error {
-		return g.asMuster().givenPaths(script).run(ctx, "update-ref", "-m", "muster", "--no-deref", "-z", "--stdin")
+		script := append([]string{command + " " + ref}, values...)
+		return r.git.asMuster().givenPaths(script).run(ctx, "update-ref", "-m", "muster", "--no-deref", "-z", "--stdin")
 	}
 	err := apply()
-	if !strings.Contains(said(err), ".lock': File exists") {
+	if !strings.Contains(said(err), ".lock': File exists") || !validRef(ref) {
 		return err
 	}
 	// Git has waited seconds for a lock that is held for an instant, so its owner was killed.
-	for _, u := range updates {
-		if strings.HasPrefix(u.name, "refs/") && validRef(u.name) {
-			os.Remove(filepath.Join(r.CommonDir, u.name+".lock"))
-		}
-	}
+	os.Remove(filepath.Join(r.CommonDir, ref+".lock"))
 	return apply()
 }
 
@@ -126,14 +110,22 @@ func (r *Repo) updateRefs(ctx context.Context, g git, updates ...update) error {
 // the branch, and with to "" it deletes it. A branch that is at to already is left so.
 func (r *Repo) MoveBranch(ctx context.Context, branch, from, to string) error {
 	ref := branches + branch
-	inUse, err := r.checkedOut(ctx, ref)
+	inUse, err := r.CheckedOut(ctx, branch)
 	if err != nil {
 		return err
 	}
-	if err = ErrCheckedOut; !inUse && from+to != "" {
-		if err = r.updateRefs(ctx, r.git, update{name: ref, from: from, to: to, swap: true}); err == nil {
-			return nil
-		}
+	switch {
+	case inUse || from+to == "":
+		err = ErrCheckedOut
+	case to == "":
+		err = r.updateRef(ctx, "delete", ref, from)
+	case from == "":
+		err = r.updateRef(ctx, "create", ref, to)
+	default:
+		err = r.updateRef(ctx, "update", ref, to, from)
+	}
+	if err == nil {
+		return nil
 	}
 	switch now, unknown := r.Ref(ctx, ref); {
 	case unknown != nil:
@@ -146,19 +138,15 @@ func (r *Repo) MoveBranch(ctx context.Context, branch, from, to string) error {
 	return fmt.Errorf("cannot move the branch %s: %w", branch, err)
 }
 
-// CheckedOut says whether any worktree is on the branch.
-func (r *Repo) CheckedOut(ctx context.Context, branch string) (bool, error) {
-	return r.checkedOut(ctx, branches+branch)
-}
-
 // Reflog lists the commits that a branch has been at, newest first, as far as git remembers.
 func (r *Repo) Reflog(ctx context.Context, branch string) []string {
 	out, _ := r.git.output(ctx, "rev-list", "--walk-reflogs", "--end-of-options", branches+branch, "--")
 	return strings.Fields(out)
 }
 
-// checkedOut says whether any worktree is on the branch, or is rebasing it.
-func (r *Repo) checkedOut(ctx context.Context, ref string) (bool, error) {
+// CheckedOut says whether any worktree is on the branch, or is rebasing it.
+func (r *Repo) CheckedOut(ctx context.Context, branch string) (bool, error) {
+	ref := branches + branch
 	for _, gitDir := range append(r.worktreeRecords(), r.CommonDir) {
 		for _, file := range []string{"HEAD", "rebase-merge/head-name", "rebase-apply/head-name"} {
 			if strings.TrimPrefix(readLine(filepath.Join(gitDir, file)), "ref: ") == ref {
@@ -166,7 +154,7 @@ func (r *Repo) checkedOut(ctx context.Context, ref string) (bool, error) {
 			}
 		}
 	}
-	if !exists(filepath.Join(r.CommonDir, "reftable")) {
+	if !paths.Exists(filepath.Join(r.CommonDir, "reftable")) {
 		return false, nil
 	}
 	// Only git can read a HEAD that is kept in a table.
@@ -190,7 +178,7 @@ func (r *Repo) ValidBranch(name string) error {
 		switch other := strings.TrimPrefix(ref, branches); {
 		case other == name:
 			return fail.Invalid("the branch %s exists already: delete or rename it, or %s", name, wayOut)
-		case within(name, other), within(other, name):
+		case paths.Below(name, other), paths.Below(other, name):
 			return fail.Invalid("git cannot have a branch %s beside the branch %s: rename that one, or %s", name, other, wayOut)
 		}
 	}

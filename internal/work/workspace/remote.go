@@ -12,6 +12,7 @@ import (
 
 	"muster/internal/core/fail"
 	"muster/internal/core/text"
+	"muster/internal/work/paths"
 )
 
 // Why a call to a remote failed. Only ErrUnreachable may pass by itself.
@@ -22,16 +23,6 @@ var (
 	ErrRefused     = fail.New(fail.ToolExec, "it was refused; check your login and your rights there")
 	ErrUnreachable = fail.New(fail.ToolExec, "the remote cannot be reached; check your connection and its address")
 )
-
-// RemoteURL returns a remote's address as the user wrote it.
-func (r *Repo) RemoteURL(ctx context.Context, remote string) (string, error) {
-	config, err := readConfig(ctx, r.git)
-	url := config["remote."+remote+".url"]
-	if err == nil && url == "" {
-		err = fmt.Errorf("the remote %s: %w", remote, ErrNoRemote)
-	}
-	return url, err
-}
 
 // unattended makes git and ssh fail where they would ask for a password.
 func unattended(g git) git {
@@ -59,7 +50,7 @@ func (r *Repo) Push(ctx context.Context, remote, commit, ref, expect string) err
 	g := unattended(r.git)
 	if strings.HasPrefix(ref, branches) {
 		g = r.online().withHooks().with("LANGUAGE=en")
-	} else if exists(filepath.Join(r.CommonDir, "lfs", "objects")) {
+	} else if paths.Exists(filepath.Join(r.CommonDir, "lfs", "objects")) {
 		// LFS would have sent its files from the hook.
 		if err := g.run(ctx, "lfs", "push", "--", remote, commit); err != nil {
 			return r.remoteError(ctx, "push to", remote, "", err)
@@ -132,10 +123,10 @@ func (r *Repo) remoteError(ctx context.Context, action, remote, out string, err 
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(output, phrase) })
 	}
 	cause := ErrUnreachable
-	_, unknown := r.RemoteURL(ctx, remote)
+	config, _ := readConfig(ctx, r.git)
 	switch {
-	case unknown != nil && !strings.ContainsAny(remote, "/:"):
-		return unknown
+	case config["remote."+remote+".url"] == "" && !strings.ContainsAny(remote, "/:"):
+		return fmt.Errorf("the remote %s: %w", remote, ErrNoRemote)
 	case strings.Contains(out, "(stale info)"):
 		cause = ErrStale
 	case mentions("couldn't find remote ref", "not our ref"):

@@ -52,7 +52,7 @@ func TestARefusalIsNotAnOutage(t *testing.T) {
 	remote.Write(files{"hooks/pre-receive": "#!/bin/sh\necho protected; exit 1\n"})
 	w.failsWith(push("origin"), ErrRefused)
 	w.failsWith(push("nosuch"), ErrNoRemote)
-	w.failsWith(second(w.repo.RemoteURL(t.Context(), "nosuch")), ErrNoRemote)
+	w.failsWith(second(w.repo.RemoteRefs(t.Context(), "nosuch")), ErrNoRemote)
 	for status, want := range map[int]error{http.StatusUnauthorized: ErrRefused, http.StatusForbidden: ErrRefused, http.StatusBadGateway: ErrUnreachable} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }))
 		w.repo.git = w.repo.git.with("no_proxy=*", "SSH_ASKPASS=")

@@ -1,9 +1,9 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"os"
-	"path/filepath"
 	"strings"
 )
 
@@ -16,15 +16,11 @@ func Replicate(ctx context.Context, dir, source, revision string) (r *Repo, comm
 	const fetched = private + "fetched"
 	// Only this version of the protocol serves any commit by its id.
 	g := unattended(r.git).setting("protocol.version=2")
-	for _, args := range [][]string{
-		{"config", "core.logAllRefUpdates", "false"}, {"config", "core.hooksPath", os.DevNull}, {"config", "commit.gpgSign", "false"},
-		{"config", "user.name", "muster"}, {"config", "user.email", "muster@localhost"},
-		{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--update-shallow", "--", source, "+" + revision + ":" + fetched},
-		{"checkout", "--quiet", "--force", "-B", "main", fetched},
-	} {
-		if err := g.run(ctx, args...); err != nil {
-			return nil, "", err
-		}
+	err = setUpScratch(ctx, g, os.DevNull, []string{"config", "core.logAllRefUpdates", "false"},
+		[]string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--update-shallow", "--", source, "+" + revision + ":" + fetched},
+		[]string{"checkout", "--quiet", "--force", "-B", "main", fetched})
+	if err != nil {
+		return nil, "", err
 	}
 	commit, err = r.Resolve(ctx, "HEAD")
 	return r, commit, err
@@ -35,23 +31,19 @@ func (r *Repo) Patched(ctx context.Context, base, work, patch string) (string, e
 	if strings.TrimSpace(patch) == "" {
 		return work, nil
 	}
-	index := filepath.Join(r.gitDir, "patched-index")
-	defer os.Remove(index)
-	g := r.git.using(index).with("GIT_LITERAL_PATHSPECS=1").asMuster()
-	var err error
-	do := func(g git, args ...string) (out string) {
-		if err == nil {
-			out, err = g.line(ctx, args...)
-		}
-		return out
+	patched, err := buildTree(ctx, r.git, "", func(g git) error {
+		return cmp.Or(g.run(ctx, "read-tree", base), g.given(strings.TrimSuffix(patch, "\n")+"\n").run(ctx, "apply", "--cached", "--whitespace=nowarn"))
+	})
+	if err != nil {
+		return "", err
 	}
-	do(g, "read-tree", base)
-	do(g.given(strings.TrimSuffix(patch, "\n")+"\n"), "apply", "--cached", "--whitespace=nowarn")
-	patched, paths := do(g, "write-tree"), do(g, "diff-index", "--cached", "--name-only", "--no-renames", "-z", base)
-	do(g, "read-tree", work)
-	if paths != "" {
-		do(g.given(paths), "reset", "--quiet", "--no-refresh", "--pathspec-from-file=-", "--pathspec-file-nul", patched)
+	edits, err := diffTrees(ctx, r.git, base, patched)
+	if err != nil {
+		return "", err
 	}
-	commit := do(g, "commit-tree", "-p", work, "-m", "Apply a patch", do(g, "write-tree"))
-	return commit, err
+	tree, err := r.editedTree(ctx, work+"^{tree}", edits)
+	if err != nil {
+		return "", err
+	}
+	return r.checkpoint(ctx, tree, "Apply a patch", work)
 }

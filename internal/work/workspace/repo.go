@@ -18,6 +18,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"muster/internal/core/fail"
+	"muster/internal/work/paths"
 	"muster/internal/work/proc"
 )
 
@@ -33,8 +34,6 @@ type Repo struct {
 	git              git
 	config           memo[[]setting]
 	includes         memo[[]string]
-	// trees maps the commits that were made here to their trees.
-	trees sync.Map
 	// unreachable holds the addresses of submodules that could not be cloned.
 	unreachable sync.Map
 }
@@ -68,7 +67,7 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	g := newGit(dir)
 	out, err := g.withHooks().with("LC_ALL=C").line(ctx, "rev-parse", "--path-format=absolute",
 		"--show-toplevel", "--git-common-dir", "--git-dir", "--git-path", "hooks")
-	paths := strings.Split(out, "\n")
+	dirs := strings.Split(out, "\n")
 	switch {
 	case strings.Contains(said(err), "not a git repository"):
 		return nil, ErrNoRepository
@@ -78,16 +77,16 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 		return nil, fail.Invalid("git cannot open the repository at %s: %s", dir, said(err))
 	case err != nil:
 		return nil, err
-	case len(paths) != 4:
+	case len(dirs) != 4:
 		_, err := Version(ctx)
 		return nil, cmp.Or[error](err, fail.Invalid("the path of %q has a line break in it: rename the folder", dir))
 	}
 	// One of muster's worktrees stands for the checkout, where its run is.
-	if checkout := readLine(filepath.Join(paths[2], checkoutNote)); isFolder(checkout) && !within(checkout+"/", paths[0]) {
+	if checkout := readLine(filepath.Join(dirs[2], checkoutNote)); paths.IsFolder(checkout) && !paths.Within(checkout, dirs[0]) {
 		return Open(ctx, checkout)
 	}
-	g.dir = paths[0]
-	return &Repo{Root: paths[0], CommonDir: paths[1], gitDir: paths[2], hooksDir: paths[3], git: g}, nil
+	g.dir = dirs[0]
+	return &Repo{Root: dirs[0], CommonDir: dirs[1], gitDir: dirs[2], hooksDir: dirs[3], git: g}, nil
 }
 
 // Scratch opens a private repository in dir, for runs outside any, and makes it if need be.
@@ -137,13 +136,13 @@ func (r *Repo) User(ctx context.Context) string {
 
 // Protected names what agents and checks must not write to.
 func (r *Repo) Protected(context.Context) proc.Confinement {
-	paths := []string{r.Root, r.CommonDir}
+	dirs := []string{r.Root, r.CommonDir}
 	if main, name := filepath.Split(r.CommonDir); name == ".git" && filepath.Clean(main) != r.Root {
-		paths = append(paths, filepath.Clean(main))
+		dirs = append(dirs, filepath.Clean(main))
 	}
-	confinement := proc.Confinement{ReadOnly: paths}
+	confinement := proc.Confinement{ReadOnly: dirs}
 	// Even `git status` fails if LFS cannot write to its cache.
-	if lfs := filepath.Join(r.CommonDir, "lfs"); exists(lfs) {
+	if lfs := filepath.Join(r.CommonDir, "lfs"); paths.Exists(lfs) {
 		confinement.Writable = []string{lfs}
 	}
 	return confinement
@@ -169,22 +168,13 @@ func (r *Repo) Head(ctx context.Context) (commit, branch string, err error) {
 	return commit, branch, nil
 }
 
-// Resolve returns the commit that a user's words for one name.
+// Resolve returns the commit that a branch, a tag or any other revision names.
 func (r *Repo) Resolve(ctx context.Context, ref string) (string, error) {
-	commit, err := r.lookUp(ctx, ref+"^{commit}")
-	if err == nil && commit == "" {
-		err = fail.Invalid("%q is not a commit, branch or tag of this repository: see git branch --all, or fetch it first", ref)
+	commit, err := r.git.line(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", ref+"^{commit}")
+	if exitCode(err) != 0 || strings.HasPrefix(commit, "^") {
+		return "", fail.Invalid("%q is not a commit, branch or tag of this repository: see git branch --all, or fetch it first", ref)
 	}
 	return commit, err
-}
-
-// lookUp returns the object with that name, or "" if there is none.
-func (r *Repo) lookUp(ctx context.Context, name string) (string, error) {
-	id, err := r.git.line(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", name)
-	if exitCode(err) != 0 || strings.HasPrefix(id, "^") {
-		return "", nil
-	}
-	return id, err
 }
 
 // DefaultBase names the branch that the user's own work most likely started from.
@@ -245,18 +235,11 @@ func (r *Repo) commitTree(ctx context.Context, g git, tree, message, signing str
 			args = append(args, "-p", parent)
 		}
 	}
-	commit, err := g.given(message+"\n").line(ctx, append(args, tree)...)
-	if err == nil {
-		r.trees.Store(commit, tree)
-	}
-	return commit, err
+	return g.given(message+"\n").line(ctx, append(args, tree)...)
 }
 
 // Tree returns a commit's tree.
 func (r *Repo) Tree(ctx context.Context, commit string) (string, error) {
-	if tree, ok := r.trees.Load(commit); ok {
-		return tree.(string), nil
-	}
 	return r.git.line(ctx, "rev-parse", "--verify", "--end-of-options", commit+"^{tree}")
 }
 
@@ -296,8 +279,7 @@ func (r *Repo) Log(ctx context.Context, from, to string) ([]Commit, error) {
 	if from != "" {
 		to = from + ".." + to
 	}
-	out, err := r.git.output(ctx, "rev-list", "--reverse", "--topo-order", "--encoding=UTF-8", "--no-commit-header",
-		"--format=%H%x00%s%x00%B%x00%an <%ae>%x00", "--end-of-options", to, "--")
+	out, err := r.revList(ctx, to, "%H%x00%s%x00%B%x00%an <%ae>%x00", "--reverse", "--topo-order")
 	var commits []Commit
 	for f := strings.Split(out, "\x00"); len(f) > 4; f = f[4:] {
 		commits = append(commits, Commit{ID: strings.TrimSpace(f[0]), Subject: f[1], Message: strings.TrimSpace(f[2]), Author: f[3]})
@@ -307,8 +289,7 @@ func (r *Repo) Log(ctx context.Context, from, to string) ([]Commit, error) {
 
 // Convention returns the latest subjects, as examples of how this repository words them.
 func (r *Repo) Convention(ctx context.Context, commit string) []string {
-	subjects, _ := r.git.output(ctx, "rev-list", "--no-merges", "--max-count=8", "--encoding=UTF-8", "--no-commit-header",
-		"--format=%s", "--end-of-options", commit, "--")
+	subjects, _ := r.revList(ctx, commit, "%s", "--no-merges", "--max-count=8")
 	return strings.FieldsFunc(subjects, func(r rune) bool { return r == '\n' })
 }
 

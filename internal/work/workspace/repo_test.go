@@ -16,7 +16,7 @@ func (w *world) smallRun() {
 	must(w.repo.Dirty(ctx))
 	w.is("origin", must(w.repo.SnapshotPaths(ctx, w.base, instructions)), w.base)
 	w.is("snapshot", must(w.repo.Snapshot(ctx, w.base)), w.base)
-	tree, agent := w.lease(Want{Salvage: w.keep()})
+	tree, agent := w.leaseForWork(Want{}, w.keep())
 	agent.Write(files{"src/app.txt": "two\n", "lib/new.txt": "new\n"})
 	work := w.checkpoint(tree)
 	commit := must(tree.Commit(ctx, Committing{Onto: w.base, Work: work, Message: "Change é"}))

@@ -14,11 +14,11 @@ import (
 
 // Untracked lists what the worktree holds beside its commit, ignored or not. A folder that is wholly untracked stands for its files.
 func (w *Worktree) Untracked(ctx context.Context) ([]string, error) {
-	paths, err := w.git().fields(ctx, "ls-files", "-z", "--others", "--directory")
-	for i, path := range paths {
-		paths[i] = strings.TrimSuffix(path, "/")
+	files, err := w.git().fields(ctx, "ls-files", "-z", "--others", "--directory")
+	for i, path := range files {
+		files[i] = strings.TrimSuffix(path, "/")
 	}
-	return paths, err
+	return files, err
 }
 
 // Restore undoes what a command did to the commit's own files. The files that it added stay.

@@ -74,6 +74,13 @@ func (w *world) lease(want Want) (*Worktree, gittest.Repo) {
 	return tree, gittest.At(w.T, tree.Dir)
 }
 
+func (w *world) leaseForWork(want Want, keep Keep) (*Worktree, gittest.Repo) {
+	w.Helper()
+	tree, agent := w.lease(want)
+	w.ok(tree.Entrust(w.Context(), keep))
+	return tree, agent
+}
+
 func (w *world) keep() Keep { return Keep{Parent: w.base, Ref: Ref("r1", "build", 1)} }
 
 func (w *world) checkpoint(tree *Worktree) string {

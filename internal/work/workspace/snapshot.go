@@ -14,47 +14,37 @@ import (
 
 // Snapshot commits the checkout as it is now, untracked files too, on top of parent.
 // It returns parent if that has the same files.
-func (r *Repo) Snapshot(ctx context.Context, parent string) (commit string, err error) {
-	err = withIndex(r.git, r.index(), func(g git) error {
+func (r *Repo) Snapshot(ctx context.Context, parent string) (string, error) {
+	return r.snapshot(ctx, parent, func(g git) ([]string, error) {
 		found, err := takeSurvey(ctx, g)
-		if err != nil {
-			return err
-		}
-		commit, err = r.commitFiles(ctx, g, append(found.changed, found.untracked...), parent)
-		return err
+		return append(found.changed, found.untracked...), err
 	})
-	return commit, err
 }
 
 // SnapshotPaths commits parent's tree with just the globs as the checkout has them now,
 // untracked and ignored files too. It returns parent if that has the same files.
-func (r *Repo) SnapshotPaths(ctx context.Context, parent string, globs []string) (commit string, err error) {
-	err = withIndex(r.git, r.index(), func(g git) error {
+func (r *Repo) SnapshotPaths(ctx context.Context, parent string, globs []string) (string, error) {
+	return r.snapshot(ctx, parent, func(g git) ([]string, error) {
 		// Reading into a copy of the user's index keeps what it knows of unchanged and sparse files.
 		if err := g.run(ctx, "read-tree", "--reset", "-i", parent); err != nil {
-			return err
+			return nil, err
 		}
 		found, err := takeSurvey(ctx, g, evenIgnored(globs)...)
-		if err != nil {
-			return err
-		}
-		wanted := matcher(globs)
-		files := slices.DeleteFunc(append(found.changed, found.untracked...), func(file string) bool { return !wanted(file) })
-		if commit = parent; len(files) > 0 {
-			commit, err = r.commitFiles(ctx, g, files, parent)
-		}
-		return err
+		return Matching(append(found.changed, found.untracked...), globs), err
 	})
-	return commit, err
 }
 
 func (r *Repo) index() string { return filepath.Join(r.gitDir, "index") }
 
-func (r *Repo) commitFiles(ctx context.Context, g git, files []string, parent string) (string, error) {
-	if err := stage(ctx, g, files); err != nil {
-		return "", err
-	}
-	tree, err := g.line(ctx, "write-tree")
+// snapshot commits a copy of the user's index, with the files that choose returns as they are on disk.
+func (r *Repo) snapshot(ctx context.Context, parent string, choose func(git) ([]string, error)) (string, error) {
+	tree, err := buildTree(ctx, r.git, r.index(), func(g git) error {
+		files, err := choose(g)
+		if err != nil {
+			return err
+		}
+		return stage(ctx, g, files)
+	})
 	if err != nil {
 		return "", err
 	}

@@ -9,7 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/core/text"
 	"muster/internal/core/triage"
+	"muster/internal/work/paths"
 )
 
 // What an author says through the private index, and the files alone cannot.
@@ -19,7 +21,7 @@ func (w *Worktree) privateIndex() string { return filepath.Join(gitDirOf(w.Dir),
 
 // indexWasUsed says whether any git has written the private index since muster did.
 func (w *Worktree) indexWasUsed() bool {
-	return exists(w.privateIndex()) && fingerprint(w.privateIndex()) != fingerprint(w.index())
+	return paths.Exists(w.privateIndex()) && fingerprint(w.privateIndex()) != fingerprint(w.index())
 }
 
 // privateExcludes makes git ls-files heed the private info/exclude.
@@ -38,7 +40,7 @@ func (w *Worktree) tellDisowned(ctx context.Context) error {
 	}
 	found, err := takeSurvey(ctx, w.git())
 	if tracked := lacking(found.changed, lacking(found.changed, w.state.Disowned)); len(tracked) > 0 {
-		w.tell("set-up or a hook changed " + list(tracked) + ", which stays out of the change unless an author edits it or runs `git add` on it")
+		w.tell("set-up or a hook changed " + text.List(tracked, maxListed) + ", which stays out of the change unless an author edits it or runs `git add` on it")
 	}
 	return err
 }
@@ -77,13 +79,10 @@ func (w *Worktree) forced(ctx context.Context, parent string) (added, removed []
 	return lacking(theirs, ours), removed
 }
 
-// lacking returns the files that others does not have.
+// lacking returns the files that are not among others.
 func lacking(files, others []string) []string {
-	others = slices.Sorted(slices.Values(others))
-	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
-		_, has := slices.BinarySearch(others, file)
-		return has
-	})
+	excluded := setOf(others)
+	return slices.DeleteFunc(slices.Clone(files), func(file string) bool { return excluded[file] })
 }
 
 // labelConflicts gives the markers that a merge in the worktree left, as by `git stash pop`,
@@ -96,7 +95,7 @@ func (w *Worktree) labelConflicts(ctx context.Context, changed []string) error {
 		merged = append(merged, file)
 	}
 	// A rebase or a reset makes the index forget its conflicts. Then only files that show examples get the benefit of the doubt.
-	if exists(filepath.Join(gitDirOf(w.Dir), "ORIG_HEAD")) {
+	if paths.Exists(filepath.Join(gitDirOf(w.Dir), "ORIG_HEAD")) {
 		merged = append(merged, slices.DeleteFunc(slices.Clone(changed), func(file string) bool {
 			return triage.IsProse(file) || triage.IsTest(file) || below(file, fixtureFolders)
 		})...)

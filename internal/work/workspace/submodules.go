@@ -11,6 +11,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"muster/internal/core/text"
+	"muster/internal/work/paths"
 )
 
 // SubmoduleError reports edits inside submodules, which no commit of this repository can hold.
@@ -22,7 +25,7 @@ type SubmoduleError struct {
 
 func (e *SubmoduleError) Error() string {
 	message := fmt.Sprintf("files were changed inside the submodule %s, and this repository's branch cannot hold that: "+
-		"leave submodules as they are, or make the change in the submodule's own repository", list(e.Paths))
+		"leave submodules as they are, or make the change in the submodule's own repository", text.List(e.Paths, maxListed))
 	if e.Patch != "" {
 		message += " (the edits are kept: git show " + e.Patch + ")"
 	}
@@ -74,7 +77,7 @@ func (r *Repo) fillSubmodules(ctx context.Context, dir, own string, pinned map[s
 func (r *Repo) fillSubmodule(ctx context.Context, dir, own, url, commit string) error {
 	g := r.inRepository(dir)
 	checkOut := func() error { return g.run(ctx, "checkout", "--quiet", "--force", "--detach", commit, "--") }
-	if !exists(filepath.Join(dir, ".git")) || checkOut() != nil {
+	if !paths.Exists(filepath.Join(dir, ".git")) || checkOut() != nil {
 		if cloned, err := r.cloneSubmodule(ctx, dir, own, url); !cloned {
 			return err
 		}
@@ -87,7 +90,7 @@ func (r *Repo) fillSubmodule(ctx context.Context, dir, own, url, commit string) 
 			}
 		}
 	}
-	if err := g.run(ctx, "clean", "-ffdq"); err != nil || !exists(filepath.Join(dir, ".gitmodules")) {
+	if err := g.run(ctx, "clean", "-ffdq"); err != nil || !paths.Exists(filepath.Join(dir, ".gitmodules")) {
 		return err
 	}
 	found, err := takeSurvey(ctx, g)
@@ -106,7 +109,7 @@ func (r *Repo) cloneSubmodule(ctx context.Context, dir, own, url string) (bool, 
 		return false, err
 	}
 	clone := []string{"clone", "--quiet", "--no-checkout", "--origin=origin", "--template="}
-	if exists(filepath.Join(own, ".git")) {
+	if paths.Exists(filepath.Join(own, ".git")) {
 		err := r.git.setting("protocol.file.allow=always").run(ctx, append(clone, "--shared", "--", own, dir)...)
 		if err == nil && url != "" {
 			err = r.inRepository(dir).run(ctx, "config", "--", "remote.origin.url", url)

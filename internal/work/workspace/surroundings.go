@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"muster/internal/work/paths"
 )
 
 // Env returns the variables of the worktree's own, which go after the person's.
@@ -46,7 +48,7 @@ func (w *Worktree) renewTmp() (err error) {
 	if w.state.Tmp != "" && w.removeTmp() == nil && os.Mkdir(w.state.Tmp, 0o700) == nil {
 		return nil
 	}
-	parents := []string{realPath(os.TempDir()), realPath("/tmp"), w.slot}
+	parents := []string{paths.Real(os.TempDir()), paths.Real("/tmp"), w.slot}
 	if len(parents[0]) > shortTmp {
 		parents[0], parents[1] = parents[1], parents[0]
 	}
@@ -172,8 +174,8 @@ func (w *Worktree) neighbours(dir string, most int) map[string]string {
 	for _, entry := range entries {
 		name, file := entry.Name(), filepath.Join(parent.Name(), entry.Name())
 		switch {
-		case name == ".git", name[0] == '.' && entry.IsDir(), within(w.slot, file):
-		case slices.Contains([]string{"build", "dist", "out", "target"}, name) && !exists(filepath.Join(file, ".git")):
+		case name == ".git", name[0] == '.' && entry.IsDir(), paths.Below(w.slot, file):
+		case slices.Contains([]string{"build", "dist", "out", "target"}, name) && !paths.Exists(filepath.Join(file, ".git")):
 		case entry.Type() == fs.ModeSymlink && w.counterpart(file) != "":
 			links[name] = w.counterpart(file)
 		default:

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"muster/internal/core/text"
 	"muster/internal/core/triage"
 )
 
@@ -23,7 +24,7 @@ type PrivateLinesError struct {
 func (e *PrivateLinesError) Error() string {
 	return fmt.Sprintf("Your edits of %s were left out (%s). They repeat or replace lines of %s that the user has not committed, "+
 		"and that must stay off the branch. Make the edits again without these lines, in any wording:\n%s",
-		list(e.Files), e.Where, list(e.Sources), strings.Join(e.Lines[:min(len(e.Lines), 20)], "\n"))
+		text.List(e.Files, maxListed), e.Where, text.List(e.Sources, maxListed), strings.Join(e.Lines[:min(len(e.Lines), 20)], "\n"))
 }
 
 func (e *PrivateLinesError) add(file, source string, lines ...string) {
@@ -46,7 +47,7 @@ func (w *Worktree) withhold(ctx context.Context, mixed *PrivateLinesError, check
 	}
 	w.state.Unlent = append(w.state.Unlent, lacking(mixed.Sources, w.state.Unlent)...)
 	w.tell(fmt.Sprintf("an edit of %s was left out of the change, as it is mixed with lines of %s that are not committed (%s)",
-		list(mixed.Files), list(mixed.Sources), mixed.Where))
+		text.List(mixed.Files, maxListed), text.List(mixed.Sources, maxListed), mixed.Where))
 	return w.markPlanted(mixed.Files)
 }
 

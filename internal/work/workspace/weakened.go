@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"muster/internal/core/text"
 	"muster/internal/core/triage"
 )
 
@@ -129,7 +130,7 @@ func (t *testWatch) findings() []string {
 			removed = append(removed, fmt.Sprintf("%d of its tests", -f.unnamed))
 		}
 		if len(removed) > 0 {
-			report("removed %s", list(removed))
+			report("removed %s", text.List(removed, maxListed))
 		}
 		for _, marker := range slices.Sorted(maps.Keys(f.skips)) {
 			if f.skips[marker] > 0 {
@@ -137,7 +138,7 @@ func (t *testWatch) findings() []string {
 			}
 		}
 		if len(skips) > 0 {
-			report("skips tests with %s", list(skips))
+			report("skips tests with %s", text.List(skips, maxListed))
 		}
 	}
 	return found

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"muster/internal/work/paths"
 )
 
 // locate returns the folder of a run's worktrees: where they are, whatever home and the
@@ -17,11 +19,11 @@ import (
 func (r *Repo) locate(home, run string) string {
 	repository, dir, _ := strings.Cut(readLine(whereabouts(r.CommonDir, run)), "\n")
 	// A copy of a repository has its notes too, and must leave the original's worktrees alone.
-	if isFolder(dir) && (realPath(repository) == r.CommonDir || !exists(whereabouts(repository, run))) {
+	if paths.IsFolder(dir) && (paths.Real(repository) == r.CommonDir || !paths.Exists(whereabouts(repository, run))) {
 		return dir
 	}
 	name := fmt.Sprintf("%.4x", sha256.Sum256([]byte(r.CommonDir)))
-	return cmp.Or(r.linkedPool(run), filepath.Join(realPath(home), "worktrees", name, run))
+	return cmp.Or(r.linkedPool(run), filepath.Join(paths.Real(home), "worktrees", name, run))
 }
 
 // whereabouts is the file in a repository's store that says where a run's worktrees are.
@@ -44,8 +46,8 @@ func (r *Repo) linkedPool(run string) string {
 		dir := recordedWorktree(record)
 		slot := filepath.Dir(filepath.Dir(dir))
 		link := strings.TrimPrefix(readLine(filepath.Join(dir, ".git")), "gitdir: ")
-		ours := realPath(link) == record || !exists(link)
-		if filepath.Base(filepath.Dir(slot)) == run && exists(filepath.Join(slot, "state.json")) && ours {
+		ours := paths.Real(link) == record || !paths.Exists(link)
+		if filepath.Base(filepath.Dir(slot)) == run && paths.Exists(filepath.Join(slot, "state.json")) && ours {
 			return filepath.Dir(slot)
 		}
 	}
@@ -78,7 +80,7 @@ func recordedWorktree(record string) string {
 // forgetWorktrees deletes git's records of the linked worktrees under dir. `git worktree prune`
 // would also take the user's own, where their disk is not mounted.
 func (r *Repo) forgetWorktrees(ctx context.Context, dir string) error {
-	records := slices.DeleteFunc(r.worktreeRecords(), func(record string) bool { return !within(recordedWorktree(record), dir) })
+	records := slices.DeleteFunc(r.worktreeRecords(), func(record string) bool { return !paths.Below(recordedWorktree(record), dir) })
 	if len(records) == 0 {
 		return nil
 	}

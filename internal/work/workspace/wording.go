@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"muster/internal/work/paths"
 )
 
 // Messages returns the messages of a Log, the latest first.
@@ -18,7 +20,7 @@ func Messages(commits []Commit) (messages []string) {
 
 // LastMessage returns that of the latest commit in a history that is no merge, or "".
 func (r *Repo) LastMessage(ctx context.Context, commit string) string {
-	message, _ := r.git.line(ctx, "rev-list", "--no-merges", "--max-count=1", "--encoding=UTF-8", "--no-commit-header", "--format=%B", "--end-of-options", commit, "--")
+	message, _ := r.revList(ctx, commit, "%B", "--no-merges", "--max-count=1")
 	return message
 }
 
@@ -48,7 +50,7 @@ func (r *Repo) acceptedMessage(ctx context.Context, source string, messages []st
 		if slices.Contains(messages[:i], message) {
 			continue
 		}
-		message, err = r.hearMessage(ctx, filepath.Join(realPath(dir), "COMMIT_EDITMSG"), source, message)
+		message, err = r.hearMessage(ctx, filepath.Join(paths.Real(dir), "COMMIT_EDITMSG"), source, message)
 		if _, refused := errors.AsType[*HookError](err); !refused {
 			return message, err
 		}

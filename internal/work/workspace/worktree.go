@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"muster/internal/work/paths"
 )
 
 // Worktree is a leased checkout, for one goroutine at a time. Its .git is a private repository. muster's own git
@@ -100,10 +102,6 @@ func (w *Worktree) acquire() (bool, error) {
 	return free, err
 }
 
-func (w *Worktree) busy() error {
-	return fmt.Errorf("the worktree %s is in use: wait for its run, or cancel it", w.Dir)
-}
-
 // Release ends the lease. Work that had no Checkpoint is salvaged before the slot is used again.
 func (w *Worktree) Release() { w.lock.Close() }
 
@@ -154,22 +152,18 @@ func (w *Worktree) tell(notice string) {
 }
 
 func (w *Worktree) clearing() {
-	if w.pool.Clearing != nil && isFolder(w.Dir) {
+	if w.pool.Clearing != nil && paths.IsFolder(w.Dir) {
 		w.pool.Clearing(w.Dir)
 	}
 }
 
 // Switch makes the files those of commit. Ignored files stay, unless it is a room, and all else goes.
 func (w *Worktree) Switch(ctx context.Context, commit string) error {
-	keep := w.state.Salvage
 	if err := w.salvage(ctx); err != nil {
 		return err
 	}
 	if err := w.reset(ctx, commit, false); err != nil {
 		return fmt.Errorf("switch the worktree %s: %w", w.Dir, err)
-	}
-	if keep != nil {
-		return w.Entrust(ctx, *keep)
 	}
 	return w.save()
 }
@@ -182,7 +176,7 @@ func (w *Worktree) reset(ctx context.Context, commit string, newLease bool) (err
 			return err
 		}
 	}
-	from, built := w.state.Commit, w.state.Dir != "" && isFolder(w.Dir) && exists(w.index())
+	from, built := w.state.Commit, w.state.Dir != "" && paths.IsFolder(w.Dir) && paths.Exists(w.index())
 	w.state.Commit, w.state.Borrowed, w.state.Lent, w.state.Written, w.fresh = "", nil, nil, nil, false
 	w.state.Disowned, w.state.Uncommitted = nil, uncommitted{}
 	clear(w.state.Planted)
@@ -246,24 +240,15 @@ func (w *Worktree) reuse(ctx context.Context, from, commit string) (survey, erro
 		}
 		return takeSurvey(ctx, w.git())
 	}
-	there := from == commit
+	if err := w.checkOut(ctx, commit); err != nil {
+		return survey{}, err
+	}
 	// Each round may uncover more: files that a .gitignore hid until it was restored or removed.
-	for round := range 4 {
-		if !there {
-			if err := w.checkOut(ctx, commit); err != nil {
-				return survey{}, err
-			}
-		}
+	for range 4 {
 		found, err := takeSurvey(ctx, w.git())
 		if err != nil {
 			return found, err
 		}
-		edited := slices.ContainsFunc(found.changed, func(file string) bool { return found.submodules[file] == "" || !isFolder(filepath.Join(w.Dir, file)) })
-		if there && edited && round == 0 {
-			there = false
-			continue
-		}
-		there = true
 		cleaned, err := w.clean(ctx)
 		if err != nil || !cleaned || !slices.ContainsFunc(found.untracked, func(file string) bool { return filepath.Base(file) == ".gitignore" }) {
 			return found, err
