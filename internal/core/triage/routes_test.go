@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"muster/internal/core/fail"
+	"muster/internal/core/yamlfile"
 )
 
 func TestOverlay(t *testing.T) {
@@ -58,9 +59,12 @@ func FuzzParseRoutes(f *testing.F) {
 	})
 }
 
-// BenchmarkLoad includes one request, as a command does.
+// BenchmarkLoad does what a command does once: it parses the built-in file, builds the routes, and assesses one request.
 func BenchmarkLoad(b *testing.B) {
 	for b.Loop() {
+		if _, err := yamlfile.Parse(builtInRoutes); err != nil { // load parses it only the first time.
+			b.Fatal(err)
+		}
 		r, err := load("")
 		if err != nil {
 			b.Fatal(err)
