@@ -144,42 +144,10 @@ func (r *jobReader) candidate(s *syntax.Stmt, at shellState) *candidate {
 	if len(cand.words) == 0 || !at.isDir(".") {
 		return nil
 	}
-	secret, source := "", printShell(s)
-	for _, name := range slices.Sorted(maps.Keys(at.vars)) {
-		switch value := at.vars[name]; {
-		case strings.Contains(value, "_SECRET_") && !match(`GITHUB|GH_|CODECOV|COVERALLS|SONAR|TURBO|NX_|CACHE|DEVELOCITY|GRADLE|NPM|CODSPEED`, name+value):
-			secret = name
-		case match(`^\w+$`, name) && !match(ciOnlyVariable, name) && name != "OLDPWD" && !slices.Contains(r.step.workflowOnly, name) && value != "" && !strings.ContainsAny(value, "$@") && !strings.HasPrefix(value, repoRoot) && !strings.Contains(source, "$"+name),
-			name == "PYTHONPATH" && match(`^[\w.][\w./:]*$`, value):
-			cand.env[name] = quote(value)
-		}
-	}
-	if settings := captures(`(--cfg[= ]\w+)(?:\s|$)`, at.vars["RUSTFLAGS"]); settings != nil {
-		cand.env["RUSTFLAGS"] = quote(strings.Join(settings, " "))
-	}
+	source := printShell(s)
+	secret := r.copyVariables(cand, at.vars, source)
 	cand.adaptToLocal(at.vars)
-	cand.retrace()
-	if len(cand.calls) == 0 {
-		return nil
-	}
-	outer := cand.calls[0]
-	label, inTask := kindOfName(outer.written+" "+strings.Join(positional(outer.args, ""), " ")), slices.ContainsFunc(cand.calls, func(c call) bool { return c.task != "" })
-	known := slices.ContainsFunc(cand.calls, func(c call) bool { return c.kind >= kindLint })
-	isTask := outer.followed && oneOf(outer.program, "make just task npm pnpm yarn bun composer")
-	switch {
-	case !simple && (!known || cand.kind != kindLint), label == kindSupport && inTask && (!known || cand.kind < kindTest):
-		return nil
-	case outer.is("make") && !outer.followed && label >= kindLint && cand.has(makefileNames...):
-		cand.why = "the Makefile does not say what it runs"
-	case outer.followed && label == kindUnknown && cand.kind == kindBuild && cand.runs("mkdir|cp|mv"), !known && r.step.artifacts:
-		return nil
-	case cand.kind < kindLint && inTask && label >= kindLint && !cand.runs("docker|coverage"):
-		cand.kind = label
-	case cand.kind < kindLint && isTask && cand.kind != kindSupport && cand.kind != kindUnknown && !cand.runs("mkdir|cp|mv|rm"):
-		cand.kind = kindBuild // CI names it, though it seems to do little.
-	case cand.kind < kindLint && simple && outer.kind == kindUnknown && cand.kind == kindUnknown && kindOfName(r.step.name) >= kindLint && !match(`(?i)generat|prepar`, source):
-		cand.kind = min(kindOfName(r.step.name), kindBuild)
-	case cand.kind < kindLint:
+	if cand.retrace(); len(cand.calls) == 0 || !r.isCheck(cand, simple, source) {
 		return nil
 	}
 	switch {
@@ -195,7 +163,7 @@ func (r *jobReader) candidate(s *syntax.Stmt, at shellState) *candidate {
 		cand.why = whyNightly
 	case r.skippedBuild != "" && cand.kind == kindTest && slices.ContainsFunc(r.found, func(other *candidate) bool { return other.kind == kindTest }):
 		cand.why = "it may need `" + r.skippedBuild + "`, which rewrites files" // The first suite is tried: it seldom needs a build.
-	case !portable(strings.Join(cand.words, " ")) && !known:
+	case !portable(strings.Join(cand.words, " ")) && !cand.runsKnownTool():
 		return nil
 	case !portable(strings.Join(cand.words, " ")):
 		cand.why = "it uses what only CI defines"
@@ -203,6 +171,53 @@ func (r *jobReader) candidate(s *syntax.Stmt, at shellState) *candidate {
 		r.skippedBuild = source
 	}
 	return cand
+}
+
+// copyVariables gives a candidate those of CI's variables that may change its result, and returns the name of a secret that it is given.
+func (r *jobReader) copyVariables(cand *candidate, vars map[string]string, source string) (secret string) {
+	for _, name := range slices.Sorted(maps.Keys(vars)) {
+		switch value := vars[name]; {
+		case strings.Contains(value, "_SECRET_") && !match(`GITHUB|GH_|CODECOV|COVERALLS|SONAR|TURBO|NX_|CACHE|DEVELOCITY|GRADLE|NPM|CODSPEED`, name+value):
+			secret = name
+		case match(`^\w+$`, name) && !match(ciOnlyVariable, name) && name != "OLDPWD" && !slices.Contains(r.step.workflowOnly, name) && value != "" && !strings.ContainsAny(value, "$@") && !strings.HasPrefix(value, repoRoot) && !strings.Contains(source, "$"+name),
+			name == "PYTHONPATH" && match(`^[\w.][\w./:]*$`, value):
+			cand.env[name] = quote(value)
+		}
+	}
+	if settings := captures(`(--cfg[= ]\w+)(?:\s|$)`, vars["RUSTFLAGS"]); settings != nil {
+		cand.env["RUSTFLAGS"] = quote(strings.Join(settings, " "))
+	}
+	return secret
+}
+
+// isCheck reports whether a command of CI's checks anything. Where the programs that it runs do not tell,
+// it goes by the name of the task or the step, and sets the kind. simple is false for a pipe, a loop and the like.
+func (r *jobReader) isCheck(cand *candidate, simple bool, source string) bool {
+	outer := cand.calls[0]
+	label, inTask := kindOfName(outer.written+" "+strings.Join(positional(outer.args, ""), " ")), slices.ContainsFunc(cand.calls, func(c call) bool { return c.task != "" })
+	known := cand.runsKnownTool()
+	isTask := outer.followed && oneOf(outer.program, "make just task npm pnpm yarn bun composer")
+	switch {
+	case !simple && (!known || cand.kind != kindLint), label == kindSupport && inTask && (!known || cand.kind < kindTest):
+		return false
+	case outer.is("make") && !outer.followed && label >= kindLint && cand.has(makefileNames...):
+		cand.why = "the Makefile does not say what it runs"
+	case outer.followed && label == kindUnknown && cand.kind == kindBuild && cand.runs("mkdir|cp|mv"), !known && r.step.artifacts:
+		return false
+	case cand.kind < kindLint && inTask && label >= kindLint && !cand.runs("docker|coverage"):
+		cand.kind = label
+	case cand.kind < kindLint && isTask && cand.kind != kindSupport && cand.kind != kindUnknown && !cand.runs("mkdir|cp|mv|rm"):
+		cand.kind = kindBuild // CI names it, though it seems to do little.
+	case cand.kind < kindLint && simple && outer.kind == kindUnknown && cand.kind == kindUnknown && kindOfName(r.step.name) >= kindLint && !match(`(?i)generat|prepar`, source):
+		cand.kind = min(kindOfName(r.step.name), kindBuild)
+	case cand.kind < kindLint:
+		return false
+	}
+	return true
+}
+
+func (t *trace) runsKnownTool() bool {
+	return slices.ContainsFunc(t.calls, func(c call) bool { return c.kind >= kindLint })
 }
 
 // expandWord returns a word with CI's variables filled in.

@@ -21,37 +21,9 @@ func (s *finder) provide(cand *candidate) (lacking string) {
 		cand.words = slices.Concat([]string{"mvn"}, cand.words[slices.Index(cand.words, "-B"):]) // The wrapper would download another Maven.
 		cand.retrace()
 	}
-	var env *pythonEnv
-	for i, c := range cand.calls {
-		inPython := matchesAny(pythonPrograms, c.program) || oneOf(c.provider, "uv uvx pipx poetry pdm pipenv python") || len(cand.pipCommands) > 0 && i == 0 && c.kind != kindTest && !c.followed && cand.pipInstalls(c.program)
-		if home, ok := c.nearest(pythonFiles...); inPython && env == nil && (ok || len(cand.pipCommands) > 0 || matchesAny(pythonPrograms, c.program)) {
-			if !ok {
-				home = s.root
-			}
-			env = s.pythonEnv(home)
-		}
-	}
-	for i, c := range cand.calls {
-		program := c.written
-		switch {
-		case oneOf(c.program, "mvn gradle") && strings.Contains(program, "/"):
-			program = "java"
-		case c.has(program) && strings.Contains(program, "/") && match(`^#!.*\b(ruby|php|perl|node|pwsh|deno|bun)\b`, c.read(program)):
-			program = capture(`^#!.*\b(ruby|php|perl|node|pwsh|deno|bun)\b`, c.read(program))
-		case strings.Contains(program, "vendor/bin/"):
-			program = "composer"
-		case strings.Contains(program, "/") && i == 0 && !c.has(program) && !strings.Contains(program, "node_modules/") && !s.hasBuild(cand):
-			return program + " is not in the repository"
-		case c.is("cargo") && !match(`^(test|t|build|b|check|c|doc|run|r|bench|clean|tree|metadata|fetch|package|rustc|rustdoc|xtask|)$`, first(operands(c.args, ""))) && s.machine.has("cargo") &&
-			!strings.Contains(s.root.read(".cargo/config.toml")+s.root.read(".cargo/config"), "\n"+first(operands(c.args, ""))):
-			program = "cargo-" + first(operands(c.args, ""))
-		case env != nil && (matchesAny(pythonPrograms+"|pip", c.program) && c.program != "hatch" || i == 0 && (c.is("uv|uvx|pipx|pdm|poetry") || env.manager == "pip" && cand.pipInstalls(c.program))):
-			continue
-		}
-		supplied := c.provider != "" && (!oneOf(program, systemTools) || c.manifest().get("devDependencies", program) != nil)
-		if !supplied && !c.optional && c.kind != kindChore && c.kind != kindCompare && !match(`[/$]|^(eval|exec|time)$`, program) && !s.machine.has(program) {
-			return program + " is not installed"
-		}
+	env := s.pythonEnvOf(cand)
+	if why := s.missingProgram(cand, env); why != "" {
+		return why
 	}
 	for _, mod := range s.modulesToSetUp(cand) {
 		if f, manager := mod.installer(); mod.ecosystem == node && !s.machine.has(manager.name) {
@@ -73,6 +45,52 @@ func (s *finder) provide(cand *candidate) (lacking string) {
 		return "the tools that build the documentation are not installed"
 	}
 	return env.add(cand)
+}
+
+// missingProgram names a program that a candidate needs, and that neither the machine nor set-up provides.
+func (s *finder) missingProgram(cand *candidate, env *pythonEnv) (why string) {
+	const interpreterLine = `^#!.*\b(ruby|php|perl|node|pwsh|deno|bun)\b`
+	for i, c := range cand.calls {
+		program, subcommand := c.written, first(operands(c.args, ""))
+		switch {
+		case oneOf(c.program, "mvn gradle") && strings.Contains(program, "/"):
+			program = "java"
+		case strings.Contains(program, "/") && match(interpreterLine, c.read(program)):
+			program = capture(interpreterLine, c.read(program))
+		case strings.Contains(program, "vendor/bin/"):
+			program = "composer"
+		case strings.Contains(program, "/") && i == 0 && !c.has(program) && !strings.Contains(program, "node_modules/") && !s.hasBuild(cand):
+			return program + " is not in the repository"
+		case c.is("cargo") && !match(`^(test|t|build|b|check|c|doc|run|r|bench|clean|tree|metadata|fetch|package|rustc|rustdoc|xtask|)$`, subcommand) && s.machine.has("cargo") &&
+			!strings.Contains(s.root.read(".cargo/config.toml")+s.root.read(".cargo/config"), "\n"+subcommand):
+			program = "cargo-" + subcommand // A plug-in, unless it is an alias.
+		case env != nil && (matchesAny(pythonPrograms+"|pip", c.program) && c.program != "hatch" || i == 0 && (c.is("uv|uvx|pipx|pdm|poetry") || env.manager == "pip" && cand.pipInstalls(c.program))):
+			continue // The Python environment sees to it.
+		}
+		provided := c.provider != "" && (!oneOf(program, systemTools) || c.manifest().get("devDependencies", program) != nil)
+		if !provided && !c.optional && c.kind != kindChore && c.kind != kindCompare && !match(`[/$]|^(eval|exec|time)$`, program) && !s.machine.has(program) {
+			return program + " is not installed"
+		}
+	}
+	return ""
+}
+
+// pythonEnvOf returns the environment for the first of a candidate's calls that needs Python, or nil.
+func (s *finder) pythonEnvOf(cand *candidate) *pythonEnv {
+	for i, c := range cand.calls {
+		known := matchesAny(pythonPrograms, c.program)
+		fromPip := i == 0 && c.kind != kindTest && !c.followed && cand.pipInstalls(c.program)
+		if !known && !fromPip && !oneOf(c.provider, "uv uvx pipx poetry pdm pipenv python") {
+			continue
+		}
+		if project, ok := c.nearest(pythonFiles...); ok {
+			return s.pythonEnv(project)
+		}
+		if known || len(cand.pipCommands) > 0 {
+			return s.pythonEnv(s.root)
+		}
+	}
+	return nil
 }
 
 // pipInstalls reports whether CI installs a program with pip, by name.
