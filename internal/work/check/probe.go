@@ -47,18 +47,18 @@ const probeMark = "muster probe"
 
 var openingComments = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\A(?:\s+|(?://|#!).*|/\*(?s:.*?)\*/)*`) })
 
-// Blames reports whether a failure's output shows that it comes from the spoilt files.
+// Blames reports whether a failure's output shows that it comes from the corrupted files.
 func (r Result) Blames(files []string) bool {
 	output := r.Start + "\n" + r.Output
-	return strings.Contains(output, probeMark) || strings.Contains(output, "SyntaxError: ") || len(located(output, files)) > 0
+	return strings.Contains(output, probeMark) || strings.Contains(output, "SyntaxError: ") || len(filesNamedIn(output, files)) > 0
 }
 
-// ProbeTime is how long all probes may take: about one more run of the suite, and enough for a few that fail at once.
-func ProbeTime(suite, enteringRoom time.Duration) time.Duration {
-	return suite*3/2 + 4*enteringRoom + 2*time.Second
+// ProbeTime is how long all probes may take: about one more run of the suite, and the set-up of a few that fail at once.
+func ProbeTime(suite, setUp time.Duration) time.Duration {
+	return suite*3/2 + 4*setUp + 2*time.Second
 }
 
-// Search decides which files to spoil next, and what each probe shows.
+// Search decides which files to corrupt next, and what each probe shows.
 type Search struct {
 	// groups are yet to be probed, each in one go.
 	groups [][]string
@@ -84,7 +84,7 @@ func (s *Search) Next() []string {
 	return s.groups[0]
 }
 
-// Learn takes the command that failed with Next's files spoilt, or nil if none did.
+// Learn takes the command that failed with Next's files corrupted, or nil if none did.
 func (s *Search) Learn(failed *Result) {
 	group := s.groups[0]
 	s.groups = s.groups[1:]
@@ -94,7 +94,7 @@ func (s *Search) Learn(failed *Result) {
 	case len(group) == 1:
 		s.reach.Read = append(s.reach.Read, group...)
 	default:
-		named := located(failed.Start+"\n"+failed.Output, group)
+		named := filesNamedIn(failed.Start+"\n"+failed.Output, group)
 		if s.reach.Read = append(s.reach.Read, named...); len(named) == 0 {
 			s.push(group[:len(group)/2], group[len(group)/2:])
 			return
@@ -114,8 +114,8 @@ var location = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`([^\s"'():\[\]]+)(?:", line | on line |: line |:\[|: ?|\(|: [^:\n]* \()\d`)
 })
 
-// located returns the files that an output points into. A command may print their paths from a folder further down.
-func located(output string, files []string) (found []string) {
+// filesNamedIn returns the files that an output points into. A command may print their paths from a folder further down.
+func filesNamedIn(output string, files []string) (found []string) {
 	for _, match := range location().FindAllStringSubmatch(output, -1) {
 		name := strings.TrimLeft(path.Clean(match[1]), "./")
 		fits := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !strings.HasSuffix("/"+file, "/"+name) })

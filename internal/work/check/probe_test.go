@@ -48,7 +48,7 @@ func TestLocated(t *testing.T) {
 		"/usr/lib/go/src/other/a.go:12 +0x1d":           nil,
 		" lib/c.ts | 100 | 100\n--> one/same.rs:2":      {"one/same.rs"},
 	} {
-		if got := located(output, files); !slices.Equal(got, want) {
+		if got := filesNamedIn(output, files); !slices.Equal(got, want) {
 			t.Errorf("%q: got %v, want %v", output, got, want)
 		}
 	}

@@ -28,7 +28,7 @@ type Result struct {
 	Count, Finished int
 }
 
-const mostVanished = 200
+const maxVanished = 200
 
 var duration = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\d.]+ ?m?s\b|duration_ms: [\d.]+`) })
 
@@ -38,8 +38,8 @@ func (r *Result) CompareWith(base Result) {
 	r.MissingOnBase = r.Missing != "" && r.Missing == base.Missing
 	// Two tests may share a name, and then each old failure excuses one.
 	old, printed := map[string]int{}, map[string]string{}
-	// Times differ in any case.
-	gist := func(output string) string { return duration().ReplaceAllString(output, "") }
+	// Two runs of a test print different times, whatever else they do.
+	withoutTimes := func(output string) string { return duration().ReplaceAllString(output, "") }
 	for _, test := range base.Tests {
 		old[test.Name]++
 		printed[test.Name] = test.Output
@@ -47,7 +47,7 @@ func (r *Result) CompareWith(base Result) {
 	for i, test := range r.Tests {
 		r.Tests[i].Old = old[test.Name] > 0
 		old[test.Name]--
-		if was := printed[test.Name]; gist(was) != gist(test.Output) {
+		if was := printed[test.Name]; withoutTimes(was) != withoutTimes(test.Output) {
 			r.Tests[i].BaseOutput = was
 		}
 	}
@@ -56,7 +56,7 @@ func (r *Result) CompareWith(base Result) {
 	}
 	still := slices.Sorted(slices.Values(r.Ran))
 	for _, name := range base.Ran {
-		if _, ok := slices.BinarySearch(still, name); !ok && len(r.Vanished) < mostVanished {
+		if _, ok := slices.BinarySearch(still, name); !ok && len(r.Vanished) < maxVanished {
 			r.Vanished = append(r.Vanished, name)
 		}
 	}
@@ -72,8 +72,8 @@ func (r Result) NoWorseThan(base Result, changed []string) bool {
 	})
 }
 
-// take reads a failed command's report. plain cleans each text that comes from the output.
-func (r *Result) take(report suite.Report, plain func(string) string) {
+// addReport adds what a failed command's tests reported. plain cleans each text that comes from the output.
+func (r *Result) addReport(report suite.Report, plain func(string) string) {
 	for _, failure := range report.Failed {
 		r.Tests = append(r.Tests, run.FailedTest{Name: plain(failure.Name), Output: plain(failure.Output)})
 	}
@@ -106,7 +106,7 @@ func readReport(reader *suite.Reader, name string, since time.Time) {
 		return
 	}
 	defer file.Close()
-	// The clock of files runs a little behind.
+	// The kernel stamps files with a coarser clock, which may be a little behind.
 	const lag = 20 * time.Millisecond
 	start, _ := io.ReadAll(io.LimitReader(file, 1<<10))
 	if info, err := file.Stat(); err == nil && info.ModTime().After(since.Add(-lag)) && bytes.Contains(start, []byte("<testsuite")) {

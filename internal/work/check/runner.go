@@ -62,7 +62,7 @@ func (r Runner) Criterion(ctx context.Context, id, command string) (Result, erro
 	return result, ctx.Err()
 }
 
-// parses tells the shell's complaint from a program's own exit code 2.
+// parses reports whether the shell can parse a command, which tells its exit code 2 from a program's own.
 func parses(ctx context.Context, command string) bool {
 	_, err := proc.Output(ctx, proc.Command{Args: []string{shell, "-n"}, Stdin: strings.NewReader(command)})
 	return err == nil
@@ -74,8 +74,8 @@ func (r Runner) run(ctx context.Context, command string) (Result, proc.Exit, err
 		env = os.Environ()
 	}
 	// Keys are masked before the output is cut, when they can still be recognised.
-	masker, seen, tests := text.NewMasker(env), &digest{log: r.Log}, &suite.Reader{}
-	seen.record([]byte(masker.Mask("$ " + command + "\n")))
+	masker, seen, tests := text.NewMasker(env), &outputSummary{log: r.Log}, &suite.Reader{}
+	seen.writeLog([]byte(masker.Mask("$ " + command + "\n")))
 	output, began := masker.Writer(io.MultiWriter(seen, tests)), time.Now()
 	exit, err := proc.Run(ctx, proc.Spec{
 		Args: []string{shell, "-c", "--", command}, Dir: r.Dir, Env: env, Stdout: output, Stderr: output,
@@ -94,14 +94,14 @@ func (r Runner) run(ctx context.Context, command string) (Result, proc.Exit, err
 		result.Status = run.CheckPassed
 		return result, exit, nil
 	}
-	seen.record([]byte("\n(" + ending + ")\n"))
+	seen.writeLog([]byte("\n(" + ending + ")\n"))
 	if r.Reports != nil {
 		readReports(tests, r.Dir, r.Reports(), began)
 	}
 	// Whoever reads of a failure has the same files in another folder.
 	plain := func(s string) string { return strings.ReplaceAll(text.Plain(masker.Mask(s)), r.Dir+"/", "") }
 	result.Start, result.Output = plain(string(seen.start)), plain(strings.TrimLeft(seen.String()+"\n("+ending+")", "\n"))
-	result.take(tests.Report(), plain)
+	result.addReport(tests.Report(), plain)
 	if result.Missing == "" && (exit.Code == notFound || exit.Code == notExecutable) {
 		result.Missing = "(" + ending + ")"
 	}

@@ -76,7 +76,7 @@ func TestTheFirstFailureDoesNotScrollAway(t *testing.T) {
 	for _, after := range []int{0, 200, 230, 260, 300, 400, 20000} {
 		output := "error: only a log line\n" + noise(500) + failure + noise(after) + "1 failed"
 		for _, size := range []int{1, 7, 4096, len(output)} {
-			var d digest
+			var d outputSummary
 			for rest := output; rest != ""; rest = rest[min(size, len(rest)):] {
 				_, _ = d.Write([]byte(rest[:min(size, len(rest))]))
 			}

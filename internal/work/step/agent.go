@@ -40,7 +40,7 @@ func (t *try) callAgent(ctx context.Context) error {
 	}
 	// If muster is killed from here on, the files are saved as the author's work. Before, they are only set-up's.
 	if keep.Ref != "" {
-		if err := t.tree.Entrust(ctx, keep); err != nil {
+		if err := t.tree.BeginWork(ctx, keep); err != nil {
 			return err
 		}
 	}
@@ -78,7 +78,7 @@ func (t *try) callAgent(ctx context.Context) error {
 func (t *try) overlayInstructions(ctx context.Context) (undo func() error, err error) {
 	git := t.job.Git
 	if t.job.Step.Kind.Writes() {
-		return t.tree.Lend(ctx, git.Origin, git.Base, agent.InstructionPaths)
+		return t.tree.OverlayForAuthor(ctx, git.Origin, git.Base, agent.InstructionPaths)
 	}
 	if change := t.job.Context.Change; change != nil {
 		if hidden := workspace.Matching(change.Files, agent.InstructionPaths); len(hidden) > 0 {

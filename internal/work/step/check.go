@@ -65,7 +65,7 @@ func (t *try) runChecks(ctx context.Context, base string) error {
 		keys[c.Run] = resultKey(tree, c, t.changed)
 	}
 	var results []check.Result
-	// One check may need what another built, so none is left out alone.
+	// One check may need what another built, so either all of them run or none does.
 	if slices.ContainsFunc(commands, func(command string) bool { return !slices.Contains(t.job.Remembered, keys[command]) }) {
 		if results, err = t.runForVerdict(ctx, commands); err != nil {
 			return err
@@ -110,7 +110,7 @@ func (t *try) finalChecks(ctx context.Context) error {
 		t.addResults(nil, true)
 		return nil
 	}
-	if err := t.leaseRoom(ctx, workspace.Want{Commit: t.outcome.Commit, AsLeft: checksPassedStamp}); err != nil {
+	if err := t.leaseRoom(ctx, workspace.Want{Commit: t.outcome.Commit, KeepIfStamped: checksPassedStamp}); err != nil {
 		return err
 	}
 	var results []check.Result

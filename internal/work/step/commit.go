@@ -48,7 +48,7 @@ func (t *try) commitWork(ctx context.Context, onto, also, work string) (workspac
 	if err := t.checkOut(ctx, work); err != nil {
 		return diff, err
 	}
-	if err := t.commit(ctx, workspace.Committing{Onto: onto, Also: also, Work: work, Message: t.message(ctx, work)}); err != nil || t.outcome.Commit == "" {
+	if err := t.commit(ctx, workspace.CommitOptions{Onto: onto, Also: also, Work: work, Message: t.message(ctx, work)}); err != nil || t.outcome.Commit == "" {
 		return diff, err
 	}
 	// A hook may have changed the files.
@@ -59,7 +59,7 @@ func (t *try) commitWork(ctx context.Context, onto, also, work string) (workspac
 }
 
 // commit commits under the person's identity, hooks and signing. A hook's complaint is a problem for the author.
-func (t *try) commit(ctx context.Context, c workspace.Committing) error {
+func (t *try) commit(ctx context.Context, c workspace.CommitOptions) error {
 	if err := t.checkOut(ctx, c.Work); err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func (t *try) message(ctx context.Context, work string) string {
 func (t *try) hooksRefuse(ctx context.Context, work, message string) bool {
 	before := t.outcome
 	defer func() { t.outcome = before }()
-	err := t.commit(ctx, workspace.Committing{Onto: cmp.Or(t.outcome.Onto, t.job.Git.Onto), Also: t.job.Git.Also, Work: work, Message: message})
+	err := t.commit(ctx, workspace.CommitOptions{Onto: cmp.Or(t.outcome.Onto, t.job.Git.Onto), Also: t.job.Git.Also, Work: work, Message: message})
 	return err == nil && len(t.outcome.Problems) > len(before.Problems)
 }
 

@@ -27,11 +27,10 @@ type install struct {
 	target   *worktree
 	files    workspace.Listing
 	commands []settings.Check
-	venvs    []string
+	// venvs are the Python virtual environments of the checkout.
+	venvs []string
 	// key names all that decides what gets installed, and treeID the files that set-up sees.
 	key, treeID string
-	// accepted is set unless the commit is work that has not been accepted yet. What is installed for that serves no other commit.
-	accepted bool
 	// onlyInstallers is set when set-up is only well-known installers, and so puts nothing of the source among the dependencies.
 	onlyInstallers bool
 
@@ -48,8 +47,7 @@ func (t *try) newInstall(ctx context.Context, w *worktree) (*install, error) {
 	if err != nil {
 		return nil, err
 	}
-	git := t.job.Git
-	in := &install{try: t, target: w, files: files, commands: t.job.Settings.Setup, accepted: commit == git.Base || commit == git.Onto || commit == git.Head}
+	in := &install{try: t, target: w, files: files, commands: t.job.Settings.Setup}
 	if in.commands == nil {
 		in.commands = t.detectSetUp(onDisk)
 	}
@@ -113,7 +111,7 @@ func (in *install) restore(ctx context.Context) (err error) {
 		key = in.sourceKey()
 		kept, _ = in.Installed.Look(key)
 	}
-	// A room builds from the source anew.
+	// What set-up built from the source goes only to an agent with the same files. A room builds it anew.
 	if in.kept, in.restored, err = in.Installed.Lend(ctx, key, dir, use, use == deps.Agent && kept.Tree == in.treeID); in.restored || err != nil {
 		return err
 	}
@@ -135,7 +133,7 @@ func (in *install) run(ctx context.Context) ([]check.Result, error) {
 	if in.target.isRoom {
 		return in.runCommands(ctx)
 	}
-	if in.restored && !in.kept.Repeat && (in.onlyInstallers && len(in.kept.Built) == 0 || in.kept.Tree == in.treeID) {
+	if in.restored && replacesSetUp(in.kept, in.treeID, in.onlyInstallers) {
 		return nil, nil
 	}
 	results, err := in.runCommands(ctx)
@@ -190,7 +188,7 @@ func (in *install) store(ctx context.Context, lasts bool) error {
 		return nil
 	}
 	after, err := in.target.Untracked(ctx)
-	kept := deps.Kept{Tree: in.treeID, Repeat: !lasts || in.target.ChangedAround()}
+	kept := deps.Kept{Tree: in.treeID, Repeat: !lasts || in.target.HasSideEffects()}
 	for _, path := range after {
 		if isFolder(path) {
 			kept.Folders = append(kept.Folders, path)
@@ -199,8 +197,8 @@ func (in *install) store(ctx context.Context, lasts bool) error {
 		}
 	}
 	key := in.key
-	// An install that may hold copies of the source must not serve any other source.
-	if !in.accepted || !in.onlyInstallers && (in.job.Git.Snapshot != "" || deps.HoldsCopies(in.target.Dir, kept.Folders, in.ownFiles())) {
+	holdsSource := func() bool { return deps.HoldsCopies(in.target.Dir, kept.Folders, in.ownFiles()) }
+	if !servesOtherCommits(in.job.Git, in.target.commit, in.onlyInstallers, holdsSource) {
 		key = in.sourceKey()
 	}
 	if err == nil && len(kept.Folders) > 0 {

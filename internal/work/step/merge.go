@@ -42,7 +42,7 @@ func (t *try) sync(ctx context.Context) error {
 			return err
 		}
 	}
-	mergeBase, err := t.Repo.PartingOf(ctx, edits, git.Head, base)
+	mergeBase, err := t.Repo.SnapshotMergeBase(ctx, edits, git.Head, base)
 	if err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func (t *try) sync(ctx context.Context) error {
 
 // snapshotToKeep returns the commit with the uncommitted edits that the run began from, unless the new base has that very commit.
 func (t *try) snapshotToKeep(ctx context.Context) (string, error) {
-	edits, err := t.Repo.HeldEdits(ctx, t.job.Git.Snapshot, t.job.Git.Head)
+	edits, err := t.Repo.FindSnapshot(ctx, t.job.Git.Snapshot, t.job.Git.Head)
 	if err != nil || edits == "" {
 		return "", err
 	}
@@ -72,7 +72,7 @@ func (t *try) rebase(ctx context.Context, edits string) (done bool, err error) {
 			return false, err
 		}
 		from = edits
-		if onto, err = t.Repo.CarryEdits(ctx, edits, onto); err != nil || onto == "" {
+		if onto, err = t.Repo.ReplaySnapshot(ctx, edits, onto); err != nil || onto == "" {
 			return false, err
 		}
 	}

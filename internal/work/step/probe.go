@@ -119,7 +119,7 @@ func corrupt(ctx context.Context, room *worktree, files []string) error {
 		}
 	}
 	// Otherwise a check that only asks for a clean `git status` would seem to read the files.
-	return room.Conceal(ctx, files)
+	return room.AssumeUnchanged(ctx, files)
 }
 
 //go:embed silent.py

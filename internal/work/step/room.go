@@ -73,7 +73,7 @@ func (t *try) leaseRoom(ctx context.Context, want workspace.Want) (err error) {
 	if t.room.leased() && !t.room.used && t.room.commit == want.Commit {
 		return nil
 	}
-	// The services of the try's other worktrees could hold the ports that this room's need.
+	// The services of the try's other worktrees could hold the ports that this room's set-up needs.
 	t.tree.release()
 	t.room.release()
 	if want.Room, want.Affinity = true, roomAffinity; t.finalRoom.leased() {

@@ -11,10 +11,11 @@ import (
 	"muster/internal/core/settings"
 	"muster/internal/core/suite"
 	"muster/internal/work/check"
+	"muster/internal/work/deps"
 	"muster/internal/work/detect"
 )
 
-// The functions in this file run nothing. They decide what results mean, from data alone.
+// The functions in this file run nothing. They decide what results mean and when an install is reused, from data alone.
 
 // markOldFailures notes in each failed result how the same command did on the base. files are those of the commit that was checked.
 func markOldFailures(results, onBase []check.Result, files fs.FS, checks []settings.Check, changed []string) {
@@ -114,4 +115,16 @@ func checkResults(results []check.Result) (checks []run.CheckResult) {
 		checks = append(checks, ran.CheckResult)
 	}
 	return checks
+}
+
+// servesOtherCommits reports whether what set-up installed on a commit may be used for any other with the same manifests.
+// Work that is not accepted yet may have tampered with the install, and a set-up of the person's own may have copied source files into it.
+func servesOtherCommits(git run.Commits, commit string, onlyInstallers bool, holdsSource func() bool) bool {
+	accepted := commit == git.Base || commit == git.Onto || commit == git.Head
+	return accepted && (onlyInstallers || git.Snapshot == "" && !holdsSource())
+}
+
+// replacesSetUp reports whether a copy of a stored install is all that set-up would make of a tree.
+func replacesSetUp(kept deps.Kept, tree string, onlyInstallers bool) bool {
+	return !kept.Repeat && (kept.Tree == tree || onlyInstallers && len(kept.Built) == 0)
 }

@@ -18,13 +18,13 @@ import (
 func (t *try) prepareForAgent(ctx context.Context) error {
 	job := t.job
 	if t.needsSetUp() {
-		results, err := t.setUp(ctx, &t.tree, job.Git.Work == "" && job.Try == 1)
+		results, err := t.setUp(ctx, &t.tree, t.firstTry())
 		if err != nil {
 			return err
 		}
 		failed := failedSetUp(results)
 		// The request may be to fix set-up itself, so a second try goes ahead.
-		if failed != nil && job.Git.Work == "" && job.Try == 1 && job.Step.Kind == result.Build && !slices.Contains(job.Excused, failed.Run) {
+		if failed != nil && t.firstTry() && job.Step.Kind == result.Build && !slices.Contains(job.Excused, failed.Run) {
 			return environmentError{*failed}
 		}
 		if job.Step.Kind == result.Build && failed == nil {
@@ -40,6 +40,9 @@ func (t *try) prepareForAgent(ctx context.Context) error {
 	}
 	return t.writeFiles(files)
 }
+
+// firstTry reports whether no author has worked on the stage yet.
+func (t *try) firstTry() bool { return t.job.Git.Work == "" && t.job.Try == 1 }
 
 // environmentError is a set-up that failed before anyone had changed anything.
 type environmentError struct{ run.CheckResult }
@@ -65,7 +68,7 @@ func (t *try) prepareForCommand(ctx context.Context) error {
 	if err := t.exportChangedFiles(&t.tree); err != nil {
 		return err
 	}
-	results, err := t.setUp(ctx, &t.tree, t.job.Git.Work == "" && t.job.Try == 1)
+	results, err := t.setUp(ctx, &t.tree, t.firstTry())
 	t.tree.ready = err == nil && failedSetUp(results) == nil
 	return err
 }
@@ -100,5 +103,5 @@ func (t *try) setUp(ctx context.Context, w *worktree, pristine bool) ([]check.Re
 			return nil, err
 		}
 	}
-	return results, w.Disown(leftovers)
+	return results, w.MarkGenerated(leftovers)
 }

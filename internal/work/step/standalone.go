@@ -46,7 +46,7 @@ func (x *Executor) TryChecks(ctx context.Context, with settings.Settings, commit
 			return !tracked
 		})
 		// The next command is not to be blamed for these.
-		if err := t.room.Disown(edited); err != nil {
+		if err := t.room.MarkGenerated(edited); err != nil {
 			return nil, err
 		}
 		results = append(results, ran.CheckResult)

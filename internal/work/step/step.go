@@ -118,7 +118,7 @@ func (t *try) do(ctx context.Context) error {
 // Recover returns what a job left behind when its process died: its edits, and its conversation.
 func (x *Executor) Recover(ctx context.Context, job run.Job) (run.Outcome, error) {
 	outcome := run.Outcome{Step: job.Step.ID, Try: job.Try, Interrupted: true, NotCalled: x.Logs.notCalled(job), Conversation: x.Logs.conversation(job)}
-	err := x.Pool.Salvage(ctx)
+	err := x.Pool.SaveUnfinished(ctx)
 	if err == nil && job.Step.Kind.Writes() {
 		outcome.Work, err = x.Repo.Ref(ctx, workspace.Ref(job.Run, job.Step.ID, job.Try))
 	}

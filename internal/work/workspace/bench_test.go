@@ -22,7 +22,7 @@ func BenchmarkSmallRun(b *testing.B) {
 		origin := must(repo.SnapshotPaths(ctx, base, instructions))
 		pool, keep := repo.Pool(home, run), Keep{Parent: base, Ref: Ref(run, "build", 1)}
 		tree := must(pool.Lease(ctx, Want{Commit: base}))
-		if err := tree.Entrust(ctx, keep); err != nil {
+		if err := tree.BeginWork(ctx, keep); err != nil {
 			b.Fatal(err)
 		}
 		must(tree.Overlay(ctx, origin, instructions))
@@ -31,7 +31,7 @@ func BenchmarkSmallRun(b *testing.B) {
 		must(repo.Change(ctx, base, work))
 		tree.Release()
 		tree = must(pool.Lease(ctx, Want{Commit: work}))
-		commit := must(tree.Commit(ctx, Committing{Onto: base, Work: work, Message: "Edit"}))
+		commit := must(tree.Commit(ctx, CommitOptions{Onto: base, Work: work, Message: "Edit"}))
 		tree.Release()
 		for _, err := range []error{repo.MoveBranch(ctx, "muster/"+run, "", commit), pool.Remove(ctx)} {
 			if err != nil {

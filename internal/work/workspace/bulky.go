@@ -12,14 +12,14 @@ import (
 	"strings"
 )
 
-// large is a size that every clone would feel for ever.
-const large = 5_000_000
+// largeFile is the size from which a file burdens every clone for ever.
+const largeFile = 5_000_000
 
 var (
-	// programStarts are how ELF, Mach-O, Windows, Java and WebAssembly programs, and libraries, begin.
-	programStarts = []string{"\x7fELF", "\xcf\xfa\xed\xfe", "\xce\xfa\xed\xfe", "\xca\xfe\xba\xbe", "MZ\x90", "\x00asm", "!<arch>\n"}
-	// textStarts are those of text in UTF-16, and of a file that git-crypt has encrypted.
-	textStarts = []string{"\xff\xfe", "\xfe\xff", "\x00GITCRYPT"}
+	// programMagic are how ELF, Mach-O, Windows, Java and WebAssembly programs, and libraries, begin.
+	programMagic = []string{"\x7fELF", "\xcf\xfa\xed\xfe", "\xce\xfa\xed\xfe", "\xca\xfe\xba\xbe", "MZ\x90", "\x00asm", "!<arch>\n"}
+	// textMagic are those of text in UTF-16, and of a file that git-crypt has encrypted.
+	textMagic = []string{"\xff\xfe", "\xfe\xff", "\x00GITCRYPT"}
 	// assetEndings are those of binary files that belong in a repository.
 	assetEndings = strings.Fields(`.png .jpg .jpeg .gif .webp .avif .heic .bmp .tif .tiff .ico .icns .pdf .woff .woff2 .ttf .otf .eot
 		.mp3 .mp4 .ogg .wav .webm .mo .docx .xlsx .pptx .lockb -wrapper.jar`)
@@ -27,7 +27,7 @@ var (
 	testFolders    = strings.Fields(`test tests __tests__ spec`)
 )
 
-func below(file string, folders []string) bool {
+func inFolderNamed(file string, folders []string) bool {
 	return slices.ContainsFunc(strings.Split(path.Dir(file), "/"), func(folder string) bool { return slices.Contains(folders, strings.ToLower(folder)) })
 }
 
@@ -39,8 +39,8 @@ func megabytes(file string, size int64) string {
 	return fmt.Sprintf("%s (%d MB)", file, size/1_000_000)
 }
 
-// bulky describes those of the binary files that should not land unseen.
-func (r *Repo) bulky(ctx context.Context, files []changedFile) ([]string, error) {
+// describeBinaries describes those of the binary files that someone should look at before they are merged.
+func (r *Repo) describeBinaries(ctx context.Context, files []changedFile) ([]string, error) {
 	if len(files) == 0 {
 		return nil, nil
 	}
@@ -48,7 +48,7 @@ func (r *Repo) bulky(ctx context.Context, files []changedFile) ([]string, error)
 	for _, file := range files {
 		ids = append(ids, file.id+"\n")
 	}
-	err := r.git.given(strings.Join(ids, "")).stream(ctx, []string{"cat-file", "--batch=%(objectsize)"}, func(in *bufio.Reader) error {
+	err := r.git.withStdin(strings.Join(ids, "")).stream(ctx, []string{"cat-file", "--batch=%(objectsize)"}, func(in *bufio.Reader) error {
 		for _, file := range files {
 			var size int
 			if _, err := fmt.Fscanln(in, &size); err != nil {
@@ -70,15 +70,15 @@ func (r *Repo) bulky(ctx context.Context, files []changedFile) ([]string, error)
 // describeBinary returns "" for a file that needs no second look.
 func describeBinary(file changedFile, size int64, start []byte) string {
 	// Attributes can have git call text binary, as they do for lock files.
-	isText := bytes.IndexByte(start, 0) < 0 || hasAnyPrefix(start, textStarts)
+	isText := bytes.IndexByte(start, 0) < 0 || hasAnyPrefix(start, textMagic)
 	switch {
-	case size >= large && (file.status == 'A' || !isText):
+	case size >= largeFile && (file.status == 'A' || !isText):
 		return megabytes(file.new, size)
-	case isText || below(file.new, fixtureFolders):
+	case isText || inFolderNamed(file.new, fixtureFolders):
 		return ""
-	case hasAnyPrefix(start, programStarts) || strings.HasSuffix(file.new, ".pyc"):
+	case hasAnyPrefix(start, programMagic) || strings.HasSuffix(file.new, ".pyc"):
 		return file.new + " (a built program)"
-	case file.status != 'A' || isAsset(file.new) || below(file.new, testFolders):
+	case file.status != 'A' || isAsset(file.new) || inFolderNamed(file.new, testFolders):
 		return ""
 	}
 	return file.new + " (a binary file)"

@@ -34,7 +34,7 @@ func (r *Repo) Diff(ctx context.Context, w io.Writer, from, to string, stat bool
 	if stat {
 		format = "--stat"
 	}
-	return r.git.setting("core.quotePath=false").into(w).run(ctx, diffArgs(from, to, format)...)
+	return r.git.withConfig("core.quotePath=false").withStdout(w).run(ctx, diffArgs(from, to, format)...)
 }
 
 // Change describes how to differs from from. Its memory does not grow with the size of the files.
@@ -47,12 +47,12 @@ func (r *Repo) Change(ctx context.Context, from, to string) (Diff, error) {
 	if err != nil {
 		return read.Diff, err
 	}
-	bulky, err := r.bulky(ctx, read.binaries)
+	bulky, err := r.describeBinaries(ctx, read.binaries)
 	if err != nil {
 		return read.Diff, err
 	}
 	read.Bulky = append(read.Bulky, bulky...)
-	read.Markers, err = r.leftByMerges(ctx, read.markers)
+	read.Markers, err = r.filesWithRealMarkers(ctx, read.markers)
 	return read.Diff, err
 }
 
@@ -92,7 +92,7 @@ func readDiff(in *bufio.Reader) (patch, error) {
 	slices.Sort(diff.Files)
 	diff.Files = slices.Compact(diff.Files)
 
-	var watch testWatch
+	var watch testTracker
 	var file changedFile
 	inHunk := false
 	gained := map[string]int64{}
@@ -120,7 +120,7 @@ func readDiff(in *bufio.Reader) (patch, error) {
 		}
 	})
 	for _, file := range diff.Files {
-		if gained[file] >= large {
+		if gained[file] >= largeFile {
 			diff.Bulky = append(diff.Bulky, megabytes(file, gained[file]))
 		}
 	}

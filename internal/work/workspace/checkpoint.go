@@ -20,29 +20,29 @@ type Keep struct {
 	Parent string `json:"parent,omitempty"`
 	// Ref is a private ref, or "" for none.
 	Ref string `json:"ref,omitempty"`
-	// Only and Except are globs. What they leave out stays as it was when the lease began.
+	// Only and Except are globs. A file that they leave out stays as it was when the lease began.
 	// What Only names is taken even if git ignores it.
 	Only   []string `json:"only,omitempty"`
 	Except []string `json:"except,omitempty"`
 }
 
-// Entrust says that someone is about to work here. Should the lease end without a Checkpoint, the files are saved as keep says.
-func (w *Worktree) Entrust(ctx context.Context, keep Keep) (err error) {
-	if w.state.Written, err = w.written(ctx); err != nil {
+// BeginWork says that an author is about to edit the files. Should the lease end without a Checkpoint, as when muster is killed, they are saved as keep says.
+func (w *Worktree) BeginWork(ctx context.Context, keep Keep) (err error) {
+	if w.state.UntrackedBefore, err = w.scanUntracked(ctx); err != nil {
 		return err
 	}
 	if len(keep.Only) == 0 {
-		if err := w.tellDisowned(ctx); err != nil {
+		if err := w.noticeGenerated(ctx); err != nil {
 			return err
 		}
 	}
-	w.state.Salvage = &keep
+	w.state.Unsaved = &keep
 	return w.save()
 }
 
-// Checkpoint saves the files as an unsigned commit, which becomes the worktree's HEAD. That ends the
-// need for salvage, unless a person holds the worktree. Notices tells of work that it cannot hold.
-// Beside a *SubmoduleError or a *PrivateLinesError, the commit is made and returned.
+// Checkpoint saves the files as an unsigned commit, which becomes the worktree's HEAD. That ends what
+// BeginWork began, unless a person holds the worktree. Notices tells of work that the commit cannot hold.
+// With a *SubmoduleError or an *UncommittedLinesError, the commit is still made and returned.
 func (w *Worktree) Checkpoint(ctx context.Context, keep Keep) (string, error) {
 	commit, unkept, err := w.checkpoint(ctx, keep)
 	if err != nil {
@@ -53,29 +53,30 @@ func (w *Worktree) Checkpoint(ctx context.Context, keep Keep) (string, error) {
 
 // Edited lists the files that differ from the worktree's commit, and that git does not ignore.
 func (w *Worktree) Edited(ctx context.Context) ([]string, error) {
-	found, err := takeSurvey(ctx, w.git())
+	found, err := listFiles(ctx, w.git())
 	if err != nil {
 		return nil, err
 	}
-	wanted, err := w.wanted(ctx, Keep{})
+	wanted, err := w.workFilter(ctx, Keep{})
 	return slices.DeleteFunc(slices.Concat(found.changed, found.untracked), func(file string) bool { return !wanted(file) }), err
 }
 
 // EditedWhileHeld reports whether a held worktree has had a checkpoint or an edit since Hold gave it out.
 func (w *Worktree) EditedWhileHeld(ctx context.Context) (bool, error) {
 	edited, err := w.Edited(ctx)
-	return len(edited) > 0 || w.state.Salvage != nil && w.state.Commit != w.state.Salvage.Parent, err
+	return len(edited) > 0 || w.state.Unsaved != nil && w.state.Commit != w.state.Unsaved.Parent, err
 }
 
-func (w *Worktree) salvage(ctx context.Context) error {
-	if w.state.Salvage == nil {
+// saveUnfinished makes the checkpoint that BeginWork asked for, if none was made.
+func (w *Worktree) saveUnfinished(ctx context.Context) error {
+	if w.state.Unsaved == nil {
 		return nil
 	}
 	if !paths.IsFolder(w.Dir) {
-		w.state.Salvage, w.state.Held = nil, ""
+		w.state.Unsaved, w.state.Held = nil, ""
 		return nil
 	}
-	if commit, err := w.Checkpoint(ctx, *w.state.Salvage); commit == "" {
+	if commit, err := w.Checkpoint(ctx, *w.state.Unsaved); commit == "" {
 		return err
 	}
 	return nil
@@ -92,18 +93,18 @@ func (w *Worktree) checkpoint(ctx context.Context, keep Keep) (commit string, un
 		return "", nil, err
 	}
 	g := w.git()
-	refused, err := stageMost(ctx, g, work.files)
+	refused, err := stageSkippingRefused(ctx, g, work.files)
 	if err := errors.Join(err, unstage(ctx, g, work.untracked)); err != nil {
 		return "", nil, err
 	}
 	if files := slices.Sorted(maps.Keys(refused)); len(files) > 0 {
-		w.tell(fmt.Sprintf("git refuses to add %s, so the change leaves it out: %s", text.List(files, maxListed), refused[files[0]]))
+		w.addNotice(fmt.Sprintf("git refuses to add %s, so the change leaves it out: %s", text.List(files, maxListed), refused[files[0]]))
 	}
 	tree, err := g.line(ctx, "write-tree")
 	if err != nil {
 		return "", nil, err
 	}
-	if commit, err = w.repo.checkpoint(ctx, tree, "Checkpoint", keep.Parent); err != nil {
+	if commit, err = w.repo.commitAsMuster(ctx, tree, "Checkpoint", keep.Parent); err != nil {
 		return "", nil, err
 	}
 	if keep.Ref != "" {
@@ -111,9 +112,9 @@ func (w *Worktree) checkpoint(ctx context.Context, keep Keep) (commit string, un
 			return "", nil, err
 		}
 	}
-	beside := cmp.Or(keep.Ref, private+commit)
+	beside := cmp.Or(keep.Ref, privateRefs+commit)
 	if len(work.inside.paths) > 0 {
-		inside, err := w.repo.keepPatch(ctx, work.inside, beside+"-submodules")
+		inside, err := w.repo.savePatch(ctx, work.inside, beside+"-submodules")
 		if err != nil {
 			return "", nil, err
 		}
@@ -125,17 +126,17 @@ func (w *Worktree) checkpoint(ctx context.Context, keep Keep) (commit string, un
 		}
 		unkept = append(unkept, &work.mixed)
 	}
-	if err := errors.Join(w.keepLeftOut(ctx, work.leftOut, commit, beside), w.keepShelved(ctx, beside)); err != nil {
+	if err := errors.Join(w.saveLeftOut(ctx, work.leftOut, commit, beside), w.saveSideWork(ctx, beside)); err != nil {
 		return "", nil, err
 	}
 	if err := w.renewPrivate(ctx, commit); err != nil {
 		return "", nil, err
 	}
 	for _, file := range work.files {
-		delete(w.state.Planted, file)
+		delete(w.state.NotWork, file)
 	}
 	if w.state.Commit, w.fresh = commit, false; w.state.Held == "" {
-		w.state.Salvage, w.state.Written = nil, nil
+		w.state.Unsaved, w.state.UntrackedBefore = nil, nil
 	}
 	return commit, unkept, w.save()
 }
@@ -146,33 +147,33 @@ type work struct {
 	files, untracked []string
 	// leftOut were written, and cannot go in.
 	leftOut []string
-	inside  innerEdits
-	mixed   PrivateLinesError
+	inside  submoduleChanges
+	mixed   UncommittedLinesError
 }
 
 func (w *Worktree) findWork(ctx context.Context, keep Keep) (done work, err error) {
-	if err := cmp.Or(w.pointAtCheckout(), w.mendIndex(ctx)); err != nil {
+	if err := cmp.Or(w.pointAtCheckout(), w.repairIndex(ctx)); err != nil {
 		return done, err
 	}
 	var written map[string]string
-	if w.state.Written != nil && len(keep.Only) == 0 {
-		if written, err = w.written(ctx); err != nil {
+	if w.state.UntrackedBefore != nil && len(keep.Only) == 0 {
+		if written, err = w.scanUntracked(ctx); err != nil {
 			return done, err
 		}
 	}
-	found, err := w.surveyWork(ctx, w.git(), keep.Only)
+	found, err := w.listWork(ctx, w.git(), keep.Only)
 	if err != nil {
 		return done, err
 	}
 	var forced []string
 	if len(keep.Only) == 0 && w.indexWasUsed() {
-		forced, done.untracked = w.forced(ctx, keep.Parent)
-		w.claim(ctx)
-		if err := w.labelConflicts(ctx, slices.DeleteFunc(slices.Concat(found.changed, found.untracked), w.untouched)); err != nil {
+		forced, done.untracked = w.forcedFiles(ctx, keep.Parent)
+		w.claimGenerated(ctx)
+		if err := w.labelConflicts(ctx, slices.DeleteFunc(slices.Concat(found.changed, found.untracked), w.isNotWork)); err != nil {
 			return done, err
 		}
 	}
-	wanted, err := w.wanted(ctx, keep)
+	wanted, err := w.workFilter(ctx, keep)
 	if err != nil {
 		return done, err
 	}
@@ -181,50 +182,50 @@ func (w *Worktree) findWork(ctx context.Context, keep Keep) (done work, err erro
 	}
 	unwanted := func(file string) bool { return !wanted(file) || slices.Contains(done.inside.paths, file) }
 	done.untracked = slices.DeleteFunc(done.untracked, unwanted)
-	var odd []string
+	var unreadable []string
 	for _, file := range slices.DeleteFunc(slices.Concat(found.changed, found.untracked, found.nested, forced), unwanted) {
-		if name := filepath.Join(w.Dir, file); blocker(w.Dir, file) == "" && isOdd(name) && (!openUp(name) || isOdd(name)) {
-			odd = append(odd, file)
+		if name := filepath.Join(w.Dir, file); nonFolderParent(w.Dir, file) == "" && isUnreadable(name) && (!makeReadable(name) || isUnreadable(name)) {
+			unreadable = append(unreadable, file)
 		} else {
 			done.files = append(done.files, file)
 		}
 	}
-	if len(odd) > 0 {
-		w.tell("git cannot read " + text.List(odd, maxListed) + " as a plain file, so the change leaves it out")
+	if len(unreadable) > 0 {
+		w.addNotice("git cannot read " + text.List(unreadable, maxListed) + " as a plain file, so the change leaves it out")
 	}
 	except := matcher(keep.Except)
-	done.leftOut = slices.DeleteFunc(lacking(slices.Sorted(maps.Keys(written)), slices.Concat(done.files, odd)), func(file string) bool {
+	done.leftOut = slices.DeleteFunc(subtract(slices.Sorted(maps.Keys(written)), slices.Concat(done.files, unreadable)), func(file string) bool {
 		taken := strings.HasSuffix(file, "/") && slices.ContainsFunc(done.files, func(other string) bool { return strings.HasPrefix(other, file) })
-		return taken || written[file] == w.state.Written[file] || except(file) || w.untouched(file)
+		return taken || written[file] == w.state.UntrackedBefore[file] || except(file) || w.isNotWork(file)
 	})
-	done.mixed, err = w.takeBack(ctx, done.files)
-	done.files = lacking(done.files, done.mixed.Files)
+	done.mixed, err = w.removeUsersEdits(ctx, done.files)
+	done.files = subtract(done.files, done.mixed.Files)
 	return done, err
 }
 
-// mendIndex undoes what a git that was killed may have done to muster's index.
-func (w *Worktree) mendIndex(ctx context.Context) error {
+// repairIndex undoes what a git that was killed may have done to muster's index.
+func (w *Worktree) repairIndex(ctx context.Context) error {
 	if err := os.RemoveAll(w.index() + ".lock"); err != nil || paths.Exists(w.index()) {
 		return err
 	}
 	return w.git().run(ctx, "read-tree", w.state.Commit)
 }
 
-// surveyWork turns the repositories that an agent made or cloned into plain folders, so that
-// their files are kept. Those that .gitmodules declares stay, and are left in nested.
-func (w *Worktree) surveyWork(ctx context.Context, g git, named []string) (survey, error) {
+// listWork is listFiles, after turning the repositories that an agent made or cloned into plain folders,
+// so that their files are kept. Those that .gitmodules declares stay, and are left in nested.
+func (w *Worktree) listWork(ctx context.Context, g git, named []string) (fileStatus, error) {
 	for {
-		found, err := takeSurvey(ctx, g, append(w.privateExcludes(), evenIgnored(named)...)...)
+		found, err := listFiles(ctx, g, append(w.privateExcludes(), includeIgnored(named)...)...)
 		opened := false
 		for folder := range found.folders {
-			opened = blocker(w.Dir, folder) == "" && openUp(filepath.Join(w.Dir, folder)) || opened
+			opened = nonFolderParent(w.Dir, folder) == "" && makeReadable(filepath.Join(w.Dir, folder)) || opened
 		}
 		if opened {
 			continue
 		}
 		// Git does not list a repository that has taken the place of a tracked file.
 		repositories := slices.DeleteFunc(slices.Concat(found.nested, found.changed), func(file string) bool {
-			return found.submodules[file] != "" || !paths.IsFolder(filepath.Join(w.Dir, file)) || blocker(w.Dir, file) != "" ||
+			return found.submodules[file] != "" || !paths.IsFolder(filepath.Join(w.Dir, file)) || nonFolderParent(w.Dir, file) != "" ||
 				!paths.Exists(filepath.Join(w.Dir, file, ".git"))
 		})
 		if err != nil || len(repositories) == 0 {
@@ -246,12 +247,12 @@ func (w *Worktree) surveyWork(ctx context.Context, g git, named []string) (surve
 	}
 }
 
-// wanted tells the files that are the agent's work, and that keep asks for.
-func (w *Worktree) wanted(ctx context.Context, keep Keep) (func(string) bool, error) {
-	included, err := w.repo.included(ctx)
-	never := setOf(slices.Concat(included, w.state.Borrowed))
+// workFilter returns a test for the files that are an author's work, and that keep asks for.
+func (w *Worktree) workFilter(ctx context.Context, keep Keep) (func(string) bool, error) {
+	included, err := w.repo.includedFiles(ctx)
+	never := setOf(slices.Concat(included, w.state.OverlayAdded))
 	only, except := matcher(keep.Only), matcher(keep.Except)
 	return func(file string) bool {
-		return (len(keep.Only) == 0 || only(file)) && !except(file) && !never[file] && !w.untouched(file)
+		return (len(keep.Only) == 0 || only(file)) && !except(file) && !never[file] && !w.isNotWork(file)
 	}, err
 }

@@ -13,11 +13,10 @@ import (
 
 	"muster/internal/core/fail"
 	"muster/internal/work/paths"
-	"muster/internal/work/proc"
 )
 
-// Committing describes a commit for the run's branch.
-type Committing struct {
+// CommitOptions describes a commit for the run's branch.
+type CommitOptions struct {
 	// The commit holds Work's tree. Onto is its parent, and Also a second one.
 	Onto, Also, Work string
 	Message          string
@@ -31,13 +30,7 @@ type Committing struct {
 	Timeout time.Duration
 }
 
-// HookError is the refusal of one of the user's hooks.
-type HookError struct{ Output string }
-
 func (e *HookError) Error() string { return "a git hook refused the commit:\n" + e.Output }
-
-// SigningError is a commit that git cannot put the user's name or signature to. Only the user can mend that.
-type SigningError struct{ Output, Fix string }
 
 func (e *SigningError) Error() string {
 	return fmt.Sprintf("git cannot commit in your name:\n%s\n%s", e.Output, e.Fix)
@@ -45,7 +38,7 @@ func (e *SigningError) Error() string {
 
 // Commit commits under the user's identity, hooks and signing, and leaves the worktree at that commit.
 // Hooks may have changed its files and message. After an error, Work is as it was.
-func (w *Worktree) Commit(ctx context.Context, c Committing) (commit string, err error) {
+func (w *Worktree) Commit(ctx context.Context, c CommitOptions) (commit string, err error) {
 	if c.Message, err = cleanMessage(c.Message); err != nil {
 		return "", err
 	}
@@ -66,7 +59,7 @@ func (w *Worktree) Commit(ctx context.Context, c Committing) (commit string, err
 }
 
 // commitWithoutHooks spares a large project the two scans of its files that commitWithHooks needs.
-func (w *Worktree) commitWithoutHooks(ctx context.Context, c Committing) (string, error) {
+func (w *Worktree) commitWithoutHooks(ctx context.Context, c CommitOptions) (string, error) {
 	commit, err := w.repo.commitAsUser(ctx, w.repo.git, c.Work+"^{tree}", c.Message, c.Timeout, c.Onto, c.Also)
 	if err != nil {
 		return "", err
@@ -86,65 +79,15 @@ func cleanMessage(message string) (string, error) {
 	return message, nil
 }
 
-func (r *Repo) hasHook(ctx context.Context, names ...string) (bool, error) {
-	config, err := r.settings(ctx)
-	for key, event := range config {
-		// Newer gits also take hooks from the configuration, where only a hook's last event is seen here.
-		if strings.HasPrefix(key, "hook.") && strings.HasSuffix(key, ".event") && event != "" {
-			return true, nil
-		}
-	}
-	return slices.ContainsFunc(names, func(name string) bool {
-		info, err := os.Stat(filepath.Join(r.hooksDir, name))
-		return err == nil && info.Mode()&0o111 != 0
-	}), err
-}
-
-func (r *Repo) signs(ctx context.Context) bool {
-	config, _ := r.settings(ctx)
-	return !slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(config["commit.gpgsign"]))
-}
-
-// commitAsUser commits with no hooks.
-func (r *Repo) commitAsUser(ctx context.Context, g git, tree, message string, timeout time.Duration, parents ...string) (string, error) {
-	signing, bounded := "--no-gpg-sign", ctx
-	if r.signs(ctx) {
-		var cancel context.CancelFunc
-		bounded, cancel = context.WithTimeout(ctx, cmp.Or(timeout, 10*time.Minute))
-		defer cancel()
-		signing = "--gpg-sign"
-	}
-	commit, err := r.commitTree(bounded, g, tree, message, signing, parents...)
-	if err != nil && ctx.Err() == nil {
-		err = r.explain(ctx, cmp.Or(said(err), err.Error()))
-	}
-	return commit, err
-}
-
-// explain says why git, and not a hook, could not commit.
-func (r *Repo) explain(ctx context.Context, output string) error {
-	for _, role := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
-		if exitCode(r.git.run(ctx, "var", role)) != 0 {
-			return &SigningError{Output: "it does not know who you are",
-				Fix: `tell it with: git config --global user.name "Your Name" && git config --global user.email you@example.com`}
-		}
-	}
-	if r.signs(ctx) {
-		return &SigningError{Output: output,
-			Fix: "unlock or set up your signing key, or stop signing in this repository with: git config commit.gpgSign false"}
-	}
-	return fmt.Errorf("git cannot commit: %s", output)
-}
-
-func (w *Worktree) commitWithHooks(ctx context.Context, c Committing) (string, error) {
+func (w *Worktree) commitWithHooks(ctx context.Context, c CommitOptions) (string, error) {
 	if err := w.Switch(ctx, c.Work); err != nil {
 		return "", err
 	}
 	commit, err := w.runCommit(ctx, c)
 	if _, refused := errors.AsType[*HookError](err); refused {
-		// A formatter mends the files and refuses; a person would add them and commit again.
-		if found, _ := takeSurvey(ctx, w.git()); slices.ContainsFunc(found.changed, func(file string) bool { return !w.untouched(file) }) {
-			if err = errors.Join(stage(ctx, w.git(), found.changed), w.publishIndex()); err == nil {
+		// A formatter fixes the files and refuses; a person would add them and commit again.
+		if found, _ := listFiles(ctx, w.git()); slices.ContainsFunc(found.changed, func(file string) bool { return !w.isNotWork(file) }) {
+			if err = errors.Join(stage(ctx, w.git(), found.changed), w.copyIndexToPrivate()); err == nil {
 				commit, err = w.runCommit(ctx, c)
 			}
 		}
@@ -154,7 +97,7 @@ func (w *Worktree) commitWithHooks(ctx context.Context, c Committing) (string, e
 	return commit, cmp.Or(err, restored, w.save())
 }
 
-func (w *Worktree) runCommit(ctx context.Context, c Committing) (string, error) {
+func (w *Worktree) runCommit(ctx context.Context, c CommitOptions) (string, error) {
 	w.state.Commit = ""
 	message := filepath.Join(w.slot, "message")
 	err := errors.Join(w.save(), w.setHead(c.Onto), os.WriteFile(message, []byte(c.Message+"\n"), 0o600))
@@ -164,7 +107,7 @@ func (w *Worktree) runCommit(ctx context.Context, c Committing) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	exit, err := w.repo.supervised(ctx, w.Dir, c, "-c", w.repo.lfsStore(ctx), "commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file="+message)
+	exit, err := w.repo.runWithHooks(ctx, w.Dir, c, "-c", w.repo.lfsStore(ctx), "commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file="+message)
 	switch output := strings.TrimSpace(exit.Tail); {
 	case err != nil:
 		return "", err
@@ -173,33 +116,21 @@ func (w *Worktree) runCommit(ctx context.Context, c Committing) (string, error) 
 	case exit.Code == 1:
 		return "", &HookError{Output: output}
 	case exit.Code != 0:
-		return "", w.repo.explain(ctx, output)
+		return "", w.repo.commitError(ctx, output)
 	}
-	return w.takeHead(ctx, c.Onto, c.Also)
+	return w.importHead(ctx, c.Onto, c.Also)
 }
 
-// takeHead brings the private repository's HEAD, which grew from the known commits, into the user's.
-func (w *Worktree) takeHead(ctx context.Context, known ...string) (string, error) {
-	commit, err := w.private().line(ctx, "rev-parse", "--verify", "HEAD")
+// importHead copies the private repository's HEAD into the user's repository, which has the known commits already.
+func (w *Worktree) importHead(ctx context.Context, known ...string) (string, error) {
+	commit, err := w.privateGit().line(ctx, "rev-parse", "--verify", "HEAD")
 	if err == nil {
-		err = w.bringOver(ctx, commit, known...)
+		err = w.importObjects(ctx, commit, known...)
 	}
 	if err != nil {
 		return "", err
 	}
 	return commit, nil
-}
-
-// supervised runs a git command that runs hooks: always the checkout's, never an agent's edits of them.
-func (r *Repo) supervised(ctx context.Context, dir string, c Committing, args ...string) (proc.Exit, error) {
-	env := r.git.env
-	if c.Env != nil {
-		env = Env(c.Env)
-	}
-	return proc.Run(ctx, proc.Spec{
-		Args: slices.Concat([]string{"git", "-c", "core.hooksPath=" + r.hooksDir}, housekeeping, args),
-		Dir:  dir, Env: env, Hold: c.Hold, Timeout: c.Timeout,
-	})
 }
 
 // Rebase replays the commits from base to head on onto, under the user's identity and signing, and leaves
@@ -213,20 +144,20 @@ func (w *Worktree) Rebase(ctx context.Context, base, head, onto string) (commit 
 		return "", false, err
 	}
 	// What the post-checkout hook did to the files would stop a rebase.
-	if len(w.state.Planted) > 0 {
+	if len(w.state.NotWork) > 0 {
 		if err := w.checkOut(ctx, head); err != nil {
 			return "", false, err
 		}
 	}
-	g := w.private()
-	err = g.setting(w.repo.lfsStore(ctx), "rerere.enabled=false", "commit.cleanup=verbatim", "notes.rewrite.rebase=false", "rebase.rebaseMerges=false").
+	g := w.privateGit()
+	err = g.withConfig(w.repo.lfsStore(ctx), "rerere.enabled=false", "commit.cleanup=verbatim", "notes.rewrite.rebase=false", "rebase.rebaseMerges=false").
 		run(ctx, "rebase", "--quiet", "--merge", "--no-update-refs", "--no-autosquash", "--no-autostash", "--no-fork-point", "--onto", onto, base)
 	if err == nil {
-		commit, err = w.takeHead(ctx, onto)
-	} else if found, unknown := takeSurvey(ctx, g); unknown == nil && found.conflicts {
+		commit, err = w.importHead(ctx, onto)
+	} else if found, unknown := listFiles(ctx, g); unknown == nil && found.conflicts {
 		err = nil
 	} else if exitCode(err) != 0 {
-		err = w.repo.explain(ctx, said(err))
+		err = w.repo.commitError(ctx, stderrOf(err))
 	}
 	if err := cmp.Or(err, w.reset(ctx, cmp.Or(commit, head), false)); err != nil {
 		return "", false, err

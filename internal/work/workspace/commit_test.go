@@ -7,10 +7,10 @@ import (
 
 const message = "--amend is text\n\n# and so is this"
 
-func (w *world) commit(work string, change func(*Committing)) (string, error) {
+func (w *world) commit(work string, change func(*CommitOptions)) (string, error) {
 	tree, agent := w.lease(Want{Commit: work})
 	defer tree.Release()
-	c := Committing{Onto: w.base, Work: work, Message: message + "\r\n"}
+	c := CommitOptions{Onto: w.base, Work: work, Message: message + "\r\n"}
 	if change != nil {
 		change(&c)
 	}
@@ -37,9 +37,9 @@ func TestCommitIsTheUsersWithOrWithoutHooks(t *testing.T) {
 			commit := must(w.commit(work, nil))
 			w.is("commit", w.user.Git("log", "-1", "--format=%an %cn %P %B", commit), "Test Test "+w.base+" "+message+"\n")
 			w.is("changes", w.changes(commit), "A:new")
-			merge := must(w.commit(work, func(c *Committing) { c.Also = other }))
+			merge := must(w.commit(work, func(c *CommitOptions) { c.Also = other }))
 			w.is("parents", w.user.Git("log", "-1", "--format=%P", merge), w.base+" "+other)
-			w.fails(second(w.commit(work, func(c *Committing) { c.Message = " \n" })), "needs a message")
+			w.fails(second(w.commit(work, func(c *CommitOptions) { c.Message = " \n" })), "needs a message")
 		})
 	}
 }
@@ -58,7 +58,7 @@ func TestHooksMayRewriteOrRefuse(t *testing.T) {
 			w := newWorld(t)
 			w.hook("pre-commit", c.hook)
 			w.leaveAlone()
-			commit, err := w.commit(w.work(w.base, "echo draft > new"), func(committing *Committing) {
+			commit, err := w.commit(w.work(w.base, "echo draft > new"), func(committing *CommitOptions) {
 				if c.refusal == "stopped after" {
 					committing.Timeout = 300 * time.Millisecond
 				}
@@ -83,7 +83,7 @@ func TestRelativeHooksAreTheCheckouts(t *testing.T) {
 	w.fails(second(w.commit(w.work(w.base, `echo '#!/bin/sh' > .husky/pre-commit`), nil)), "the real hook")
 }
 
-func TestOnlyTheUserCanMendSigningAndIdentity(t *testing.T) {
+func TestOnlyTheUserCanFixSigningAndIdentity(t *testing.T) {
 	for name, c := range map[string]struct{ script, fix string }{
 		"signing":  {"git config commit.gpgSign yes; git config gpg.program false", "commit.gpgSign false"},
 		"identity": {"git config --remove-section user; git config user.useConfigOnly true", "user.email"},

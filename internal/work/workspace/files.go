@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -48,8 +49,8 @@ func Matching(files, globs []string) []string {
 	return slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !matches(file) })
 }
 
-// openUp gives the user the right to read a file or enter a folder, and says whether they lacked it.
-func openUp(file string) bool {
+// makeReadable gives the user the right to read a file or enter a folder, and says whether they lacked it.
+func makeReadable(file string) bool {
 	info, err := os.Lstat(file)
 	if err != nil {
 		return false
@@ -61,8 +62,8 @@ func openUp(file string) bool {
 	return info.Mode()&needed != needed && os.Chmod(file, info.Mode()|needed|0o200) == nil
 }
 
-// isOdd says whether git cannot take a file in: a FIFO, a socket, or one that it may not read.
-func isOdd(file string) bool {
+// isUnreadable says whether git cannot take a file in: a FIFO, a socket, or one that it may not read.
+func isUnreadable(file string) bool {
 	info, err := os.Lstat(file)
 	if err == nil && info.Mode().IsRegular() {
 		var f *os.File
@@ -76,8 +77,8 @@ func isOdd(file string) bool {
 	return info.Mode().Type()&^(fs.ModeDir|fs.ModeSymlink) != 0
 }
 
-// blocker returns the file or link under root that stands where file needs a folder, or "".
-func blocker(root, file string) string {
+// nonFolderParent returns the file or link under root that stands where file needs a folder, or "".
+func nonFolderParent(root, file string) string {
 	for i, c := range []byte(file) {
 		if c != '/' {
 			continue
@@ -187,7 +188,7 @@ func removeAll(dir string) error {
 
 // removeFile removes a file under root, and the folders that this leaves empty. It follows no link.
 func removeFile(root, file string) error {
-	if blocker(root, file) != "" || paths.IsFolder(filepath.Join(root, file)) {
+	if nonFolderParent(root, file) != "" || paths.IsFolder(filepath.Join(root, file)) {
 		return nil
 	}
 	if err := os.Remove(filepath.Join(root, file)); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -199,4 +200,27 @@ func removeFile(root, file string) error {
 		}
 	}
 	return nil
+}
+
+// readText returns the content of a plain file of text that is not large.
+func readText(file string) ([]byte, bool) {
+	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() || info.Size() > maxTextSize {
+		return nil, false
+	}
+	content, err := os.ReadFile(file)
+	return content, err == nil && bytes.IndexByte(content, 0) < 0
+}
+
+// subtract returns the files that are not among others.
+func subtract(files, others []string) []string {
+	excluded := setOf(others)
+	return slices.DeleteFunc(slices.Clone(files), func(file string) bool { return excluded[file] })
+}
+
+func setOf(names []string) map[string]bool {
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
 }

@@ -16,21 +16,21 @@ import (
 // Env returns env without the variables that tie git to one repository, as a
 // hook's environment does. Settings that are passed in variables stay.
 func Env(env []string) []string {
-	return without(env, "GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE",
+	return withoutVariables(env, "GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE",
 		"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH", "GIT_PREFIX",
 		"GIT_INTERNAL_SUPER_PREFIX", "GIT_GRAFT_FILE", "GIT_SHALLOW_FILE", "GIT_REPLACE_REF_BASE", "GIT_NAMESPACE",
 		"GIT_CONFIG", "GIT_REFLOG_ACTION")
 }
 
-func without(env []string, names ...string) []string {
+func withoutVariables(env []string, names ...string) []string {
 	return slices.DeleteFunc(slices.Clone(env), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		return slices.Contains(names, name)
 	})
 }
 
-// housekeeping keeps git from starting work of its own, and makes it wait for another git's lock.
-var housekeeping = []string{
+// baseOptions keeps git from starting work of its own, and makes it wait for another git's lock.
+var baseOptions = []string{
 	"-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "core.fsmonitor=false", "-c", "submodule.recurse=false",
 	"-c", "core.filesRefLockTimeout=2000", "-c", "core.packedRefsTimeout=10000",
 }
@@ -48,17 +48,17 @@ type git struct {
 }
 
 func newGit(dir string) git {
-	env := without(Env(os.Environ()), "GIT_DIFF_OPTS",
+	env := withoutVariables(Env(os.Environ()), "GIT_DIFF_OPTS",
 		"GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
 	return git{dir: dir, env: append(env, "GIT_OPTIONAL_LOCKS=0")}
 }
 
-func (g git) with(variables ...string) git {
+func (g git) withEnv(variables ...string) git {
 	g.env = slices.Concat(g.env, variables)
 	return g
 }
 
-func (g git) setting(settings ...string) git {
+func (g git) withConfig(settings ...string) git {
 	for _, setting := range settings {
 		g.options = append(slices.Clip(g.options), "-c", setting)
 	}
@@ -68,13 +68,13 @@ func (g git) setting(settings ...string) git {
 // at pins the repository, so that git never looks for one in the folders above.
 func (g git) at(gitDir, workTree string) git {
 	g.dir = workTree
-	return g.with("GIT_DIR="+gitDir, "GIT_WORK_TREE="+workTree)
+	return g.withEnv("GIT_DIR="+gitDir, "GIT_WORK_TREE="+workTree)
 }
 
-// using gives git an index of muster's own, which is one plain file that notices every edit.
-func (g git) using(index string) git {
-	return g.with("GIT_INDEX_FILE="+index).
-		setting("core.splitIndex=false", "index.sparse=false", "core.ignoreStat=false", "core.trustctime=true", "core.checkStat=default", "core.safecrlf=false")
+// withIndexFile gives git an index of muster's own, which is one plain file that notices every edit.
+func (g git) withIndexFile(index string) git {
+	return g.withEnv("GIT_INDEX_FILE="+index).
+		withConfig("core.splitIndex=false", "index.sparse=false", "core.ignoreStat=false", "core.trustctime=true", "core.checkStat=default", "core.safecrlf=false")
 }
 
 func (g git) withHooks() git {
@@ -83,20 +83,21 @@ func (g git) withHooks() git {
 }
 
 func (g git) asMuster() git {
-	return g.with("GIT_AUTHOR_NAME=muster", "GIT_AUTHOR_EMAIL=muster@localhost",
+	return g.withEnv("GIT_AUTHOR_NAME=muster", "GIT_AUTHOR_EMAIL=muster@localhost",
 		"GIT_COMMITTER_NAME=muster", "GIT_COMMITTER_EMAIL=muster@localhost")
 }
 
-func (g git) given(input string) git {
+func (g git) withStdin(input string) git {
 	g.stdin = strings.NewReader(input)
 	return g
 }
 
-func (g git) givenPaths(paths []string) git {
-	return g.given(strings.Join(paths, "\x00") + "\x00")
+// withStdinFields gives git the fields as its input, each ended by a NUL.
+func (g git) withStdinFields(fields []string) git {
+	return g.withStdin(strings.Join(fields, "\x00") + "\x00")
 }
 
-func (g git) into(w io.Writer) git {
+func (g git) withStdout(w io.Writer) git {
 	g.stdout = w
 	return g
 }
@@ -104,10 +105,10 @@ func (g git) into(w io.Writer) git {
 // output returns what git printed, also when it failed.
 func (g git) output(ctx context.Context, args ...string) (string, error) {
 	if !g.hooks {
-		g = g.setting("core.hooksPath=" + os.DevNull).with("LC_ALL=C")
+		g = g.withConfig("core.hooksPath=" + os.DevNull).withEnv("LC_ALL=C")
 	}
 	out, err := proc.Output(ctx, proc.Command{
-		Args: slices.Concat([]string{"git"}, housekeeping, g.options, args),
+		Args: slices.Concat([]string{"git"}, baseOptions, g.options, args),
 		Dir:  g.dir, Env: g.env, Stdin: g.stdin, Stdout: g.stdout, Terminal: g.terminal,
 	})
 	if err != nil {
@@ -116,12 +117,12 @@ func (g git) output(ctx context.Context, args ...string) (string, error) {
 	return string(out), err
 }
 
-// stream has read take the output as it comes.
+// stream runs git, and passes its output to read as it comes.
 func (g git) stream(ctx context.Context, args []string, read func(*bufio.Reader) error) error {
 	reader, writer := io.Pipe()
 	ended := make(chan error, 1)
 	go func() {
-		ended <- g.into(writer).run(ctx, args...)
+		ended <- g.withStdout(writer).run(ctx, args...)
 		writer.Close()
 	}()
 	err := read(bufio.NewReaderSize(reader, 64<<10))
@@ -153,8 +154,8 @@ func exitCode(err error) int {
 	return 0
 }
 
-// said is what a failed git wrote to its standard error.
-func said(err error) string {
+// stderrOf is what a failed git wrote to its standard error.
+func stderrOf(err error) string {
 	if failure, ok := errors.AsType[*proc.Failure](err); ok {
 		return strings.TrimSpace(failure.Stderr)
 	}

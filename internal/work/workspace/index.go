@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -21,8 +22,8 @@ const gitlink = "160000"
 
 func (v version) isSubmodule() bool { return strings.HasPrefix(string(v), gitlink) }
 
-// survey is how the files in a folder differ from an index.
-type survey struct {
+// fileStatus is how the files in a folder differ from an index.
+type fileStatus struct {
 	// changed holds the tracked files that were edited or deleted, or are in conflict.
 	changed   []string
 	untracked []string
@@ -34,10 +35,10 @@ type survey struct {
 	folders    map[string]bool
 }
 
-// takeSurvey passes options on to git ls-files.
-func takeSurvey(ctx context.Context, g git, options ...string) (survey, error) {
+// listFiles compares g's folder with its index. It passes options on to git ls-files.
+func listFiles(ctx context.Context, g git, options ...string) (fileStatus, error) {
 	out, err := g.output(ctx, append([]string{"ls-files", "-z", "-t", "--stage", "--modified", "--others", "--exclude-standard"}, options...)...)
-	s := survey{submodules: map[string]string{}, folders: map[string]bool{}}
+	s := fileStatus{submodules: map[string]string{}, folders: map[string]bool{}}
 	for entry := range strings.FieldsFuncSeq(out, func(r rune) bool { return r == 0 }) {
 		if file, ok := strings.CutPrefix(entry, "? "); ok {
 			if folder, ok := strings.CutSuffix(file, "/"); ok {
@@ -64,9 +65,9 @@ func takeSurvey(ctx context.Context, g git, options ...string) (survey, error) {
 	return s, err
 }
 
-// evenIgnored makes a survey list the ignored files that the globs name. An ignored folder
+// includeIgnored returns the options that make listFiles list the ignored files that the globs name. An ignored folder
 // is entered only if a glob spells it out, so **/AGENTS.md finds nothing among dependencies.
-func evenIgnored(globs []string) []string {
+func includeIgnored(globs []string) []string {
 	if len(globs) == 0 {
 		return nil
 	}
@@ -86,7 +87,7 @@ func evenIgnored(globs []string) []string {
 func stage(ctx context.Context, g git, files []string) error {
 	var reachable, cutOff []string
 	for _, file := range files {
-		if blocker(g.dir, file) == "" {
+		if nonFolderParent(g.dir, file) == "" {
 			reachable = append(reachable, file)
 		} else {
 			cutOff = append(cutOff, file)
@@ -95,11 +96,11 @@ func stage(ctx context.Context, g git, files []string) error {
 	if err := unstage(ctx, g, cutOff); err != nil || len(reachable) == 0 {
 		return err
 	}
-	return g.givenPaths(reachable).run(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+	return g.withStdinFields(reachable).run(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
 }
 
-// stageMost is stage for files of which git may refuse some, as for their encoding or a filter that fails. It returns why, by file.
-func stageMost(ctx context.Context, g git, files []string) (map[string]string, error) {
+// stageSkippingRefused is stage for files of which git may refuse some, as for their encoding or a filter that fails. It returns why, by file.
+func stageSkippingRefused(ctx context.Context, g git, files []string) (map[string]string, error) {
 	refused := map[string]string{}
 	switch err := stage(ctx, g, files); {
 	case exitCode(err) == 0 || ctx.Err() != nil:
@@ -109,11 +110,11 @@ func stageMost(ctx context.Context, g git, files []string) (map[string]string, e
 		if g.run(ctx, "update-index", "--force-write-index") != nil {
 			return refused, err
 		}
-		refused[files[0]], _, _ = strings.Cut(said(err), "\n")
+		refused[files[0]], _, _ = strings.Cut(stderrOf(err), "\n")
 		return refused, nil
 	}
 	for half := range slices.Chunk(files, (len(files)+1)/2) {
-		more, err := stageMost(ctx, g, half)
+		more, err := stageSkippingRefused(ctx, g, half)
 		if maps.Copy(refused, more); err != nil {
 			return refused, err
 		}
@@ -126,11 +127,11 @@ func unstage(ctx context.Context, g git, files []string) error {
 	if len(files) == 0 {
 		return nil
 	}
-	return g.givenPaths(files).run(ctx, "update-index", "--force-remove", "-z", "--stdin")
+	return g.withStdinFields(files).run(ctx, "update-index", "--force-remove", "-z", "--stdin")
 }
 
-// withIndex lends do a throw-away copy of an index, or an empty one if there is no such file.
-func withIndex(g git, original string, do func(git) error) error {
+// withTempIndex calls do with a throw-away copy of the index file original, or with an empty index if there is no such file.
+func withTempIndex(g git, original string, do func(git) error) error {
 	dir, err := os.MkdirTemp("", "muster-index-")
 	if err != nil {
 		return err
@@ -140,12 +141,12 @@ func withIndex(g git, original string, do func(git) error) error {
 	if err := copyFile(original, index); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return do(g.using(index))
+	return do(g.withIndexFile(index))
 }
 
-// buildTree returns the tree of a temporary index, as fill leaves it. original is as for withIndex.
+// buildTree returns the tree of a temporary index, as fill leaves it. original is as for withTempIndex.
 func buildTree(ctx context.Context, g git, original string, fill func(git) error) (tree string, err error) {
-	err = withIndex(g, original, func(g git) error {
+	err = withTempIndex(g, original, func(g git) error {
 		if err = fill(g); err == nil {
 			tree, err = g.line(ctx, "write-tree")
 		}
@@ -181,8 +182,8 @@ func diffTrees(ctx context.Context, g git, from, to string) ([]edit, error) {
 	return edits, err
 }
 
-// place makes files on disk as a tree has them, and removes those that it lacks. No index changes.
-func place(ctx context.Context, g git, tree string, edits []edit) error {
+// checkOutFiles makes files on disk as a tree has them, and removes those that it lacks. No index changes.
+func checkOutFiles(ctx context.Context, g git, tree string, edits []edit) error {
 	var present []string
 	for _, e := range edits {
 		if e.new != "" {
@@ -194,8 +195,36 @@ func place(ctx context.Context, g git, tree string, edits []edit) error {
 	if len(present) == 0 {
 		return nil
 	}
-	return withIndex(g, "", func(g git) error {
-		return g.with("GIT_LITERAL_PATHSPECS=1").givenPaths(present).
+	return withTempIndex(g, "", func(g git) error {
+		return g.withEnv("GIT_LITERAL_PATHSPECS=1").withStdinFields(present).
 			run(ctx, "checkout", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", tree)
 	})
+}
+
+// editedTree returns a tree with the edits made to it.
+func (r *Repo) editedTree(ctx context.Context, tree string, edits []edit) (string, error) {
+	if len(edits) == 0 {
+		return tree, nil
+	}
+	return buildTree(ctx, r.git, "", func(g git) error {
+		return cmp.Or(g.run(ctx, "read-tree", tree), g.withStdin(indexInfo(edits)).run(ctx, "update-index", "-z", "--index-info"))
+	})
+}
+
+// indexInfo formats edits for git update-index -z --index-info, to which mode 0 means a removal.
+func indexInfo(edits []edit) string {
+	var info strings.Builder
+	for _, e := range edits {
+		entry := string(e.new)
+		if entry == "" {
+			entry = "0 " + e.old.object()
+		}
+		info.WriteString(entry + "\t" + e.path + "\x00")
+	}
+	return info.String()
+}
+
+func (v version) object() string {
+	_, id, _ := strings.Cut(string(v), " ")
+	return id
 }

@@ -9,8 +9,8 @@ import (
 	"muster/internal/work/paths"
 )
 
-// inFlux stands for the fingerprint of a file that muster is writing.
-const inFlux = "in flux"
+// beingWritten stands for the fingerprint of a file that muster is writing.
+const beingWritten = "in flux"
 
 // Overlay makes the files that match the globs as commit has them, and removes those that it lacks.
 // No checkpoint takes that for work, and none holds a file that it added. undo restores each file
@@ -23,19 +23,19 @@ func (w *Worktree) Overlay(ctx context.Context, commit string, globs []string) (
 	return w.overlay(ctx, commit, globs, edits)
 }
 
-// Lend is Overlay for an author, and a commit that holds the user's uncommitted edits. A file that the work has
+// OverlayForAuthor is Overlay for an author, with a commit that holds the user's uncommitted edits. A file that the work has
 // changed since base stays as it is. Of any other, a checkpoint takes the author's edits and not the user's.
-func (w *Worktree) Lend(ctx context.Context, commit, base string, globs []string) (undo func() error, err error) {
+func (w *Worktree) OverlayForAuthor(ctx context.Context, commit, base string, globs []string) (undo func() error, err error) {
 	edits, err := w.differences(ctx, commit, globs)
 	if err != nil {
 		return nil, err
 	}
-	private, err := diffTrees(ctx, w.repo.git, base, commit)
+	uncommitted, err := diffTrees(ctx, w.repo.git, base, commit)
 	if err != nil {
 		return nil, err
 	}
-	w.state.Uncommitted = uncommitted{From: base, To: commit}
-	for _, e := range private {
+	w.state.Uncommitted = uncommittedInstructions{From: base, To: commit}
+	for _, e := range uncommitted {
 		w.state.Uncommitted.Files = append(w.state.Uncommitted.Files, e.path)
 	}
 	w.state.Uncommitted.Files = Matching(w.state.Uncommitted.Files, globs)
@@ -45,23 +45,23 @@ func (w *Worktree) Lend(ctx context.Context, commit, base string, globs []string
 			return nil, err
 		}
 		edits = slices.DeleteFunc(edits, func(e edit) bool {
-			return e.old != "" && slices.Contains(w.state.Unlent, e.path) || slices.ContainsFunc(worked, func(other edit) bool { return other.path == e.path })
+			return e.old != "" && slices.Contains(w.state.NotOverlaid, e.path) || slices.ContainsFunc(worked, func(other edit) bool { return other.path == e.path })
 		})
 	}
-	loans := map[string]lent{}
+	overlaid := map[string]overlaidFile{}
 	for _, e := range edits {
 		if committed, ok := readText(filepath.Join(w.Dir, e.path)); ok && e.old != "" {
-			loans[e.path] = lent{Committed: committed}
+			overlaid[e.path] = overlaidFile{Committed: committed}
 		}
 	}
-	if undo, err = w.overlay(ctx, commit, globs, edits); err != nil || len(loans) == 0 {
+	if undo, err = w.overlay(ctx, commit, globs, edits); err != nil || len(overlaid) == 0 {
 		return undo, err
 	}
-	for file, loan := range loans {
-		loan.Shown, _ = readText(filepath.Join(w.Dir, file))
-		loans[file] = loan
+	for file, versions := range overlaid {
+		versions.Shown, _ = readText(filepath.Join(w.Dir, file))
+		overlaid[file] = versions
 	}
-	w.state.Lent = loans
+	w.state.OverlayEdited = overlaid
 	return undo, w.save()
 }
 
@@ -72,44 +72,44 @@ func (w *Worktree) differences(ctx context.Context, commit string, globs []strin
 }
 
 func (w *Worktree) overlay(ctx context.Context, commit string, globs []string, edits []edit) (undo func() error, err error) {
-	if err := w.removeStrays(ctx, globs); err != nil {
+	if err := w.removeLeftovers(ctx, globs); err != nil {
 		return nil, err
 	}
 	for _, e := range edits {
 		if e.old == "" {
-			w.state.Borrowed = append(w.state.Borrowed, e.path)
+			w.state.OverlayAdded = append(w.state.OverlayAdded, e.path)
 		}
 	}
-	if err := w.plant(ctx, commit, edits); err != nil {
+	if err := w.writeOverlay(ctx, commit, edits); err != nil {
 		return nil, err
 	}
 	return func() error {
 		var back []edit
 		for _, e := range edits {
-			if w.untouched(e.path) {
+			if w.isNotWork(e.path) {
 				back = append(back, edit{path: e.path, new: e.old})
 			}
 		}
-		// A step that was interrupted is undone like any other.
-		return w.plant(context.WithoutCancel(ctx), w.state.Commit, back)
+		// The overlay must be undone even if the step was interrupted.
+		return w.writeOverlay(context.WithoutCancel(ctx), w.state.Commit, back)
 	}, nil
 }
 
-// removeStrays removes the matching files that an earlier step left behind because they are ignored.
-func (w *Worktree) removeStrays(ctx context.Context, globs []string) error {
+// removeLeftovers removes the matching files that an earlier step left behind because git ignores them.
+func (w *Worktree) removeLeftovers(ctx context.Context, globs []string) error {
 	if w.fresh {
 		return nil
 	}
-	included, err := w.repo.included(ctx)
+	included, err := w.repo.includedFiles(ctx)
 	if err != nil {
 		return err
 	}
-	strays, err := w.git().fields(ctx, append([]string{"ls-files", "-z", "--others", "--exclude-standard"}, evenIgnored(globs)...)...)
+	leftovers, err := w.git().fields(ctx, append([]string{"ls-files", "-z", "--others", "--exclude-standard"}, includeIgnored(globs)...)...)
 	if err != nil {
 		return err
 	}
-	for _, file := range Matching(strays, globs) {
-		if slices.Contains(w.state.Borrowed, file) {
+	for _, file := range Matching(leftovers, globs) {
+		if slices.Contains(w.state.OverlayAdded, file) {
 			continue
 		}
 		if original := filepath.Join(w.repo.Root, file); slices.Contains(included, file) && paths.Exists(original) {
@@ -124,41 +124,40 @@ func (w *Worktree) removeStrays(ctx context.Context, globs []string) error {
 	return nil
 }
 
-// plant writes files so that, wherever muster is killed, none of them passes for an agent's work.
-func (w *Worktree) plant(ctx context.Context, commit string, edits []edit) error {
+// writeOverlay writes files so that, whenever muster is killed, none of them is taken for an author's work.
+func (w *Worktree) writeOverlay(ctx context.Context, commit string, edits []edit) error {
 	if len(edits) == 0 {
 		return nil
 	}
 	var files []string
 	for _, e := range edits {
-		files, w.state.Planted[e.path] = append(files, e.path), inFlux
+		files, w.state.NotWork[e.path] = append(files, e.path), beingWritten
 	}
 	if err := w.save(); err != nil {
 		return err
 	}
-	if err := place(ctx, w.repo.git.at(w.repo.gitDir, w.Dir), commit, edits); err != nil {
+	if err := checkOutFiles(ctx, w.repo.git.at(w.repo.gitDir, w.Dir), commit, edits); err != nil {
 		return fmt.Errorf("put files in place in %s: %w", w.Dir, err)
 	}
-	w.state.Disowned = lacking(w.state.Disowned, files)
-	return w.markPlanted(files)
+	w.state.Generated = subtract(w.state.Generated, files)
+	return w.markNotWork(files)
 }
 
-// Disown says that the files, as they are now, are nobody's work, as when set-up made them.
-// A checkpoint, or a salvage, takes one only if it is edited later, or given to `git add`.
-func (w *Worktree) Disown(files []string) error {
-	w.state.Disowned = append(w.state.Disowned, files...)
-	return w.markPlanted(files)
+// MarkGenerated says that set-up or a hook wrote the files. A checkpoint takes one only if it is edited later, or given to `git add`.
+func (w *Worktree) MarkGenerated(files []string) error {
+	w.state.Generated = append(w.state.Generated, files...)
+	return w.markNotWork(files)
 }
 
-func (w *Worktree) markPlanted(files []string) error {
+func (w *Worktree) markNotWork(files []string) error {
 	for _, file := range files {
-		w.state.Planted[file] = fingerprint(filepath.Join(w.Dir, file))
+		w.state.NotWork[file] = fingerprint(filepath.Join(w.Dir, file))
 	}
 	return w.save()
 }
 
-// untouched says whether a file is still as muster planted it.
-func (w *Worktree) untouched(file string) bool {
-	planted, ok := w.state.Planted[file]
-	return ok && (planted == inFlux || planted == fingerprint(filepath.Join(w.Dir, file)))
+// isNotWork says whether a file is still as muster, set-up or a hook wrote it.
+func (w *Worktree) isNotWork(file string) bool {
+	was, ok := w.state.NotWork[file]
+	return ok && (was == beingWritten || was == fingerprint(filepath.Join(w.Dir, file)))
 }

@@ -49,7 +49,7 @@ func TestAnOverlayIsNotWork(t *testing.T) {
 				w.checkpoint(tree)
 			} else {
 				tree.Release()
-				w.ok(w.repo.Pool(w.home, "r1").Salvage(t.Context()))
+				w.ok(w.repo.Pool(w.home, "r1").SaveUnfinished(t.Context()))
 			}
 			w.is("changes", w.changes(w.keep().Ref), "A:new M:src/CLAUDE.md")
 		})

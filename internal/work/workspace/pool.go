@@ -3,12 +3,14 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -19,7 +21,7 @@ import (
 // Pool holds one run's worktrees, each in a numbered slot. All that it knows is on
 // disk, and a lease is a lock on a file, so it serves any goroutine and any later process.
 type Pool struct {
-	// Clearing, if set, is told of a worktree whose untracked files are about to be deleted, and may take some.
+	// Clearing, if set, is called before a worktree's untracked files are deleted, and may move some away.
 	Clearing func(dir string)
 
 	repo *Repo
@@ -29,10 +31,10 @@ type Pool struct {
 
 // Pool returns a run's worktrees, which live under home unless the run has some elsewhere.
 func (r *Repo) Pool(home, run string) *Pool {
-	// In a process that stays open, the user may have mended these since the run last stopped.
+	// In a process that stays open, the user may have edited their settings since the run last stopped.
 	r.config.forget()
 	r.includes.forget()
-	return &Pool{repo: r, dir: r.locate(home, component(run))}
+	return &Pool{repo: r, dir: r.poolDir(home, safeName(run))}
 }
 
 // Exists says whether the run has any worktree.
@@ -50,8 +52,8 @@ type Want struct {
 	Affinity string
 	// Room asks for a clean room: a worktree that no agent has had, with the whole of Commit and nothing else, as in a fresh clone.
 	Room bool
-	// AsLeft takes a room as it was left, if it holds Commit and has this stamp.
-	AsLeft string
+	// KeepIfStamped asks for a room just as its last lease left it, if it holds Commit and has this stamp.
+	KeepIfStamped string
 }
 
 // Lease returns a worktree that holds want.Commit, and is the caller's alone until Release.
@@ -72,7 +74,7 @@ func (p *Pool) take(ctx context.Context, want Want) (*Worktree, error) {
 	if err := os.MkdirAll(p.dir, 0o700); err != nil {
 		return nil, fmt.Errorf("make a folder for worktrees (MUSTER_HOME says where): %w", err)
 	}
-	if err := p.noteWhereabouts(); err != nil {
+	if err := p.saveLocation(); err != nil {
 		return nil, err
 	}
 	slots := p.slots()
@@ -94,9 +96,9 @@ func (p *Pool) take(ctx context.Context, want Want) (*Worktree, error) {
 		if err != nil {
 			return nil, err
 		}
-		// A slot whose work cannot be saved stays as it is; Salvage and Remove say why.
+		// A slot whose work cannot be saved stays as it is; SaveUnfinished and Remove say why.
 		suits := w.state.Room == want.Room || !paths.Exists(w.slot)
-		if free && suits && w.state.Held == "" && w.salvage(ctx) == nil {
+		if free && suits && w.state.Held == "" && w.saveUnfinished(ctx) == nil {
 			w.state.Room = want.Room
 			return w, nil
 		}
@@ -106,8 +108,8 @@ func (p *Pool) take(ctx context.Context, want Want) (*Worktree, error) {
 }
 
 func (w *Worktree) begin(ctx context.Context, want Want) error {
-	if want.AsLeft != "" && want.AsLeft == w.state.Stamp && want.Commit == w.state.Commit && paths.IsFolder(w.Tmp) && paths.IsFolder(w.Dir) {
-		w.givenSettings = w.gitSettings()
+	if want.KeepIfStamped != "" && want.KeepIfStamped == w.state.Stamp && want.Commit == w.state.Commit && paths.IsFolder(w.Tmp) && paths.IsFolder(w.Dir) {
+		w.initialGitSettings = w.gitSettingsFingerprint()
 		return w.pointAtCheckout()
 	}
 	w.state.Branch = cmp.Or(want.Branch, w.state.Branch)
@@ -147,7 +149,7 @@ func (p *Pool) Hold(ctx context.Context, name, commit, branch string) (*Worktree
 	}
 	defer w.Release()
 	w.state.Held = name
-	return w, w.Entrust(ctx, Keep{Parent: commit, Ref: private + filepath.Base(p.dir) + "/" + component(name) + ".held"})
+	return w, w.BeginWork(ctx, Keep{Parent: commit, Ref: privateRefs + filepath.Base(p.dir) + "/" + safeName(name) + ".held"})
 }
 
 // Held returns the worktree that Hold gave out, as it is, or nil if there is none.
@@ -162,7 +164,7 @@ func (p *Pool) Held(_ context.Context, name string) (*Worktree, error) {
 		return w, w.pointAtCheckout()
 	}
 	// The person has deleted it.
-	w.state.Held, w.state.Salvage = "", nil
+	w.state.Held, w.state.Unsaved = "", nil
 	return nil, w.save()
 }
 
@@ -172,22 +174,22 @@ func (p *Pool) EndHolds(ctx context.Context) error {
 	for _, w := range p.slots() {
 		if w.state.Held != "" {
 			w.state.Held = ""
-			errs = append(errs, cmp.Or(w.salvage(ctx), w.save()))
+			errs = append(errs, cmp.Or(w.saveUnfinished(ctx), w.save()))
 		}
 	}
 	return errors.Join(errs...)
 }
 
-// Salvage saves the work of every lease that ended without a Checkpoint, as when muster was killed.
-func (p *Pool) Salvage(ctx context.Context) error {
+// SaveUnfinished saves the work of every lease that ended without a Checkpoint, as when muster was killed.
+func (p *Pool) SaveUnfinished(ctx context.Context) error {
 	var errs []error
 	for _, w := range p.slots() {
-		if w.state.Salvage == nil {
+		if w.state.Unsaved == nil {
 			continue
 		}
 		free, err := w.acquire()
 		if free && w.state.Held == "" {
-			err = w.salvage(ctx)
+			err = w.saveUnfinished(ctx)
 		}
 		w.Release()
 		errs = append(errs, err)
@@ -206,16 +208,40 @@ func (p *Pool) Remove(ctx context.Context) error {
 			return cmp.Or(err, fmt.Errorf("the worktree %s is in use: wait for its run, or cancel it", w.Dir))
 		}
 		defer w.Release()
-		if err := w.salvage(ctx); err != nil {
+		if err := w.saveUnfinished(ctx); err != nil {
 			return err
 		}
 	}
 	for _, w := range p.slots() {
-		w.clearing()
+		w.beforeClear()
 		_ = w.removeTmp() // The system clears what a container left there under another name.
 	}
-	if err := cmp.Or(p.repo.forgetWorktrees(ctx, p.dir), removeAll(p.dir)); err != nil {
+	if err := cmp.Or(p.repo.unregisterWorktrees(ctx, p.dir), removeAll(p.dir)); err != nil {
 		return err
 	}
-	return os.RemoveAll(whereabouts(p.repo.CommonDir, filepath.Base(p.dir)))
+	return os.RemoveAll(locationFile(p.repo.CommonDir, filepath.Base(p.dir)))
+}
+
+// poolDir returns the folder of a run's worktrees. If it has some, they are found even after home has changed or the repository has moved.
+func (r *Repo) poolDir(home, run string) string {
+	repository, dir, _ := strings.Cut(readLine(locationFile(r.CommonDir, run)), "\n")
+	// A copy of a repository has the location file too, and must leave the original's worktrees alone.
+	if paths.IsFolder(dir) && (paths.Real(repository) == r.CommonDir || !paths.Exists(locationFile(repository, run))) {
+		return dir
+	}
+	name := fmt.Sprintf("%.4x", sha256.Sum256([]byte(r.CommonDir)))
+	return cmp.Or(r.linkedPool(run), filepath.Join(paths.Real(home), "worktrees", name, run))
+}
+
+// locationFile is the file in a repository's store that says where a run's worktrees are.
+func locationFile(commonDir, run string) string {
+	return filepath.Join(commonDir, "muster", "worktrees", run)
+}
+
+func (p *Pool) saveLocation() error {
+	file, note := locationFile(p.repo.CommonDir, filepath.Base(p.dir)), p.repo.CommonDir+"\n"+p.dir
+	if readLine(file) == note {
+		return nil
+	}
+	return errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(note+"\n"), 0o600))
 }

@@ -173,16 +173,16 @@ func TestWhatSetUpLeavesIsWorkOnlyOnceEdited(t *testing.T) {
 	agent.Sh("touch lock generated .env; rm README.md")
 	edited := must(tree.Edited(t.Context()))
 	w.is("edited", edited, "[README.md generated lock]")
-	w.ok(tree.Disown(edited))
+	w.ok(tree.MarkGenerated(edited))
 	agent.Sh("echo upgraded > lock")
 	tree.Release()
-	w.ok(w.pool.Salvage(t.Context()))
-	w.is("salvaged", w.changes(w.keep().Ref), "A:lock")
+	w.ok(w.pool.SaveUnfinished(t.Context()))
+	w.is("saved", w.changes(w.keep().Ref), "A:lock")
 }
 
 func TestWorkOutlivesAKill(t *testing.T) {
 	for name, after := range map[string]func(*world){
-		"salvage":      func(w *world) { w.ok(w.pool.Salvage(w.Context())) },
+		"saving":       func(w *world) { w.ok(w.pool.SaveUnfinished(w.Context())) },
 		"a new lease":  func(w *world) { w.lease(Want{}) },
 		"removing all": func(w *world) { w.ok(w.pool.Remove(w.Context())) },
 	} {
@@ -192,24 +192,24 @@ func TestWorkOutlivesAKill(t *testing.T) {
 			keep.Except = []string{"muster.yaml"}
 			tree, agent := w.leaseForWork(Want{}, keep)
 			agent.Sh(`touch half muster.yaml ../../../index.lock "$(git rev-parse --git-dir)/HEAD.lock"`)
-			w.ok(w.pool.Salvage(t.Context()))
+			w.ok(w.pool.SaveUnfinished(t.Context()))
 			w.is("the ref while the lease lasts", must(w.repo.Ref(t.Context(), keep.Ref)), "")
 			w.fails(w.pool.Remove(t.Context()), "in use")
 			tree.Release()
 			w.restart()
 			after(w)
-			w.is("salvaged", w.changes(keep.Ref), "A:half")
+			w.is("saved", w.changes(keep.Ref), "A:half")
 		})
 	}
 }
 
-func TestACheckpointEndsTheNeedForSalvage(t *testing.T) {
+func TestACheckpointEndsTheNeedToSaveUnfinishedWork(t *testing.T) {
 	w := newWorld(t)
 	tree, agent := w.leaseForWork(Want{}, w.keep())
 	commit := w.checkpoint(tree)
 	agent.Sh("touch later")
 	tree.Release()
-	w.ok(w.pool.Salvage(t.Context()))
+	w.ok(w.pool.SaveUnfinished(t.Context()))
 	w.is("ref", must(w.repo.Ref(t.Context(), w.keep().Ref)), commit)
 }
 
@@ -230,7 +230,7 @@ func TestAPersonsWorktreeIsTheirsUntilTheHoldEnds(t *testing.T) {
 	held := must(w.pool.Hold(t.Context(), "t1", w.base, ""))
 	gittest.At(t, held.Dir).Sh("touch mine")
 	w.restart()
-	w.ok(w.pool.Salvage(t.Context()))
+	w.ok(w.pool.SaveUnfinished(t.Context()))
 	if other, _ := w.lease(Want{Affinity: "t1"}); other.Dir == held.Dir {
 		t.Fatal("a step got the person's worktree")
 	}

@@ -48,20 +48,20 @@ func (w *Worktree) postCheckout(ctx context.Context, commit string) error {
 		return err
 	}
 	if exit.Code != 0 || exit.TimedOut {
-		w.tell("your post-checkout hook failed in a worktree: " + text.Tail(strings.TrimSpace(exit.Tail), 400))
+		w.addNotice("your post-checkout hook failed in a worktree: " + text.Tail(strings.TrimSpace(exit.Tail), 400))
 	}
 	if w.state.Room {
 		if err := w.Restore(ctx); err != nil {
 			return err
 		}
 	}
-	if err := w.cutLinks(ctx); err != nil {
+	if err := w.removeLinksToCheckout(ctx); err != nil {
 		return err
 	}
 	made, err := w.Edited(ctx)
 	// What git does not ignore goes when the worktree is reused, and must be made again.
-	w.state.Hooked, w.givenSettings = len(made) == 0 && !w.ChangedAround(), w.gitSettings()
-	return cmp.Or(err, w.Disown(made), w.setHead(commit), w.publishIndex())
+	w.state.PostCheckoutDone, w.initialGitSettings = len(made) == 0 && !w.HasSideEffects(), w.gitSettingsFingerprint()
+	return cmp.Or(err, w.MarkGenerated(made), w.setHead(commit), w.copyIndexToPrivate())
 }
 
 func (w *Worktree) runPostCheckout(ctx context.Context, commit string) (proc.Exit, error) {
@@ -76,14 +76,14 @@ func (w *Worktree) runPostCheckout(ctx context.Context, commit string) (proc.Exi
 	}
 	env := slices.Concat(w.repo.git.env, w.Env(),
 		[]string{"MUSTER_HOOK=" + filepath.Join(w.repo.hooksDir, postCheckoutHook), "MUSTER_COMMON_DIR=" + w.repo.CommonDir})
-	exit, err := w.repo.supervised(ctx, w.Dir, Committing{Env: env, Timeout: postCheckoutTimeout}, "-c", "core.hooksPath="+dir, "-c", w.repo.lfsStore(ctx),
+	exit, err := w.repo.runWithHooks(ctx, w.Dir, CommitOptions{Env: env, Timeout: postCheckoutTimeout}, "-c", "core.hooksPath="+dir, "-c", w.repo.lfsStore(ctx),
 		"hook", "run", "--ignore-missing", postCheckoutHook, "--", strings.Repeat("0", len(commit)), commit, "1")
 	return exit, cmp.Or(err, removeAll(w.privateDir()), os.Rename(gitDir, w.privateDir()))
 }
 
-// cutLinks removes the untracked links into the checkout, through which set-up would write there and checks would
+// removeLinksToCheckout removes the untracked links into the checkout, through which set-up would write there and checks would
 // read what is not in the commit. A link to a file gives way to a copy.
-func (w *Worktree) cutLinks(ctx context.Context) error {
+func (w *Worktree) removeLinksToCheckout(ctx context.Context) error {
 	tops, err := w.Untracked(ctx)
 	var cut []string
 	for _, top := range tops {
@@ -103,7 +103,7 @@ func (w *Worktree) cutLinks(ctx context.Context) error {
 		}))
 	}
 	if len(cut) > 0 {
-		w.tell("your post-checkout hook links " + text.List(cut, maxListed) + " into your checkout; a worktree gets a copy of such a file, " +
+		w.addNotice("your post-checkout hook links " + text.List(cut, maxListed) + " into your checkout; a worktree gets a copy of such a file, " +
 			"and lacks such a folder: have `setup` make it, or list it in .worktreeinclude")
 	}
 	return err

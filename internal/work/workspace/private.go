@@ -20,12 +20,12 @@ import (
 // It borrows the user's objects, and starts with copies of their settings, refs and hooks.
 // It is written as plain files, which is much quicker than a clone, and written anew for each lease.
 
-// checkoutNote is the file in a private repository that names the user's checkout.
-const checkoutNote = "muster-checkout"
+// checkoutPathFile is the file in a private repository that names the user's checkout.
+const checkoutPathFile = "muster-checkout"
 
 func (w *Worktree) privateDir() string { return filepath.Join(w.Dir, ".git") }
 
-func (w *Worktree) private() git { return w.repo.inRepository(w.Dir) }
+func (w *Worktree) privateGit() git { return w.repo.inRepository(w.Dir) }
 
 // renewPrivate replaces the private repository with one whose HEAD is commit, and whose index is muster's.
 func (w *Worktree) renewPrivate(ctx context.Context, commit string) error {
@@ -37,10 +37,10 @@ func (w *Worktree) renewPrivate(ctx context.Context, commit string) error {
 	if err != nil {
 		return err
 	}
-	if w.state.StampedAround {
+	if w.state.StampHadSideEffects {
 		w.state.Stamp = ""
 	}
-	defer func() { w.givenSettings = w.gitSettings() }()
+	defer func() { w.initialGitSettings = w.gitSettingsFingerprint() }()
 	dir, common := w.privateDir(), w.repo.CommonDir
 	if err := removeAll(dir); err != nil {
 		return err
@@ -60,7 +60,7 @@ func (w *Worktree) renewPrivate(ctx context.Context, commit string) error {
 		errs = append(errs, os.Mkdir(hooks, 0o777))
 	}
 	return errors.Join(append(errs, writeFiles(dir, refs), writeFiles(dir, map[string]string{"config": w.privateConfig(config)}),
-		w.copyKeys(config, dir), w.pointAtCheckout(), w.setHead(commit), w.publishIndex())...)
+		w.copyKeys(config, dir), w.pointAtCheckout(), w.setHead(commit), w.copyIndexToPrivate())...)
 }
 
 // pointAtCheckout tells the private repository where the user's is, which may have been moved.
@@ -69,7 +69,7 @@ func (w *Worktree) pointAtCheckout() error {
 		return nil
 	}
 	objects := `"` + escape(filepath.Join(w.repo.CommonDir, "objects")) + `"`
-	return writeFiles(w.privateDir(), map[string]string{"objects/info/alternates": objects + "\n", checkoutNote: w.repo.Root + "\n"})
+	return writeFiles(w.privateDir(), map[string]string{"objects/info/alternates": objects + "\n", checkoutPathFile: w.repo.Root + "\n"})
 }
 
 // setHead puts the private repository at commit, on the run's branch if there is one.
@@ -81,8 +81,8 @@ func (w *Worktree) setHead(commit string) error {
 	return writeFiles(w.privateDir(), map[string]string{"HEAD": "ref: " + ref + "\n", ref: commit + "\n"})
 }
 
-// publishIndex shows muster's index to the git that agents, checks and hooks run.
-func (w *Worktree) publishIndex() error {
+// copyIndexToPrivate gives the git that agents, checks and hooks run a copy of muster's index.
+func (w *Worktree) copyIndexToPrivate() error {
 	return copyFile(w.index(), filepath.Join(w.privateDir(), "index"))
 }
 
@@ -109,7 +109,7 @@ func (r *Repo) refFiles(ctx context.Context) (map[string]string, error) {
 func (w *Worktree) copyKeys(config []setting, to string) error {
 	filters := map[string]bool{}
 	for _, s := range config {
-		if section, name, _ := s.parts(); section == "filter" && filepath.IsLocal(name) && !slices.Contains(notKeys, name) {
+		if section, name, _ := s.parts(); section == "filter" && filepath.IsLocal(name) && !slices.Contains(contentFilters, name) {
 			filters[name] = true
 		}
 	}
@@ -124,8 +124,8 @@ func (w *Worktree) copyKeys(config []setting, to string) error {
 	return errors.Join(errs...)
 }
 
-// notKeys are filters whose folders hold content. LFS finds the user's through the borrowed objects.
-var notKeys = []string{"lfs", "annex", "fat", "media"}
+// contentFilters are filters whose folders hold content. LFS finds the user's through the borrowed objects.
+var contentFilters = []string{"lfs", "annex", "fat", "media"}
 
 // copyAll copies a file or folder of the user's git folder, if there is one.
 func (w *Worktree) copyAll(from, to string) error {
@@ -175,7 +175,7 @@ func (w *Worktree) privateSettings(config []setting) map[string]string {
 		"core.repositoryformatversion": "0", "core.bare": "false", "core.worktree": "", "core.logallrefupdates": "true",
 		"core.fsmonitor": "false", "core.splitindex": "false", "index.sparse": "false", "gc.auto": "0", "maintenance.auto": "false",
 	}
-	for _, forced := range w.faithful() {
+	for _, forced := range w.exactSettings() {
 		key, value, _ := strings.Cut(strings.ToLower(forced), "=")
 		own[key] = value
 	}
@@ -186,7 +186,7 @@ func (w *Worktree) privateSettings(config []setting) map[string]string {
 		case "core.hookspath":
 			// An install script writes its hooks where this says.
 			if delete(own, s.key); filepath.IsAbs(s.value) {
-				if inside := w.counterpart(s.value); inside != "" {
+				if inside := w.inWorktree(s.value); inside != "" {
 					own[s.key] = inside
 				}
 			}
@@ -205,8 +205,8 @@ func (r *Repo) lfsStore(ctx context.Context) string {
 	return "lfs.storage=" + store
 }
 
-// bringOver gives the user's repository what only the private one has of a commit or tree, short of the known commits.
-func (w *Worktree) bringOver(ctx context.Context, object string, known ...string) error {
+// importObjects copies a commit or tree from the private repository into the user's, which has the known commits already.
+func (w *Worktree) importObjects(ctx context.Context, object string, known ...string) error {
 	pack, err := os.Create(filepath.Join(w.slot, "pack"))
 	if err != nil {
 		return err
@@ -216,7 +216,7 @@ func (w *Worktree) bringOver(ctx context.Context, object string, known ...string
 	for _, commit := range distinctCommits(known) {
 		object += "\n^" + commit
 	}
-	err = w.private().given(object+"\n").into(pack).run(ctx, "pack-objects", "--quiet", "--revs", "--local", "--missing=allow-any", "--stdout")
+	err = w.privateGit().withStdin(object+"\n").withStdout(pack).run(ctx, "pack-objects", "--quiet", "--revs", "--local", "--missing=allow-any", "--stdout")
 	if err != nil {
 		return fmt.Errorf("read the worktree's own repository: %w", err)
 	}

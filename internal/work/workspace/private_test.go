@@ -53,7 +53,7 @@ z'; git config --add odd.many 1; git config --add odd.many 2`)
 			const look = `touch scratch; git status --porcelain; git describe; git log --format=%s; git diff v1.0 HEAD; git rev-parse --abbrev-ref origin/HEAD
 				git config --local --get-regexp '^(odd|user|remote)'`
 			w.is("what git shows", agent.Sh(look), user.Sh(look))
-			commit := must(tree.Commit(t.Context(), Committing{Onto: w.base, Work: w.base, Message: "Tidy"}))
+			commit := must(tree.Commit(t.Context(), CommitOptions{Onto: w.base, Work: w.base, Message: "Tidy"}))
 			w.is("a hook's edit", user.Git("show", commit+":new"), "tidy")
 		})
 	}
@@ -67,7 +67,7 @@ func TestSettingsThatAreOnlyForThisCheckoutCount(t *testing.T) {
 	t.Setenv("GIT_CONFIG_GLOBAL", filepath.Join(home.Dir, "config"))
 	w := worldAt(t, user)
 	w.hook("pre-commit", `test "$(git symbolic-ref --short HEAD)" = muster/fix && test "$(git config --get-all some.header)" = once`)
-	commit := must(w.commit(w.work(w.base, "touch new"), func(c *Committing) { c.Branch = "muster/fix" }))
+	commit := must(w.commit(w.work(w.base, "touch new"), func(c *CommitOptions) { c.Branch = "muster/fix" }))
 	w.is("the author", user.Git("log", "-1", "--format=%ae", commit), "work@example.com")
 }
 
@@ -120,7 +120,7 @@ func TestAStampGoesWithWhatSetUpLeftAroundTheWorktree(t *testing.T) {
 		"ln -s $PWD ../../alias": true, "git config a.b c": true, "touch .git/hooks/pre-commit": true} {
 		tree, agent := w.lease(Want{})
 		agent.Sh("TMPDIR=" + tree.Tmp + "; " + script)
-		w.is("changed by "+script, tree.ChangedAround(), lost)
+		w.is("changed by "+script, tree.HasSideEffects(), lost)
 		tree.SetStamp("set up")
 		agent.Sh("touch " + tree.Tmp + "/an-authors")
 		tree.Release()
@@ -189,7 +189,7 @@ func TestWorkIsFoundAfterTheRepositoryOrHomeChanges(t *testing.T) {
 			w.user, w.home = gittest.At(t, w.user.Dir+"-renamed"), w.home+"2"
 			w.restart()
 			next, agent := w.lease(Want{})
-			w.is("salvaged", w.changes(w.keep().Ref), "A:half")
+			w.is("saved", w.changes(w.keep().Ref), "A:half")
 			w.is("reused", []any{strings.HasPrefix(next.Dir, dir), agent.Sh("git log --format=%s; ls ../*-renamed/src")}, "[true Start\napp.txt]")
 			w.is("linked worktrees", w.user.Sh("git worktree list | grep -c ."), 1)
 		})

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	branches = "refs/heads/"
-	private  = "refs/muster/"
+	branches    = "refs/heads/"
+	privateRefs = "refs/muster/"
 )
 
 // Why MoveBranch leaves a branch where it is.
@@ -25,15 +25,15 @@ var (
 )
 
 // RunRefs is the prefix of a run's private refs.
-func RunRefs(run string) string { return private + component(run) + "/" }
+func RunRefs(run string) string { return privateRefs + safeName(run) + "/" }
 
 // Ref names the private ref for one try of a step.
 func Ref(run, step string, try int) string {
-	return fmt.Sprintf("%s%s.%d", RunRefs(run), component(step), try)
+	return fmt.Sprintf("%s%s.%d", RunRefs(run), safeName(step), try)
 }
 
-// component turns any text into a name of its own, for a ref or a folder, also where the disk ignores case.
-func component(text string) string {
+// safeName turns any text into a distinct name for a ref or a folder, also where the disk ignores case.
+func safeName(text string) string {
 	var name strings.Builder
 	for _, c := range []byte(text) {
 		switch {
@@ -85,8 +85,8 @@ func (r *Repo) SetRef(ctx context.Context, name, commit string) error {
 }
 
 func mustBePrivate(name string) error {
-	if !strings.HasPrefix(name, private) || !validRef(strings.TrimSuffix(name, "/")) {
-		return fmt.Errorf("%q is not a ref under %s, so muster leaves it alone", name, private)
+	if !strings.HasPrefix(name, privateRefs) || !validRef(strings.TrimSuffix(name, "/")) {
+		return fmt.Errorf("%q is not a ref under %s, so muster leaves it alone", name, privateRefs)
 	}
 	return nil
 }
@@ -95,10 +95,10 @@ func mustBePrivate(name string) error {
 func (r *Repo) updateRef(ctx context.Context, command, ref string, values ...string) error {
 	apply := func() error {
 		script := append([]string{command + " " + ref}, values...)
-		return r.git.asMuster().givenPaths(script).run(ctx, "update-ref", "-m", "muster", "--no-deref", "-z", "--stdin")
+		return r.git.asMuster().withStdinFields(script).run(ctx, "update-ref", "-m", "muster", "--no-deref", "-z", "--stdin")
 	}
 	err := apply()
-	if !strings.Contains(said(err), ".lock': File exists") || !validRef(ref) {
+	if !strings.Contains(stderrOf(err), ".lock': File exists") || !validRef(ref) {
 		return err
 	}
 	// Git has waited seconds for a lock that is held for an instant, so its owner was killed.
@@ -147,7 +147,7 @@ func (r *Repo) Reflog(ctx context.Context, branch string) []string {
 // CheckedOut says whether any worktree is on the branch, or is rebasing it.
 func (r *Repo) CheckedOut(ctx context.Context, branch string) (bool, error) {
 	ref := branches + branch
-	for _, gitDir := range append(r.worktreeRecords(), r.CommonDir) {
+	for _, gitDir := range append(r.linkedGitDirs(), r.CommonDir) {
 		for _, file := range []string{"HEAD", "rebase-merge/head-name", "rebase-apply/head-name"} {
 			if strings.TrimPrefix(readLine(filepath.Join(gitDir, file)), "ref: ") == ref {
 				return true, nil
@@ -159,7 +159,7 @@ func (r *Repo) CheckedOut(ctx context.Context, branch string) (bool, error) {
 	}
 	// Only git can read a HEAD that is kept in a table.
 	var fields []string
-	err := locked(ctx, r.CommonDir, func() (err error) {
+	err := withWorktreeLock(ctx, r.CommonDir, func() (err error) {
 		fields, err = r.git.fields(ctx, "worktree", "list", "--porcelain", "-z")
 		return err
 	})

@@ -26,7 +26,7 @@ var (
 
 // unattended makes git and ssh fail where they would ask for a password.
 func unattended(g git) git {
-	return g.with("GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never")
+	return g.withEnv("GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never")
 }
 
 // online lets git ask for a password only if a person is there to type it.
@@ -39,7 +39,7 @@ func (r *Repo) online() git {
 }
 
 // Push points the remote's ref at commit, if that ref is at expect; with expect "" it must not exist.
-// The user's pre-push hook hears of a branch, but not of a private ref.
+// The user's pre-push hook runs for a branch, but not for a private ref.
 func (r *Repo) Push(ctx context.Context, remote, commit, ref, expect string) error {
 	if !strings.HasPrefix(ref, "refs/") {
 		ref = branches + ref
@@ -49,7 +49,7 @@ func (r *Repo) Push(ctx context.Context, remote, commit, ref, expect string) err
 	}
 	g := unattended(r.git)
 	if strings.HasPrefix(ref, branches) {
-		g = r.online().withHooks().with("LANGUAGE=en")
+		g = r.online().withHooks().withEnv("LANGUAGE=en")
 	} else if paths.Exists(filepath.Join(r.CommonDir, "lfs", "objects")) {
 		// LFS would have sent its files from the hook.
 		if err := g.run(ctx, "lfs", "push", "--", remote, commit); err != nil {
@@ -101,9 +101,9 @@ func (r *Repo) Fetch(ctx context.Context, remote string, refspecs ...string) err
 			"--no-recurse-submodules", "--no-auto-gc", "--refmap=", "--", remote}, refspecs)...)
 	}
 	err := fetch()
-	if strings.Contains(said(err), "worktrees/") || strings.Contains(said(err), "cannot lock ref") {
+	if strings.Contains(stderrOf(err), "worktrees/") || strings.Contains(stderrOf(err), "cannot lock ref") {
 		// It met a worktree that was being added, or another fetch of the same ref.
-		err = locked(ctx, r.CommonDir, fetch)
+		err = withWorktreeLock(ctx, r.CommonDir, fetch)
 	}
 	return r.remoteError(ctx, "fetch from", remote, "", err)
 }
@@ -118,7 +118,7 @@ func (r *Repo) remoteError(ctx context.Context, action, remote, out string, err 
 	if exitCode(err) == 0 {
 		return err
 	}
-	output := strings.TrimSpace(said(err) + "\n" + out)
+	output := strings.TrimSpace(stderrOf(err) + "\n" + out)
 	mentions := func(phrases ...string) bool {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(output, phrase) })
 	}
@@ -137,4 +137,36 @@ func (r *Repo) remoteError(ctx context.Context, action, remote, out string, err 
 		cause = ErrRefused
 	}
 	return fmt.Errorf("%s %s: %w\n%s", action, remote, cause, text.Plain(output))
+}
+
+// Remotes are the user's remotes, and which of them is for what.
+type Remotes struct {
+	// URLs maps a remote's name to its address, as the user wrote it.
+	URLs map[string]string
+	// Push is where new branches go, and Base where the given branch's pull requests go; each may be "".
+	Push, Base string
+}
+
+// Remotes reads what git and `gh repo set-default` have been told.
+func (r *Repo) Remotes(ctx context.Context, branch string) (Remotes, error) {
+	config, err := readConfig(ctx, r.git)
+	remotes := Remotes{URLs: map[string]string{}, Push: config["remote.pushdefault"]}
+	var names []string
+	for key, value := range config {
+		if name, ok := strings.CutSuffix(key, ".url"); ok && strings.HasPrefix(name, "remote.") {
+			name = strings.TrimPrefix(name, "remote.")
+			remotes.URLs[name], names = value, append(names, name)
+		}
+	}
+	slices.Sort(names)
+	for _, name := range names {
+		if remotes.Push == "" && (name == "origin" || len(names) == 1) {
+			remotes.Push = name
+		}
+		tracked := config["branch."+branch+".remote"] == name || strings.HasPrefix(branch, name+"/")
+		if config["remote."+name+".gh-resolved"] == "base" || remotes.Base == "" && tracked {
+			remotes.Base = name
+		}
+	}
+	return remotes, err
 }

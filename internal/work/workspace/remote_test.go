@@ -55,7 +55,7 @@ func TestARefusalIsNotAnOutage(t *testing.T) {
 	w.failsWith(second(w.repo.RemoteRefs(t.Context(), "nosuch")), ErrNoRemote)
 	for status, want := range map[int]error{http.StatusUnauthorized: ErrRefused, http.StatusForbidden: ErrRefused, http.StatusBadGateway: ErrUnreachable} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }))
-		w.repo.git = w.repo.git.with("no_proxy=*", "SSH_ASKPASS=")
+		w.repo.git = w.repo.git.withEnv("no_proxy=*", "SSH_ASKPASS=")
 		w.failsWith(w.repo.Push(t.Context(), server.URL, w.base, w.keep().Ref, ""), want)
 		server.Close()
 	}

@@ -1,5 +1,5 @@
 // Package workspace is the only caller of git. It reads the user's repository,
-// keeps work on private refs, and lends out worktrees. Nothing here but
+// keeps work on private refs, and leases out worktrees. Nothing here but
 // Repo.Merge changes the user's files, index, HEAD or stash.
 package workspace
 
@@ -7,15 +7,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"muster/internal/core/fail"
 	"muster/internal/work/paths"
@@ -65,16 +60,16 @@ func (m *memo[T]) forget() {
 // Open finds the checkout that dir is in.
 func Open(ctx context.Context, dir string) (*Repo, error) {
 	g := newGit(dir)
-	out, err := g.withHooks().with("LC_ALL=C").line(ctx, "rev-parse", "--path-format=absolute",
+	out, err := g.withHooks().withEnv("LC_ALL=C").line(ctx, "rev-parse", "--path-format=absolute",
 		"--show-toplevel", "--git-common-dir", "--git-dir", "--git-path", "hooks")
 	dirs := strings.Split(out, "\n")
 	switch {
-	case strings.Contains(said(err), "not a git repository"):
+	case strings.Contains(stderrOf(err), "not a git repository"):
 		return nil, ErrNoRepository
-	case strings.Contains(said(err), "must be run in a work tree"):
+	case strings.Contains(stderrOf(err), "must be run in a work tree"):
 		return nil, fail.Invalid("%s is a bare repository or inside .git, and has no files to work on: run muster in a checkout (git clone makes one)", dir)
 	case exitCode(err) != 0:
-		return nil, fail.Invalid("git cannot open the repository at %s: %s", dir, said(err))
+		return nil, fail.Invalid("git cannot open the repository at %s: %s", dir, stderrOf(err))
 	case err != nil:
 		return nil, err
 	case len(dirs) != 4:
@@ -82,25 +77,11 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 		return nil, cmp.Or[error](err, fail.Invalid("the path of %q has a line break in it: rename the folder", dir))
 	}
 	// One of muster's worktrees stands for the checkout, where its run is.
-	if checkout := readLine(filepath.Join(dirs[2], checkoutNote)); paths.IsFolder(checkout) && !paths.Within(checkout, dirs[0]) {
+	if checkout := readLine(filepath.Join(dirs[2], checkoutPathFile)); paths.IsFolder(checkout) && !paths.Within(checkout, dirs[0]) {
 		return Open(ctx, checkout)
 	}
 	g.dir = dirs[0]
 	return &Repo{Root: dirs[0], CommonDir: dirs[1], gitDir: dirs[2], hooksDir: dirs[3], git: g}, nil
-}
-
-// Scratch opens a private repository in dir, for runs outside any, and makes it if need be.
-func Scratch(ctx context.Context, dir string) (*Repo, error) {
-	if err := os.MkdirAll(filepath.Join(dir, ".git"), 0o700); err != nil {
-		return nil, err
-	}
-	err := locked(ctx, filepath.Join(dir, ".git"), func() error {
-		return newGit(dir).run(ctx, "init", "--quiet", "--template=")
-	})
-	if err != nil {
-		return nil, err
-	}
-	return Open(ctx, dir)
 }
 
 // Version returns git's version, with an error if it is too old for muster.
@@ -115,23 +96,6 @@ func Version(ctx context.Context) (string, error) {
 		return version, fail.New(fail.MissingTool, "git %s is too old: install git 2.38 or later", version)
 	}
 	return version, nil
-}
-
-// locked runs do while no other muster does so for the same git folder. Git fails
-// on a worktree that is half added, so whatever adds, removes or lists them takes turns.
-func locked(ctx context.Context, gitDir string, do func() error) error {
-	lock := flock.New(filepath.Join(gitDir, "muster-worktrees.flock"))
-	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
-		return fmt.Errorf("lock the worktrees of %s: %w", gitDir, err)
-	}
-	defer lock.Close()
-	return do()
-}
-
-// User returns the user's name as git has it, or else their login.
-func (r *Repo) User(ctx context.Context) string {
-	config, _ := r.settings(ctx)
-	return cmp.Or(os.Getenv("GIT_AUTHOR_NAME"), config["user.name"], os.Getenv("USER"))
 }
 
 // Protected names what agents and checks must not write to.
@@ -202,104 +166,14 @@ func (r *Repo) DefaultBase(ctx context.Context) (string, error) {
 	return "", fail.Invalid("this repository has no main, master, trunk or develop branch to compare with: name one with --base")
 }
 
-// EmptyCommit makes a commit with no files and no parent: the base where the user has no commit yet.
-func (r *Repo) EmptyCommit(ctx context.Context) (string, error) {
-	tree, err := r.emptyTree(ctx)
-	if err != nil {
-		return "", err
-	}
-	return r.standIn(ctx, tree, "Start the history")
+// With returns the same repository, whose git also gets the variables.
+func (r *Repo) With(variables ...string) *Repo {
+	return &Repo{Root: r.Root, CommonDir: r.CommonDir, gitDir: r.gitDir, hooksDir: r.hooksDir, git: r.git.withEnv(variables...)}
 }
 
-func (r *Repo) emptyTree(ctx context.Context) (string, error) {
-	return r.git.given("").line(ctx, "mktree")
-}
+func (r *Repo) index() string { return filepath.Join(r.gitDir, "index") }
 
-// standIn commits what the user has not. It may enter their history, so it bears their name if git knows it.
-func (r *Repo) standIn(ctx context.Context, tree, message string, parents ...string) (string, error) {
-	if commit, err := r.commitTree(ctx, r.git, tree, message, "--no-gpg-sign", parents...); err == nil {
-		return commit, nil
-	}
-	return r.checkpoint(ctx, tree, message, parents...)
-}
-
-// checkpoint makes a commit that needs no identity, key or hook.
-func (r *Repo) checkpoint(ctx context.Context, tree, message string, parents ...string) (string, error) {
-	return r.commitTree(ctx, r.git.asMuster(), tree, message, "--no-gpg-sign", parents...)
-}
-
-func (r *Repo) commitTree(ctx context.Context, g git, tree, message, signing string, parents ...string) (string, error) {
-	args := []string{"commit-tree", signing}
-	for _, parent := range parents {
-		if parent != "" {
-			args = append(args, "-p", parent)
-		}
-	}
-	return g.given(message+"\n").line(ctx, append(args, tree)...)
-}
-
-// Tree returns a commit's tree.
-func (r *Repo) Tree(ctx context.Context, commit string) (string, error) {
-	return r.git.line(ctx, "rev-parse", "--verify", "--end-of-options", commit+"^{tree}")
-}
-
-// SameFiles says whether two commits hold the same files.
-func (r *Repo) SameFiles(ctx context.Context, a, b string) (bool, error) {
-	edits, err := diffTrees(ctx, r.git, a, b)
-	return len(edits) == 0, err
-}
-
-// IsAncestor says whether b is a, or descends from it.
-func (r *Repo) IsAncestor(ctx context.Context, a, b string) (bool, error) {
-	err := r.git.run(ctx, "merge-base", "--is-ancestor", "--end-of-options", a, b)
-	if exitCode(err) == 1 {
-		return false, nil
-	}
-	return err == nil, err
-}
-
-// MergeBase returns the latest commit that a and b share, or "" if they share none.
-func (r *Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
-	base, err := r.git.line(ctx, "merge-base", "--end-of-options", a, b)
-	if exitCode(err) == 1 {
-		return "", nil
-	}
-	return base, err
-}
-
-// Commit is an entry of the history.
-type Commit struct {
-	ID, Subject, Message string
-	// Author is "Name <address>".
-	Author string
-}
-
-// Log lists the commits that to has and from lacks, oldest first.
-func (r *Repo) Log(ctx context.Context, from, to string) ([]Commit, error) {
-	if from != "" {
-		to = from + ".." + to
-	}
-	out, err := r.revList(ctx, to, "%H%x00%s%x00%B%x00%an <%ae>%x00", "--reverse", "--topo-order")
-	var commits []Commit
-	for f := strings.Split(out, "\x00"); len(f) > 4; f = f[4:] {
-		commits = append(commits, Commit{ID: strings.TrimSpace(f[0]), Subject: f[1], Message: strings.TrimSpace(f[2]), Author: f[3]})
-	}
-	return commits, err
-}
-
-// Convention returns the latest subjects, as examples of how this repository words them.
-func (r *Repo) Convention(ctx context.Context, commit string) []string {
-	subjects, _ := r.revList(ctx, commit, "%s", "--no-merges", "--max-count=8")
-	return strings.FieldsFunc(subjects, func(r rune) bool { return r == '\n' })
-}
-
-// ReadFile returns a file as a commit has it, and whether it has one.
-func (r *Repo) ReadFile(ctx context.Context, commit, path string) (string, bool, error) {
-	out, err := r.git.givenPaths([]string{commit + ":" + path}).output(ctx, "cat-file", "-z", "--batch=%(objecttype) %(objectsize)")
-	header, content, _ := strings.Cut(out, "\n")
-	size, notBlob := strconv.Atoi(strings.TrimPrefix(header, "blob "))
-	if err != nil || notBlob != nil {
-		return "", false, err
-	}
-	return content[:size], true, nil
+// Unignored lists the files of the checkout at root that git tracks or would add. A submodule counts as one.
+func Unignored(ctx context.Context, root string) ([]string, error) {
+	return newGit(root).fields(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
 }

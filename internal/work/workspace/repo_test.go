@@ -19,7 +19,7 @@ func (w *world) smallRun() {
 	tree, agent := w.leaseForWork(Want{}, w.keep())
 	agent.Write(files{"src/app.txt": "two\n", "lib/new.txt": "new\n"})
 	work := w.checkpoint(tree)
-	commit := must(tree.Commit(ctx, Committing{Onto: w.base, Work: work, Message: "Change é"}))
+	commit := must(tree.Commit(ctx, CommitOptions{Onto: w.base, Work: work, Message: "Change é"}))
 	w.ok(tree.Switch(ctx, w.base))
 	tree.Release()
 	w.ok(w.repo.MoveBranch(ctx, "muster/run", "", commit))
@@ -73,7 +73,7 @@ func TestStartedFromAHook(t *testing.T) {
 		w.hook("pre-commit", "git add --all")
 		tree, agent := w.lease(Want{})
 		agent.Write(files{"new": "x"})
-		must(tree.Commit(t.Context(), Committing{Onto: w.base, Work: w.checkpoint(tree), Message: "Add"}))
+		must(tree.Commit(t.Context(), CommitOptions{Onto: w.base, Work: w.checkpoint(tree), Message: "Add"}))
 	})
 	if user.State() != before {
 		t.Error("the checkout has changed")

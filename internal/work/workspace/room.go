@@ -12,28 +12,9 @@ import (
 	"strings"
 )
 
-// Untracked lists what the worktree holds beside its commit, ignored or not. A folder that is wholly untracked stands for its files.
-func (w *Worktree) Untracked(ctx context.Context) ([]string, error) {
-	files, err := w.git().fields(ctx, "ls-files", "-z", "--others", "--directory")
-	for i, path := range files {
-		files[i] = strings.TrimSuffix(path, "/")
-	}
-	return files, err
-}
-
-// Restore undoes what a command did to the commit's own files. The files that it added stay.
-func (w *Worktree) Restore(ctx context.Context) error {
-	found, err := takeSurvey(ctx, w.git())
-	edited := slices.DeleteFunc(found.changed, func(file string) bool { return w.untouched(file) || found.submodules[file] != "" })
-	if err != nil || len(edited) == 0 {
-		return err
-	}
-	return w.git().givenPaths(edited).run(ctx, "checkout-index", "--force", "-u", "-z", "--stdin")
-}
-
-// emptyRoom makes a room that holds one commit hold another, and nothing else. Files that are
-// the same in both keep their times. It says why not, if only a new checkout will do.
-func (w *Worktree) emptyRoom(ctx context.Context, from, to string) error {
+// resetRoom makes a room that holds one commit hold another, and nothing else. Files that are the same
+// in both are not written again, which saves a large project seconds. After an error, only a new checkout will do.
+func (w *Worktree) resetRoom(ctx context.Context, from, to string) error {
 	if from == "" {
 		return errors.New("what the room holds is not known")
 	}
@@ -44,15 +25,15 @@ func (w *Worktree) emptyRoom(ctx context.Context, from, to string) error {
 	if slices.ContainsFunc(edits, func(e edit) bool { return path.Base(e.path) == ".gitattributes" }) {
 		return errors.New("files that are the same may have to be written differently")
 	}
-	if err := w.sweep(ctx); err != nil {
+	if err := w.removeAllButTracked(ctx); err != nil {
 		return err
 	}
 	return w.checkOut(ctx, to)
 }
 
-// sweep removes all but the index's files, and those too if their permissions have changed. Submodules go whole.
+// removeAllButTracked removes all but the index's files, and those too if their permissions have changed. Submodules go whole.
 // Git's cleaning would overlook permissions, FIFOs, sockets and nested git folders.
-func (w *Worktree) sweep(ctx context.Context) error {
+func (w *Worktree) removeAllButTracked(ctx context.Context) error {
 	allowed, err := newFolderMode(w.slot)
 	if err != nil {
 		return err
@@ -95,12 +76,12 @@ func (w *Worktree) sweep(ctx context.Context) error {
 
 // newFolderMode returns the permissions that a new folder in dir gets.
 func newFolderMode(dir string) (fs.FileMode, error) {
-	probe := filepath.Join(dir, "probe")
-	if err := os.MkdirAll(probe, 0o777); err != nil {
+	sample := filepath.Join(dir, "sample")
+	if err := os.MkdirAll(sample, 0o777); err != nil {
 		return 0, err
 	}
-	defer os.Remove(probe)
-	info, err := os.Stat(probe)
+	defer os.Remove(sample)
+	info, err := os.Stat(sample)
 	if err != nil {
 		return 0, err
 	}

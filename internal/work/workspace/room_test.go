@@ -67,7 +67,7 @@ func TestARoomIsTakenAsLeftOnlyWithItsStamp(t *testing.T) {
 	var cleared []string
 	w.pool.Clearing = func(dir string) { cleared = append(cleared, gittest.At(t, dir).Read("deps/lib")) }
 	for _, c := range [][2]string{{"", ""}, {"ready", "lib"}, {"other", ""}} {
-		room, checks := w.lease(Want{Room: true, AsLeft: c[0]})
+		room, checks := w.lease(Want{Room: true, KeepIfStamped: c[0]})
 		w.is("what was installed, given "+c[0], checks.Read("deps/lib"), c[1])
 		checks.Write(files{"deps/lib": "lib"})
 		room.SetStamp("ready")

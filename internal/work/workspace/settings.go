@@ -1,8 +1,10 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"strings"
 )
 
@@ -68,4 +70,24 @@ func lastValues(config []setting, err error) (map[string]string, error) {
 		values[s.key] = s.value
 	}
 	return values, err
+}
+
+// User returns the user's name as git has it, or else their login.
+func (r *Repo) User(ctx context.Context) string {
+	config, _ := r.settings(ctx)
+	return cmp.Or(os.Getenv("GIT_AUTHOR_NAME"), config["user.name"], os.Getenv("USER"))
+}
+
+// Author returns the name and address under which the user commits, or nothing if git knows none.
+func (r *Repo) Author(ctx context.Context) (name, email string) {
+	ident, _ := r.git.line(ctx, "var", "GIT_AUTHOR_IDENT")
+	name, rest, _ := strings.Cut(ident, " <")
+	email, _, _ = strings.Cut(rest, ">")
+	return name, email
+}
+
+// CanCommit reports whether git knows whom to name in a commit.
+func (r *Repo) CanCommit(ctx context.Context) bool {
+	_, err := r.git.output(ctx, "var", "GIT_COMMITTER_IDENT")
+	return err == nil
 }

@@ -77,7 +77,7 @@ func (w *world) lease(want Want) (*Worktree, gittest.Repo) {
 func (w *world) leaseForWork(want Want, keep Keep) (*Worktree, gittest.Repo) {
 	w.Helper()
 	tree, agent := w.lease(want)
-	w.ok(tree.Entrust(w.Context(), keep))
+	w.ok(tree.BeginWork(w.Context(), keep))
 	return tree, agent
 }
 

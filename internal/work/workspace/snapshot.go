@@ -2,21 +2,13 @@ package workspace
 
 import (
 	"context"
-	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
-
-	"muster/internal/core/text"
 )
 
 // Snapshot commits the checkout as it is now, untracked files too, on top of parent.
 // It returns parent if that has the same files.
 func (r *Repo) Snapshot(ctx context.Context, parent string) (string, error) {
 	return r.snapshot(ctx, parent, func(g git) ([]string, error) {
-		found, err := takeSurvey(ctx, g)
+		found, err := listFiles(ctx, g)
 		return append(found.changed, found.untracked...), err
 	})
 }
@@ -29,12 +21,10 @@ func (r *Repo) SnapshotPaths(ctx context.Context, parent string, globs []string)
 		if err := g.run(ctx, "read-tree", "--reset", "-i", parent); err != nil {
 			return nil, err
 		}
-		found, err := takeSurvey(ctx, g, evenIgnored(globs)...)
+		found, err := listFiles(ctx, g, includeIgnored(globs)...)
 		return Matching(append(found.changed, found.untracked...), globs), err
 	})
 }
-
-func (r *Repo) index() string { return filepath.Join(r.gitDir, "index") }
 
 // snapshot commits a copy of the user's index, with the files that choose returns as they are on disk.
 func (r *Repo) snapshot(ctx context.Context, parent string, choose func(git) ([]string, error)) (string, error) {
@@ -53,34 +43,5 @@ func (r *Repo) snapshot(ctx context.Context, parent string, choose func(git) ([]
 			return parent, err
 		}
 	}
-	return r.standIn(ctx, tree, "Take in the uncommitted edits", parent)
-}
-
-// included lists the ignored files of the checkout that its .worktreeinclude names.
-func (r *Repo) included(ctx context.Context) ([]string, error) {
-	return r.includes.get(func() ([]string, error) {
-		data, err := os.ReadFile(filepath.Join(r.Root, ".worktreeinclude"))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
-		var patterns []string
-		for line := range strings.Lines(text.Decode(data)) {
-			if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
-				patterns = append(patterns, "--exclude="+strings.TrimPrefix(line, "./"))
-			}
-		}
-		if len(patterns) == 0 {
-			return nil, nil
-		}
-		named, err := r.git.fields(ctx, append([]string{"ls-files", "-z", "--others", "--ignored"}, patterns...)...)
-		named = slices.DeleteFunc(named, func(file string) bool { return strings.HasSuffix(file, "/") })
-		if err != nil || len(named) == 0 {
-			return nil, err
-		}
-		ignored, err := r.git.givenPaths(named).fields(ctx, "check-ignore", "--no-index", "-z", "--stdin")
-		if exitCode(err) == 1 {
-			return nil, nil
-		}
-		return ignored, err
-	})
+	return r.commitUnsigned(ctx, tree, "Take in the uncommitted edits", parent)
 }

@@ -82,7 +82,7 @@ func (r *Repo) fillSubmodule(ctx context.Context, dir, own, url, commit string) 
 			return err
 		}
 		if checkOut() != nil {
-			if err := unattended(g).with(untrustedURL).run(ctx, "fetch", "--quiet", "origin", commit); err != nil {
+			if err := unattended(g).withEnv(untrustedURL).run(ctx, "fetch", "--quiet", "origin", commit); err != nil {
 				return err
 			}
 			if err := checkOut(); err != nil {
@@ -93,7 +93,7 @@ func (r *Repo) fillSubmodule(ctx context.Context, dir, own, url, commit string) 
 	if err := g.run(ctx, "clean", "-ffdq"); err != nil || !paths.Exists(filepath.Join(dir, ".gitmodules")) {
 		return err
 	}
-	found, err := takeSurvey(ctx, g)
+	found, err := listFiles(ctx, g)
 	if err != nil {
 		return err
 	}
@@ -110,7 +110,7 @@ func (r *Repo) cloneSubmodule(ctx context.Context, dir, own, url string) (bool, 
 	}
 	clone := []string{"clone", "--quiet", "--no-checkout", "--origin=origin", "--template="}
 	if paths.Exists(filepath.Join(own, ".git")) {
-		err := r.git.setting("protocol.file.allow=always").run(ctx, append(clone, "--shared", "--", own, dir)...)
+		err := r.git.withConfig("protocol.file.allow=always").run(ctx, append(clone, "--shared", "--", own, dir)...)
 		if err == nil && url != "" {
 			err = r.inRepository(dir).run(ctx, "config", "--", "remote.origin.url", url)
 		}
@@ -119,7 +119,7 @@ func (r *Repo) cloneSubmodule(ctx context.Context, dir, own, url string) (bool, 
 	if _, failed := r.unreachable.Load(url); failed || url == "" {
 		return false, nil
 	}
-	err := unattended(r.git).with(untrustedURL).run(ctx, append(clone, "--", url, dir)...)
+	err := unattended(r.git).withEnv(untrustedURL).run(ctx, append(clone, "--", url, dir)...)
 	if exitCode(err) != 0 {
 		r.unreachable.Store(url, true)
 		return false, nil
@@ -153,16 +153,16 @@ func resolveURL(base, url string) string {
 	return base + url
 }
 
-// innerEdits are edits inside submodules.
-type innerEdits struct {
+// submoduleChanges are edits inside submodules.
+type submoduleChanges struct {
 	paths []string
 	patch string
 }
 
 // submoduleEdits finds what exists only in the submodules under root/prefix: edited files, and commits
 // that no remote has. Moving a submodule to a commit that others can fetch is no such edit.
-func (r *Repo) submoduleEdits(ctx context.Context, root, prefix string, pinned map[string]string, wanted func(string) bool) (innerEdits, error) {
-	var all innerEdits
+func (r *Repo) submoduleEdits(ctx context.Context, root, prefix string, pinned map[string]string, wanted func(string) bool) (submoduleChanges, error) {
+	var all submoduleChanges
 	for _, name := range slices.Sorted(maps.Keys(pinned)) {
 		folder := path.Join(prefix, name)
 		dir := filepath.Join(root, folder)
@@ -186,7 +186,7 @@ func (r *Repo) submoduleEdits(ctx context.Context, root, prefix string, pinned m
 }
 
 func (r *Repo) submodulePatch(ctx context.Context, dir, folder, pinned string) (patch string, nested map[string]string, err error) {
-	err = withIndex(r.inRepository(dir), filepath.Join(gitDirOf(dir), "index"), func(g git) error {
+	err = withTempIndex(r.inRepository(dir), filepath.Join(gitDirOf(dir), "index"), func(g git) error {
 		unpublished, err := g.line(ctx, "rev-list", "--max-count=1", "HEAD", "--not", "--remotes", pinned, "--")
 		if err != nil {
 			return err
@@ -195,7 +195,7 @@ func (r *Repo) submodulePatch(ctx context.Context, dir, folder, pinned string) (
 		if unpublished != "" {
 			since = pinned
 		}
-		found, err := takeSurvey(ctx, g)
+		found, err := listFiles(ctx, g)
 		if nested = found.submodules; err != nil {
 			return err
 		}
@@ -211,11 +211,11 @@ func (r *Repo) submodulePatch(ctx context.Context, dir, folder, pinned string) (
 	return patch, nested, err
 }
 
-func (r *Repo) keepPatch(ctx context.Context, edits innerEdits, ref string) (*SubmoduleError, error) {
+func (r *Repo) savePatch(ctx context.Context, edits submoduleChanges, ref string) (*SubmoduleError, error) {
 	if edits.patch == "" {
 		return &SubmoduleError{Paths: edits.paths}, nil
 	}
-	blob, err := r.git.given(edits.patch).line(ctx, "hash-object", "-w", "--stdin")
+	blob, err := r.git.withStdin(edits.patch).line(ctx, "hash-object", "-w", "--stdin")
 	if err != nil {
 		return nil, err
 	}

@@ -47,7 +47,7 @@ func TestASubmoduleThatTheUserLacks(t *testing.T) {
 	tree.Release()
 
 	w.restart()
-	w.repo.git = w.repo.git.setting("protocol.file.allow=always")
+	w.repo.git = w.repo.git.withConfig("protocol.file.allow=always")
 	w.leaveAlone()
 	w.lease(Want{})
 	w.is("where it is allowed", agent.Read("vendor/deep/deep.txt")+agent.Sh("git -C vendor remote get-url origin"), "deep\n"+library.Dir)
@@ -77,7 +77,7 @@ func TestASubmoduleMayMoveToAPublishedCommit(t *testing.T) {
 	work := w.work(w.base, "cd vendor; git fetch -q --no-recurse-submodules; git checkout -q origin/trunk")
 	w.is("changes", w.changes(work), "M:vendor")
 	w.ok(w.pool.Remove(t.Context()))
-	w.repo.git = w.repo.git.setting("protocol.file.allow=always")
+	w.repo.git = w.repo.git.withConfig("protocol.file.allow=always")
 	_, agent := w.lease(Want{Commit: work})
 	w.is("in a new worktree", agent.Read("vendor/lib.txt"), "newer\n")
 }

@@ -1,8 +1,12 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
+	"maps"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -13,21 +17,21 @@ import (
 	"muster/internal/core/triage"
 )
 
-// PrivateLinesError reports files in which an author's edits cannot be parted from instructions that the user has not committed.
-type PrivateLinesError struct {
+// UncommittedLinesError reports files in which an author's edits cannot be separated from instructions that the user has not committed.
+type UncommittedLinesError struct {
 	// Files are left out of the checkpoint. Lines are the user's, and come from Sources.
 	Files, Sources, Lines []string
 	// Where says on which private ref the author's version is.
 	Where string
 }
 
-func (e *PrivateLinesError) Error() string {
+func (e *UncommittedLinesError) Error() string {
 	return fmt.Sprintf("Your edits of %s were left out (%s). They repeat or replace lines of %s that the user has not committed, "+
 		"and that must stay off the branch. Make the edits again without these lines, in any wording:\n%s",
 		text.List(e.Files, maxListed), e.Where, text.List(e.Sources, maxListed), strings.Join(e.Lines[:min(len(e.Lines), 20)], "\n"))
 }
 
-func (e *PrivateLinesError) add(file, source string, lines ...string) {
+func (e *UncommittedLinesError) add(file, source string, lines ...string) {
 	once := func(all *[]string, one string) {
 		if one != "" && !slices.Contains(*all, one) {
 			*all = append(*all, one)
@@ -40,29 +44,29 @@ func (e *PrivateLinesError) add(file, source string, lines ...string) {
 	}
 }
 
-// withhold keeps the author's version of mixed files on a ref, and out of later checkpoints.
-func (w *Worktree) withhold(ctx context.Context, mixed *PrivateLinesError, checkpoint, ref string) (err error) {
+// withhold saves on a ref the files in which an author's edits are mixed with the user's, and keeps them out of later checkpoints.
+func (w *Worktree) withhold(ctx context.Context, mixed *UncommittedLinesError, checkpoint, ref string) (err error) {
 	if mixed.Where, _, err = w.setFilesAside(ctx, mixed.Files, checkpoint, ref); err != nil {
 		return err
 	}
-	w.state.Unlent = append(w.state.Unlent, lacking(mixed.Sources, w.state.Unlent)...)
-	w.tell(fmt.Sprintf("an edit of %s was left out of the change, as it is mixed with lines of %s that are not committed (%s)",
+	w.state.NotOverlaid = append(w.state.NotOverlaid, subtract(mixed.Sources, w.state.NotOverlaid)...)
+	w.addNotice(fmt.Sprintf("an edit of %s was left out of the change, as it is mixed with lines of %s that are not committed (%s)",
 		text.List(mixed.Files, maxListed), text.List(mixed.Sources, maxListed), mixed.Where))
-	return w.markPlanted(mixed.Files)
+	return w.markNotWork(mixed.Files)
 }
 
-// uncommitted is the user's uncommitted instructions: what Files gain from one commit to another.
-type uncommitted struct {
+// uncommittedInstructions are the lines that Files gain between two commits: what the user has written in instruction files and not committed.
+type uncommittedInstructions struct {
 	From  string   `json:"from"`
 	To    string   `json:"to"`
 	Files []string `json:"files"`
 }
 
-// privateLine is a line of those, with its words joined by spaces.
-type privateLine struct {
+// uncommittedLine is one line of uncommittedInstructions. words is its words, joined by spaces.
+type uncommittedLine struct {
 	source, text, words string
-	// telling is set on a line that nobody would write by chance.
-	telling bool
+	// distinctive is set on a line that nobody would write by chance.
+	distinctive bool
 }
 
 // words leaves out punctuation, so that a line is known again in a list, a patch or a comment, or wrapped anew.
@@ -70,9 +74,9 @@ func words(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
-func (w *Worktree) privateLines(ctx context.Context) (all []privateLine, err error) {
+func (w *Worktree) uncommittedLines(ctx context.Context) (all []uncommittedLine, err error) {
 	u := w.state.Uncommitted
-	patch, err := w.repo.git.with("GIT_LITERAL_PATHSPECS=1").setting("core.quotePath=false").output(ctx,
+	patch, err := w.repo.git.withEnv("GIT_LITERAL_PATHSPECS=1").withConfig("core.quotePath=false").output(ctx,
 		append([]string{"diff-tree", "-r", "--patch", "--unified=0", "--no-renames", "--output-indicator-new=>", u.From, u.To, "--"}, u.Files...)...)
 	source, isCode := "", false
 	for line := range strings.Lines(patch) {
@@ -88,28 +92,28 @@ func (w *Worktree) privateLines(ctx context.Context) (all []privateLine, err err
 				joined := strings.Join(parts, " ")
 				sentence := !isCode && (len(parts) >= 3 && len(joined) >= 15 || len(joined) >= 30)
 				key := slices.ContainsFunc(parts, func(word string) bool { return len(word) >= 16 && strings.ContainsAny(word, "0123456789") })
-				all = append(all, privateLine{source: source, text: text, words: joined, telling: sentence || key})
+				all = append(all, uncommittedLine{source: source, text: text, words: joined, distinctive: sentence || key})
 			}
 		}
 	}
 	return all, err
 }
 
-// findPrivateLines adds the changed files that have gained a telling line of the user's, or all the lines of one of their files.
-func (w *Worktree) findPrivateLines(ctx context.Context, changed []string, mixed *PrivateLinesError) error {
+// findUncommittedLines adds to mixed the changed files that have gained a distinctive line of the user's, or all the lines of one of their files.
+func (w *Worktree) findUncommittedLines(ctx context.Context, changed []string, mixed *UncommittedLinesError) error {
 	if len(w.state.Uncommitted.Files) == 0 || len(changed) == 0 {
 		return nil
 	}
-	private, err := w.privateLines(ctx)
+	usersLines, err := w.uncommittedLines(ctx)
 	if err != nil {
 		return err
 	}
 	for _, file := range changed {
 		content, ok := readText(filepath.Join(w.Dir, file))
-		if !ok || blocker(w.Dir, file) != "" {
+		if !ok || nonFolderParent(w.Dir, file) != "" {
 			continue
 		}
-		found := repeated(private, file, string(content))
+		found := copiedLines(usersLines, file, string(content))
 		if len(found) == 0 {
 			continue
 		}
@@ -122,10 +126,11 @@ func (w *Worktree) findPrivateLines(ctx context.Context, changed []string, mixed
 			if strings.Contains(had, " "+line.words+" ") {
 				continue
 			}
-			// What the project says somewhere is no secret. One line is enough to withhold a file, and a few to quote.
+			// One line is enough to withhold a file, and the error quotes only the first few.
 			if len(mixed.Lines) >= 20 && slices.Contains(mixed.Files, file) {
 				break
 			}
+			// A line that the project has committed somewhere is no secret.
 			if w.repo.git.run(ctx, "grep", "--quiet", "--fixed-strings", "-e", line.text, w.state.Uncommitted.From, "--") != nil {
 				mixed.add(file, line.source, line.text)
 			}
@@ -134,8 +139,8 @@ func (w *Worktree) findPrivateLines(ctx context.Context, changed []string, mixed
 	return ctx.Err()
 }
 
-// repeated returns the private lines that count as copied into a file.
-func repeated(private []privateLine, file, content string) []privateLine {
+// copiedLines returns those of the user's lines that count as copied into a file.
+func copiedLines(usersLines []uncommittedLine, file, content string) []uncommittedLine {
 	whole, vocabulary, all := map[string]bool{}, map[string]bool{}, []string{""}
 	for line := range strings.Lines(content) {
 		parts := words(line)
@@ -145,17 +150,52 @@ func repeated(private []privateLine, file, content string) []privateLine {
 		}
 	}
 	flowing, partly := strings.Join(all, " ")+" ", map[string]bool{}
-	var found []privateLine
-	for _, line := range private {
-		mayHold := line.telling && !slices.ContainsFunc(strings.Fields(line.words), func(word string) bool { return !vocabulary[word] })
+	var found []uncommittedLine
+	for _, line := range usersLines {
+		mayHold := line.distinctive && !slices.ContainsFunc(strings.Fields(line.words), func(word string) bool { return !vocabulary[word] })
 		if whole[line.words] || mayHold && strings.Contains(flowing, " "+line.words+" ") {
 			found = append(found, line)
 		} else {
 			partly[line.source] = true
 		}
 	}
-	return slices.DeleteFunc(found, func(line privateLine) bool {
+	return slices.DeleteFunc(found, func(line uncommittedLine) bool {
 		moved := line.source == file && triage.IsProse(file)
-		return !line.telling && !moved && partly[line.source]
+		return !line.distinctive && !moved && partly[line.source]
 	})
+}
+
+// overlaidFile is a tracked file that an author is shown with the user's uncommitted edits in it.
+type overlaidFile struct {
+	Committed []byte `json:"committed"`
+	Shown     []byte `json:"shown"`
+}
+
+// removeUsersEdits takes the user's uncommitted edits out of the overlaid files again, and leaves the author's.
+// It returns those of the changed files that still hold some of the user's.
+func (w *Worktree) removeUsersEdits(ctx context.Context, changed []string) (mixed UncommittedLinesError, err error) {
+	for _, file := range slices.Sorted(maps.Keys(w.state.OverlayEdited)) {
+		l, name := w.state.OverlayEdited[file], filepath.Join(w.Dir, file)
+		edited, ok := readText(name)
+		if !ok || !slices.Contains(changed, file) || nonFolderParent(w.Dir, file) != "" {
+			continue
+		}
+		merged, clean, err := w.mergeLines(ctx, lines(l.Shown), lines(edited), lines(l.Committed))
+		if err != nil {
+			return mixed, err
+		}
+		content := []byte(strings.Join(merged, ""))
+		if slices.Equal(merged, lines(l.Committed)) {
+			content = l.Committed
+		}
+		if !clean || json.Valid(edited) && !json.Valid(content) {
+			mixed.add(file, file, subtract(lines(l.Shown), lines(l.Committed))...)
+			continue
+		}
+		delete(w.state.OverlayEdited, file)
+		if err := cmp.Or(os.WriteFile(name, content, 0o666), w.save()); err != nil {
+			return mixed, err
+		}
+	}
+	return mixed, w.findUncommittedLines(ctx, changed, &mixed)
 }

@@ -57,32 +57,32 @@ const (
 	maxCode = 300
 )
 
-// testWatch follows a diff, to tell the tests that it takes away.
-type testWatch struct {
-	files []*watchedFile
+// testTracker follows a diff, to find the tests that it removes or skips.
+type testTracker struct {
+	files []*trackedTests
 	// current is nil in a file that holds no tests.
-	current *watchedFile
+	current *trackedTests
 	names   int
 }
 
-// watchedFile counts what a file gains; a loss is negative.
-type watchedFile struct {
+// trackedTests counts what a file gains; a loss is negative.
+type trackedTests struct {
 	changedFile
 	named   map[string]int
 	unnamed int
 	skips   map[string]int
 }
 
-func (t *testWatch) open(file changedFile) {
+func (t *testTracker) open(file changedFile) {
 	t.current = nil
 	// Rust keeps tests beside the code.
 	if triage.IsTest(file.old) || triage.IsTest(file.new) || strings.HasSuffix(file.new, ".rs") {
-		t.current = &watchedFile{changedFile: file, named: map[string]int{}, skips: map[string]int{}}
+		t.current = &trackedTests{changedFile: file, named: map[string]int{}, skips: map[string]int{}}
 		t.files = append(t.files, t.current)
 	}
 }
 
-func (t *testWatch) line(code []byte, gain int) {
+func (t *testTracker) line(code []byte, gain int) {
 	f := t.current
 	if f == nil {
 		return
@@ -100,7 +100,7 @@ func (t *testWatch) line(code []byte, gain int) {
 }
 
 // findings lists each loss as "path: what happened".
-func (t *testWatch) findings() []string {
+func (t *testTracker) findings() []string {
 	// A test that another file gains has only moved.
 	moved := map[string]int{}
 	for _, f := range t.files {

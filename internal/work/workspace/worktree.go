@@ -1,10 +1,8 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -28,58 +26,62 @@ type Worktree struct {
 	slot  string
 	lock  *flock.Flock
 	state state
-	// fresh is set while no earlier lease can have left ignored files.
+	// fresh is set from a new checkout until its first checkpoint or reset: no earlier step has left ignored files.
 	fresh bool
-	// givenSettings is what gitSettings found when the private repository was new.
-	givenSettings string
+	// initialGitSettings is what gitSettingsFingerprint found when the private repository was new.
+	initialGitSettings string
 }
 
-// state is what a slot remembers between processes.
+// state is what a slot remembers between processes. It is stored, so the JSON names stay as they are.
 type state struct {
 	// Dir is set once the worktree is built.
 	Dir    string `json:"dir,omitempty"`
 	Tmp    string `json:"tmp,omitempty"`
 	Branch string `json:"branch,omitempty"`
-	// Hooked is set while all that the post-checkout hook made is there.
-	Hooked bool `json:"hooked,omitempty"`
-	// Room is set on a slot that is never given to an agent.
+	// PostCheckoutDone is set while all that the post-checkout hook made is still there.
+	PostCheckoutDone bool `json:"hooked,omitempty"`
+	// Room is set on a clean room, which is never given to an agent.
 	Room bool `json:"room,omitempty"`
 	// Commit is what muster's index holds, or "" while that is changing.
 	Commit string `json:"commit,omitempty"`
-	// Used says when each affinity last had the slot.
+	// Used says when the slot was last leased with each affinity.
 	Used map[string]time.Time `json:"used,omitempty"`
-	// Stamp holds for as long as none of Stamped, the top folder's entries at the time, is cleaned away.
-	Stamp   string   `json:"stamp,omitempty"`
-	Stamped []string `json:"stamped,omitempty"`
-	// StampedAround is set if set-up also left something that ChangedAround sees, which no lease hands on.
-	StampedAround bool `json:"stamped_around,omitempty"`
-	// Salvage is set while the files may hold work that is on no ref.
-	Salvage *Keep  `json:"salvage,omitempty"`
-	Held    string `json:"held,omitempty"`
-	// Planted has the fingerprints of files that differ from Commit through no agent's doing.
-	Planted map[string]string `json:"planted,omitempty"`
-	// Disowned are those of Planted that set-up or a hook wrote, which an author may claim.
-	Disowned []string `json:"disowned,omitempty"`
-	// Borrowed are files that an overlay added.
-	Borrowed []string `json:"borrowed,omitempty"`
-	// Lent are the files that an overlay put the user's uncommitted edits in.
-	Lent map[string]lent `json:"lent,omitempty"`
-	// Uncommitted says where to find the user's lines that no checkpoint may hold.
-	Uncommitted uncommitted `json:"uncommitted,omitzero"`
-	// Unlent are files that are shown as committed, since an author's edit could not be parted from the user's.
-	Unlent []string `json:"unlent,omitempty"`
-	// Written is what written found at Entrust, or nil if that was not called.
-	Written map[string]string `json:"written"`
+	// Held is the name under which a person has taken the worktree over.
+	Held string `json:"held,omitempty"`
 	// Notices are what nobody has been told yet.
 	Notices []string `json:"notices,omitempty"`
+
+	// Stamp is dropped as soon as one of Stamped, the top folder's entries at the time of SetStamp, is cleaned away.
+	Stamp   string   `json:"stamp,omitempty"`
+	Stamped []string `json:"stamped,omitempty"`
+	// StampHadSideEffects is set if HasSideEffects was true at SetStamp. The stamp then ends with the lease, as those effects do.
+	StampHadSideEffects bool `json:"stamped_around,omitempty"`
+
+	// Unsaved is set while the files may hold work that is on no ref, and says how to save it.
+	Unsaved *Keep `json:"salvage,omitempty"`
+	// UntrackedBefore is what scanUntracked found at BeginWork, or nil if that was not called.
+	UntrackedBefore map[string]string `json:"written"`
+	// NotWork has the fingerprints of the files that differ from Commit because muster, set-up or a hook wrote them.
+	NotWork map[string]string `json:"planted,omitempty"`
+	// Generated are those of NotWork that set-up or a hook wrote. An author may still `git add` them.
+	Generated []string `json:"disowned,omitempty"`
+
+	// OverlayAdded are the files that an overlay added.
+	OverlayAdded []string `json:"borrowed,omitempty"`
+	// OverlayEdited are the tracked files into which an overlay put the user's uncommitted edits.
+	OverlayEdited map[string]overlaidFile `json:"lent,omitempty"`
+	// NotOverlaid are files that are shown as committed, since an author's edit could not be separated from the user's.
+	NotOverlaid []string `json:"unlent,omitempty"`
+	// Uncommitted says where to find the user's lines that no checkpoint may hold.
+	Uncommitted uncommittedInstructions `json:"uncommitted,omitzero"`
 }
 
 func (w *Worktree) load() {
-	w.state = state{Used: map[string]time.Time{}, Planted: map[string]string{}}
+	w.state = state{Used: map[string]time.Time{}, NotWork: map[string]string{}}
 	// A slot with no state that can be read has no known worktree, and gets a new one.
 	data, _ := os.ReadFile(filepath.Join(w.slot, "state.json"))
 	_ = json.Unmarshal(data, &w.state)
-	w.Dir, w.Tmp = placeIn(w.slot, w.repo.Root), w.state.Tmp
+	w.Dir, w.Tmp = worktreeDir(w.slot, w.repo.Root), w.state.Tmp
 	// The folders above the pool may have been moved.
 	if _, inSlot, ok := strings.Cut(w.state.Dir, strings.TrimPrefix(w.slot, filepath.Dir(w.pool.dir))+"/w/"); ok && filepath.IsLocal(inSlot) {
 		w.Dir = filepath.Join(w.slot, "w", inSlot)
@@ -91,7 +93,7 @@ func (w *Worktree) save() error {
 	if err != nil {
 		return err
 	}
-	return replaceFile(filepath.Join(w.slot, "state.json"), data, w.state.Salvage != nil)
+	return replaceFile(filepath.Join(w.slot, "state.json"), data, w.state.Unsaved != nil)
 }
 
 func (w *Worktree) acquire() (bool, error) {
@@ -102,15 +104,15 @@ func (w *Worktree) acquire() (bool, error) {
 	return free, err
 }
 
-// Release ends the lease. Work that had no Checkpoint is salvaged before the slot is used again.
+// Release ends the lease. Work that had no Checkpoint is saved before the slot is used again.
 func (w *Worktree) Release() { w.lock.Close() }
 
 // Stamp returns what SetStamp was last told, or "" if what set-up made has since been removed.
 func (w *Worktree) Stamp() string { return w.state.Stamp }
 
-// SetStamp records what set-up has run here.
+// SetStamp labels what has been done in the worktree, such as which set-up has run, for a later lease to read.
 func (w *Worktree) SetStamp(stamp string) {
-	w.state.Stamp, w.state.Stamped, w.state.StampedAround = stamp, nil, stamp != "" && w.ChangedAround()
+	w.state.Stamp, w.state.Stamped, w.state.StampHadSideEffects = stamp, nil, stamp != "" && w.HasSideEffects()
 	entries, _ := os.ReadDir(w.Dir)
 	for _, entry := range entries {
 		w.state.Stamped = append(w.state.Stamped, entry.Name())
@@ -121,12 +123,12 @@ func (w *Worktree) SetStamp(stamp string) {
 func (w *Worktree) index() string { return filepath.Join(w.slot, "index") }
 
 func (w *Worktree) git() git {
-	return w.repo.git.at(w.repo.gitDir, w.Dir).using(w.index()).setting(w.faithful()...)
+	return w.repo.git.at(w.repo.gitDir, w.Dir).withIndexFile(w.index()).withConfig(w.exactSettings()...)
 }
 
-// faithful are the settings that keep what suits the checkout and its disk from making a worktree differ from its commit.
-func (w *Worktree) faithful() []string {
-	// A disk that keeps no modes shows even the lock as a program.
+// exactSettings override those of the user's settings that would make a worktree differ from its commit, such as core.fileMode.
+func (w *Worktree) exactSettings() []string {
+	// A disk that keeps no modes shows even the lock file as executable.
 	info, err := os.Stat(w.lock.Path())
 	modes := err == nil && info.Mode()&0o111 == 0
 	settings := []string{fmt.Sprint("core.fileMode=", modes)}
@@ -145,129 +147,41 @@ func (w *Worktree) Notices() []string {
 	return notices
 }
 
-func (w *Worktree) tell(notice string) {
+func (w *Worktree) addNotice(notice string) {
 	if !slices.Contains(w.state.Notices, notice) {
 		w.state.Notices = append(w.state.Notices, notice)
 	}
 }
 
-func (w *Worktree) clearing() {
+func (w *Worktree) beforeClear() {
 	if w.pool.Clearing != nil && paths.IsFolder(w.Dir) {
 		w.pool.Clearing(w.Dir)
 	}
 }
 
-// Switch makes the files those of commit. Ignored files stay, unless it is a room, and all else goes.
-func (w *Worktree) Switch(ctx context.Context, commit string) error {
-	if err := w.salvage(ctx); err != nil {
-		return err
+// Untracked lists what the worktree holds beside its commit, ignored or not. A folder that is wholly untracked stands for its files.
+func (w *Worktree) Untracked(ctx context.Context) ([]string, error) {
+	files, err := w.git().fields(ctx, "ls-files", "-z", "--others", "--directory")
+	for i, path := range files {
+		files[i] = strings.TrimSuffix(path, "/")
 	}
-	if err := w.reset(ctx, commit, false); err != nil {
-		return fmt.Errorf("switch the worktree %s: %w", w.Dir, err)
-	}
-	return w.save()
+	return files, err
 }
 
-// reset reuses the worktree if it can, and builds it anew if not.
-func (w *Worktree) reset(ctx context.Context, commit string, newLease bool) (err error) {
-	// A name such as HEAD would mean another commit inside the worktree.
-	if len(commit) < 40 || strings.Trim(commit, "0123456789abcdef") != "" {
-		if commit, err = w.repo.Resolve(ctx, commit); err != nil {
-			return err
-		}
-	}
-	from, built := w.state.Commit, w.state.Dir != "" && paths.IsFolder(w.Dir) && paths.Exists(w.index())
-	w.state.Commit, w.state.Borrowed, w.state.Lent, w.state.Written, w.fresh = "", nil, nil, nil, false
-	w.state.Disowned, w.state.Uncommitted = nil, uncommitted{}
-	clear(w.state.Planted)
-	if w.state.Room {
-		w.state.Stamp = ""
-		w.clearing()
-	}
-	if err := cmp.Or(os.MkdirAll(w.slot, 0o700), os.RemoveAll(w.index()+".lock"), w.repo.forgetWorktrees(ctx, w.slot)); err != nil {
+// Restore undoes what a command did to the commit's own files. The files that it added stay.
+func (w *Worktree) Restore(ctx context.Context) error {
+	found, err := listFiles(ctx, w.git())
+	edited := slices.DeleteFunc(found.changed, func(file string) bool { return w.isNotWork(file) || found.submodules[file] != "" })
+	if err != nil || len(edited) == 0 {
 		return err
 	}
-	if newLease || w.state.Room {
-		if err := w.renewTmp(); err != nil {
-			return err
-		}
-	}
-	if built {
-		if err := w.save(); err != nil {
-			return err
-		}
-		found, err := w.reuse(ctx, from, commit)
-		if err == nil {
-			err = w.furnish(ctx, commit, found)
-		}
-		if err == nil || ctx.Err() != nil {
-			return err
-		}
-		// A commit that does not exist is no reason to throw away what set-up made.
-		if _, err := w.repo.Resolve(ctx, commit); err != nil {
-			return err
-		}
-	}
-	return w.build(ctx, commit)
+	return w.git().withStdinFields(edited).run(ctx, "checkout-index", "--force", "-u", "-z", "--stdin")
 }
 
-func (w *Worktree) build(ctx context.Context, commit string) error {
-	if !w.state.Room {
-		w.clearing()
+// AssumeUnchanged has git in the worktree show no change in the tracked files, whatever they hold, until the lease ends.
+func (w *Worktree) AssumeUnchanged(ctx context.Context, files []string) error {
+	if len(files) == 0 {
+		return nil
 	}
-	w.fresh = true
-	w.state.Dir, w.state.Stamp, w.state.Stamped, w.state.Hooked = "", "", nil, false
-	clear(w.state.Planted)
-	err := cmp.Or(w.save(), removeAll(filepath.Join(w.slot, "w")), os.RemoveAll(w.index()), os.MkdirAll(w.Dir, 0o777))
-	if err != nil {
-		return err
-	}
-	if err := w.checkOut(ctx, commit); err != nil {
-		return err
-	}
-	found, err := takeSurvey(ctx, w.git())
-	if err != nil {
-		return err
-	}
-	return w.furnish(ctx, commit, found)
-}
-
-// reuse takes the files from one commit, if that is known, to another.
-func (w *Worktree) reuse(ctx context.Context, from, commit string) (survey, error) {
-	if w.state.Room {
-		if err := w.emptyRoom(ctx, from, commit); err != nil {
-			return survey{}, err
-		}
-		return takeSurvey(ctx, w.git())
-	}
-	if err := w.checkOut(ctx, commit); err != nil {
-		return survey{}, err
-	}
-	// Each round may uncover more: files that a .gitignore hid until it was restored or removed.
-	for range 4 {
-		found, err := takeSurvey(ctx, w.git())
-		if err != nil {
-			return found, err
-		}
-		cleaned, err := w.clean(ctx)
-		if err != nil || !cleaned || !slices.ContainsFunc(found.untracked, func(file string) bool { return filepath.Base(file) == ".gitignore" }) {
-			return found, err
-		}
-	}
-	return survey{}, errors.New("files are left that git does not clean away")
-}
-
-func (w *Worktree) checkOut(ctx context.Context, commit string) error {
-	return w.git().run(ctx, "read-tree", "--reset", "-u", commit)
-}
-
-// clean removes what is neither tracked nor ignored, and says whether there was any.
-func (w *Worktree) clean(ctx context.Context) (bool, error) {
-	out, err := w.git().setting("core.quotePath=false").output(ctx, "clean", "-ffd")
-	for line := range strings.Lines(out) {
-		if slices.Contains(w.state.Stamped, strings.TrimRight(strings.TrimPrefix(line, "Removing "), "/\n")) {
-			w.state.Stamp = ""
-		}
-	}
-	return out != "", err
+	return w.privateGit().withStdinFields(files).run(ctx, "update-index", "--assume-unchanged", "-z", "--stdin")
 }

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 )
 
@@ -21,12 +22,6 @@ func (r *Repo) Clone(ctx context.Context, dir, commit string) error {
 	return setUpScratch(ctx, newGit(dir), filepath.Join(dir, ".git", "hooks"), []string{"clone", "--quiet", "--shared", "--no-checkout", "--template=", "--origin=origin", "--", r.CommonDir, "."}, then...)
 }
 
-// CanCommit reports whether git knows whom to name in a commit.
-func (r *Repo) CanCommit(ctx context.Context) bool {
-	_, err := r.git.output(ctx, "var", "GIT_COMMITTER_IDENT")
-	return err == nil
-}
-
 // setUpScratch runs git with the arguments in first, then configures the repository so that its commits
 // need none of the user's identity, keys or hooks, and then runs git with each of the rest.
 func setUpScratch(ctx context.Context, g git, hooksDir string, first []string, rest ...[]string) error {
@@ -43,4 +38,37 @@ func setUpScratch(ctx context.Context, g git, hooksDir string, first []string, r
 		}
 	}
 	return nil
+}
+
+// Scratch opens a private repository in dir, for runs outside any, and makes it if need be.
+func Scratch(ctx context.Context, dir string) (*Repo, error) {
+	if err := os.MkdirAll(filepath.Join(dir, ".git"), 0o700); err != nil {
+		return nil, err
+	}
+	err := withWorktreeLock(ctx, filepath.Join(dir, ".git"), func() error {
+		return newGit(dir).run(ctx, "init", "--quiet", "--template=")
+	})
+	if err != nil {
+		return nil, err
+	}
+	return Open(ctx, dir)
+}
+
+// Replicate makes a private repository in dir, or reuses one, and checks out a revision of source there.
+// It fetches that commit's history and nothing else, keeps no trace of source, and commits as muster.
+func Replicate(ctx context.Context, dir, source, revision string) (r *Repo, commit string, err error) {
+	if r, err = Scratch(ctx, dir); err != nil {
+		return nil, "", err
+	}
+	const fetched = privateRefs + "fetched"
+	// Only this version of the protocol serves any commit by its id.
+	g := unattended(r.git).withConfig("protocol.version=2")
+	err = setUpScratch(ctx, g, os.DevNull, []string{"config", "core.logAllRefUpdates", "false"},
+		[]string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--update-shallow", "--", source, "+" + revision + ":" + fetched},
+		[]string{"checkout", "--quiet", "--force", "-B", "main", fetched})
+	if err != nil {
+		return nil, "", err
+	}
+	commit, err = r.Resolve(ctx, "HEAD")
+	return r, commit, err
 }

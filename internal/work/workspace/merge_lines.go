@@ -1,52 +1,15 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 )
-
-// lent is a tracked file that an author is shown with the user's uncommitted edits in it.
-type lent struct {
-	Committed []byte `json:"committed"`
-	Shown     []byte `json:"shown"`
-}
-
-// takeBack leaves only the author's edits in the files that were lent. It returns those of the changed files that still hold the user's.
-func (w *Worktree) takeBack(ctx context.Context, changed []string) (mixed PrivateLinesError, err error) {
-	for _, file := range slices.Sorted(maps.Keys(w.state.Lent)) {
-		l, name := w.state.Lent[file], filepath.Join(w.Dir, file)
-		edited, ok := readText(name)
-		if !ok || !slices.Contains(changed, file) || blocker(w.Dir, file) != "" {
-			continue
-		}
-		merged, clean, err := w.merge(ctx, lines(l.Shown), lines(edited), lines(l.Committed))
-		if err != nil {
-			return mixed, err
-		}
-		content := []byte(strings.Join(merged, ""))
-		if slices.Equal(merged, lines(l.Committed)) {
-			content = l.Committed
-		}
-		if !clean || json.Valid(edited) && !json.Valid(content) {
-			mixed.add(file, file, lacking(lines(l.Shown), lines(l.Committed))...)
-			continue
-		}
-		delete(w.state.Lent, file)
-		if err := cmp.Or(os.WriteFile(name, content, 0o666), w.save()); err != nil {
-			return mixed, err
-		}
-	}
-	return mixed, w.findPrivateLines(ctx, changed, &mixed)
-}
 
 // lines splits text so that each line has its end.
 func lines(content []byte) []string {
@@ -57,9 +20,9 @@ func lines(content []byte) []string {
 	return all
 }
 
-// merge does to onto what turned from into to. Unlike git's merge, it takes edits of
-// neighbouring lines, and is unclean only where both sides put something different in place of a line.
-func (w *Worktree) merge(ctx context.Context, from, to, onto []string) (merged []string, clean bool, err error) {
+// mergeLines applies to onto the edits that turned from into to. Unlike git's merge, it accepts edits of
+// neighbouring lines, and fails only where both sides replace a line with something different.
+func (w *Worktree) mergeLines(ctx context.Context, from, to, onto []string) (merged []string, clean bool, err error) {
 	ours, err := w.diffLines(ctx, from, onto)
 	if err != nil {
 		return nil, false, err
@@ -95,7 +58,7 @@ func (w *Worktree) diffLines(ctx context.Context, from, to []string) (lineDiff, 
 		return diff, err
 	}
 	// Away from any repository, no attribute or filter applies.
-	out, err := newGit(dir).with("GIT_DIR="+os.DevNull).setting("core.autocrlf=false").output(ctx,
+	out, err := newGit(dir).withEnv("GIT_DIR="+os.DevNull).withConfig("core.autocrlf=false").output(ctx,
 		"diff", "--no-index", "--no-color", "--no-ext-diff", "--no-textconv", "--text", "--unified=0", "--inter-hunk-context=0", "from", "to")
 	if err != nil && exitCode(err) != 1 {
 		return diff, err

@@ -7,11 +7,12 @@ import (
 	"strings"
 )
 
-// This file keeps the uncommitted edits that a run began from on its branch, whatever the user has done with them since.
+// A run with --dirty begins from a snapshot: a commit of the user's uncommitted edits. The user may since have
+// committed those edits, in whole or in part. This file keeps them on the run's branch without a conflict with themselves.
 
-// HeldEdits returns the commit in head's history that has a Snapshot's edits: the snapshot
-// itself, or the copy that CarryEdits made. It returns "" if there is none.
-func (r *Repo) HeldEdits(ctx context.Context, snapshot, head string) (string, error) {
+// FindSnapshot returns the commit in head's history that has a Snapshot's edits: the snapshot
+// itself, or the copy that ReplaySnapshot made. It returns "" if there is none.
+func (r *Repo) FindSnapshot(ctx context.Context, snapshot, head string) (string, error) {
 	if snapshot == "" {
 		return "", nil
 	}
@@ -34,21 +35,14 @@ func (r *Repo) HeldEdits(ctx context.Context, snapshot, head string) (string, er
 	return "", err
 }
 
-// Parent returns a commit's first parent, or "" if it has none.
-func (r *Repo) Parent(ctx context.Context, commit string) (string, error) {
-	parents, err := r.revList(ctx, commit, "%P", "--max-count=1")
-	first, _, _ := strings.Cut(parents, " ")
-	return first, err
-}
-
-// CarryEdits makes on onto those of a HeldEdits commit's edits that onto lacks.
+// ReplaySnapshot commits on onto those of a snapshot's edits that onto lacks.
 // It returns onto if that has them all, and "" if they conflict.
-func (r *Repo) CarryEdits(ctx context.Context, edits, onto string) (string, error) {
+func (r *Repo) ReplaySnapshot(ctx context.Context, edits, onto string) (string, error) {
 	parent, err := r.Parent(ctx, edits)
 	if err != nil {
 		return "", err
 	}
-	base, err := r.parting(ctx, edits, parent, onto)
+	base, err := r.withCommittedEdits(ctx, edits, parent, onto)
 	if err != nil {
 		return "", err
 	}
@@ -64,14 +58,14 @@ func (r *Repo) CarryEdits(ctx context.Context, edits, onto string) (string, erro
 		return "", err
 	}
 	fields := strings.SplitN(about, "\x00", 4)
-	author := r.git.with("GIT_AUTHOR_NAME="+fields[0], "GIT_AUTHOR_EMAIL="+fields[1], "GIT_AUTHOR_DATE="+fields[2])
+	author := r.git.withEnv("GIT_AUTHOR_NAME="+fields[0], "GIT_AUTHOR_EMAIL="+fields[1], "GIT_AUTHOR_DATE="+fields[2])
 	return r.commitAsUser(ctx, author, tree, strings.TrimSpace(fields[3]), 0, onto)
 }
 
-// PartingOf returns what to merge a branch and other from, when the branch has a HeldEdits commit.
-// Edits that the user has since committed to other are common ground, and so conflict with nothing.
+// SnapshotMergeBase returns the base for merging other with a branch that holds the snapshot edits.
+// The edits that the user has since committed to other are put into that base, so that they conflict with nothing.
 // It returns "" where git's own merge base will do.
-func (r *Repo) PartingOf(ctx context.Context, edits, branch, other string) (string, error) {
+func (r *Repo) SnapshotMergeBase(ctx context.Context, edits, branch, other string) (string, error) {
 	if edits == "" {
 		return "", nil
 	}
@@ -82,15 +76,15 @@ func (r *Repo) PartingOf(ctx context.Context, edits, branch, other string) (stri
 	if parent, err := r.Parent(ctx, edits); err != nil || base == "" && parent != "" && !r.startsEmpty(ctx, parent) {
 		return "", err
 	}
-	tree, err := r.parting(ctx, edits, base, other)
+	tree, err := r.withCommittedEdits(ctx, edits, base, other)
 	if tree == base {
 		return "", err
 	}
 	return tree, err
 }
 
-// parting returns since, or with "" an empty tree, with those files of edits that other has taken in.
-func (r *Repo) parting(ctx context.Context, edits, since, other string) (string, error) {
+// withCommittedEdits returns the tree of since, or with "" an empty one, plus those files of the snapshot edits that other has committed.
+func (r *Repo) withCommittedEdits(ctx context.Context, edits, since, other string) (string, error) {
 	empty, err := r.emptyTree(ctx)
 	parent, unknown := r.Parent(ctx, edits)
 	if err := cmp.Or(err, unknown); err != nil {
@@ -127,28 +121,15 @@ func (r *Repo) parting(ctx context.Context, edits, since, other string) (string,
 		case committed[e.new.object()+" "+e.path]:
 			return false
 		case conflicting[e.path]:
-			return !onlyAddedTo(r.lines(ctx, e.old), r.lines(ctx, e.new), r.lines(ctx, theirs[e.path].new))
+			return !onlyAddedTo(r.readLines(ctx, e.old), r.readLines(ctx, e.new), r.readLines(ctx, theirs[e.path].new))
 		}
 		return lacks
 	})
 	return r.editedTree(ctx, since, taken)
 }
 
-func setOf(names []string) map[string]bool {
-	set := make(map[string]bool, len(names))
-	for _, name := range names {
-		set[name] = true
-	}
-	return set
-}
-
-func (v version) object() string {
-	_, id, _ := strings.Cut(string(v), " ")
-	return id
-}
-
 // lines returns none for a file that is missing or cannot be read.
-func (r *Repo) lines(ctx context.Context, v version) []string {
+func (r *Repo) readLines(ctx context.Context, v version) []string {
 	if v == "" {
 		return nil
 	}
@@ -171,21 +152,4 @@ func onlyAddedTo(old, edited, later []string) bool {
 		}
 	}
 	return len(edited) == 0
-}
-
-// mergeFrom merges two commits as if they had parted at base, a commit or a tree. With "", git finds the base.
-func (r *Repo) mergeFrom(ctx context.Context, base, ours, theirs string) (tree string, conflicts []string, err error) {
-	if base == "" {
-		return r.mergeTree(ctx, ours, theirs)
-	}
-	// Before git 2.40, the only way to name a merge's base is to make it the parent of both sides.
-	if base, err = r.checkpoint(ctx, base+"^{tree}", "Where the two sides part"); err != nil {
-		return "", nil, err
-	}
-	for _, side := range []*string{&ours, &theirs} {
-		if *side, err = r.checkpoint(ctx, *side+"^{tree}", "The files of "+*side, base); err != nil {
-			return "", nil, err
-		}
-	}
-	return r.mergeTree(ctx, ours, theirs)
 }

@@ -1,4 +1,4 @@
-# Moves the checkout in the current folder from one commit to another; landing.go explains.
+# Moves the checkout in the current folder from one commit to another; checkout_update.go explains.
 set -eu
 index=$1 files=$2 mark=$3 head=$4 from=$5 to=$6
 shift 6 # What is left is the way to call git.

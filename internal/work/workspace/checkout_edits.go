@@ -21,16 +21,16 @@ func (e *OverwriteError) Error() string {
 	return fmt.Sprintf("nothing was merged, because that would overwrite your uncommitted %s: commit, stash or move them, then merge again", text.List(e.Files, maxListed))
 }
 
-// clearWay looks, without touching it, whether the checkout can go from head to tree. It returns
-// the uncommitted edits that the merge may replace, because the branch has them.
-func (r *Repo) clearWay(ctx context.Context, head, tree, dirtyBase string) (replace []edit, err error) {
+// replaceableEdits checks, without touching it, that the checkout can go from head to tree, or else returns an
+// *OverwriteError. It returns the uncommitted edits that the merge may replace, because the branch has them.
+func (r *Repo) replaceableEdits(ctx context.Context, head, tree, snapshotCommit string) (replace []edit, err error) {
 	merged, err := r.changesSince(ctx, head, tree)
 	if err != nil {
 		return nil, err
 	}
 	var snapshot, staged, onDisk map[string]edit
-	if dirtyBase != "" {
-		if snapshot, err = r.changesSince(ctx, head, dirtyBase); err != nil {
+	if snapshotCommit != "" {
+		if snapshot, err = r.changesSince(ctx, head, snapshotCommit); err != nil {
 			return nil, err
 		}
 	}
@@ -42,7 +42,7 @@ func (r *Repo) clearWay(ctx context.Context, head, tree, dirtyBase string) (repl
 	}
 	slices.Sort(files)
 	files = slices.Compact(files)
-	if staged, onDisk, err = r.uncommitted(ctx, head, files); err != nil {
+	if staged, onDisk, err = r.uncommittedEdits(ctx, head, files); err != nil {
 		return nil, err
 	}
 
@@ -88,10 +88,10 @@ func (r *Repo) changesSince(ctx context.Context, from, to string) (map[string]ed
 	return changes, err
 }
 
-// uncommitted compares head with the index, and the given files on disk, ignored ones too.
-func (r *Repo) uncommitted(ctx context.Context, head string, files []string) (staged, onDisk map[string]edit, err error) {
-	err = withIndex(r.git, r.index(), func(g git) error {
-		found, err := takeSurvey(ctx, g)
+// uncommittedEdits compares head with the index, and with the given files on disk, ignored ones too.
+func (r *Repo) uncommittedEdits(ctx context.Context, head string, files []string) (staged, onDisk map[string]edit, err error) {
+	err = withTempIndex(r.git, r.index(), func(g git) error {
+		found, err := listFiles(ctx, g)
 		if err != nil {
 			return err
 		}
@@ -112,7 +112,7 @@ func (r *Repo) uncommitted(ctx context.Context, head string, files []string) (st
 			onDisk := filepath.Join(r.Root, file)
 			return !changed && (!paths.Exists(onDisk) || paths.IsFolder(onDisk))
 		})
-		// Edits that the user told git to overlook are edits all the same.
+		// Edits under assume-unchanged or skip-worktree are edits all the same.
 		overlooked, err := g.fields(ctx, "ls-files", "-z", "-v")
 		if err != nil {
 			return err
@@ -140,7 +140,7 @@ func (r *Repo) uncommitted(ctx context.Context, head string, files []string) (st
 
 // obstacles lists what stands where a new file needs a folder, or in a folder where it is to go.
 func obstacles(root, file string) []string {
-	if other := blocker(root, file); other != "" {
+	if other := nonFolderParent(root, file); other != "" {
 		return []string{other}
 	}
 	var files []string

@@ -8,8 +8,8 @@ import (
 
 const runsEdits = "echo two > src/app.txt; echo new > new; mkdir lib; echo x > lib/a; echo x > run.local.md; : > .gitignore"
 
-func (w *world) merge(commit, dirtyBase string) (Merged, error) {
-	return w.repo.Merge(w.Context(), commit, "Merge the run", dirtyBase)
+func (w *world) merge(commit, snapshotCommit string) (Merged, error) {
+	return w.repo.Merge(w.Context(), commit, "Merge the run", snapshotCommit)
 }
 
 func TestMergeFastForwardsPastOtherEdits(t *testing.T) {

@@ -16,14 +16,14 @@ const (
 	excerptSize = 1600
 )
 
-// failureSigns are what test runners print at a failure and then, less telling, what compilers do.
+// failureSigns are what test runners print at a failure and, as a second choice, what compilers do.
 var failureSigns = [...][]string{
 	{"FAIL", "not ok ", "panic: ", "panicked at", "AssertionError", "● ", "✖ "},
 	{"error:", "error[", "error TS", "Error:", "ERROR", "Traceback ("},
 }
 
-// digest keeps, in bounded memory, the start and the end of an output, and its first failure.
-type digest struct {
+// outputSummary keeps, in bounded memory, the start and the end of an output, and its first failure.
+type outputSummary struct {
 	log        io.Writer
 	start, end []byte
 	total      int
@@ -35,14 +35,14 @@ type excerpt struct {
 	text   []byte
 }
 
-func (d *digest) record(p []byte) {
+func (d *outputSummary) writeLog(p []byte) {
 	if d.log != nil {
 		_, _ = d.log.Write(p) // A full disk must not change a verdict.
 	}
 }
 
-func (d *digest) Write(p []byte) (int, error) {
-	d.record(p)
+func (d *outputSummary) Write(p []byte) (int, error) {
+	d.writeLog(p)
 	d.start = append(d.start, p[:min(len(p), startSize-len(d.start))]...)
 	// Some old bytes are searched again, since a sign may be divided between writes.
 	from := max(len(d.end)-beforeSign, 0)
@@ -85,7 +85,7 @@ func lineStart(b []byte, from, limit int) int {
 }
 
 // String returns the end as plain text, after the first failure if that has scrolled away.
-func (d *digest) String() string {
+func (d *outputSummary) String() string {
 	end := text.Tail(string(d.end), endSize)
 	endOffset := d.total - len(end)
 	e := d.excerpts[0]

@@ -20,7 +20,7 @@ func TestAMergeKnowsWhatBecameOfTheEditsThatARunBeganFrom(t *testing.T) {
 			snapshot := must(w.repo.Snapshot(t.Context(), w.base))
 			branch := w.work(snapshot, "echo finished > draft")
 			w.user.Sh(c.since)
-			parting := must(w.repo.PartingOf(t.Context(), snapshot, branch, w.user.Head()))
+			parting := must(w.repo.SnapshotMergeBase(t.Context(), snapshot, branch, w.user.Head()))
 			merged, conflicts, err := w.repo.MergeTreesFrom(t.Context(), parting, branch, w.user.Head())
 			w.ok(err)
 			if w.is("conflicts", conflicts, c.conflicts); c.files != "" {

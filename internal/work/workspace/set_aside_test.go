@@ -20,7 +20,7 @@ func TestIgnoredWorkIsKeptAndNamedButNotWhatToolsMake(t *testing.T) {
 			w.user.Write(files{".worktreeinclude": "settings.ini\n", "settings.ini": "token = hunter2hunter2\n"})
 			tree, agent := w.lease(Want{})
 			agent.Write(files{"installed.cfg": "by set-up", "tuned.cfg": "by set-up"})
-			w.ok(tree.Entrust(t.Context(), w.keep()))
+			w.ok(tree.BeginWork(t.Context(), w.keep()))
 			agent.Write(files{"src/lib/util.txt": "new", "src/build/plan.txt": "new", "tuned.cfg": "edited",
 				"node_modules/a/index.js": "x", "dist/app.js": "x", "web/dist/app.js": "x", "web/main.js": "x", "src/__pycache__/a.txt": "x",
 				".ruff_cache/a": "x", "env/pyvenv.cfg": "x", "test.log": "x", "app": "\x7fELF\x00",
@@ -88,8 +88,8 @@ func TestAnAuthorMayClaimWhatSetUpWrote(t *testing.T) {
 	w := newWorld(t)
 	tree, agent := w.lease(Want{})
 	agent.Sh("echo set-up | tee README.md src/app.txt junk")
-	w.ok(tree.Disown(must(tree.Edited(t.Context()))))
-	w.ok(tree.Entrust(t.Context(), w.keep()))
+	w.ok(tree.MarkGenerated(must(tree.Edited(t.Context()))))
+	w.ok(tree.BeginWork(t.Context(), w.keep()))
 	w.fails(fmt.Errorf("%s", tree.Notices()), "changed README.md, src/app.txt, which")
 	agent.Sh("git add README.md; git commit -qm Mine")
 	w.is("changes", w.changes(w.checkpoint(tree)), "M:README.md")
@@ -137,7 +137,7 @@ func TestOnlyAMergesMarkersCount(t *testing.T) {
 func TestBulkyFiles(t *testing.T) {
 	w := newWorld(t)
 	const program, binary = "\x7fELF\x00", "a\x00b"
-	long := strings.Repeat("a", large)
+	long := strings.Repeat("a", largeFile)
 	w.base = w.user.Commit("Before", files{"tool": program, "state.db": binary, "gone.bin": binary, "moves.bin": binary + "m", "words.txt": long + "\n",
 		".gitattributes": "*.lock -diff\n"})
 	w.user.Sh("rm gone.bin; mv moves.bin moved.bin")
@@ -171,8 +171,8 @@ func TestTheUsersUncommittedLinesStayOutOfAnAuthorsWork(t *testing.T) {
 				".claude/hook.py": "import os\nfrom pathlib import Path\nrun()\n"})
 			origin := must(w.repo.SnapshotPaths(t.Context(), w.base, instructions))
 			tree, agent := w.lease(Want{})
-			must(tree.Lend(t.Context(), origin, w.base, instructions))
-			w.ok(tree.Entrust(t.Context(), w.keep()))
+			must(tree.OverlayForAuthor(t.Context(), origin, w.base, instructions))
+			w.ok(tree.BeginWork(t.Context(), w.keep()))
 			w.is("shown", agent.Read("CLAUDE.md"), uncommitted)
 			agent.Sh(c.script + "; git add -A")
 			commit, err := tree.Checkpoint(t.Context(), w.keep())
@@ -183,10 +183,10 @@ func TestTheUsersUncommittedLinesStayOutOfAnAuthorsWork(t *testing.T) {
 				w.ok(err)
 				return
 			}
-			sources := errorOf[*PrivateLinesError](w, err).Sources
+			sources := errorOf[*UncommittedLinesError](w, err).Sources
 			w.is("kept", w.aside("-private"), c.withheld)
 			w.ok(tree.Switch(t.Context(), commit))
-			must(tree.Lend(t.Context(), origin, w.base, instructions))
+			must(tree.OverlayForAuthor(t.Context(), origin, w.base, instructions))
 			w.is("shown as committed in the next try", agent.Read("CLAUDE.md") == committed, sources[0] == "CLAUDE.md")
 		})
 	}

@@ -1,0 +1,123 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"muster/internal/work/paths"
+	"muster/internal/work/proc"
+)
+
+// acceptedMessage returns the first of the messages that the checkout's hooks accept, as they leave it.
+// If they refuse all, the error is their *HookError for the first. source is as githooks(5) has it.
+func (r *Repo) acceptedMessage(ctx context.Context, source string, messages []string) (string, error) {
+	dir, err := os.MkdirTemp("", "muster-message-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(dir)
+	var first error
+	for i, message := range messages {
+		if slices.Contains(messages[:i], message) {
+			continue
+		}
+		message, err = r.runMessageHooks(ctx, filepath.Join(paths.Real(dir), "COMMIT_EDITMSG"), source, message)
+		if _, refused := errors.AsType[*HookError](err); !refused {
+			return message, err
+		}
+		if first == nil {
+			first = err
+		}
+	}
+	return "", first
+}
+
+func (r *Repo) runMessageHooks(ctx context.Context, file, source, message string) (string, error) {
+	message, err := cleanMessage(message)
+	if err == nil {
+		err = os.WriteFile(file, []byte(message+"\n"), 0o600)
+	}
+	if err == nil {
+		err = r.runHook(ctx, r.Root, "prepare-commit-msg", file, source)
+	}
+	if err == nil {
+		err = r.runHook(ctx, r.Root, "commit-msg", file)
+	}
+	if err != nil {
+		return "", err
+	}
+	return cleanMessage(readLine(file))
+}
+
+// HookError is the refusal of one of the user's hooks.
+type HookError struct{ Output string }
+
+func (r *Repo) hasHook(ctx context.Context, names ...string) (bool, error) {
+	config, err := r.settings(ctx)
+	for key, event := range config {
+		// Newer gits also take hooks from the configuration, where only a hook's last event is seen here.
+		if strings.HasPrefix(key, "hook.") && strings.HasSuffix(key, ".event") && event != "" {
+			return true, nil
+		}
+	}
+	return slices.ContainsFunc(names, func(name string) bool {
+		info, err := os.Stat(filepath.Join(r.hooksDir, name))
+		return err == nil && info.Mode()&0o111 != 0
+	}), err
+}
+
+// runWithHooks runs a git command that runs hooks: always the checkout's, never an agent's edits of them.
+func (r *Repo) runWithHooks(ctx context.Context, dir string, c CommitOptions, args ...string) (proc.Exit, error) {
+	env := r.git.env
+	if c.Env != nil {
+		env = Env(c.Env)
+	}
+	return proc.Run(ctx, proc.Spec{
+		Args: slices.Concat([]string{"git", "-c", "core.hooksPath=" + r.hooksDir}, baseOptions, args),
+		Dir:  dir, Env: env, Hold: c.Hold, Timeout: c.Timeout,
+	})
+}
+
+func (r *Repo) runHook(ctx context.Context, dir, hook string, args ...string) error {
+	if hooked, err := r.hasHook(ctx, hook); !hooked {
+		return err
+	}
+	exit, err := r.runWithHooks(ctx, dir, CommitOptions{}, slices.Concat([]string{"hook", "run", "--ignore-missing", hook, "--"}, args)...)
+	if err == nil && exit.Code != 0 {
+		err = &HookError{Output: fmt.Sprintf("%s: %s", hook, strings.TrimSpace(exit.Tail))}
+	}
+	return err
+}
+
+// runPreMergeHook runs pre-merge-commit in a worktree that has the merge staged.
+func (r *Repo) runPreMergeHook(ctx context.Context, tree, head string) (err error) {
+	const hook = "pre-merge-commit"
+	if hooked, err := r.hasHook(ctx, hook); !hooked {
+		return err
+	}
+	merged, err := r.commitAsMuster(ctx, tree, "Checkpoint of a merge", head)
+	if err != nil {
+		return err
+	}
+	home, err := os.MkdirTemp("", "muster-merge-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(home)
+	pool := r.Pool(home, "merge")
+	defer func() { err = errors.Join(err, pool.Remove(context.WithoutCancel(ctx))) }()
+	w, err := pool.Lease(ctx, Want{Commit: merged})
+	if err != nil {
+		return err
+	}
+	defer w.Release()
+	if err := w.setHead(head); err != nil {
+		return err
+	}
+	return r.runHook(ctx, w.Dir, hook)
+}
