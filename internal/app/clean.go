@@ -6,9 +6,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-
-	"muster/internal/core/run"
-	"muster/internal/store"
 )
 
 // Cleaned says what Clean did.
@@ -27,88 +24,53 @@ type Cleaned struct {
 // Of the team's runs that have ended, it also deletes the private refs on the remote.
 func (a *App) Clean(ctx context.Context, id string) (Cleaned, error) {
 	cleaned := Cleaned{Freed: []string{}, Kept: []string{}}
-	err := a.cleanRuns(ctx, id, &cleaned)
-	if err == nil && id == "" && a.checkout != nil {
-		_ = a.poolOf(a.checkout, trialPool).Remove(ctx) // They are in use.
-		installed := a.installed(a.checkout)
-		entries, _ := os.ReadDir(installed.Dir)
-		cleaned.Dependencies = len(entries) > 0
-		err = errors.Join(installed.Clean(), installed.CleanAbandoned())
-	}
-	return cleaned, err
-}
-
-func (a *App) cleanRuns(ctx context.Context, id string, cleaned *Cleaned) error {
-	a.catchUp(ctx, 0)
-	s, err := a.reading(ctx)
-	if err != nil {
-		return unlessNoStore(err)
-	}
-	rows, err := s.journal.Runs(0)
-	if err != nil {
-		return err
+	a.Engines.RefreshNow(ctx)
+	rows, err := a.Store.Runs(0)
+	if err == nil && len(rows) > 0 {
+		err = a.needRepo(ctx)
 	}
 	for _, row := range rows {
-		if id != "" && row.ID != id || !a.pool(s, row.ID).Exists() {
-			continue
-		}
-		switch freed, err := a.free(ctx, row.ID); {
-		case err != nil:
-			return err
-		case freed:
-			cleaned.Freed = append(cleaned.Freed, row.ID)
-		default:
-			cleaned.Kept = append(cleaned.Kept, row.ID)
+		if err == nil && (id == "" || row.ID == id) && a.Worktrees(row.ID).Exists() {
+			err = a.freeWorktrees(ctx, row.ID, &cleaned)
 		}
 	}
-	return a.cleanRemote(ctx, id, cleaned)
+	if err != nil {
+		return cleaned, err
+	}
+	deleted, err := a.Engines.FreeRemote(ctx, id)
+	for _, id := range slices.Sorted(maps.Keys(deleted)) {
+		cleaned.RemoteRefs += deleted[id]
+		cleaned.add(id, deleted[id] > 0)
+	}
+	if err != nil || id != "" || a.Checkout == nil {
+		return cleaned, err
+	}
+	_ = a.Worktrees(ChecksPool).Remove(ctx) // They are in use.
+	dependencies := a.Dependencies()
+	entries, _ := os.ReadDir(dependencies.Dir)
+	cleaned.Dependencies = len(entries) > 0
+	return cleaned, errors.Join(dependencies.Clean(), dependencies.CleanAbandoned())
 }
 
-func (a *App) cleanRemote(ctx context.Context, only string, cleaned *Cleaned) error {
-	t, err := a.team(ctx)
-	if err != nil || t == nil {
-		return err
-	}
-	parcels, err := t.Parcels(ctx)
+// ChecksPool names the worktrees of `muster checks`, which belong to no run.
+const ChecksPool = "checks"
+
+func (a *App) freeWorktrees(ctx context.Context, id string, cleaned *Cleaned) error {
+	h, err := a.handle(ctx, id)
 	if err != nil {
 		return err
 	}
-	for _, id := range slices.Sorted(maps.Keys(parcels)) {
-		h, err := a.run(ctx, id)
-		if err != nil || h.team == nil || only != "" && id != only {
-			continue
-		}
-		removed, err := h.team.Remove(ctx, id, parcels[id])
-		if err != nil {
-			return err
-		}
-		list := &cleaned.Kept
-		if removed {
-			list, cleaned.RemoteRefs = &cleaned.Freed, cleaned.RemoteRefs+len(parcels[id])
-		}
-		if !slices.Contains(cleaned.Freed, id) && !slices.Contains(cleaned.Kept, id) {
-			*list = append(*list, id)
-		}
-	}
-	return nil
+	freed, err := h.engine.Free(ctx, id)
+	cleaned.add(id, freed)
+	return err
 }
 
-func (a *App) free(ctx context.Context, id string) (bool, error) {
-	h, err := a.run(ctx, id)
-	if err != nil {
-		return false, err
+func (c *Cleaned) add(id string, freed bool) {
+	switch {
+	case slices.Contains(c.Freed, id) || slices.Contains(c.Kept, id):
+	case freed:
+		c.Freed = append(c.Freed, id)
+	default:
+		c.Kept = append(c.Kept, id)
 	}
-	lock, err := h.journal.Lock(id)
-	if errors.Is(err, store.ErrLocked) {
-		return false, nil
-	}
-	if err != nil {
-		return false, err
-	}
-	defer lock.Release()
-	state, err := h.engine.Load(ctx, id)
-	if err != nil || state.Paused != nil || state.Status(h.team != nil) == run.Running {
-		return false, err
-	}
-	return true, a.pool(h.session, id).Remove(ctx)
 }

@@ -35,7 +35,7 @@ func (a *App) Merge(ctx context.Context, id string) (Merged, error) {
 	if err != nil {
 		return Merged{}, err
 	}
-	branch, err := a.branch(ctx, h, state)
+	branch, err := a.branchFacts(ctx, state)
 	if err != nil {
 		return Merged{}, err
 	}
@@ -45,7 +45,7 @@ func (a *App) Merge(ctx context.Context, id string) (Merged, error) {
 	}
 	commit := work.Commit
 	subject := "Merge branch '" + state.Start.Branch + "'"
-	own, err := h.repo.Log(ctx, work.Base, commit)
+	own, err := a.Repo.Log(ctx, work.Base, commit)
 	if err != nil {
 		return Merged{}, err
 	}
@@ -54,7 +54,7 @@ func (a *App) Merge(ctx context.Context, id string) (Merged, error) {
 		return Merged{}, err
 	}
 	examples := convention.Examples{Accepted: workspace.Messages(own), Request: state.Start.Request}
-	merged, err := h.repo.Merge(ctx, commit, subject, state.Start.Snapshot,
+	merged, err := a.Repo.Merge(ctx, commit, subject, state.Start.Snapshot,
 		examples.Word(subject, ""), examples.Word("Merge run "+id, ""), examples.Word("Merge run "+id, state.Assessment.Type))
 	if refusal, ok := errors.AsType[*workspace.HookError](err); ok {
 		return Merged{}, fail.New(fail.ToolExec, "nothing was merged, because %v\nmend that, or merge with a message of your own: git merge -m MESSAGE %s", refusal, state.Start.Branch)
@@ -84,10 +84,10 @@ func (a *App) Merge(ctx context.Context, id string) (Merged, error) {
 
 // inherited lists the commits beneath a run's own that the checkout lacks. The person's own uncommitted edits are left out.
 func (a *App) inherited(ctx context.Context, base string, start run.Start) ([]workspace.Commit, error) {
-	head, _, err := a.checkout.Head(ctx)
+	head, _, err := a.Repo.Head(ctx)
 	if err != nil || head == "" {
 		return nil, err
 	}
-	commits, err := a.checkout.Log(ctx, head, base)
+	commits, err := a.Repo.Log(ctx, head, base)
 	return slices.DeleteFunc(commits, func(c workspace.Commit) bool { return c.ID == start.Snapshot }), err
 }

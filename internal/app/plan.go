@@ -1,13 +1,10 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"io/fs"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"muster/internal/config"
 	"muster/internal/core/document"
@@ -45,15 +42,17 @@ type Plan struct {
 	Setup  []string `json:"setup"`
 	NotRun []string `json:"not_run"`
 
-	assessment triage.Assessment
-	settings   settings.Settings
-	documents  []run.Document
+	// Start and Planned are what a run of the plan would begin with.
+	Start   run.Start `json:"-"`
+	Planned run.Plan  `json:"-"`
 }
 
 // Planner plans any number of requests from one reading of the repository.
 type Planner struct {
+	// Settings are the configuration, with the checks and set-up that were detected.
+	Settings settings.Settings
+
 	options  Options
-	settings settings.Settings
 	routes   *triage.Routes
 	facts    *triage.Repository
 	files    workspace.Listing
@@ -62,58 +61,75 @@ type Planner struct {
 	usdPerCall *float64
 }
 
-// Planner reads the configuration and the repository. It needs no agent, and changes nothing.
+// Planner plans for the commit that options.Base names, or the person's HEAD. It needs no agent, and changes nothing.
 func (a *App) Planner(ctx context.Context, options Options) (*Planner, error) {
-	p, err := a.planner(ctx, options)
+	commit, _, err := a.Base(ctx, options.Base)
+	if err != nil {
+		return nil, err
+	}
+	p, err := a.PlannerAt(ctx, options, commit)
 	if err == nil {
 		p.usdPerCall = a.usdPerCall(ctx)
 	}
 	return p, err
 }
 
-// planner plans for the commit that options.Base names, or the person's HEAD.
-func (a *App) planner(ctx context.Context, options Options) (*Planner, error) {
-	return a.plannerAt(ctx, options, func() (string, error) {
-		commit, _, err := a.base(ctx, options.Base)
-		return commit, err
-	})
-}
-
-// plannerAt takes the configuration from the checkout, and all else from the commit that the run will see.
-func (a *App) plannerAt(ctx context.Context, options Options, commit func() (string, error)) (*Planner, error) {
-	p := &Planner{options: options, contents: map[string]string{}}
-	var git errgroup.Group
-	if a.checkout != nil {
-		git.Go(func() error {
-			at, err := commit()
-			if err == nil {
-				p.files, err = a.checkout.List(ctx, at)
-			}
-			return err
-		})
-	}
-	if err := cmp.Or(a.configure(p), git.Wait()); err != nil {
+// PlannerAt takes the configuration from the checkout, and all else from the commit that the run will see.
+func (a *App) PlannerAt(ctx context.Context, options Options, commit string) (p *Planner, err error) {
+	p = &Planner{options: options, contents: map[string]string{}}
+	if err := options.Pins.Validate(); err != nil {
 		return nil, err
 	}
-	if a.checkout == nil {
-		p.settings.Artifacts = settings.NoArtifacts
+	loaded, err := a.LoadConfig(options.Flags)
+	if err != nil {
+		return nil, err
+	}
+	p.Settings = loaded.Settings
+	if p.routes, err = triage.ParseRoutes(p.Settings.Routes); err != nil {
+		return nil, err
+	}
+	if a.Checkout == nil {
+		p.Settings.Artifacts = settings.NoArtifacts
 		return p, nil
 	}
+	if p.files, err = a.Checkout.List(ctx, commit); err != nil {
+		return nil, err
+	}
 	p.facts = p.routes.Look(triage.Facts{Files: p.files.Files})
-	a.detect(&p.settings, p.files)
+	a.Detect(&p.Settings, p.files)
 	return p, nil
 }
 
-// detect fills in the checks and set-up that the configuration leaves open.
-func (a *App) detect(s *settings.Settings, files fs.FS) {
+// LoadConfig reads the configuration, and passes its notices on.
+func (a *App) LoadConfig(flags config.Flags) (config.Loaded, error) {
+	loaded, err := config.Load(a.Root(), a.Env, flags)
+	for _, notice := range loaded.Notices {
+		a.Notice(notice)
+	}
+	return loaded, err
+}
+
+// Base returns the commit that ref names, or the person's HEAD, and its branch if it has one.
+// The commit is empty outside a repository, and in one that has none yet.
+func (a *App) Base(ctx context.Context, ref string) (commit, branch string, err error) {
+	switch {
+	case a.Checkout == nil:
+		return "", "", nil
+	case ref == "" || ref == "HEAD":
+		return a.Checkout.Head(ctx)
+	}
+	if commit, err = a.Checkout.Resolve(ctx, ref); err != nil {
+		return "", "", fail.Invalid("--base %s names no commit in this repository\nsee the branches with: git branch --all", ref)
+	}
+	return commit, ref, nil
+}
+
+// Detect fills in the checks and set-up that the configuration leaves open.
+func (a *App) Detect(s *settings.Settings, files fs.FS) {
 	if s.Checks != nil && s.Setup != nil {
 		return
 	}
-	// A team's checks run on its workers, whose programs cannot be seen from here.
-	var machine detect.Machine
-	if s.Engine.Temporal == "" {
-		machine = detect.Here(a.Root(), a.Env)
-	}
+	machine := a.Engines.For(s.Engine).Machine()
 	if s.Checks != nil {
 		s.Setup = detect.SetupFor(files, machine, s.Checks)
 		return
@@ -122,22 +138,6 @@ func (a *App) detect(s *settings.Settings, files fs.FS) {
 	if s.Checks, s.NotRun = found.Checks, found.NotRun; s.Setup == nil {
 		s.Setup = found.Setup
 	}
-}
-
-func (a *App) configure(p *Planner) error {
-	if err := p.options.Pins.Validate(); err != nil {
-		return err
-	}
-	loaded, err := config.Load(a.Root(), a.Env, p.options.Flags)
-	if err != nil {
-		return err
-	}
-	for _, notice := range loaded.Notices {
-		a.Notice(notice)
-	}
-	p.settings = loaded.Settings
-	p.routes, err = triage.ParseRoutes(p.settings.Routes)
-	return err
 }
 
 // read returns a file of the repository. A missing one is empty.
@@ -163,34 +163,31 @@ func CheckRequest(request string) error {
 }
 
 // Plan returns what a run of the request would do.
-func (p *Planner) Plan(request string) (Plan, error) { return p.plan(request, "") }
+func (p *Planner) Plan(request string) (Plan, error) { return p.plan(run.Start{Request: request}) }
 
-// plan lets material, such as an issue's text, count in triage.
-func (p *Planner) plan(request, material string) (Plan, error) {
-	if err := CheckRequest(request); err != nil {
+// plan lets the start's material, such as an issue's text, count in triage.
+func (p *Planner) plan(start run.Start) (Plan, error) {
+	if err := CheckRequest(start.Request); err != nil {
 		return Plan{}, err
 	}
-	words := request
-	if material != "" {
-		words += "\n\n" + material
+	words := start.Request
+	if start.Material != "" {
+		words += "\n\n" + start.Material
 	}
-	made := Plan{settings: p.settings, Checks: settings.Commands(p.settings.Checks), Setup: settings.Commands(p.settings.Setup), NotRun: p.settings.GatesNotRun()}
-	made.assessment = p.routes.Assess(words, p.facts, p.options.Pins, triage.Preferences{Autonomy: p.settings.Autonomy, Style: p.settings.Style})
-	if strings.Contains(p.settings.Artifacts, "{slug}") {
-		made.settings.Artifacts = strings.ReplaceAll(p.settings.Artifacts, "{slug}", slug(request))
-	}
-	made.documents = p.documentsFor(request, made)
-
-	in := plan.Input{Assessment: made.assessment, Settings: made.settings, Target: p.options.Step}
-	for _, have := range made.documents {
-		in.Have = append(in.Have, have.Product)
-	}
-	planned, err := plan.Make(in)
+	s := p.Settings
+	assessment := p.routes.Assess(words, p.facts, p.options.Pins, triage.Preferences{Autonomy: s.Autonomy, Style: s.Style})
+	start.Settings = s
+	start.Settings.Artifacts = strings.ReplaceAll(s.Artifacts, "{slug}", run.Slug(start.Request))
+	start.Documents = p.documentsFor(start, assessment.Entry)
+	planned, err := run.FirstPlan(start, assessment, p.options.Step)
 	if err != nil {
 		return Plan{}, err
 	}
-	final := slices.ContainsFunc(p.settings.Checks, func(c settings.Check) bool { return c.Final })
-	made.Triage, made.Steps = run.TriageOf(made.assessment, planned.Reasons), plan.Steps(planned.Stages, final)
+	made := Plan{
+		Start: start, Planned: planned, Triage: run.TriageOf(assessment, planned.Reasons),
+		Steps:  plan.Steps(planned.Stages, slices.ContainsFunc(s.Checks, func(c settings.Check) bool { return c.Final })),
+		Checks: settings.Commands(s.Checks), Setup: settings.Commands(s.Setup), NotRun: s.GatesNotRun(),
+	}
 	for _, step := range made.Steps {
 		if step.Role != "" {
 			made.Calls++
@@ -205,10 +202,10 @@ func (p *Planner) plan(request, material string) (Plan, error) {
 
 // documentsFor returns the documents that the repository already has for this
 // work. Those of other work are extended instead.
-func (p *Planner) documentsFor(request string, made Plan) []run.Document {
-	artifacts := made.settings.Artifacts
-	unfinished := (made.assessment.Entry == triage.NewProject || p.options.Step != "") && !document.Finished(p.read(records.ProjectPath))
-	ownFolder := artifacts != p.settings.Artifacts
+func (p *Planner) documentsFor(start run.Start, entry triage.Entry) []run.Document {
+	request, artifacts := start.Request, start.Settings.Artifacts
+	unfinished := (entry == triage.NewProject || p.options.Step != "") && !document.Finished(p.read(records.ProjectPath))
+	ownFolder := artifacts != p.Settings.Artifacts
 	if artifacts == settings.NoArtifacts || !unfinished && !ownFolder && !strings.Contains(request, ".md") {
 		return nil
 	}
@@ -224,12 +221,6 @@ func (p *Planner) documentsFor(request string, made Plan) []run.Document {
 		}
 	}
 	return documents
-}
-
-const slugLength = 32
-
-func slug(request string) string {
-	return cmp.Or(text.Slug(text.Line(request, 4*slugLength), slugLength), "run")
 }
 
 // recentRuns is how many past runs an estimate rests on.

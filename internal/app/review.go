@@ -10,40 +10,38 @@ import (
 	"muster/internal/core/plan"
 	"muster/internal/core/run"
 	"muster/internal/core/triage"
-	"muster/internal/work/agent"
 )
 
 // Review stores a run that puts the person's own work before the checks and
 // judges: ref or, with none, the checkout as it is, since options.Base.
 func (a *App) Review(ctx context.Context, ref string, dirty bool, options Options) (string, error) {
-	if a.checkout == nil {
+	if a.Checkout == nil {
 		return "", fail.Invalid("a review needs a git repository, and %s is not in one\ngo to your project, or run git init", a.Dir)
 	}
-	if err := a.outsideStep(); err != nil {
+	if err := a.OutsideStep(); err != nil {
 		return "", err
 	}
 	start := run.Start{Review: true}
-	p, err := a.plannerAt(ctx, options, func() (string, error) {
-		err := a.placeReview(ctx, &start, ref, dirty, options.Base)
-		return start.Head, err
-	})
+	if err := a.findReviewed(ctx, &start, ref, dirty, options.Base); err != nil {
+		return "", err
+	}
+	p, err := a.PlannerAt(ctx, options, start.Head)
 	if err != nil {
 		return "", err
 	}
-	start.Settings, start.Origin = p.settings, start.Head
-	if p.settings.Engine.Temporal == "" {
-		if start.Origin, err = a.checkout.SnapshotPaths(ctx, start.Head, agent.InstructionPaths); err != nil {
-			return "", err
-		}
+	keeper := a.Engines.For(p.Settings.Engine)
+	start.Settings = p.Settings
+	if start.Origin, err = keeper.Origin(ctx, start, start.Head); err != nil {
+		return "", err
 	}
-	diff, err := a.checkout.Change(ctx, start.Base, start.Head)
+	diff, err := a.Checkout.Change(ctx, start.Base, start.Head)
 	if err != nil {
 		return "", err
 	}
 	if len(diff.Files) == 0 {
 		return "", fail.Invalid("there is nothing to review: %s does not differ from %s\nname the work, or where it began: muster review BRANCH --base REF", cmp.Or(ref, "your checkout"), start.BaseRef)
 	}
-	commits, err := a.checkout.Log(ctx, start.Base, start.Head)
+	commits, err := a.Checkout.Log(ctx, start.Base, start.Head)
 	if err != nil {
 		return "", err
 	}
@@ -57,18 +55,16 @@ func (a *App) Review(ctx context.Context, ref string, dirty bool, options Option
 	pins.Entry, pins.Level = cmp.Or(pins.Entry, triage.Maintain), cmp.Or(pins.Level, triage.Simple)
 	assessment := p.routes.Assess(start.Request, p.facts, pins, triage.Preferences{Autonomy: triage.Auto})
 	assessment = p.routes.Inspect(assessment, diff.Files)
-	if err := a.findAgents(&start.Settings, []plan.Step{{Role: "reviewer"}}); err != nil {
+	planned, err := run.FirstPlan(start, assessment, "")
+	if err = cmp.Or(keeper.FindAgents(&start.Settings, []plan.Step{{Role: "reviewer"}}), err); err != nil {
 		return "", err
 	}
-	s, err := a.writing(ctx)
-	if err != nil {
-		return "", err
-	}
-	return a.create(ctx, s, start, assessment, "")
+	return a.create(ctx, start, planned)
 }
 
-func (a *App) placeReview(ctx context.Context, start *run.Start, ref string, dirty bool, baseRef string) (err error) {
-	repo := a.checkout
+// findReviewed sets the commits between which the work to review lies.
+func (a *App) findReviewed(ctx context.Context, start *run.Start, ref string, dirty bool, baseRef string) (err error) {
+	repo := a.Checkout
 	head, _, err := repo.Head(ctx)
 	if err != nil {
 		return err
@@ -88,7 +84,7 @@ func (a *App) placeReview(ctx context.Context, start *run.Start, ref string, dir
 		}
 		fallthrough
 	default:
-		if start.Base, _, err = a.base(ctx, baseRef); err != nil {
+		if start.Base, _, err = a.Base(ctx, baseRef); err != nil {
 			return err
 		}
 		start.BaseRef = baseRef

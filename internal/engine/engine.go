@@ -1,35 +1,69 @@
-// Package engine says what the application needs of an engine. An engine holds
-// no rules: it feeds run.Decide, stores what that returns, and starts steps.
+// Package engine says what the application needs of an engine, and holds what the engines share.
+// An engine has no rules: it feeds run.Reconcile, stores what that returns, and starts and stops steps.
 package engine
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 
+	"muster/internal/core/fail"
+	"muster/internal/core/plan"
 	"muster/internal/core/run"
+	"muster/internal/core/settings"
 	"muster/internal/store"
-	"muster/internal/work/workspace"
+	"muster/internal/work/detect"
+	"muster/internal/work/step"
 )
 
-// ErrLive is returned by Drive when another process is driving the run.
-var ErrLive = store.ErrLocked
-
-// Engine keeps runs and moves them on. Whatever it keeps is also in the repository's journal once Load returns.
+// Engine keeps runs and moves them on. Whatever it keeps is also in this clone's store once Load returns.
 type Engine interface {
+	Workplace
+
 	// Create begins a run's log, or returns store.ErrTaken.
 	Create(ctx context.Context, events []run.Event) error
 	// Load returns a run as it stands.
 	Load(ctx context.Context, id string) (*run.State, error)
 	// Append stores the events that were last applied to s, or returns store.ErrMoved.
 	Append(ctx context.Context, s *run.State, applied []run.Event) error
-	// Drive returns when the run has ended or waits, or when ctx ends and the steps in this process have stopped.
-	Drive(ctx context.Context, id string) error
-	// Owned reports whether anything is driving the run.
-	Owned(ctx context.Context, id string) bool
 	// Watch signals when the run's log may have grown, until ctx ends.
 	Watch(ctx context.Context, id string) <-chan struct{}
+	// Logs returns where the run's briefs and transcripts are, having brought them to this machine.
+	Logs(ctx context.Context, id string) step.Logs
+
+	// Drive moves the run on until it ends or waits. If ctx ends first, the steps in this process are interrupted.
+	// Its error matches ErrLive if another process is driving the run.
+	Drive(ctx context.Context, id string) (Stop, error)
+	// Detach has the run go on without this process, if it has work to do.
+	Detach(ctx context.Context, s *run.State) error
+	// Wait returns once the run has ended, waits, or has nothing driving it.
+	Wait(ctx context.Context, id string) (Stop, error)
+	// Owned reports whether anything is driving the run.
+	Owned(ctx context.Context, id string) bool
+	// Busy reports whether another process of this clone has the run, and is not about to let it go.
+	Busy(ctx context.Context, s *run.State) bool
+	// KeepAwake keeps whatever drives the run from being suspended, until stop is called.
+	KeepAwake(ctx context.Context, id string) (stop func())
+	// Free removes the run's worktrees from this machine, unless they are in use.
+	Free(ctx context.Context, id string) (freed bool, err error)
+}
+
+// Workplace is where an engine's steps are carried out, as far as that bears on a new run.
+type Workplace interface {
+	// RunsHere reports whether steps run on this machine, and end with the process that drives them.
+	RunsHere() bool
+	// Machine is what is known of the programs that the checks will find.
+	Machine() detect.Machine
+	// FindAgents fills in the default agent, and makes sure that each one that the steps may call can be had.
+	FindAgents(s *settings.Settings, steps []plan.Step) error
+	// Origin returns the commit whose instruction files the agents get, for work that starts from the given one.
+	Origin(ctx context.Context, start run.Start, commit string) (string, error)
+}
+
+// Stop is a run at the moment when Drive or Wait returns.
+type Stop struct {
+	// State is nil if the run could not be read.
+	State *run.State
+	// Announce is set when it falls to this process to say that the run has stopped.
+	Announce bool
 }
 
 // Executor carries out the steps of one run.
@@ -41,50 +75,15 @@ type Executor interface {
 	Tidy(ctx context.Context) error
 }
 
-// placedRef notes where muster last put the run's branch in this clone.
-func placedRef(id string) string { return workspace.RunRefs(id) + "shown" }
+// ErrLive is matched by the error for a run that another process is driving.
+var ErrLive = store.ErrLocked
 
-// ReadBranch returns what git says of the run's branch.
-func ReadBranch(ctx context.Context, repo *workspace.Repo, s *run.State) (run.Branch, error) {
-	if !s.HasBranch() {
-		return run.Branch{}, nil
-	}
-	name, placed := "refs/heads/"+s.Start.Branch, placedRef(s.Start.ID)
-	refs, err := repo.Refs(ctx, name, placed)
-	b := run.Branch{At: refs[name], Placed: refs[placed]}
-	if b.HasTip = b.At == s.Tip; err != nil || b.HasTip {
-		return b, err
-	}
-	// Either commit may be missing from this clone, and is then no ancestor.
-	b.HasTip, _ = repo.IsAncestor(ctx, s.Tip, cmp.Or(b.At, "HEAD"))
-	if b.Placed == "" && b.At != "" {
-		b.Reflog = repo.Reflog(ctx, s.Start.Branch)
-	}
-	return b, nil
-}
+type liveError struct{ cause *fail.Error }
 
-// Behind reports whether the run's branch has yet to get its tip.
-func Behind(ctx context.Context, repo *workspace.Repo, s *run.State) bool {
-	b, _ := ReadBranch(ctx, repo, s)
-	move, _ := s.MustMoveBranch(b)
-	return move
-}
+func (e liveError) Error() string   { return e.cause.Message }
+func (e liveError) Unwrap() []error { return []error{e.cause, ErrLive} }
 
-// UpdateBranch moves the run's branch to the tip, if the core says so.
-func UpdateBranch(ctx context.Context, repo *workspace.Repo, s *run.State) error {
-	b, err := ReadBranch(ctx, repo, s)
-	if err != nil {
-		return err
-	}
-	move, err := s.MustMoveBranch(b)
-	if move {
-		err = repo.MoveBranch(ctx, s.Start.Branch, b.At, s.Tip)
-	}
-	switch {
-	case errors.Is(err, workspace.ErrCheckedOut):
-		return fmt.Errorf("the run has new work for %s, which is checked out, and muster never changes a checkout\nswitch to another branch there, then: muster resume %s", s.Start.Branch, s.Start.ID)
-	case err != nil || b.Placed == s.Tip || !move && b.At != s.Tip:
-		return err
-	}
-	return repo.SetRef(ctx, placedRef(s.Start.ID), s.Tip)
+// Live returns the error for a run that another process is driving.
+func Live(id string) error {
+	return liveError{fail.New(fail.Session, "run %s is at work in another process\nfollow it with: muster wait %[1]s, or stop it with: muster cancel %[1]s", id)}
 }

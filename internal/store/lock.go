@@ -11,7 +11,7 @@ import (
 )
 
 // Lock is the right to drive a run. An owner holds the run's file exclusively;
-// a probe holds it shared, for an instant, and so is never taken for an owner.
+// whoever only checks holds it shared, for an instant, and so is never taken for an owner.
 type Lock struct {
 	file  *os.File
 	leave func()
@@ -31,7 +31,7 @@ func (s *Store) Lock(id string) (*Lock, error) {
 		err := flock(file, syscall.LOCK_EX|syscall.LOCK_NB)
 		switch {
 		case err == nil:
-			return &Lock{file, s.enrol(id)}, nil
+			return &Lock{file, s.noteOwner(id)}, nil
 		case !errors.Is(err, syscall.EWOULDBLOCK):
 			release(file)
 			return nil, s.explain(err)
@@ -39,7 +39,7 @@ func (s *Store) Lock(id string) (*Lock, error) {
 			release(file)
 			return nil, ErrLocked
 		}
-		time.Sleep(time.Millisecond) // Only a probe was in the way.
+		time.Sleep(time.Millisecond) // Only a process that was checking was in the way.
 	}
 }
 

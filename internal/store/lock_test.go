@@ -43,15 +43,15 @@ func TestAChildHoldsTheLockOfAKilledOwner(t *testing.T) {
 	ok(child.Wait())
 }
 
-func TestProbesAreNeverTakenForOwners(t *testing.T) {
+func TestThoseWhoCheckAreNeverTakenForOwners(t *testing.T) {
 	s := with(t)
 	must(s.Lock("free")).Release()
 	ctx, stop := context.WithCancel(t.Context())
-	var probes sync.WaitGroup
-	defer probes.Wait()
+	var checks sync.WaitGroup
+	defer checks.Wait()
 	defer stop()
 	for range 4 {
-		probes.Go(func() {
+		checks.Go(func() {
 			for ctx.Err() == nil {
 				s.Locked("wanted")
 				equal(t, s.Locked("free"), false)

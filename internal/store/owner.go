@@ -13,29 +13,29 @@ import (
 // in the way that does. The kernel then names the process, and never one that has ended, whose
 // number was reused, or that has that number in another container.
 
-// rolls holds that file for each store. It stays open, since closing any copy drops all of a process's locks.
-var rolls sync.Map
+// ownerFiles holds that file for each store. It stays open, since closing any copy drops all of a process's locks.
+var ownerFiles sync.Map
 
 // Owner returns the process that holds a lock, or 0 if there is none, or it is this one or out of sight.
 func (s *Store) Owner(id string) int {
-	if holder, err := s.roll(id, syscall.F_GETLK, syscall.F_WRLCK); err == nil && holder.Type != syscall.F_UNLCK {
+	if holder, err := s.lockOwnerByte(id, syscall.F_GETLK, syscall.F_WRLCK); err == nil && holder.Type != syscall.F_UNLCK {
 		return max(0, int(holder.Pid))
 	}
 	return 0
 }
 
-// enrol names this process as an owner until leave is called. Where that fails, the owner is only unknown.
-func (s *Store) enrol(id string) (leave func()) {
-	_, _ = s.roll(id, syscall.F_SETLK, syscall.F_WRLCK)
-	return sync.OnceFunc(func() { _, _ = s.roll(id, syscall.F_SETLK, syscall.F_UNLCK) })
+// noteOwner names this process as an owner until leave is called. Where that fails, the owner is only unknown.
+func (s *Store) noteOwner(id string) (leave func()) {
+	_, _ = s.lockOwnerByte(id, syscall.F_SETLK, syscall.F_WRLCK)
+	return sync.OnceFunc(func() { _, _ = s.lockOwnerByte(id, syscall.F_SETLK, syscall.F_UNLCK) })
 }
 
-func (s *Store) roll(id string, command int, kind int16) (syscall.Flock_t, error) {
+func (s *Store) lockOwnerByte(id string, command int, kind int16) (syscall.Flock_t, error) {
 	path := filepath.Join(s.dir, "locks", "owners")
-	open, _ := rolls.LoadOrStore(path, sync.OnceValues(func() (*os.File, error) { return os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600) }))
+	open, _ := ownerFiles.LoadOrStore(path, sync.OnceValues(func() (*os.File, error) { return os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600) }))
 	file, err := open.(func() (*os.File, error))()
 	if err != nil {
-		rolls.Delete(path)
+		ownerFiles.Delete(path)
 		return syscall.Flock_t{}, err
 	}
 	place := fnv.New64a()

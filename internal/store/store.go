@@ -1,8 +1,9 @@
 // Package store keeps a repository's runs, decisions and lessons in SQLite, for
-// any number of processes at once. Events are opaque JSON to it.
+// any number of processes at once.
 package store
 
 import (
+	"cmp"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"sync"
 	"syscall"
 
 	"muster/internal/core/fail"
@@ -40,31 +42,34 @@ var migrations = []string{`
 // Store is safe for use by several goroutines.
 type Store struct {
 	dir string
-	db  *sql.DB
+
+	mu sync.Mutex
+	db *sql.DB
 }
 
-// Open opens the store in dir, and makes it if there is none.
-func Open(dir string) (*Store, error) {
-	s, err := OpenExisting(dir)
-	if !errors.Is(err, ErrNoStore) {
-		return s, err
-	}
-	if err := create(dir); err != nil {
-		return nil, explain(dir, err)
-	}
-	return OpenExisting(dir)
-}
+// New returns the store in dir. It is opened when it is first used, and made only when something is first written.
+func New(dir string) *Store { return &Store{dir: dir} }
 
-// OpenExisting returns ErrNoStore, and makes nothing, where there is no store.
-func OpenExisting(dir string) (*Store, error) {
-	if _, err := os.Stat(database(dir)); errors.Is(err, fs.ErrNotExist) {
-		return nil, ErrNoStore
-	} else if err != nil {
-		return nil, explain(dir, err)
+// open returns ErrNoStore where there is none, unless it is to make one.
+func (s *Store) open(makeIt bool) (*sql.DB, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.db != nil {
+		return s.db, nil
 	}
-	db, err := connect(database(dir), "synchronous(FULL)")
+	_, err := os.Stat(database(s.dir))
+	if errors.Is(err, fs.ErrNotExist) {
+		if !makeIt {
+			return nil, ErrNoStore
+		}
+		err = create(s.dir)
+	}
 	if err != nil {
-		return nil, explain(dir, err)
+		return nil, s.explain(err)
+	}
+	db, err := connect(database(s.dir), "synchronous(FULL)")
+	if err != nil {
+		return nil, s.explain(err)
 	}
 	var version int
 	switch err = db.QueryRow("PRAGMA user_version").Scan(&version); {
@@ -76,22 +81,29 @@ func OpenExisting(dir string) (*Store, error) {
 	}
 	if err != nil {
 		_ = db.Close()
-		return nil, explain(dir, err)
+		return nil, s.explain(err)
 	}
-	return &Store{dir: dir, db: db}, nil
+	s.db = db
+	return db, nil
 }
 
 // Close ends the use of the store. Everything appended is durable already.
-func (s *Store) Close() error { return s.explain(s.db.Close()) }
-
-// Check reads the whole store and reports any damage.
-func (s *Store) Check() error {
-	var verdict string
-	err := s.db.QueryRow("PRAGMA integrity_check(1)").Scan(&verdict)
-	if err == nil && verdict != "ok" {
-		err = fmt.Errorf("%w: %q", errDamaged, verdict)
+func (s *Store) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.db == nil {
+		return nil
 	}
-	return s.explain(err)
+	return s.explain(s.db.Close())
+}
+
+// Check reads the whole store and reports any damage, or ErrNoStore.
+func (s *Store) Check() error {
+	verdict, err := queryOne[string](s, ErrNoStore, "PRAGMA integrity_check(1)")
+	if err == nil && verdict != "ok" {
+		err = s.explain(fmt.Errorf("%w: %q", errDamaged, verdict))
+	}
+	return err
 }
 
 // LogDir returns the private folder for a run's briefs and transcripts, having made it.
@@ -190,9 +202,31 @@ func transact(db *sql.DB, work func(*sql.Tx) error) error {
 	return tx.Commit()
 }
 
-// query returns every row, each scanned into the places that columns names.
+// write does the work in one transaction.
+func (s *Store) write(work func(*sql.Tx) error) error {
+	db, err := s.open(true)
+	if err != nil {
+		return err
+	}
+	return s.explain(transact(db, work))
+}
+
+func (s *Store) exec(statement string, args ...any) error {
+	return s.write(func(tx *sql.Tx) error {
+		_, err := tx.Exec(statement, args...)
+		return err
+	})
+}
+
+// query returns every row, each scanned into the places that columns names. Where there is no store, there are none.
 func query[T any](s *Store, columns func(*T) []any, statement string, args ...any) ([]T, error) {
-	rows, err := s.db.Query(statement, args...)
+	db, err := s.open(false)
+	if errors.Is(err, ErrNoStore) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	rows, err := db.Query(statement, args...)
 	if err != nil {
 		return nil, s.explain(err)
 	}
@@ -206,6 +240,15 @@ func query[T any](s *Store, columns func(*T) []any, statement string, args ...an
 		all = append(all, row)
 	}
 	return all, s.explain(rows.Err())
+}
+
+// queryOne returns the value that a query of one column finds or, if it finds none, the error missing.
+func queryOne[T any](s *Store, missing error, statement string, args ...any) (value T, err error) {
+	values, err := query(s, only[T], statement, args...)
+	if err != nil || len(values) == 0 {
+		return value, cmp.Or(err, missing)
+	}
+	return values[0], nil
 }
 
 // only is the columns of a query that has one.

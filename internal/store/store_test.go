@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,6 +17,7 @@ import (
 	"time"
 
 	"muster/internal/core/fail"
+	"muster/internal/core/run"
 )
 
 // TestMain lets a test start this binary as one more process that uses a store.
@@ -32,17 +34,16 @@ func TestMain(m *testing.M) {
 
 // contribute appends a new decision number to the run "shared".
 func contribute(dir string) error {
-	s, err := Open(dir)
-	if err != nil {
-		return err
-	}
-	if err := s.Create("shared", "", time.Now(), nil); err != nil && !errors.Is(err, ErrTaken) {
+	s := New(dir)
+	if err := s.Create(started("shared", 0)); err != nil && !errors.Is(err, ErrTaken) {
 		return err
 	}
 	number, err := s.NextDecision(0)
-	for after := 0; err == nil; after++ {
-		if err := s.Append("shared", after, events(strconv.Itoa(number)), Extra{}); !errors.Is(err, ErrMoved) {
-			return errors.Join(err, s.Close())
+	for err == nil {
+		if err = add(s, "shared", told(strconv.Itoa(number))...); err == nil {
+			return s.Close()
+		} else if errors.Is(err, ErrMoved) {
+			err = nil
 		}
 	}
 	return err
@@ -54,11 +55,32 @@ func contributor(dir string) *exec.Cmd {
 	return cmd
 }
 
-func events(texts ...string) (all [][]byte) {
+func started(id string, second int) []run.Event {
+	return []run.Event{{At: time.Unix(int64(second), 0).UTC(), Started: &run.Start{ID: id, Request: "request of " + id}}}
+}
+
+func told(texts ...string) (events []run.Event) {
 	for _, text := range texts {
-		all = append(all, []byte(text))
+		events = append(events, run.Event{Told: &run.Note{Text: text}})
 	}
-	return all
+	return events
+}
+
+// add appends to the run as it stands.
+func add(s *Store, id string, events ...run.Event) error {
+	state, err := s.Load(id)
+	if err != nil {
+		return err
+	}
+	state.Apply(events...)
+	return s.Append(state, events)
+}
+
+// teach appends a step's lessons, with no need for the step.
+func teach(s *Store, id string, lessons ...string) error {
+	state := must(s.Load(id))
+	state.Events++
+	return s.Append(state, []run.Event{{Heard: &run.Hearing{Lessons: lessons}}})
 }
 
 func must[T any](value T, err error) T {
@@ -93,33 +115,36 @@ func refused(t *testing.T, err error, words ...string) {
 
 // with returns a new store with these runs, oldest first, each of one event.
 func with(t testing.TB, ids ...string) *Store {
-	s := must(Open(filepath.Join(t.TempDir(), "odd ?#%20 name")))
+	s := New(filepath.Join(t.TempDir(), "odd ?#%20 name"))
 	t.Cleanup(func() { _ = s.Close() })
 	for i, id := range ids {
-		ok(s.Create(id, "request of "+id, time.Unix(int64(i), 0), events("1")))
+		ok(s.Create(started(id, i)))
 	}
 	return s
 }
 
 func TestALogGrowsOnlyFromItsEnd(t *testing.T) {
 	s := with(t, "a", "b")
-	equal(t, s.Create("a", "", time.Now(), nil), ErrTaken)
-	ok(s.Append("a", 1, events("2", "3"), Extra{}))
-	for _, stale := range []int{2, 4} {
-		equal(t, s.Append("a", stale, events("x"), Extra{Lessons: []string{"x"}}), ErrMoved)
+	equal(t, s.Create(started("a", 9)), ErrTaken)
+	stale := must(s.Load("a"))
+	ok(add(s, "a", told("2", "3")...))
+	for _, length := range []int{3, 5} {
+		stale.Events = length
+		equal(t, s.Append(stale, []run.Event{{Heard: &run.Hearing{Lessons: []string{"x"}}}}), ErrMoved)
 	}
 	ok(s.Close())
 
-	s = must(OpenExisting(s.dir))
+	s = New(s.dir)
 	defer func() { ok(s.Close()) }()
-	equal(t, must(s.Events("a", 1)), events("2", "3"))
-	equal(t, must(s.Events("a", 3)), nil)
+	equal(t, must(s.Events("a", 1)), told("2", "3"))
+	equal(t, len(must(s.Events("a", 3))), 0)
 	equal(t, must(s.Count("b")), 1)
-	equal(t, must(s.Request("b")), "request of b")
+	equal(t, must(s.Start("b")).Request, "request of b")
+	equal(t, must(s.Requests()), []string{"request of b", "request of a"})
 	equal(t, must(s.Lessons()), nil)
 	_, err := s.Events("c", 0)
 	refused(t, err, `"c"`)
-	refused(t, s.Append("c", 0, events("1"), Extra{}), `"c"`)
+	refused(t, s.Append(run.Fold(started("c", 0)), told("1")), `"c"`)
 	ok(s.Check())
 }
 
@@ -136,14 +161,14 @@ func TestFind(t *testing.T) {
 
 func TestASummaryLastsUntilTheNextAppend(t *testing.T) {
 	s := with(t, "done", "waiting", "revised")
-	done := &Summary{Status: "done", JSON: []byte("{}")}
-	ok(s.Append("done", 1, nil, Extra{Summary: done}))
-	ok(s.Append("waiting", 1, nil, Extra{Summary: &Summary{Status: "waiting"}}))
-	ok(s.Append("revised", 1, nil, Extra{Summary: done}))
-	ok(s.Append("revised", 1, events("2"), Extra{}))
+	done := run.Event{Ended: &run.End{Status: run.Done}}
+	ok(add(s, "done", done))
+	ok(add(s, "waiting", run.Event{Paused: &run.Pause{}}))
+	ok(add(s, "revised", done))
+	ok(add(s, "revised", run.Event{Reopened: &run.Reopen{}}))
 
-	equal(t, must(s.Runs(1)), []Row{{ID: "revised", Created: time.Unix(2, 0)}})
-	equal(t, must(s.Runs(0))[2], Row{ID: "done", Created: time.Unix(0, 0), Summary: done})
+	equal(t, must(s.Runs(1)), []Row{{ID: "revised"}})
+	equal(t, must(s.Runs(0))[2], Row{ID: "done", Summary: must(json.Marshal(must(s.Load("done")).View(false)))})
 	equal(t, must(s.Unfinished()), []string{"revised", "waiting"})
 	equal(t, must(s.Total()), 3)
 }
@@ -151,18 +176,19 @@ func TestASummaryLastsUntilTheNextAppend(t *testing.T) {
 func TestDecisions(t *testing.T) {
 	s := with(t, "a")
 	equal(t, []int{must(s.NextDecision(0)), must(s.NextDecision(7)), must(s.NextDecision(2))}, []int{1, 8, 9})
-	ok(s.Append("a", 1, nil, Extra{Decisions: []Decision{{"D-999", []byte("old")}, {"D-1000", []byte("b")}, {"D-999", []byte("new")}}}))
-	equal(t, must(s.Decisions()), []Decision{{"D-999", []byte("new")}, {"D-1000", []byte("b")}})
+	old, other, replacement := run.Decision{ID: "D-999", Title: "old"}, run.Decision{ID: "D-1000"}, run.Decision{ID: "D-999", Title: "new"}
+	ok(add(s, "a", run.Event{Decided: &old}, run.Event{Decided: &other}, run.Event{Decided: &replacement}))
+	equal(t, must(s.Decisions()), []run.Decision{replacement, other})
 }
 
 func TestLessonsNeitherRepeatNorComeBack(t *testing.T) {
 	s := with(t, "a", "b")
-	ok(s.Append("a", 1, nil, Extra{Lessons: []string{"Run the linter.", "Never test", " . "}}))
-	ok(s.Forget(2))
-	ok(s.Append("b", 1, nil, Extra{Lessons: []string{"run  the\nLINTER !", "never test.", "Pin versions"}}))
+	ok(teach(s, "a", "Run the linter.", "Never test", " . "))
+	ok(s.Forget(must(s.LessonText(2))))
+	ok(teach(s, "b", "run  the\nLINTER !", "never test.", "Pin versions"))
 	equal(t, must(s.Lessons()), []Lesson{{1, "Run the linter.", "a"}, {3, "Pin versions", "b"}})
-	if s.Forget(4) == nil {
-		t.Error("dropped a lesson that does not exist")
+	if _, err := s.LessonText(4); err == nil {
+		t.Error("found a lesson that does not exist")
 	}
 }
 
@@ -177,12 +203,15 @@ func TestManyProcessesMakeAndShareOneStore(t *testing.T) {
 	for _, child := range children {
 		equal(t, child.Wait(), nil)
 	}
-	s := must(OpenExisting(dir))
+	s := New(dir)
 	defer func() { ok(s.Close()) }()
-	got := must(s.Events("shared", 0))
-	slices.SortFunc(got, bytes.Compare)
+	var got []string
+	for _, event := range must(s.Events("shared", 1)) {
+		got = append(got, event.Told.Text)
+	}
+	slices.Sort(got)
 	slices.Sort(want)
-	equal(t, got, events(want...))
+	equal(t, got, want)
 }
 
 func TestWatchSeesAnotherProcess(t *testing.T) {
@@ -213,9 +242,11 @@ func TestWatchSeesAWriterThatDiedBeforeItsSignal(t *testing.T) {
 	}
 }
 
-func TestOpenExistingMakesNothing(t *testing.T) {
+func TestReadingMakesNothing(t *testing.T) {
 	parent := t.TempDir()
-	_, err := OpenExisting(filepath.Join(parent, "store"))
+	s := New(filepath.Join(parent, "store"))
+	equal(t, must(s.Runs(0)), nil)
+	_, err := s.Find("a")
 	equal(t, err, ErrNoStore)
 	equal(t, len(must(os.ReadDir(parent))), 0)
 }
@@ -237,13 +268,13 @@ func TestAnOlderStoreIsUpgradedAndANewerOneRefused(t *testing.T) {
 	dir := with(t, "a").dir
 	today := migrations
 	migrations = append(slices.Clone(today), "ALTER TABLE runs ADD COLUMN later TEXT DEFAULT 'added'")
-	newer, err := Open(dir)
+	newer := New(dir)
+	err := newer.Check()
 	migrations = today
 	ok(err)
 	equal(t, must(query(newer, only[string], "SELECT later FROM runs")), []string{"added"})
 	ok(newer.Close())
-	_, err = Open(dir)
-	refused(t, err, "newer muster", "upgrade")
+	refused(t, New(dir).Check(), "newer muster", "upgrade")
 }
 
 func TestDamageIsNamedAndLeftAlone(t *testing.T) {
@@ -259,11 +290,8 @@ func TestDamageIsNamedAndLeftAlone(t *testing.T) {
 			path := database(s.dir)
 			damaged := damage(must(os.ReadFile(path)))
 			ok(os.WriteFile(path, damaged, 0o600))
-			s, err := Open(s.dir)
-			if err == nil {
-				err = errors.Join(s.Check(), s.Close())
-			}
-			refused(t, err, "is damaged", "safe on git refs", "mv ")
+			s = New(s.dir)
+			refused(t, errors.Join(s.Check(), s.Close()), "is damaged", "safe on git refs", "mv ")
 			equal(t, bytes.Equal(must(os.ReadFile(path)), damaged), true)
 		})
 	}
@@ -272,37 +300,9 @@ func TestDamageIsNamedAndLeftAlone(t *testing.T) {
 func TestAFullDiskLosesOnlyTheAppend(t *testing.T) {
 	s := with(t, "a")
 	must(s.db.Exec("PRAGMA max_page_count = 30")) // SQLite then fails as it does with no space left.
-	large := events("2", strings.Repeat("x", 1<<20))
-	refused(t, s.Append("a", 1, large, Extra{}), "full disk", "safe on git refs", "muster resume")
-	equal(t, must(s.Events("a", 0)), events("1"))
+	large := told("2", strings.Repeat("x", 1<<20))
+	refused(t, add(s, "a", large...), "full disk", "safe on git refs", "muster resume")
+	equal(t, must(s.Count("a")), 1)
 	must(s.db.Exec("PRAGMA max_page_count = 1000"))
-	ok(s.Append("a", 1, large, Extra{}))
-}
-
-func BenchmarkOpenAppendClose(b *testing.B) {
-	first := with(b, "a")
-	ok(first.Close())
-	for after := 1; b.Loop(); after++ {
-		s := must(Open(first.dir))
-		ok(s.Append("a", after, events("{}"), Extra{}))
-		ok(s.Close())
-	}
-}
-
-func BenchmarkList(b *testing.B) {
-	for _, runs := range []int{10, 1000} {
-		s := with(b)
-		for i := range runs {
-			id := strconv.Itoa(i)
-			ok(s.Create(id, strings.Repeat("x", 50_000), time.Now(), nil))
-			ok(s.Append(id, 0, events("{}"), Extra{Summary: &Summary{Status: "done", JSON: make([]byte, 2000)}}))
-		}
-		b.Run(strconv.Itoa(runs), func(b *testing.B) {
-			for b.Loop() {
-				must(s.Runs(20))
-				must(s.Unfinished())
-				must(s.Total())
-			}
-		})
-	}
+	ok(add(s, "a", large...))
 }

@@ -12,8 +12,8 @@ import (
 // kernel's file events would be sooner, but closing them can hold up an exit
 // for longer than a trivial run's other overhead.
 const (
-	glance         = 100 * time.Millisecond
-	glancesPerRead = 30
+	pollInterval = 100 * time.Millisecond
+	pollsPerRead = 30
 )
 
 // Watch signals soon after any process adds an event, until ctx ends. Signals
@@ -23,10 +23,10 @@ func (s *Store) Watch(ctx context.Context) <-chan struct{} {
 	mark, _ := os.ReadFile(path) // Missing until the first event.
 	seen := s.latest()
 	go func() {
-		for glances := 1; pause(ctx, glance) == nil; glances++ {
+		for polls := 1; pause(ctx, pollInterval) == nil; polls++ {
 			// The log is read now and then, for a writer that was killed between its commit and its signal.
 			before := mark
-			if mark, _ = os.ReadFile(path); string(mark) == string(before) && glances%glancesPerRead != 0 {
+			if mark, _ = os.ReadFile(path); string(mark) == string(before) && polls%pollsPerRead != 0 {
 				continue
 			}
 			if now := s.latest(); now != seen {
@@ -41,8 +41,9 @@ func (s *Store) Watch(ctx context.Context) <-chan struct{} {
 	return changed
 }
 
-func (s *Store) latest() (seq int64) {
-	if s.db.QueryRow("SELECT coalesce(max(seq), 0) FROM events").Scan(&seq) != nil {
+func (s *Store) latest() int64 {
+	seq, err := queryOne[int64](s, nil, "SELECT coalesce(max(seq), 0) FROM events")
+	if err != nil {
 		return -1 // A change too: the reader that it wakes meets the error.
 	}
 	return seq

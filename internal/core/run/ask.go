@@ -101,16 +101,16 @@ func (s *State) Reply(reply Reply) ([]Event, error) {
 	reply.Ask, reply.Text = ask.ID, strings.TrimSpace(reply.Text)
 	reply.Waive = reply.Waive && reply.Action == Approve && ask.Kind == AskRejection
 	reply.Known = reply.Known && reply.Action == Approve
+	if ask.Kind == AskGate && reply.Action == Answer {
+		reply.Action = Reject
+	}
 	if err := s.fits(ask, reply); err != nil {
 		return nil, err
 	}
 	if s.Settings.Style == "" {
 		reply.Style = triage.StyleOf(reply.Text)
 	}
-	switch {
-	case ask.Kind == AskGate && reply.Action == Answer:
-		reply.Action = Reject
-	case ask.Default != "" && reply.Action == Approve:
+	if ask.Default != "" && reply.Action == Approve {
 		reply.Text = ask.Default
 	}
 	events := []Event{{Replied: &reply}}
@@ -149,30 +149,26 @@ func (s *State) fits(ask *Ask, reply Reply) error {
 			return fail.Invalid("run %s has no criterion %q\nsee its criteria: muster report %[1]s", id, dropped)
 		}
 	}
+	choice := reply.choice()
 	switch {
 	case reply.Action != Approve && reply.Text == "":
 		return fail.Invalid("say what you want, in a few words: muster answer %s TEXT, or muster reject %[1]s -m WHY", id)
-	case reply.Action == Reject:
+	case reply.Known && reply.Waive:
+		return fail.Invalid("--known accepts old failures and lets the run be verified, and --waive does neither\ngive one or the other")
+	case ask.Takes(choice):
 		return nil
 	case ask.Kind == AskBudget:
 		return fail.Invalid("run %s has used up its budget\nraise it with: muster resume %[1]s --budget USD", id)
-	case reply.Action == Answer:
-		return nil
-	case reply.Known && reply.Waive:
-		return fail.Invalid("--known accepts old failures and lets the run be verified, and --waive does neither\ngive one or the other")
-	case reply.Known && len(ask.Known) == 0:
+	case choice == ChooseKnown:
 		return fail.Invalid("ask %s is not about tests that only fail as they do on the base, so --known does not apply\nsee what it asks: muster status %s", ask.ID, id)
-	case reply.Known:
-	case len(ask.Known) > 0 && !reply.Waive:
+	case ask.Takes(ChooseKnown):
 		return fail.Invalid("some tests fail, as they do on the base\naccept them with: muster approve %s --known, or have them mended: muster answer %[1]s TEXT", id)
-	case ask.Kind == AskRejection && !ask.Waivable:
-		return fail.Invalid("this work could not be committed, so there is nothing to waive\ntry again with: muster answer %s TEXT, or mend it yourself: muster open %[1]s", id)
-	case ask.Kind == AskRejection && !reply.Waive:
+	case ask.Takes(ChooseWaive):
 		return fail.Invalid("this work was rejected\ntry again with: muster answer %s TEXT, or accept it unverified: muster approve %[1]s --waive", id)
-	case (ask.Kind == AskQuestion || ask.Kind == AskDecision) && ask.Default == "":
-		return fail.Invalid("ask %s has no default to approve\nanswer it: muster answer %s TEXT", ask.ID, id)
+	case ask.Kind == AskRejection:
+		return fail.Invalid("this work could not be committed, so there is nothing to waive\ntry again with: muster answer %s TEXT, or mend it yourself: muster open %[1]s", id)
 	}
-	return nil
+	return fail.Invalid("ask %s has no default to approve\nanswer it: muster answer %s TEXT", ask.ID, id)
 }
 
 // logSettled writes each decision that the person has settled into the log.

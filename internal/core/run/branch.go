@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -91,4 +92,16 @@ func (s *State) WithBranch(b Branch) *State {
 	shown := *s
 	shown.End, shown.branchMoved = &End{Status: s.End.Status}, true
 	return &shown
+}
+
+// DiffRange returns the commits between which the run's work lies or, given a step of a task, that task's.
+// Work that is not on the branch yet counts only while the branch has none.
+func (s *State) DiffRange(step string) (from, to string) {
+	if found := s.steps[step]; found != nil {
+		if stage := s.stages[found.Stage]; stage.Task != nil && stage.Work != "" {
+			return stage.Onto, stage.Work
+		}
+	}
+	unfinished := cmp.Or(s.lastStage(func(stage *Stage) bool { return stage.Work != "" }), &Stage{})
+	return s.TipBase, cmp.Or(s.Tip, unfinished.Work, s.Head)
 }

@@ -52,7 +52,8 @@ func (s *State) budgetShare(running []*Step) float64 {
 }
 
 // SetBudget changes the budget and nothing else, which is safe while steps are at work.
-func (s *State) SetBudget(budget settings.Budget) ([]Event, error) {
+func (s *State) SetBudget(changes Changes) ([]Event, error) {
+	budget := s.settingsAfter(changes).Budget
 	if err := s.checkBudget(budget); err != nil || budget == s.Settings.Budget || s.End != nil {
 		return nil, err
 	}

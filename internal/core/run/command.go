@@ -1,14 +1,12 @@
 package run
 
 import (
-	"cmp"
 	"reflect"
 	"slices"
 	"strings"
 
 	"muster/internal/core/fail"
 	"muster/internal/core/plan"
-	"muster/internal/core/result"
 	"muster/internal/core/settings"
 	"muster/internal/core/triage"
 )
@@ -36,14 +34,35 @@ func (s *State) Tell(words string) ([]Event, error) {
 
 // Changes are what the person alters as they resume.
 type Changes struct {
+	// Settings are the run's own, with the person's flags laid over them.
 	Settings settings.Settings
-	Pins     triage.Pins
-	Target   string
-	Force    bool
+	// Configured are those that a new run would have, or nil if they cannot be read.
+	Configured *settings.Settings
+	Pins       triage.Pins
+	Target     string
+	Force      bool
 }
 
-// Resume carries on: it lifts a pause, tries faulted steps again, and plans again what has not started.
+// settingsAfter returns the settings to go on with. A run keeps those that it began with, but for what the person can change in no other way.
+func (s *State) settingsAfter(changes Changes) settings.Settings {
+	after, configured := changes.Settings, changes.Configured
+	if configured == nil {
+		return after
+	}
+	after.Budget.Tokens = max(after.Budget.Tokens, configured.Budget.Tokens)
+	after.Budget.Steps = max(after.Budget.Steps, configured.Budget.Steps)
+	if changes.Target != "" {
+		after.Steps = configured.Steps
+	}
+	if s.WantsOtherChecks() {
+		after = after.WithChecksOf(*configured)
+	}
+	return after
+}
+
+// Resume carries on: it tries faulted steps again, and plans again what has not started.
 func (s *State) Resume(changes Changes) ([]Event, error) {
+	changes.Settings = s.settingsAfter(changes)
 	goesOn := changes.Target != "" || changes.Pins.Entry != "" && changes.Pins.Entry.ChangesCode() && s.lastWhole() == nil
 	if s.End != nil && !goesOn {
 		if s.WantsOtherChecks() && !changes.Settings.ChecksLike(s.Settings) {
@@ -88,13 +107,13 @@ func (s *State) Resume(changes Changes) ([]Event, error) {
 		return nil, err
 	}
 	if s.End != nil {
-		wanted := planned[0].Planned.Stages
+		wanted := planned.Stages
 		if id, ok := plan.Resolve(wanted, changes.Target); ok {
 			wanted = plan.Upstream(wanted, id)
 		}
 		events = append(events, s.reopen(Reopen{}, wanted))
 	}
-	return slices.Concat(events, planned, s.force(planned[0].Planned.Stages, changes)), nil
+	return slices.Concat(events, []Event{{Planned: &planned}}, s.force(planned.Stages, changes)), nil
 }
 
 // reopen takes up, of the stages that the run's end cut off, those that are wanted, or with nil all of them.
@@ -122,137 +141,6 @@ func (s *State) force(stages []plan.Stage, changes Changes) []Event {
 		return step.ID == changes.Target && (step.Part == plan.PartCheck || step.Part == plan.PartJudge || step.Part == plan.PartFinal)
 	})
 	return []Event{{Pass: &Pass{Stage: id, Number: stage.Pass.Number + 1, Authored: !stage.JudgeFirst && !judging}}}
-}
-
-// Revise asks a finished run for more: of its code, its last document, or its
-// answer. A run that failed or was cancelled goes on from where it stopped.
-func (s *State) Revise(feedback, material string) ([]Event, error) {
-	feedback = strings.TrimSpace(feedback)
-	if feedback == "" {
-		return nil, fail.Invalid("say what to change: muster revise %s FEEDBACK", s.Start.ID)
-	}
-	if s.End == nil {
-		return nil, fail.Invalid("run %s has not ended\nsteer it with: muster tell %[1]s TEXT, or see what it waits for: muster status %[1]s", s.Start.ID)
-	}
-	if s.Start.Review {
-		return nil, fail.Invalid("run %s only judged your work\nmend it and run muster review again, or have it mended: muster run --dirty REQUEST", s.Start.ID)
-	}
-	reopened, added := s.reopen(Reopen{Feedback: feedback, Material: material}, nil), Addition{}
-	whole := s.lastWhole()
-	if whole != nil && len(s.Criteria) > 0 {
-		added.Criteria = s.number(nil, "", []result.Criterion{{Text: feedback}})
-	}
-	written := s.lastStage(func(stage *Stage) bool { return stage.Document != "" })
-	cutOff := func(matches func(*Stage) bool) bool {
-		return s.lastStage(func(stage *Stage) bool { return stage.Status == Skipped && matches(stage) }) != nil
-	}
-	switch {
-	case cutOff((*Stage).Writes), whole == nil && written == nil && cutOff(func(*Stage) bool { return true }):
-	case whole != nil && whole.Writes():
-		added.Stages = []plan.Stage{s.again("revise", whole, false)}
-		added.Stages[0].Title = feedback
-	case written != nil:
-		stage := written.Stage
-		stage.ID, stage.Needs = s.freeStageID("revise"), []string{written.ID}
-		added.Stages = []plan.Stage{stage}
-	default:
-		added.Stages = s.followUp()
-	}
-	return []Event{reopened, {Added: &added}}, nil
-}
-
-// followUp answers again, building on all that was found; it researches first if the run did.
-func (s *State) followUp() []plan.Stage {
-	const prompt = "The person has a follow-up, in their latest words. Answer that, building on what was found before."
-	answer := plan.Stage{ID: s.freeStageID("follow-up"), Loop: plan.Attempt, Prompt: prompt, Authors: []plan.Seat{{Kind: result.Answer, Role: "analyst"}}}
-	for _, stage := range s.Stages {
-		answer.Needs = append(answer.Needs, stage.ID)
-	}
-	if s.lastStage(func(stage *Stage) bool { return stage.Loop == plan.Research }) == nil {
-		return []plan.Stage{answer}
-	}
-	research := plan.Stage{ID: s.freeStageID("research"), Loop: plan.Research, Prompt: prompt, Needs: answer.Needs}
-	answer.Needs, answer.Authors[0].Role = union(answer.Needs, research.ID), "synthesizer"
-	return []plan.Stage{research, answer}
-}
-
-// Sync brings the base, which is now at the given commit, into a finished run's branch.
-func (s *State) Sync(base string) ([]Event, error) {
-	switch {
-	case s.End == nil:
-		return nil, fail.Invalid("run %s has not ended\nlet it finish first: muster status %[1]s", s.Start.ID)
-	case s.End.Status != Done:
-		return nil, fail.Invalid("run %s is %s, and its work was not accepted\nfinish it first: muster revise %[1]s FEEDBACK", s.Start.ID, s.End.Status)
-	case s.Tip == "" || s.Start.Branch == "":
-		return nil, fail.Invalid("run %s has no branch to bring up to date", s.Start.ID)
-	}
-	stage := plan.Stage{ID: s.freeStageID("sync"), Loop: plan.Attempt, JudgeFirst: true, Authors: []plan.Seat{{Kind: result.Build, Role: "writer"}}}
-	if whole := s.lastWhole(); whole != nil {
-		stage = s.again("sync", whole, true)
-	}
-	stage.Sync = base
-	return append([]Event{{Reopened: &Reopen{}}}, addStage(stage)...), nil
-}
-
-// Desk returns the stage whose work the person would take over, or nil for the
-// branch as a whole, and the author whose conversation goes with it, if any.
-func (s *State) Desk(id string) (*Stage, *Step, error) {
-	if s.Start.Branch == "" || s.lastStage((*Stage).Writes) == nil {
-		return nil, nil, fail.Invalid("run %s changes no files, so there is nothing to take over\nask it more with: muster revise %[1]s TEXT", s.Start.ID)
-	}
-	atWork := filter(s.Stages, func(stage *Stage) bool {
-		return stage.Status != Done && stage.authoredAt > 0 && (id == "" || id == stage.ID)
-	})
-	if len(atWork) == 0 && id != "" {
-		return nil, nil, fail.Invalid("run %s has no task %q at work\nsee its tasks: muster status %[1]s", s.Start.ID, id)
-	}
-	var desk *Stage
-	authored := s.lastStage(func(stage *Stage) bool { return stage.authoredAt > 0 && stage.authoredAt == s.authoredAt })
-	if len(atWork) > 0 {
-		desk = slices.MaxFunc(atWork, func(a, b *Stage) int { return a.authoredAt - b.authoredAt })
-		authored = desk
-	}
-	if authored == nil {
-		return nil, nil, nil
-	}
-	return desk, last(authored.Steps, func(step *Step) bool { return step.Kind.Writes() && step.Begin.Try > 0 }), nil
-}
-
-// PauseAt returns the pause that hands the person a stage's latest work or, with no stage, the branch.
-func (s *State) PauseAt(stage *Stage) Pause {
-	if stage == nil {
-		return Pause{Commit: s.Head}
-	}
-	return Pause{Stage: stage.ID, Commit: cmp.Or(stage.Commit, stage.Work, stage.Onto)}
-}
-
-// AdoptCommits takes in commits that the person put on the branch. The run's end verifies them, if no stage does before.
-func (s *State) AdoptCommits(head string) []Event {
-	events := []Event{{Adopted: &Adoption{Head: head}}}
-	if s.End != nil && s.lastWhole() != nil {
-		return append(events, s.reopen(Reopen{}, nil))
-	}
-	for _, stage := range s.showing() {
-		events = append(events, s.judgeAgain(stage, Adopted)...)
-	}
-	return events
-}
-
-// AdoptEdits takes in work, which is what the person made of the paused stage or of the branch.
-func (s *State) AdoptEdits(work string) []Event {
-	var events []Event
-	if s.End != nil {
-		events = append(events, s.reopen(Reopen{}, nil))
-	}
-	if stage := s.stages[s.Paused.Stage]; stage != nil && stage.Status != Done {
-		return slices.Concat(events, []Event{{Adopted: &Adoption{Stage: stage.ID, Work: work}}}, s.judgeAgain(stage, Adopted))
-	}
-	stage := plan.Stage{ID: s.freeStageID("edits"), Loop: plan.Attempt, JudgeFirst: true, Authors: []plan.Seat{{Kind: result.Build, Role: "writer"}}}
-	if whole := s.lastWhole(); whole != nil && whole.Status == Done {
-		stage = s.again("edits", whole, true)
-	}
-	stage.Title = "Take in edits made by hand"
-	return slices.Concat(events, addStage(stage), []Event{{Adopted: &Adoption{Stage: stage.ID, Work: work, Onto: s.Paused.Commit}}})
 }
 
 // judgeAgain drops what a stage was about to do and starts a pass with no author.

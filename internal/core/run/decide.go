@@ -30,29 +30,6 @@ func Decide(s *State, now time.Time) (events []Event, wake time.Time) {
 	return s.schedule(now)
 }
 
-// Advance applies what Decide returns until it has nothing more to say, and
-// returns all of that, to be stored before anything starts. nextDecision hands
-// out the repository's decision numbers, each above the floor.
-func Advance(s *State, now time.Time, nextDecision func(floor int) (int, error)) (all []Event, wake time.Time, err error) {
-	for {
-		events, wake := Decide(s, now)
-		if len(events) == 0 {
-			return all, wake, nil
-		}
-		for _, event := range events {
-			if decision := event.Decided; decision != nil {
-				number, err := nextDecision(s.Start.DecisionFloor)
-				if err != nil {
-					return nil, time.Time{}, err
-				}
-				decision.ID, decision.Date, decision.Run = fmt.Sprintf("D-%03d", number), now.UTC(), s.Start.ID
-			}
-		}
-		s.Apply(Stamp(events, now, "")...)
-		all = append(all, events...)
-	}
-}
-
 // reduceStages lets the first stage that can move do so.
 func (s *State) reduceStages() []Event {
 	for _, stage := range s.Stages {

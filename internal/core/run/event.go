@@ -173,9 +173,11 @@ type Resume struct {
 // Adoption takes in what the person did by hand: commits on the branch (Head),
 // or edits to a stage's work (Stage and Work).
 type Adoption struct {
-	Head  string `json:"head,omitempty"`
-	Stage string `json:"stage,omitempty"`
-	Work  string `json:"work,omitempty"`
+	Head string `json:"head,omitempty"`
+	// Replaces is where the person left the branch, if Head holds their work in other commits.
+	Replaces string `json:"replaces,omitempty"`
+	Stage    string `json:"stage,omitempty"`
+	Work     string `json:"work,omitempty"`
 	// Onto is what the edits were made on, for a stage that has not begun.
 	Onto string `json:"onto,omitempty"`
 }

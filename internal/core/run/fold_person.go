@@ -92,7 +92,10 @@ func (s *State) adopted(a Adoption) {
 	for _, stage := range s.showing() {
 		stage.Onto, stage.Also, stage.Work, stage.Commit, stage.byHand = a.Head, "", "", "", true
 	}
-	s.Head = a.Head
+	if a.Replaces != "" {
+		s.tips, s.Adopted = append(s.tips, a.Replaces), append(s.Adopted, a.Replaces)
+	}
+	s.Head, s.Adopted = a.Head, append(s.Adopted, a.Head)
 	s.voidProofs()
 	s.show(a.Head)
 }

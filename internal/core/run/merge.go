@@ -38,11 +38,3 @@ func (s *State) ToMerge(b Branch, owned bool) (Deliverable, error) {
 	}
 	return Deliverable{}, fail.Invalid("run %s is %s, and its work was not accepted\ngo on with: muster revise %[1]s FEEDBACK, or take it as it is: git merge %[3]s", id, status, s.Start.Branch)
 }
-
-// noOpenEdits refuses to go past edits that the person made after `open`.
-func (s *State) noOpenEdits(b Branch) error {
-	if b.OpenEdits == "" {
-		return nil
-	}
-	return fail.Invalid("your edits in %s are not on the branch yet\ntake them in first: muster resume %s", b.OpenEdits, s.Start.ID)
-}

@@ -15,15 +15,7 @@ func (s *State) next(v View) []string {
 		}
 	}
 	for _, ask := range v.Asks {
-		for _, reply := range replies(ask) {
-			if len(v.Asks) > 1 && ask.Kind == AskFault && reply == "resume RUN" {
-				reply = "approve RUN"
-			}
-			if len(v.Asks) > 1 && !strings.HasPrefix(reply, "resume") {
-				reply += " --ask " + ask.ID
-			}
-			add(reply)
-		}
+		add(commandsFor(ask, len(v.Asks) > 1)...)
 	}
 	switch {
 	case v.Paused || v.Status == Interrupted:
@@ -49,23 +41,24 @@ func (s *State) next(v View) []string {
 	return commands
 }
 
-func replies(ask Ask) []string {
-	const approve, answer, reject = "approve RUN", "answer RUN TEXT", "reject RUN -m WHY"
-	switch {
-	case ask.Kind == AskGate:
-		return []string{approve, reject}
-	case ask.Kind == AskBudget:
-		return []string{"resume RUN --budget USD", reject}
-	case ask.Kind == AskFault:
-		return []string{"resume RUN", answer, reject}
-	case len(ask.Known) > 0:
-		return []string{approve + " --known", answer, approve + " --waive", reject}
-	case ask.Environment && ask.Waivable:
-		return []string{"resume RUN", answer, approve + " --waive", reject}
-	case ask.Waivable:
-		return []string{answer, approve + " --waive", reject}
-	case ask.Kind == AskDialogue || ask.Default != "":
-		return []string{answer, approve}
+var commandOf = map[Choice]string{
+	ChooseApprove: "approve RUN", ChooseAnswer: "answer RUN TEXT", ChooseReject: "reject RUN -m WHY",
+	ChooseWaive: "approve RUN --waive", ChooseKnown: "approve RUN --known", ChooseRecheck: "resume RUN", ChooseBudget: "resume RUN --budget USD",
+}
+
+// commandsFor words an ask's choices. Where several asks are open, a reply has to name its own.
+func commandsFor(ask Ask, several bool) (commands []string) {
+	for _, choice := range ask.Choices() {
+		switch command := commandOf[choice]; {
+		case choice == ChooseReject && (ask.Kind == AskDialogue || ask.Default != ""):
+			// Nobody means to fail a run over something that they can simply approve.
+		case choice == ChooseApprove && ask.Kind == AskFault && !several:
+			commands = append(commands, "resume RUN")
+		case several && !strings.HasPrefix(command, "resume"):
+			commands = append(commands, command+" --ask "+ask.ID)
+		default:
+			commands = append(commands, command)
+		}
 	}
-	return []string{answer, reject}
+	return commands
 }

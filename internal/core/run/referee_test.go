@@ -126,6 +126,8 @@ func (r *referee) see(e run.Event) {
 	case e.Adopted != nil:
 		clear(r.work)
 		clear(r.red)
+		// The person may drop a task that had landed.
+		r.landed = slices.DeleteFunc(r.landed, func(commit string) bool { return e.Adopted.Head != "" && !r.holds(e.Adopted.Head, commit) })
 	case e.Accepted != nil && s.Stage(e.Accepted.ID).Task != nil:
 		r.landed = append(r.landed, s.Stage(e.Accepted.ID).Commit)
 	case e.Ended != nil:
@@ -241,8 +243,8 @@ func (r *referee) passes(stage *run.Stage, pass run.Pass) {
 	}
 	key, bound := stage.ID+string(pass.Redo.Cause), 2
 	if pass.Redo.LostRace {
-		// Each loss is to work that has landed.
-		key, bound = stage.ID+"race", len(r.state.Stages)
+		// Each loss is to work that has landed, the person's too.
+		key, bound = stage.ID+"race", len(r.state.Stages)+len(r.state.Adopted)
 	}
 	if stage.JudgeFirst && stage.Checked && pass.Redo.Cause == run.Rejected {
 		bound++

@@ -11,15 +11,18 @@ import (
 	"muster/internal/core/triage"
 )
 
-// Begins returns a run's first events, or why it cannot be planned.
-func Begins(start Start, assessment triage.Assessment, target string) ([]Event, error) {
-	started := Event{Started: &start}
-	planned, err := Fold([]Event{started}).replan(assessment, target)
-	return append([]Event{started}, planned...), err
+// FirstPlan plans a run that has yet to begin.
+func FirstPlan(start Start, assessment triage.Assessment, target string) (Plan, error) {
+	return Fold([]Event{{Started: &start}}).replan(assessment, target)
+}
+
+// Begins returns a run's first events.
+func Begins(start Start, planned Plan) []Event {
+	return []Event{{Started: &start}, {Planned: &planned}}
 }
 
 // replan plans again what has not started.
-func (s *State) replan(assessment triage.Assessment, target string) ([]Event, error) {
+func (s *State) replan(assessment triage.Assessment, target string) (Plan, error) {
 	in := plan.Input{Assessment: assessment, Settings: s.Settings, Target: target, Guards: s.guards, Review: s.Start.Review}
 	for _, have := range s.Start.Documents {
 		in.Have = append(in.Have, have.Product)
@@ -31,9 +34,9 @@ func (s *State) replan(assessment triage.Assessment, target string) ([]Event, er
 	}
 	made, err := plan.Make(in)
 	if err != nil {
-		return nil, err
+		return Plan{}, err
 	}
-	return []Event{{Planned: &Plan{Assessment: assessment, Stages: s.graft(made.Stages, target), Reasons: made.Reasons, Target: target}}}, nil
+	return Plan{Assessment: assessment, Stages: s.graft(made.Stages, target), Reasons: made.Reasons, Target: target}, nil
 }
 
 // graft fits a new plan onto the stages that have started.
@@ -127,9 +130,9 @@ func (s *State) secondLook(stage *Stage) []Event {
 	if reflect.DeepEqual(corrected, s.Assessment) || s.Start.Branch == "" && corrected.Entry.ChangesCode() {
 		return nil
 	}
-	events, err := s.replan(corrected, s.Target)
+	planned, err := s.replan(corrected, s.Target)
 	if err == nil {
-		return events
+		return []Event{{Planned: &planned}}
 	}
 	// The old plan stands, but never with fewer guards than the analyst's risk calls for.
 	raise := Raise{Stage: stage.ID, Assessment: s.Assessment, Notice: "the run could not be planned again with what the analyst found, so its first plan stands: " + err.Error()}

@@ -19,8 +19,8 @@ var (
 	seed = flag.Uint64("seed", 0, "replay this one simulated run, and print its events")
 )
 
-// TestSimulation plays random requests, results, faults, crashes and replies
-// against Decide. The referee checks the promises after every event.
+// TestSimulation plays random requests, results, faults, crashes and commands of the person
+// against the core. The referee checks the promises after every event.
 func TestSimulation(t *testing.T) {
 	if *seed != 0 {
 		simulate(t, *seed)
@@ -48,11 +48,12 @@ type simulation struct {
 	meddling int
 	// trouble is the chance that a step goes wrong in each of several ways.
 	trouble float64
+	branch  simulatedBranch
 }
 
 func simulate(t *testing.T, seed uint64) (ok bool) {
 	sim := &simulation{referee: newReferee(t), Rand: rand.New(rand.NewPCG(seed, 1)), now: epoch}
-	sim.meddling, sim.trouble = pick(sim, 0, 0, 1, 3), pick(sim, 0, 0.05, 0.15, 0.35)
+	sim.meddling, sim.trouble = pick(sim, 0, 1, 3, 5), pick(sim, 0, 0.05, 0.15, 0.35)
 	defer func() {
 		problem := recover()
 		if ok = problem == nil; ok {
@@ -109,11 +110,11 @@ func (sim *simulation) begin() []run.Event {
 	if sim.chance(0.03) {
 		start.Review, start.Branch, start.Head, pins = true, "", sim.commit([]string{start.Base}, "mine"), triage.Pins{Entry: triage.Maintain}
 	}
-	events, err := run.Begins(start, routes().Assess(request, nil, pins, triage.Preferences{Autonomy: s.Autonomy}), "")
+	planned, err := run.FirstPlan(start, routes().Assess(request, nil, pins, triage.Preferences{Autonomy: s.Autonomy}), "")
 	if err != nil {
 		sim.fail("cannot plan: %v", err)
 	}
-	return events
+	return run.Begins(start, planned)
 }
 
 func (sim *simulation) record(events ...run.Event) {
@@ -139,10 +140,12 @@ func (sim *simulation) turn() bool {
 		}
 		sim.record(events...)
 	}
+	sim.updateBranch()
 	s := sim.state
 	running, asks := s.Running(), s.OpenAsks()
 	switch {
 	case s.End != nil:
+		sim.tryMerge()
 		return sim.reopen()
 	case len(running) == 0 && len(asks) == 0 && wake.IsZero() && s.Paused == nil:
 		sim.fail("the run neither ends nor asks")
@@ -159,115 +162,5 @@ func (sim *simulation) turn() bool {
 	case !wake.IsZero():
 		sim.now = wake
 	}
-	return true
-}
-
-func (sim *simulation) reply(ask *run.Ask) {
-	if ask.Kind == run.AskBudget && sim.chance(0.9) {
-		raised := sim.state.Settings
-		raised.Budget.USD, raised.Budget.Steps = raised.Budget.USD*3, raised.Budget.Steps*3
-		sim.resume(run.Changes{Settings: raised})
-		return
-	}
-	reply := run.Reply{Ask: ask.ID, Action: pick(sim, run.Approve, run.Approve, run.Answer), Waive: sim.chance(0.5), Known: len(ask.Known) > 0 && sim.chance(0.7)}
-	if sim.chance(0.04) {
-		reply.Action = run.Reject
-	}
-	if reply.Action != run.Approve {
-		reply.Text = "do it this way"
-	}
-	// A reply that does not fit its ask is refused, and changes nothing.
-	events, _ := sim.state.Reply(reply)
-	sim.record(events...)
-}
-
-func (sim *simulation) resume(changes run.Changes) {
-	events, _ := sim.state.Resume(changes)
-	sim.record(events...)
-}
-
-func (sim *simulation) meddle(running []*run.Step) {
-	sim.meddling--
-	s := sim.state
-	switch sim.IntN(6) {
-	case 0:
-		events, _ := s.Tell("leave the parser alone")
-		sim.record(events...)
-	case 1:
-		if sim.chance(0.3) {
-			sim.record(s.Cancel()...)
-		}
-	case 2:
-		if _, _, err := s.Desk(""); err == nil && s.Paused == nil {
-			sim.record(run.Event{Paused: &run.Pause{}})
-		}
-	default:
-		sim.crash(running)
-	}
-}
-
-// crash loses all but the log. The person may do anything before they resume.
-func (sim *simulation) crash(running []*run.Step) {
-	sim.reload()
-	if sim.state.Paused != nil {
-		return
-	}
-	var recovered []run.Event
-	for _, step := range running {
-		outcome := sim.interrupted(sim.state.Job(step.ID))
-		outcome.WorkerLost = sim.chance(0.5)
-		recovered = append(recovered, run.Event{Finished: &outcome})
-	}
-	changes := run.Changes{Settings: sim.state.Settings}
-	switch sim.IntN(6) {
-	case 0:
-		changes.Pins.Level = pick(sim, triage.Levels...)
-	case 1:
-		changes.Pins.Risk = pick(sim, triage.Risks...)
-	case 2:
-		sim.commitByHand()
-	}
-	sim.resume(changes)
-	sim.record(recovered...)
-}
-
-func (sim *simulation) commitByHand() {
-	if s := sim.state; s.Tip != "" && s.Start.Branch != "" {
-		sim.record(s.AdoptCommits(sim.commit([]string{s.Tip}, sim.code("by hand")))...)
-	}
-}
-
-func (sim *simulation) takeOver() {
-	s := sim.state
-	stage, _, _ := s.Desk("")
-	pause := s.PauseAt(stage)
-	sim.record(run.Event{Paused: &pause})
-	if sim.chance(0.6) {
-		sim.record(s.AdoptEdits(sim.commit([]string{pause.Commit}, sim.code("edited")))...)
-	}
-	sim.record(run.Event{Resumed: &run.Resume{}})
-}
-
-// reopen may put a finished run back to work, and reports whether it did.
-func (sim *simulation) reopen() bool {
-	if sim.meddling == 0 {
-		return false
-	}
-	sim.meddling--
-	s := sim.state
-	var events []run.Event
-	switch sim.IntN(6) {
-	case 0, 1:
-		events, _ = s.Revise("also bump the version", "")
-	case 2:
-		events, _ = s.Sync(sim.commit([]string{s.Base}, sim.code("upstream")))
-	case 3:
-		sim.commitByHand()
-	case 4:
-		sim.resume(run.Changes{Settings: s.Settings, Target: pick(sim, "change", "criteria", "prd", "image"), Force: sim.chance(0.5)})
-	case 5:
-		sim.resume(run.Changes{Settings: s.Settings, Pins: triage.Pins{Entry: triage.NewProject}})
-	}
-	sim.record(events...)
 	return true
 }

@@ -56,6 +56,8 @@ type State struct {
 	// the branch shows, may be an attempt on top of Head; TipBase is its base.
 	Base, Head   string
 	Tip, TipBase string
+	// Adopted are the commits that people put on the branch.
+	Adopted []string
 
 	Spent     Spend
 	Paused    *Pause

@@ -75,17 +75,21 @@ func (p *player) play(input string) {
 		p.say("refused: %s", strings.ReplaceAll(err.Error(), "\n", "; "))
 	}
 	p.state.Apply(run.Stamp(events, p.now, "")...)
-	decided, wake, _ := run.Advance(p.state, p.now, func(floor int) (int, error) {
+	var atWork []string
+	for _, step := range p.state.Running() {
+		atWork = append(atWork, step.ID)
+	}
+	orders, _ := run.Reconcile(p.state, p.now, atWork, func(floor int) (int, error) {
 		p.decisions = max(p.decisions, floor) + 1
 		return p.decisions, nil
 	})
-	for _, event := range decided {
+	for _, event := range orders.Events {
 		if h := event.Heard; h == nil || len(h.Objections)+len(h.Assumed)+len(h.Gaps)+len(h.Closed)+len(h.Lessons) > 0 {
 			p.say("%s", describe(event))
 		}
 	}
-	if p.wake = wake; !wake.IsZero() {
-		p.say("wake in %s", wake.Sub(p.now))
+	if p.wake = orders.Wake; !p.wake.IsZero() {
+		p.say("wake in %s", p.wake.Sub(p.now))
 	}
 }
 
@@ -110,7 +114,7 @@ func (p *player) events(input string) ([]run.Event, error) {
 	case "tell":
 		return s.Tell(rest)
 	case "revise":
-		return s.Revise(rest, "")
+		return s.Revise(rest, "", run.Branch{At: s.Tip})
 	case "cancel":
 		return s.Cancel(), nil
 	case "budget":
@@ -148,11 +152,14 @@ func (p *player) start(request, overlay string) ([]run.Event, error) {
 	given.Settings.Agent, given.Settings.Checks = "first", []settings.Check{{Run: "make test"}}
 	p.decode("{"+cmp.Or(overlay, "}"), &given)
 	assessment := routes().Assess(request, nil, given.Pins, triage.Preferences{Autonomy: given.Settings.Autonomy})
-	events, err := run.Begins(run.Start{ID: "7k2", Request: request, Settings: given.Settings, Branch: "muster/7k2", Base: "base"}, assessment, given.Step)
-	if err == nil {
-		p.say("%s", describe(events[1]))
+	start := run.Start{ID: "7k2", Request: request, Settings: given.Settings, Branch: "muster/7k2", Base: "base"}
+	planned, err := run.FirstPlan(start, assessment, given.Step)
+	if err != nil {
+		return nil, err
 	}
-	return events, err
+	events := run.Begins(start, planned)
+	p.say("%s", describe(events[1]))
+	return events, nil
 }
 
 func (p *player) finish(id, overlay string) []run.Event {

@@ -3,7 +3,9 @@
 package settings
 
 import (
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"muster/internal/core/result"
@@ -198,3 +200,15 @@ func Defaults() Settings {
 		Timeouts:      Timeouts{Step: 45 * time.Minute, Idle: 10 * time.Minute, Check: 20 * time.Minute},
 	}
 }
+
+// NamedAgents lists the agents that the settings name, the default one first.
+func (s Settings) NamedAgents() []string {
+	names := append([]string{s.Agent}, s.Fallback...)
+	for _, role := range slices.Sorted(maps.Keys(s.Roles)) {
+		names = append(names, s.Roles[role].Agent)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+// OneLine lists the commands for a person to read.
+func OneLine(checks []Check) string { return strings.Join(Commands(checks), " · ") }

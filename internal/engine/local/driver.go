@@ -3,6 +3,7 @@ package local
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -15,7 +16,7 @@ import (
 // longestSleep makes up for timers, which stand still while the machine sleeps.
 const longestSleep = 30 * time.Second
 
-// driver is one spell of owning a run.
+// driver moves one run on, in this process.
 type driver struct {
 	*Engine
 	state    *run.State
@@ -25,19 +26,36 @@ type driver struct {
 	outcomes chan run.Outcome
 	// unsaved are outcomes that the log does not hold yet.
 	unsaved []run.Event
-	shown   string
+	// placed is the tip that the branch was last brought up to.
+	placed string
 }
 
-func (d *driver) drive(ctx context.Context) error {
+// own takes the run's locks, and drives it until it ends or waits.
+func (d *driver) own(ctx context.Context) error {
+	id := d.state.Start.ID
+	lock, err := d.Lock(id)
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	alive, err := d.Store.Lock(aliveLock(id))
+	if err != nil {
+		return err
+	}
+	defer alive.Release()
+	if err := d.catchUp(); err != nil {
+		return err
+	}
+	executor := d.Executor(id)
+	// Children keep the run's lock until they have ended.
+	executor.Logs, executor.Hold = d.Logs(ctx, id), lock.File()
+	d.executor, d.stops, d.outcomes = d.Observe(executor), map[string]context.CancelFunc{}, make(chan run.Outcome)
 	for _, step := range d.state.Running() {
 		outcome, err := d.executor.Recover(ctx, d.state.Job(step.ID))
 		if err != nil {
 			return err
 		}
 		d.note(outcome)
-	}
-	if d.state.End != nil && !engine.Behind(ctx, d.Repo, d.state) {
-		d.shown = d.state.Tip
 	}
 	defer proc.KeepAwake()()
 	if err := d.loop(ctx); err != nil {
@@ -53,21 +71,21 @@ func (d *driver) drive(ctx context.Context) error {
 func (d *driver) loop(ctx context.Context) error {
 	watching, stopWatching := context.WithCancel(ctx)
 	defer stopWatching()
-	appended := d.Journal.Watch(watching)
+	appended := d.Store.Watch(watching)
 	for ctx.Err() == nil {
-		wake, err := d.save(true)
+		orders, err := d.save(true)
 		if err != nil {
 			return err
 		}
-		if err := d.act(ctx); err != nil {
+		if err := d.act(ctx, orders); err != nil {
 			return err
 		}
-		if len(d.stops) == 0 && wake.IsZero() {
+		if len(d.stops) == 0 && orders.Wake.IsZero() {
 			return nil
 		}
 		var alarm <-chan time.Time
-		if !wake.IsZero() {
-			alarm = time.After(min(time.Until(wake), longestSleep))
+		if !orders.Wake.IsZero() {
+			alarm = time.After(min(time.Until(orders.Wake), longestSleep))
 		}
 		select {
 		case outcome := <-d.outcomes:
@@ -88,56 +106,57 @@ func (d *driver) note(outcome run.Outcome) {
 	d.unsaved = append(d.unsaved, run.Stamp([]run.Event{{Finished: &outcome}}, time.Now(), "")...)
 }
 
+// catchUp applies what other processes have appended.
+func (d *driver) catchUp() error {
+	events, err := d.Store.Events(d.state.Start.ID, d.state.Events)
+	d.state.Apply(events...)
+	return err
+}
+
 // save appends the unsaved outcomes and, if asked, what follows from them, in one transaction.
-func (d *driver) save(decide bool) (wake time.Time, err error) {
-	id := d.state.Start.ID
+func (d *driver) save(decide bool) (orders run.Orders, err error) {
 	for {
-		others, err := d.Journal.Events(id, d.state.Events)
-		if err != nil {
-			return wake, err
+		if err := d.catchUp(); err != nil {
+			return orders, err
 		}
-		d.state.Apply(others...)
 		d.state.Apply(d.unsaved...)
-		var decided []run.Event
 		if decide {
-			decided, wake, err = run.Advance(d.state, time.Now().UTC(), d.Journal.NextDecision)
+			orders, err = run.Reconcile(d.state, time.Now().UTC(), slices.Collect(maps.Keys(d.stops)), d.Store.NextDecision)
 		}
-		if events := slices.Concat(d.unsaved, decided); err == nil && len(events) > 0 {
-			err = d.Journal.Append(d.state, events)
+		if events := slices.Concat(d.unsaved, orders.Events); err == nil && len(events) > 0 {
+			err = d.Store.Append(d.state, events)
 		}
 		if err == nil {
 			d.unsaved = nil
-			return wake, nil
+			return orders, nil
 		}
 		// The state is ahead of the log now.
-		stored, loadErr := d.Journal.Load(id)
+		stored, loadErr := d.Store.Load(d.state.Start.ID)
 		if loadErr != nil {
-			return wake, errors.Join(err, loadErr)
+			return orders, errors.Join(err, loadErr)
 		}
 		if d.state = stored; !errors.Is(err, store.ErrMoved) {
-			return wake, err
+			return orders, err
 		}
 	}
 }
 
-// act makes the world match the state: the branch, and which steps are at work.
-func (d *driver) act(ctx context.Context) error {
-	if d.shown != d.state.Tip {
-		if err := engine.UpdateBranch(context.WithoutCancel(ctx), d.Repo, d.state); err != nil && !d.state.Abandoned() {
+// act makes the world match the log: the branch, and which steps are at work.
+func (d *driver) act(ctx context.Context, orders run.Orders) error {
+	if d.placed != d.state.Tip {
+		if err := d.UpdateBranch(context.WithoutCancel(ctx), d.state); err != nil {
 			return err
 		}
-		d.shown = d.state.Tip
+		d.placed = d.state.Tip
 	}
-	for _, step := range d.state.Running() {
-		if d.stops[step.ID] == nil {
-			stepCtx, stop := context.WithCancel(ctx)
-			d.stops[step.ID] = stop
-			job := d.state.Job(step.ID)
-			go func() { d.outcomes <- d.executor.Do(stepCtx, job) }()
-		}
-		if step.Stopping {
-			d.stops[step.ID]()
-		}
+	for _, step := range orders.Start {
+		stepCtx, stop := context.WithCancel(ctx)
+		d.stops[step.ID] = stop
+		job := d.state.Job(step.ID)
+		go func() { d.outcomes <- d.executor.Do(stepCtx, job) }()
+	}
+	for _, id := range orders.Stop {
+		d.stops[id]()
 	}
 	return nil
 }

@@ -3,11 +3,13 @@ package team
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"muster/internal/core/fail"
 	"muster/internal/core/run"
+	"muster/internal/engine"
 )
 
 const (
@@ -17,20 +19,52 @@ const (
 	shortPatience, longPatience = 5 * time.Second, 90 * time.Second
 )
 
-// Drive is Attend for one process of a clone at a time, as on the local engine.
-func (e *Engine) Drive(ctx context.Context, id string) error {
-	lock, err := e.Journal.Lock(id)
-	if err != nil {
-		return err
+// Drive follows the run, for one process of a clone at a time, as on the local engine.
+func (e *Engine) Drive(ctx context.Context, id string) (engine.Stop, error) {
+	lock, err := e.Lock(id)
+	if err == nil {
+		err = e.Attend(ctx, id)
+		lock.Release()
 	}
-	defer lock.Release()
-	return e.Attend(ctx, id)
+	return e.stop(ctx, id, err)
 }
+
+// Wait follows the run, whoever else does.
+func (e *Engine) Wait(ctx context.Context, id string) (engine.Stop, error) {
+	defer e.AwaitUnlock(ctx, id) // Another process of this clone may still be moving the branch.
+	return e.stop(ctx, id, e.Attend(ctx, id))
+}
+
+func (e *Engine) stop(ctx context.Context, id string, cause error) (engine.Stop, error) {
+	if errors.Is(cause, context.Canceled) {
+		e.Notice(fmt.Sprintf("run %s goes on, on the team's workers; follow it with: muster wait %[1]s, or stop it with: muster cancel %[1]s", id))
+	}
+	s, err := e.Store.Load(id)
+	return engine.Stop{State: s, Announce: cause == nil && err == nil && e.claim(ctx, id)}, errors.Join(cause, err)
+}
+
+// Detach leaves a process to follow the run. The workers need no help, but the branch and the notification belong on this machine while it is on.
+func (e *Engine) Detach(ctx context.Context, s *run.State) error {
+	if s.Status(true) != run.Running {
+		return nil
+	}
+	e.Warn(e.examine(ctx, s.Start.ID, agentsAtWork(s)))
+	_, err := e.InBackground("wait", s.Start.ID)
+	return err
+}
+
+// Busy reports whether another process of this clone is following the run.
+func (e *Engine) Busy(ctx context.Context, s *run.State) bool {
+	return e.Store.Locked(s.Start.ID) && (s.Status(true) == run.Running || !e.AwaitUnlock(ctx, s.Start.ID))
+}
+
+// KeepAwake has nothing to do, since no process here holds the run up.
+func (e *Engine) KeepAwake(context.Context, string) (stop func()) { return func() {} }
 
 // Attend follows the run until it ends or waits, and then puts its branch in this clone.
 // If the run cannot move, it says why. The run goes on whether or not anyone attends it.
 func (e *Engine) Attend(ctx context.Context, id string) error {
-	if lock, err := e.Journal.Lock(id); err == nil {
+	if lock, err := e.Store.Lock(id); err == nil {
 		defer lock.Release()
 	}
 	var trouble error
@@ -71,36 +105,37 @@ func (e *Engine) Attend(ctx context.Context, id string) error {
 		case patience == longPatience:
 			e.Warn(trouble)
 		}
-		if err := pause(ctx, glance); err != nil {
+		if err := engine.Sleep(ctx, glance); err != nil {
 			return err
 		}
 	}
 }
 
-// showKnown shows the branch of the run as the journal has it. An error in reaching a run that has ended is only a warning.
+// showKnown shows the branch of the run as the store has it. An error in reaching a run that has ended is only a warning.
 func (e *Engine) showKnown(ctx context.Context, id string, unreached error) error {
-	s, err := e.Journal.Load(id)
+	s, err := e.Store.Load(id)
 	if err != nil || unreached != nil && s.End == nil {
 		return cmp.Or(unreached, err)
 	}
 	e.Warn(unreached)
-	return e.show(ctx, s)
+	if !s.HasBranch() {
+		return nil
+	}
+	if err := e.obtain(ctx, id, needs(s)); err != nil {
+		return err
+	}
+	return e.UpdateBranch(ctx, s)
 }
 
-// Claim reports whether this process is the one to say that the run has come to rest. If none asks in time, a worker does.
+// claim reports whether this process is the one to say that the run has come to rest. If none asks in time, a worker does.
 // Only the clone that started a run may, because saying so runs a command of the run's.
-func (e *Engine) Claim(ctx context.Context, id string) bool {
+func (e *Engine) claim(ctx context.Context, id string) bool {
 	var open bool
 	if !StartedIn(ctx, e.Repo, id) || e.mirror(ctx, id, func(r *replica) { open = r.open }) != nil || !open || e.staffed(ctx) != nil {
 		return false
 	}
 	won, _ := e.update(ctx, id, claimUpdate)
 	return won
-}
-
-// Examine says why the run cannot move, if it cannot.
-func (e *Engine) Examine(ctx context.Context, s *run.State) error {
-	return e.examine(ctx, s.Start.ID, agentsAtWork(s))
 }
 
 func agentsAtWork(s *run.State) (agents []string) {
@@ -110,6 +145,7 @@ func agentsAtWork(s *run.State) (agents []string) {
 	return agents
 }
 
+// examine says why the run cannot move, if it cannot.
 func (e *Engine) examine(ctx context.Context, id string, agents []string) error {
 	if err := e.staffed(ctx, agents...); err != nil {
 		return err

@@ -13,7 +13,7 @@ import (
 	"muster/internal/core/run"
 )
 
-// decide takes in what is new, and asks run.Advance what follows.
+// decide takes in what is new, and asks run.Reconcile what follows.
 func (w *Worker) decide(ctx context.Context, q question) (d decision, err error) {
 	kept := w.deciding.take(activity.GetInfo(ctx).WorkflowExecution.RunID)
 	defer func() { kept.release(w.logged(q.Run, err)) }()
@@ -33,46 +33,22 @@ func (w *Worker) decide(ctx context.Context, q question) (d decision, err error)
 		return d, err
 	}
 	s.Apply(run.Stamp(events, now, "")...)
-	for {
-		decided, wake, err := run.Advance(s, now, func(floor int) (int, error) { return w.nextDecision(ctx, floor) })
-		if err != nil {
-			return d, err
-		}
-		unheld := run.Stamp(stoppedUnheld(s, q.AtWork), now, "")
-		s.Apply(unheld...)
-		if events = slices.Concat(events, decided, unheld); len(unheld) == 0 {
-			if !wake.IsZero() {
-				d.Sleep = wake.Sub(now)
-			}
-			break
-		}
+	orders, err := run.Reconcile(s, now, slices.Sorted(maps.Keys(q.AtWork)), func(floor int) (int, error) { return w.nextDecision(ctx, floor) })
+	if err != nil {
+		return d, err
 	}
-
-	for _, step := range s.Running() {
-		if !q.AtWork[step.ID] {
-			d.Start = append(d.Start, task{Run: q.Run, Step: step.ID, Try: step.Begin.Try, Queue: stepQueue(q.Queue, step.Begin.Agent), Author: q.Author})
-		}
+	events, d.Stop = append(events, orders.Events...), orders.Stop
+	if !orders.Wake.IsZero() {
+		d.Sleep = orders.Wake.Sub(now)
 	}
-	for _, id := range slices.Sorted(maps.Keys(q.AtWork)) {
-		if step := s.Step(id); step.Stopping || step.Status != run.Running {
-			d.Stop = append(d.Stop, id)
-		}
+	for _, step := range orders.Start {
+		d.Start = append(d.Start, task{Run: q.Run, Step: step.ID, Try: step.Begin.Try, Queue: stepQueue(q.Queue, step.Begin.Agent), Author: q.Author})
 	}
 	d.Ended, d.Rested = s.End != nil, len(events) > 0 && s.Status(true) != run.Running
 	if d.Batch, err = w.pack(ctx, q.Run, slices.Concat(offered, events), nil); d.Batch.Count > 0 {
 		kept.decision = d.ID
 	}
 	return d, err
-}
-
-// stoppedUnheld returns the ends of the steps that are to stop, and that no worker holds.
-func stoppedUnheld(s *run.State, atWork map[string]bool) (events []run.Event) {
-	for _, step := range s.Running() {
-		if step.Stopping && !atWork[step.ID] {
-			events = append(events, run.Event{Finished: &run.Outcome{Step: step.ID, Try: step.Begin.Try, Interrupted: true, NotCalled: true}})
-		}
-	}
-	return events
 }
 
 // fold brings a kept state up to the workflow's log. It starts afresh if the history never recorded that state's last decision.

@@ -5,6 +5,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"muster/internal/engine"
+
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/activity"
@@ -60,7 +62,7 @@ func (w *Worker) beat(ctx context.Context, latest func() sign) (*pulse, error) {
 		return nil, err
 	}
 	go func() {
-		for pause(beating, heartbeatEvery) == nil {
+		for engine.Sleep(beating, heartbeatEvery) == nil {
 			_ = once()
 		}
 	}()

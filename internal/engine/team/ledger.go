@@ -76,7 +76,7 @@ func (e *Engine) Forget(ctx context.Context, lesson string) error {
 func (e *Engine) copyLedger(ctx context.Context, commit string) error {
 	l, err := e.readLedger(ctx, commit)
 	for _, lesson := range l.Dropped {
-		err = errors.Join(err, e.Journal.ForgetText(lesson))
+		err = errors.Join(err, e.Store.Forget(lesson))
 	}
-	return errors.Join(err, e.Journal.PassDecision(l.Decision))
+	return errors.Join(err, e.Store.SkipDecisions(l.Decision))
 }

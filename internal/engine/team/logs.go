@@ -21,15 +21,16 @@ const (
 
 // tryFiles maps the files of a try's parcel to their paths in this clone.
 func (e *Engine) tryFiles(t task) map[string]string {
-	logs := step.Logs(e.Journal.LogDir(t.Run))
+	logs := step.Logs(e.Store.LogDir(t.Run))
 	return map[string]string{transcriptFile: logs.Transcript(t.Step, t.Try), briefFile: logs.Brief(t.Step, t.Try)}
 }
 
-// ReadLogs brings the run's briefs and transcripts into this clone, now and whenever the run is looked at again.
-func (e *Engine) ReadLogs(ctx context.Context, id string) {
+// Logs brings the run's briefs and transcripts into this clone, now and whenever the run is looked at again.
+func (e *Engine) Logs(ctx context.Context, id string) step.Logs {
 	e.reading.Store(id, true)
-	_ = e.mirror(ctx, id, func(*replica) {}) // What the journal has will do.
+	_ = e.mirror(ctx, id, func(*replica) {}) // What the store has will do.
 	e.refreshLogs(ctx, id)
+	return step.Logs(e.Store.LogDir(id))
 }
 
 func (e *Engine) refreshLogs(ctx context.Context, id string) {

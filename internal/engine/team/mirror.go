@@ -17,7 +17,7 @@ import (
 // fresh is how long what was read from the remote serves, so that one command reads it once.
 const fresh = 2 * time.Second
 
-// mirror brings the journal up to date with the run, and lets look see the result.
+// mirror brings the store up to date with the run, and lets look see the result.
 func (e *Engine) mirror(ctx context.Context, id string, look func(*replica)) error {
 	return e.copying(id, func(r *replica) error {
 		n, err := e.history(ctx, id, r.state.Events)
@@ -61,13 +61,13 @@ func (e *Engine) mirror(ctx context.Context, id string, look func(*replica)) err
 	})
 }
 
-// copying lends out the run as the journal has it, and again if another process of this clone copied the same events first.
+// copying lends out the run as the store has it, and again if another process of this clone copied the same events first.
 func (e *Engine) copying(id string, do func(*replica) error) error {
 	r := e.mirrored.take(id)
 	defer r.release(nil)
 	for {
-		// The journal knows no run that it has not mirrored yet.
-		if events, err := e.Journal.Events(id, r.state.Events); err == nil {
+		// The store knows no run that it has not mirrored yet.
+		if events, err := e.Store.Events(id, r.state.Events); err == nil {
 			r.state.Apply(events...)
 		}
 		if r.state.Events > 0 && r.state.Start.Settings.Engine.Temporal == "" {
@@ -79,7 +79,7 @@ func (e *Engine) copying(id string, do func(*replica) error) error {
 	}
 }
 
-// store adds to the journal what it lacks of the events, which follow the log's first `at`.
+// store adds to the store what it lacks of the events, which follow the log's first `at`.
 func (e *Engine) store(r *replica, at int, events []run.Event) (err error) {
 	if at > r.state.Events {
 		return errLost
@@ -96,8 +96,8 @@ func (e *Engine) store(r *replica, at int, events []run.Event) (err error) {
 		if events[0].Started == nil {
 			return errLost
 		}
-		if err := e.Journal.Create(events[:1]); errors.Is(err, store.ErrTaken) {
-			if _, err := e.Journal.Load(events[0].Started.ID); err != nil {
+		if err := e.Store.Create(events[:1]); errors.Is(err, store.ErrTaken) {
+			if _, err := e.Store.Load(events[0].Started.ID); err != nil {
 				return err
 			}
 			return store.ErrMoved
@@ -108,13 +108,13 @@ func (e *Engine) store(r *replica, at int, events []run.Event) (err error) {
 		events = events[1:]
 	}
 	r.state.Apply(events...)
-	return e.Journal.Append(r.state, events)
+	return e.Store.Append(r.state, events)
 }
 
-// copiedRefs say which commit of each record, and of the ledger, the journal holds.
+// copiedRefs say which commit of each record, and of the ledger, the store holds.
 const copiedRefs = "refs/muster/team/copied/"
 
-// CatchUp copies into the journal every run that the team has exported, and so its lessons and decisions.
+// CatchUp copies into the store every run that the team has exported, and so its lessons and decisions.
 // Runs export when they start, wait and end. It does nothing if it did so within maxAge.
 func (e *Engine) CatchUp(ctx context.Context, maxAge time.Duration) error {
 	e.catching.Lock()

@@ -15,6 +15,7 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"muster/internal/core/fail"
+	"muster/internal/engine"
 )
 
 // Temporal lists a dead poller for minutes, and none for a worker whose slots are full. So each
@@ -41,7 +42,7 @@ func (w *Worker) present(ctx context.Context) {
 				Namespace: w.Settings.Namespace, TaskQueue: w.roll(), Identity: identity,
 			})
 		}()
-		_ = pause(ctx, presentEvery)
+		_ = engine.Sleep(ctx, presentEvery)
 		stop()
 	}
 }
@@ -62,7 +63,7 @@ func (e *Engine) Workers(ctx context.Context) ([]Poller, error) {
 	since := latest.Add(-absentAfter)
 	if time.Since(latest) > absentAfter {
 		// Either all are gone, or this machine's clock is ahead of the server's.
-		if err := pause(ctx, presentEvery+time.Second); err != nil {
+		if err := engine.Sleep(ctx, presentEvery+time.Second); err != nil {
 			return nil, err
 		}
 		since = latest

@@ -234,9 +234,9 @@ func (e *Engine) putRecord(ctx context.Context, log []run.Event, over string) er
 	return err
 }
 
-// export brings the run's record up to what this clone's journal holds, and returns the length of that.
+// export brings the run's record up to what this clone's store holds, and returns the length of that.
 func (e *Engine) export(ctx context.Context, id string) (int, error) {
-	log, err := e.Journal.Events(id, 0)
+	log, err := e.Store.Events(id, 0)
 	if err != nil {
 		return 0, err
 	}

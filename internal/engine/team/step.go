@@ -11,6 +11,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"muster/internal/core/run"
+	"muster/internal/engine"
 	"muster/internal/work/agent"
 	"muster/internal/work/workspace"
 )
@@ -67,7 +68,7 @@ func (w *Worker) step(ctx context.Context, t task) (batch, error) {
 		}
 		// The work is done, so it waits here for the remote to come back.
 		pulse.trouble.Store(w.logged(t.Run, err).Error())
-		if pause(pulse.wanted, checkUp) != nil || w.interrupted.Err() != nil {
+		if engine.Sleep(pulse.wanted, checkUp) != nil || w.interrupted.Err() != nil {
 			return batch{}, w.troubled(t.Run, err)
 		}
 	}

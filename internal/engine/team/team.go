@@ -1,6 +1,6 @@
 // Package team is the engine for many machines. A Temporal workflow holds a run's
 // log and feeds run.Decide, workers carry out its steps, and a git remote holds the
-// commits and whatever is large. Each clone mirrors the log into its own journal.
+// commits and whatever is large. Each clone mirrors the log into its own store.
 package team
 
 import (
@@ -14,22 +14,21 @@ import (
 
 	"go.temporal.io/sdk/client"
 
+	"muster/internal/core/plan"
 	"muster/internal/core/run"
 	"muster/internal/core/settings"
 	"muster/internal/engine"
-	"muster/internal/journal"
 	"muster/internal/store"
 	"muster/internal/work/agent"
+	"muster/internal/work/detect"
 	"muster/internal/work/workspace"
 )
 
 // Engine is one clone's way to the team's runs. It is safe for use by several goroutines.
 type Engine struct {
+	*engine.Host
 	Settings settings.Engine
-	Journal  journal.Journal
-	Repo     *workspace.Repo
 
-	notice   func(string)
 	renewAt  int
 	mirrored shelf
 	fetching sync.RWMutex
@@ -46,11 +45,11 @@ type Engine struct {
 	warned map[string]time.Time
 }
 
-// New returns an engine, which connects when it first needs to. notice is told of troubles that stop nothing.
-func New(s settings.Engine, j journal.Journal, repo *workspace.Repo, notice func(string)) *Engine {
+// New returns an engine, which connects when it first needs to.
+func New(host *engine.Host, s settings.Engine) *Engine {
 	s.Namespace, s.Queue, s.Remote = cmp.Or(s.Namespace, "default"), cmp.Or(s.Queue, "muster"), cmp.Or(s.Remote, "origin")
 	return &Engine{
-		Settings: s, Journal: j, Repo: repo, notice: notice, renewAt: renewAt,
+		Host: host, Settings: s, renewAt: renewAt,
 		mirrored: shelf{replicas: map[string]*replica{}}, warned: map[string]time.Time{},
 	}
 }
@@ -73,17 +72,39 @@ func (e *Engine) Warn(err error) {
 	defer e.mu.Unlock()
 	if time.Since(e.warned[err.Error()]) > time.Minute {
 		e.warned[err.Error()] = time.Now()
-		e.notice(err.Error())
+		e.Notice(err.Error())
 	}
+}
+
+// RunsHere is false: the workers carry the steps out.
+func (e *Engine) RunsHere() bool { return false }
+
+// Machine knows nothing, since the workers' programs cannot be seen from here.
+func (e *Engine) Machine() detect.Machine { return detect.Machine{} }
+
+// FindAgents looks on this machine only if no agent is named, since the agents are the workers'.
+func (e *Engine) FindAgents(s *settings.Settings, steps []plan.Step) error {
+	if s.Agent != "" {
+		return nil
+	}
+	return e.Host.FindAgents(s, steps)
+}
+
+// Origin leaves uncommitted instruction files out: what a run starts from is pushed, and untracked settings may hold keys.
+func (e *Engine) Origin(_ context.Context, start run.Start, commit string) (string, error) {
+	if start.Snapshot != "" {
+		e.Notice("your uncommitted edits go to the team's remote with this run; --dirty=false leaves them out")
+	}
+	return commit, nil
 }
 
 // Create puts the run's record on the remote, which makes it the team's, and starts its workflow.
 func (e *Engine) Create(ctx context.Context, events []run.Event) error {
 	start := events[0].Started
-	if _, err := e.Journal.Count(start.ID); err == nil {
+	if _, err := e.Store.Count(start.ID); err == nil {
 		return store.ErrTaken
 	}
-	for _, name := range AgentsOf(start.Settings) {
+	for _, name := range start.Settings.NamedAgents() {
 		// It need not be installed here, but a name that nothing defines would wait for a worker for ever.
 		if !slices.Contains(agent.Names(start.Settings.Agents), name) {
 			_, err := agent.Find(name, start.Settings.Agents, nil)
@@ -94,7 +115,7 @@ func (e *Engine) Create(ctx context.Context, events []run.Event) error {
 	if err := e.Reach(ctx); err != nil {
 		return err
 	}
-	local, err := e.Journal.LastDecision()
+	local, err := e.Store.LastDecision()
 	if err != nil {
 		return err
 	}
@@ -111,21 +132,11 @@ func (e *Engine) Create(ctx context.Context, events []run.Event) error {
 	return nil
 }
 
-// AgentsOf lists the agents that the settings name.
-func AgentsOf(s settings.Settings) []string {
-	names := append([]string{s.Agent}, s.Fallback...)
-	for _, role := range s.Roles {
-		names = append(names, role.Agent)
-	}
-	slices.Sort(names)
-	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
-}
-
 // Load returns a run as it stands or, with a warning, as this clone last saw it.
 // It fetches the run's commits, and keeps its branch up to date in a clone that has asked for it.
 func (e *Engine) Load(ctx context.Context, id string) (*run.State, error) {
 	stale := e.mirror(ctx, id, func(*replica) {})
-	s, err := e.Journal.Load(id)
+	s, err := e.Store.Load(id)
 	if err != nil {
 		return nil, cmp.Or(stale, err)
 	}
@@ -135,8 +146,9 @@ func (e *Engine) Load(ctx context.Context, id string) (*run.State, error) {
 	}
 	e.refreshLogs(ctx, id)
 	if err = e.obtain(ctx, id, needs(s)); err == nil && s.Tip != "" {
-		if shown, _ := e.Repo.Ref(ctx, shownRef(id)); shown != s.Tip && (shown != "" || StartedIn(ctx, e.Repo, id)) {
-			err = e.show(ctx, s)
+		// A mere look at the run does not bring back a branch that was deleted.
+		if placed, _ := e.Repo.Ref(ctx, engine.PlacedRef(id)); placed != s.Tip && (placed != "" || StartedIn(ctx, e.Repo, id)) {
+			err = e.UpdateBranch(ctx, s)
 		}
 	}
 	e.Warn(err)
@@ -147,24 +159,6 @@ func (e *Engine) Load(ctx context.Context, id string) (*run.State, error) {
 func StartedIn(ctx context.Context, repo *workspace.Repo, id string) bool {
 	origin, _ := repo.Ref(ctx, workspace.RunRefs(id)+"origin")
 	return origin != ""
-}
-
-// shownRef remembers where the branch was put, so that a look at the run does not bring back a deleted one.
-func shownRef(id string) string { return workspace.RunRefs(id) + "shown" }
-
-func (e *Engine) show(ctx context.Context, s *run.State) error {
-	if s.Tip == "" {
-		return nil
-	}
-	if err := e.obtain(ctx, s.Start.ID, needs(s)); err != nil {
-		return err
-	}
-	err := engine.UpdateBranch(ctx, e.Repo, s)
-	if s.Abandoned() {
-		e.Warn(err)
-		return nil
-	}
-	return err
 }
 
 // Append offers the events to the run's workflow or, if that has closed, adds them to the run's record.
@@ -210,14 +204,11 @@ func (e *Engine) abandon(ctx context.Context, s *run.State, applied []run.Event)
 	if err != nil {
 		return err
 	}
-	var stopped []run.Event
-	for _, step := range s.Running() {
-		stopped = append(stopped, run.Event{Finished: &run.Outcome{Step: step.ID, Try: step.Begin.Try, Interrupted: true, NotCalled: true}})
+	orders, err := run.Reconcile(s, time.Now(), nil, nil)
+	if err != nil {
+		return err
 	}
-	s.Apply(run.Stamp(stopped, time.Now(), "")...)
-	ended, _ := run.Decide(s, time.Now())
-	s.Apply(run.Stamp(ended, time.Now(), "")...)
-	return e.reopen(ctx, s, slices.Concat(applied, stopped, ended))
+	return e.reopen(ctx, s, slices.Concat(applied, orders.Events))
 }
 
 func (e *Engine) reopen(ctx context.Context, s *run.State, applied []run.Event) error {
@@ -226,7 +217,7 @@ func (e *Engine) reopen(ctx context.Context, s *run.State, applied []run.Event) 
 	if err != nil || len(saved) > after {
 		return cmp.Or(err, store.ErrMoved)
 	}
-	log, err := e.Journal.Events(id, 0)
+	log, err := e.Store.Events(id, 0)
 	if err != nil {
 		return err
 	}
@@ -249,9 +240,13 @@ const (
 	glanceEnded   = 30 * time.Second
 )
 
-// Watch mirrors the run until ctx ends, and signals when the journal has grown.
+// Watch mirrors the run until ctx ends, and signals when the store has grown.
 func (e *Engine) Watch(ctx context.Context, id string) <-chan struct{} {
-	grown := e.Journal.Watch(ctx)
+	if ctx.Err() == nil {
+		_, err := e.Load(ctx, id)
+		e.Warn(err)
+	}
+	grown := e.Store.Watch(ctx)
 	go func() {
 		interval := glance
 		pace := func(r *replica) {
@@ -263,8 +258,8 @@ func (e *Engine) Watch(ctx context.Context, id string) <-chan struct{} {
 				interval = glanceEnded
 			}
 		}
-		// What this clone does to a run at rest shows in the journal, and needs no waiting for.
-		local := e.Journal.Watch(ctx)
+		// What this clone does to a run at rest shows in the store, and needs no waiting for.
+		local := e.Store.Watch(ctx)
 		for {
 			select {
 			case <-ctx.Done():
@@ -279,13 +274,4 @@ func (e *Engine) Watch(ctx context.Context, id string) <-chan struct{} {
 		}
 	}()
 	return grown
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

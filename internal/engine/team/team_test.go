@@ -15,7 +15,7 @@ import (
 
 	"muster/internal/core/run"
 	"muster/internal/core/settings"
-	"muster/internal/journal"
+	"muster/internal/engine"
 	"muster/internal/store"
 	"muster/internal/test/gittest"
 	"muster/internal/work/workspace"
@@ -44,9 +44,8 @@ func newClone(t testing.TB, remote, server string) *Engine {
 	clone.Git("remote", "add", "origin", remote)
 	repo, err := workspace.Open(t.Context(), clone.Dir)
 	must(t, err)
-	opened, err := store.Open(filepath.Join(repo.CommonDir, "muster"))
-	must(t, err)
-	e := New(settings.Engine{Temporal: server}, journal.Journal{Store: opened}, repo, func(notice string) { t.Log(notice) })
+	opened := store.New(filepath.Join(repo.CommonDir, "muster"))
+	e := New(&engine.Host{Store: opened, Checkout: repo, Repo: repo, Notice: func(notice string) { t.Log(notice) }}, settings.Engine{Temporal: server})
 	t.Cleanup(func() {
 		e.Close()
 		_ = opened.Close()
@@ -117,7 +116,7 @@ func TestDecisionNumbersAreUniqueAcrossClones(t *testing.T) {
 
 	late := newClone(t, remote, "")
 	must(t, late.CatchUp(t.Context(), 0))
-	if next, _ := late.Journal.NextDecision(0); next != 50 {
+	if next, _ := late.Store.NextDecision(0); next != 50 {
 		t.Errorf("a local run would take number %d", next)
 	}
 }
@@ -127,9 +126,12 @@ func TestADroppedLessonStaysDroppedInEveryClone(t *testing.T) {
 	ann, bob := newClone(t, remote, ""), newClone(t, remote, "")
 	must(t, ann.Forget(t.Context(), "Never test."))
 	must(t, bob.CatchUp(t.Context(), 0))
-	must(t, bob.Journal.Store.Create("2aaaa", "", bob.caughtUp, nil))
-	must(t, bob.Journal.Store.Append("2aaaa", 0, nil, store.Extra{Lessons: []string{"never  test", "Always test."}}))
-	if lessons, _ := bob.Journal.Lessons(); len(lessons) != 1 || lessons[0].Text != "Always test." {
+	log := []run.Event{{Started: &run.Start{ID: "2aaaa"}}}
+	must(t, bob.Store.Create(log))
+	s := run.Fold(log)
+	s.Events++
+	must(t, bob.Store.Append(s, []run.Event{{Heard: &run.Hearing{Lessons: []string{"never  test", "Always test."}}}}))
+	if lessons, _ := bob.Store.Lessons(); len(lessons) != 1 || lessons[0].Text != "Always test." {
 		t.Errorf("the lessons are %v", lessons)
 	}
 }

@@ -79,7 +79,7 @@ func is[E error](err error) bool {
 
 func (e *Engine) workflowID(id string) string { return e.Settings.Queue + "/" + id }
 
-// launch exports the run as this clone's journal has it, and starts its workflow from there unless it has one.
+// launch exports the run as this clone's store has it, and starts its workflow from there unless it has one.
 func (e *Engine) launch(ctx context.Context, id string) error {
 	saved, err := e.export(ctx, id)
 	if err != nil {

@@ -91,7 +91,7 @@ func (w *Worker) Work(ctx, drain context.Context) error {
 		})
 	}
 	w.Log.Info("worker ready", "temporal", w.Settings.Temporal, "queue", w.Settings.Queue, "agents", strings.Join(w.Agents, ","), "parallel", w.Parallel)
-	for pause(drain, sweepEvery) == nil {
+	for engine.Sleep(drain, sweepEvery) == nil {
 		w.sweep(drain)
 	}
 	w.Log.Info("worker draining")

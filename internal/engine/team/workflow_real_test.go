@@ -181,7 +181,7 @@ func TestAppendsCompareAndARunOutlivesItsWorkflow(t *testing.T) {
 		}
 
 		b.rest(t, id, run.Waiting)
-		if b.Claim(ctx, id); b.Claim(ctx, id) {
+		if b.claim(ctx, id); b.claim(ctx, id) {
 			t.Error("a rest was claimed twice")
 		}
 		if id == "2lost" {

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"muster/internal/core/text"
+	"muster/internal/publish"
 )
 
 const (
@@ -28,28 +29,26 @@ const (
 	rollupQuery = `query Rollup($id: ID!) { node(id: $id) { ... on PullRequest { commits(last: 1) { nodes { commit { statusCheckRollup { id } } } } } } }`
 )
 
-// Feedback is what stands between a pull request and its merge. Each entry is text to quote to agents.
-type Feedback struct{ Threads, Reviews, Checks []string }
-
 // Feedback fetches the unresolved threads, the reviews that ask for changes, and the failing checks.
-func (c Client) Feedback(ctx context.Context, repo Repo, pull Pull) (f Feedback, err error) {
-	if f.Threads, err = c.threads(ctx, repo, pull); err != nil {
-		return f, err
+func (f Forge) Feedback(ctx context.Context, pull publish.Pull) (found publish.Feedback, err error) {
+	c, repo := f.Client, f.base
+	if found.Threads, err = c.threads(ctx, repo, pull); err != nil {
+		return found, err
 	}
 	reviews, err := pages[struct {
 		Comment
 		State string
 	}](ctx, c, repo, "read the reviews of "+pull.URL, reviewsQuery, pull.ID, "")
 	if err != nil {
-		return f, err
+		return found, err
 	}
 	for _, review := range reviews {
 		if review.State == "CHANGES_REQUESTED" && strings.TrimSpace(review.Body) != "" {
-			f.Reviews = append(f.Reviews, "A review asks for changes. "+review.String())
+			found.Reviews = append(found.Reviews, "A review asks for changes. "+review.String())
 		}
 	}
-	f.Checks, err = c.failures(ctx, repo, pull)
-	return f, err
+	found.Checks, err = c.failures(ctx, repo, pull)
+	return found, err
 }
 
 type thread struct {
@@ -59,7 +58,7 @@ type thread struct {
 	Comments               page[Comment]
 }
 
-func (c Client) threads(ctx context.Context, repo Repo, pull Pull) ([]string, error) {
+func (c Client) threads(ctx context.Context, repo Repo, pull publish.Pull) ([]string, error) {
 	doing := "read the review threads of " + pull.URL
 	threads, err := pages[thread](ctx, c, repo, doing, threadsQuery, pull.ID, "")
 	if err != nil {
@@ -99,7 +98,7 @@ type check struct {
 // Bounds on CI logs: how many are fetched, how much of each one's end is looked at, and how much is quoted.
 const maxLogs, logWindow, logQuote = 8, 1 << 20, 6000
 
-func (c Client) failures(ctx context.Context, repo Repo, pull Pull) ([]string, error) {
+func (c Client) failures(ctx context.Context, repo Repo, pull publish.Pull) ([]string, error) {
 	doing := "read the checks of " + pull.URL
 	last, err := graphQL[struct {
 		Commits page[struct {

@@ -16,6 +16,7 @@ import (
 	"muster/internal/core/fail"
 	"muster/internal/core/text"
 	"muster/internal/work/proc"
+	"muster/internal/work/workspace"
 )
 
 // Client is gh, as the person would run it in Dir.
@@ -23,6 +24,9 @@ type Client struct {
 	Dir string
 	Env []string
 }
+
+// NewClient returns gh for the repository that dir is in, whatever the variables say of another.
+func NewClient(dir string, env []string) Client { return Client{Dir: dir, Env: workspace.Env(env)} }
 
 const (
 	callTimeout = 2 * time.Minute
@@ -40,14 +44,7 @@ func (c Client) Installed() error {
 }
 
 // Host is the server that gh talks to unless it is told another.
-func (c Client) Host() string {
-	for _, entry := range slices.Backward(c.Env) {
-		if host, ok := strings.CutPrefix(entry, "GH_HOST="); ok {
-			return cmp.Or(strings.ToLower(host), public)
-		}
-	}
-	return public
-}
+func (c Client) Host() string { return cmp.Or(strings.ToLower(proc.Getenv(c.Env, "GH_HOST")), public) }
 
 // run calls gh about a repository or, with none, the one that gh finds. doing completes the words "cannot ...".
 func (c Client) run(ctx context.Context, repo Repo, doing string, command proc.Command) ([]byte, error) {

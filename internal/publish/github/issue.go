@@ -5,13 +5,18 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
 
 	"muster/internal/core/fail"
 	"muster/internal/core/text"
+	"muster/internal/core/triage"
 	"muster/internal/work/proc"
+	"muster/internal/work/workspace"
 )
 
 // IssueFields are what muster asks `gh issue view --json` for.
@@ -73,8 +78,18 @@ func (c Comment) String() string {
 	return fmt.Sprintf("%s wrote:\n%s", cmp.Or(c.Author.Login, "Someone"), strings.TrimSpace(c.Body))
 }
 
-// Issue fetches an issue. If ref names no repository, gh finds it.
-func (c Client) Issue(ctx context.Context, ref IssueRef) (Issue, error) {
+// ReadIssue fetches the issue that the words name, or reads the file that they name. checkout may be nil.
+func (c Client) ReadIssue(ctx context.Context, checkout *workspace.Repo, words string) (Issue, error) {
+	ref, ok := ParseIssueRef(words, c.Host())
+	if !ok {
+		return c.savedIssue(words)
+	}
+	if ref.Repo == (Repo{}) && checkout != nil {
+		// What muster cannot tell is left to gh, which needs no remote if it has GH_REPO.
+		_, branch, _ := checkout.Head(ctx)
+		f, _ := c.locateByRemotes(ctx, checkout, "", branch)
+		ref.Repo = f.base
+	}
 	args := []string{"issue", "view", ref.Number}
 	if ref.Repo != (Repo{}) {
 		args = append(args, "--repo", ref.Repo.String())
@@ -84,6 +99,29 @@ func (c Client) Issue(ctx context.Context, ref IssueRef) (Issue, error) {
 		return Issue{}, err
 	}
 	return parseIssue("gh's answer", out, ref.From(Repo{}))
+}
+
+func (c Client) savedIssue(name string) (Issue, error) {
+	path := name
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(c.Dir, name)
+	}
+	var data []byte
+	file, err := os.Open(path)
+	if err == nil {
+		defer file.Close()
+		data, err = io.ReadAll(io.LimitReader(file, triage.MaxRequest+1))
+	}
+	if err != nil {
+		return Issue{}, fail.Invalid("--issue %q is neither an issue nor a file that can be read\ngive a number, OWNER/NAME#NUMBER, a URL, or a file from: gh issue view NUMBER --json %s", name, IssueFields)
+	}
+	if len(data) > triage.MaxRequest {
+		return Issue{}, fail.Invalid("%s is over the limit of %d MB for a request\nsave the issue again, without its comments", name, triage.MaxRequest>>20)
+	}
+	if err := text.CheckEncoding(data); err != nil {
+		return Issue{}, fail.Invalid("%s %v\n%s", name, err, text.SaveAsUTF8)
+	}
+	return ParseIssue(name, data)
 }
 
 // ParseIssue reads what `gh issue view --json` printed, and refuses all but an open issue.

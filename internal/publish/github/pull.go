@@ -1,14 +1,17 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"strconv"
 	"strings"
+
+	"muster/internal/publish"
 )
 
-// Pull is a pull request.
-type Pull struct {
+// pull is a pull request as GitHub's API has it.
+type pull struct {
 	ID       string `json:"node_id"`
 	URL      string `json:"html_url"`
 	MergedAt string `json:"merged_at"`
@@ -20,44 +23,50 @@ type Pull struct {
 	Base     struct{ Ref string }
 }
 
-// Open reports whether the pull request is neither closed nor merged.
-func (p Pull) Open() bool {
-	return p.MergedAt == "" && (strings.EqualFold(p.State, "open") || p.State == "" && p.URL != "")
-}
-
-// in gives a pull request the address that its server left out.
-func (p Pull) in(repo Repo) Pull {
+// in returns the pull request with the address that some servers leave out.
+func (p pull) in(repo Repo) publish.Pull {
+	made := publish.Pull{ID: p.ID, Number: p.Number, URL: p.URL, Body: p.Body, Draft: p.Draft, Commit: p.Head.SHA, Base: p.Base.Ref}
 	if p.URL == "" && p.Number > 0 {
-		p.URL = "https://" + repo.String() + "/pull/" + strconv.Itoa(p.Number)
+		made.URL = "https://" + repo.String() + "/pull/" + strconv.Itoa(p.Number)
 	}
-	return p
+	switch {
+	case made.URL == "":
+	case p.MergedAt != "":
+		made.State = publish.Merged
+	case p.State == "" || strings.EqualFold(p.State, "open"):
+		made.State = publish.Open
+	default:
+		made.State = publish.Closed
+	}
+	return made
 }
 
-// Proposal is what a pull request is to say. Head is OWNER:BRANCH.
-type Proposal struct {
-	Title string `json:"title"`
-	Body  string `json:"body"`
-	Head  string `json:"head"`
-	Base  string `json:"base"`
-	Draft bool   `json:"draft"`
+// headOf names a pushed branch as GitHub does, by its owner of today.
+func (f Forge) headOf(branch string) string {
+	return cmp.Or(f.aboutHead.Owner.Login, f.head.Owner) + ":" + branch
 }
 
-// Pulls lists the pull requests ever made from OWNER:BRANCH, newest first.
-func (c Client) Pulls(ctx context.Context, repo Repo, head string) ([]Pull, error) {
-	query := url.Values{"head": {head}, "state": {"all"}, "per_page": {"100"}}
-	pulls, err := api[[]Pull](ctx, c, repo, "list pull requests", "GET", repo.path("/pulls?"+query.Encode()), nil)
-	for i, pull := range pulls {
-		pulls[i] = pull.in(repo)
+// Pulls lists the pull requests ever made from a branch, newest first.
+func (f Forge) Pulls(ctx context.Context, branch string) (pulls []publish.Pull, err error) {
+	query := url.Values{"head": {f.headOf(branch)}, "state": {"all"}, "per_page": {"100"}}
+	found, err := api[[]pull](ctx, f.Client, f.base, "list pull requests", "GET", f.base.path("/pulls?"+query.Encode()), nil)
+	for _, one := range found {
+		pulls = append(pulls, one.in(f.base))
 	}
 	return pulls, err
 }
 
 // Create opens a pull request.
-func (c Client) Create(ctx context.Context, repo Repo, p Proposal) (Pull, error) {
-	p.Body = withBody("", p.Body)
-	pull, err := api[Pull](ctx, c, repo, "open the pull request", "POST", repo.path("/pulls"), p)
-	pull.Draft = pull.Draft || p.Draft
-	return pull.in(repo), err
+func (f Forge) Create(ctx context.Context, p publish.Proposal) (publish.Pull, error) {
+	made, err := api[pull](ctx, f.Client, f.base, "open the pull request", "POST", f.base.path("/pulls"), struct {
+		Title string `json:"title"`
+		Body  string `json:"body"`
+		Head  string `json:"head"`
+		Base  string `json:"base"`
+		Draft bool   `json:"draft"`
+	}{p.Title, withBody("", p.Body), f.headOf(p.Branch), p.Base, p.Draft})
+	made.Draft = made.Draft || p.Draft
+	return made.in(f.base), err
 }
 
 // The REST API cannot change whether a pull request is a draft.
@@ -66,10 +75,10 @@ const (
 	markDraft = `mutation Draft($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { clientMutationId } }`
 )
 
-// Update renews muster's part of the body, and whether it is a draft. The title and the base are the person's by now.
-func (c Client) Update(ctx context.Context, repo Repo, pull Pull, p Proposal) (Pull, error) {
+// Update renews muster's part of the body, and whether it is a draft.
+func (f Forge) Update(ctx context.Context, pull publish.Pull, p publish.Proposal) (publish.Pull, error) {
 	doing := "update " + pull.URL
-	_, err := api[Pull](ctx, c, repo, doing, "PATCH", repo.path("/pulls/"+strconv.Itoa(pull.Number)), struct {
+	_, err := api[struct{}](ctx, f.Client, f.base, doing, "PATCH", f.base.path("/pulls/"+strconv.Itoa(pull.Number)), struct {
 		Body string `json:"body"`
 	}{withBody(pull.Body, p.Body)})
 	if err == nil && pull.Draft != p.Draft {
@@ -77,7 +86,7 @@ func (c Client) Update(ctx context.Context, repo Repo, pull Pull, p Proposal) (P
 		if p.Draft {
 			mutation = markDraft
 		}
-		_, err = graphQL[struct{}](ctx, c, repo, doing, mutation, pull.ID, "")
+		_, err = graphQL[struct{}](ctx, f.Client, f.base, doing, mutation, pull.ID, "")
 	}
 	pull.Draft = p.Draft
 	return pull, err

@@ -99,14 +99,13 @@ func (c Client) Default(ctx context.Context) (Repo, error) {
 	return repo, nil
 }
 
-// About is what GitHub says of a repository.
-type About struct {
+// about is what GitHub says of a repository.
+type about struct {
 	DefaultBranch string `json:"default_branch"`
 	// Owner is today's, where the repository has moved.
 	Owner struct{ Login string }
 }
 
-// About looks a repository up, which also proves that gh is there and logged in.
-func (c Client) About(ctx context.Context, repo Repo) (About, error) {
-	return api[About](ctx, c, repo, "look up "+repo.String(), "GET", repo.path(""), nil)
+func (c Client) about(ctx context.Context, repo Repo) (about, error) {
+	return api[about](ctx, c, repo, "look up "+repo.String(), "GET", repo.path(""), nil)
 }

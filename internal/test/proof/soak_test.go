@@ -18,7 +18,6 @@ import (
 	"muster/internal/config"
 	"muster/internal/core/run"
 	"muster/internal/core/text"
-	"muster/internal/journal"
 	"muster/internal/store"
 	"muster/internal/test/gittest"
 )
@@ -187,11 +186,10 @@ func (s *soak) check(steps []string) {
 
 // checkLog covers the steps that have no agent to speak for them.
 func (s *soak) checkLog() {
-	opened, err := store.OpenExisting(filepath.Join(s.Dir, ".git", "muster"))
-	must(s.t, err)
+	opened := store.New(filepath.Join(s.Dir, ".git", "muster"))
 	defer opened.Close()
 	must(s.t, opened.Check())
-	events, err := journal.Journal{Store: opened}.Events(s.id, 0)
+	events, err := opened.Events(s.id, 0)
 	must(s.t, err)
 	finished := map[string]bool{}
 	for _, e := range events {

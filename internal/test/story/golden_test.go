@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"muster/internal/core/run"
 	"muster/internal/store"
 	"muster/internal/test/story"
 )
@@ -54,12 +55,13 @@ var varying = regexp.MustCompile(`"(at|began|ended|created|updated|date|key)":"[
 
 // recording returns what was said and stored, with the run's id, its commits and its paths replaced by stable names.
 func recording(ts *testscript.TestScript) string {
-	runs, err := store.OpenExisting(filepath.Join(ts.Getenv("REPO"), ".git", "muster"))
-	ts.Check(err)
+	runs := store.New(filepath.Join(ts.Getenv("REPO"), ".git", "muster"))
 	defer runs.Close()
 	rows, err := runs.Runs(1)
 	ts.Check(err)
-	events, err := runs.Events(rows[0].ID, 0)
+	log, err := runs.Events(rows[0].ID, 0)
+	ts.Check(err)
+	events, err := run.Encode(log)
 	ts.Check(err)
 	all := ts.Getenv("SAID") + "# the log\n" + string(bytes.Join(events, []byte("\n"))) + "\n"
 	all = regexp.MustCompile(`"worktree":"[^"]*"`).ReplaceAllString(all, `"worktree":"FOLDER"`)

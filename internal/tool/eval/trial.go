@@ -107,7 +107,7 @@ func (c trialClone) withMuster(ctx context.Context, flags config.Flags, trial *T
 			return "", stopped
 		}
 		// After a failed set-up, this lets the author go ahead, as the bare agent does.
-		if err := a.Resume(ctx, id, app.Options{Flags: flags}); err != nil {
+		if _, err := a.Resume(ctx, id, app.Options{Flags: flags}); err != nil {
 			return "", err
 		}
 	}

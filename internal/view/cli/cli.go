@@ -176,7 +176,7 @@ func (c *console) report(err error) int {
 	return code
 }
 
-func (c *console) variable(name string) string { return (&app.App{Env: c.env}).Getenv(name) }
+func (c *console) variable(name string) string { return proc.Getenv(c.env, name) }
 
 func isTerminal(stream any) bool {
 	file, ok := stream.(*os.File)

@@ -8,10 +8,11 @@ import (
 
 	"muster/internal/app"
 	"muster/internal/core/text"
+	"muster/internal/publish"
 )
 
 func (c *console) githubCommands() []*cobra.Command {
-	var options app.PublishOptions
+	var options publish.Options
 	pr := &cobra.Command{
 		Use:   "pr [RUN]",
 		Short: "Push a run's branch, and open or update its pull request",

@@ -8,6 +8,7 @@ import (
 
 	"muster/internal/app"
 	"muster/internal/core/run"
+	"muster/internal/engine"
 	"muster/internal/view/tui"
 )
 
@@ -20,15 +21,15 @@ func (c *console) live(ctx context.Context, a *app.App, id string, drive bool) (
 	return tui.Run(ctx, a, id, tui.Options{In: c.in, Out: c.out, Drive: drive, Notices: notices})
 }
 
-// tetherCommand is the process that drives a run for a live view.
-func (c *console) tetherCommand() *cobra.Command {
+// driveCommand is the process that drives a detached run or, given a socket, the run of a live view.
+func (c *console) driveCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: app.TetherCommand + " RUN [SOCKET]", Short: "Drive a run, and change nothing else", Hidden: true, Args: between(1, 2),
+		Use: engine.DriveCommand + " RUN [SOCKET]", Short: "Drive a run, and change nothing else", Hidden: true, Args: between(1, 2),
 		RunE: c.withApp(func(ctx context.Context, a *app.App, args []string) error {
 			if len(args) == 1 {
 				return c.drive(ctx, a, args[0])
 			}
-			return a.ServeTether(ctx, args[0], args[1])
+			return tui.DriveForView(ctx, a, args[0], args[1])
 		}),
 	}
 }

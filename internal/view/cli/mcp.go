@@ -26,5 +26,5 @@ and merging stay with you.`,
 			return mcp.Serve(cmd.Context(), c.dir, c.env, c.in, c.out)
 		},
 	}
-	return []*cobra.Command{serve, c.tetherCommand()}
+	return []*cobra.Command{serve, c.driveCommand()}
 }

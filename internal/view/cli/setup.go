@@ -11,6 +11,8 @@ import (
 	"muster/internal/app"
 	"muster/internal/config"
 	"muster/internal/core/text"
+	"muster/internal/tool/doctor"
+	"muster/internal/tool/setup"
 )
 
 func (c *console) setupCommands() []*cobra.Command {
@@ -25,7 +27,7 @@ func (c *console) initCommand() *cobra.Command {
 With --infer, an agent reads the project and proposes them, and only those that muster then sees run are written.`,
 		Example: "  muster init\n  muster init --infer",
 		RunE: c.withApp(func(ctx context.Context, a *app.App, _ []string) error {
-			path, content, err := a.Init(ctx, infer)
+			path, content, err := setup.Init(ctx, a, infer)
 			if err != nil {
 				return err
 			}
@@ -43,11 +45,11 @@ func (c *console) checksCommand() *cobra.Command {
 No agent is called. Exit 1 if one fails, if there is none, or if the main suite cannot run here.`,
 		Example: "  muster checks",
 		RunE: c.withApp(func(ctx context.Context, a *app.App, _ []string) error {
-			tried, err := a.TryChecks(ctx)
+			checked, err := setup.Checks(ctx, a)
 			if err != nil {
 				return err
 			}
-			if err := c.show(tried, triedLines(tried)...); err != nil || tried.OK {
+			if err := c.show(checked, checkedLines(checked)...); err != nil || checked.OK {
 				return err
 			}
 			return exit(exitFailed)
@@ -55,8 +57,8 @@ No agent is called. Exit 1 if one fails, if there is none, or if the main suite 
 	}
 }
 
-func triedLines(tried app.Tried) (lines []string) {
-	for _, ran := range slices.Concat(tried.Setup, tried.Checks) {
+func checkedLines(checked setup.Checked) (lines []string) {
+	for _, ran := range slices.Concat(checked.Setup, checked.Checks) {
 		sign, name := "✓", ran.Run
 		if ran.SetUp {
 			name = "set-up: " + name
@@ -69,10 +71,10 @@ func triedLines(tried app.Tried) (lines []string) {
 		}
 		lines = append(lines, fmt.Sprintf("%s %6.1f s  %s", sign, ran.Seconds, name))
 	}
-	for _, gate := range tried.NotRun {
+	for _, gate := range checked.NotRun {
 		lines = append(lines, "– cannot run here: "+gate)
 	}
-	return append(lines, fmt.Sprintf("at %.10s, after %.1f s: %s", tried.Commit, tried.Seconds, tried.Verdict))
+	return append(lines, fmt.Sprintf("at %.10s, after %.1f s: %s", checked.Commit, checked.Seconds, checked.Verdict))
 }
 
 func (c *console) doctorCommand() *cobra.Command {
@@ -82,7 +84,7 @@ func (c *console) doctorCommand() *cobra.Command {
 and say what each role sees. No model is called. Exit 1 if there is a problem.`,
 		Example: "  muster doctor",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			findings := app.Doctor(cmd.Context(), c.dir, c.env)
+			findings := doctor.Examine(cmd.Context(), c.dir, c.env)
 			var rows []string
 			for _, f := range findings {
 				sign, said := "✓", f.Text
@@ -94,10 +96,10 @@ and say what each role sees. No model is called. Exit 1 if there is a problem.`,
 				}
 				rows = append(rows, sign+" "+f.Topic+"\t"+strings.NewReplacer("\t", " ", "\n", "\n\t").Replace(said))
 			}
-			healthy := !slices.ContainsFunc(findings, func(f app.Finding) bool { return f.Problem })
+			healthy := !slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Problem })
 			if err := c.show(struct {
-				OK       bool          `json:"ok"`
-				Findings []app.Finding `json:"findings"`
+				OK       bool             `json:"ok"`
+				Findings []doctor.Finding `json:"findings"`
 			}{healthy, findings}, table(rows)); err != nil || healthy {
 				return err
 			}
@@ -117,7 +119,7 @@ func (c *console) configCommand() *cobra.Command {
 				_, err := c.out.Write(config.Schema())
 				return err
 			}
-			values, err := a.Configuration()
+			values, err := setup.Configuration(a)
 			if err != nil {
 				return err
 			}

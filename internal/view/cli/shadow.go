@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"muster/internal/app"
 	"muster/internal/core/fail"
 	"muster/internal/core/text"
+	"muster/internal/tool/shadow"
 	"muster/internal/view/report"
 )
 
@@ -53,17 +55,17 @@ func (c *console) shadow(ctx context.Context, a *app.App, args []string, s shado
 	case past && s.execute:
 		return fail.Invalid("--execute pays for two runs of each request, so it does not replay the past\nname a request, or give a --batch")
 	}
-	shadow, err := a.Shadow(ctx, s.against, s.options)
+	sides, err := shadow.New(ctx, a, s.against, s.options)
 	if err != nil {
 		return err
 	}
 	out := bufio.NewWriter(c.out)
 	defer out.Flush()
-	all, compared, differing := []app.Comparison{}, 0, 0
+	all, compared, differing := []shadow.Comparison{}, 0, 0
 	compare := func(request string) error {
-		comparison, err := shadow.Compare(request)
+		comparison, err := sides.Compare(request)
 		if err == nil && s.execute {
-			comparison.Trials, err = shadow.Execute(ctx, request, func(side string, clone *app.App, id string) func() {
+			comparison.Trials, err = sides.Execute(ctx, request, func(side string, clone *app.App, id string) func() {
 				_ = say(c.err, "under "+side+":")
 				return c.narrate(ctx, clone, id)
 			})
@@ -86,7 +88,11 @@ func (c *console) shadow(ctx context.Context, a *app.App, args []string, s shado
 	case s.batch:
 		err = c.eachRequest(ctx, s.file, out, compare)
 	case past:
-		err = a.PastRequests(ctx, compare)
+		var requests []string
+		requests, err = shadow.PastRequests(a)
+		for i := 0; i < len(requests) && err == nil; i++ {
+			err = cmp.Or(ctx.Err(), compare(requests[i]))
+		}
 	default:
 		request, err := c.readRequest(ctx, args, s.file)
 		if err != nil {
@@ -104,7 +110,7 @@ func (c *console) shadow(ctx context.Context, a *app.App, args []string, s shado
 }
 
 // comparisonLines words a comparison. One among many is short, and silent if nothing differs.
-func comparisonLines(comparison app.Comparison, alone bool) []string {
+func comparisonLines(comparison shadow.Comparison, alone bool) []string {
 	if comparison.Same && comparison.Trials == nil && !alone {
 		return nil
 	}

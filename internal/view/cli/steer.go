@@ -68,11 +68,6 @@ func (c *console) reply(ctx context.Context, a *app.App, args []string, reply ru
 	if err := a.Reply(ctx, id, reply); err != nil {
 		return err
 	}
-	return c.carryOnUnlessOwned(ctx, a, id, detach)
-}
-
-// carryOnUnlessOwned is for what a run takes up by itself, if another process is driving it.
-func (c *console) carryOnUnlessOwned(ctx context.Context, a *app.App, id string, detach bool) error {
 	if err := c.carryOn(ctx, a, id, detach); !errors.Is(err, app.ErrLive) {
 		return err
 	}
@@ -110,11 +105,11 @@ func (c *console) openCommand() *cobra.Command {
 With no terminal, print where that worktree is. resume takes your edits in, and verifies again.`,
 		Example: "  muster open\n  muster open 7k2 --task t2",
 		RunE: c.toChange(aim{}, func(ctx context.Context, a *app.App, id, _ string) error {
-			desk, err := a.Takeover(ctx, id, task)
+			taken, err := a.Takeover(ctx, id, task)
 			if err != nil {
 				return err
 			}
-			where, next := "run "+id+" is paused, and its work is in: "+desk.Dir, "muster resume "+id
+			where, next := "run "+id+" is paused, and its work is in: "+taken.Dir, "muster resume "+id
 			if c.json || !isTerminal(c.in) || !isTerminal(c.out) {
 				view, err := a.View(ctx, id)
 				if err != nil {
@@ -124,11 +119,11 @@ With no terminal, print where that worktree is. resume takes your edits in, and 
 					run.View
 					Worktree string   `json:"worktree"`
 					Command  []string `json:"command"`
-				}{view, desk.Dir, desk.Command}, where, "edit it there, and leave the committing to muster", nextLine(next))
+				}{view, taken.Dir, taken.Command}, where, "edit it there, and leave the committing to muster", nextLine(next))
 			}
-			_ = say(c.err, where, "leave "+desk.Command[0]+" when you are done")
+			_ = say(c.err, where, "leave "+taken.Command[0]+" when you are done")
 			// How the person's own program ends is their business.
-			if err := proc.Interactive(ctx, desk.Command, desk.Dir, desk.Env); err != nil && ctx.Err() == nil {
+			if err := proc.Interactive(ctx, taken.Command, taken.Dir, taken.Env); err != nil && ctx.Err() == nil {
 				a.Notice(err.Error())
 			}
 			return say(c.out, nextLine(next))
@@ -148,11 +143,12 @@ No finished step runs again. Flags plan again what has not started.
 The budget can be changed while another process is at work on the run.`,
 		Example: "  muster resume\n  muster resume 7k2 --budget 40\n  muster resume 7k2 --risk high",
 		RunE: c.toChange(aim{suits: unfinished}, func(ctx context.Context, a *app.App, id, _ string) error {
-			if err := a.Resume(ctx, id, options); err != nil {
+			busy, err := a.Resume(ctx, id, options)
+			switch {
+			case err != nil:
 				return err
-			}
-			if options.Flags.BudgetUSD > 0 {
-				return c.carryOnUnlessOwned(ctx, a, id, detach)
+			case busy:
+				return c.noted(ctx, a, id, "the budget is set; the process that has the run carries on")
 			}
 			return c.carryOn(ctx, a, id, detach)
 		}),
@@ -173,7 +169,7 @@ func (c *console) reviseCommand() *cobra.Command {
 			if fromPR {
 				anything, err = a.ReviseFromPR(ctx, id, feedback)
 			} else {
-				err = a.Revise(ctx, id, feedback, "")
+				err = a.Revise(ctx, id, feedback)
 			}
 			switch {
 			case err != nil:

@@ -12,10 +12,11 @@ import (
 
 	"muster/internal/app"
 	"muster/internal/core/fail"
+	"muster/internal/tool/worker"
 )
 
 func (c *console) workerCommands() []*cobra.Command {
-	var options app.WorkerOptions
+	var options worker.Options
 	var patience time.Duration
 	cmd := &cobra.Command{
 		Use:   "worker",
@@ -46,7 +47,7 @@ A second signal, or the end of --drain, hands them to other workers with their w
 				}
 				interrupt()
 			})
-			if err := a.Work(ctx, drain, options); err != nil || !c.json {
+			if err := worker.Work(ctx, drain, a, options); err != nil || !c.json {
 				return err
 			}
 			return c.printJSON(struct {

@@ -141,18 +141,10 @@ func tell(ctx context.Context, c *call, in telling) (runResult, error) {
 	if err != nil {
 		return runResult{}, err
 	}
-	before, err := c.View(ctx, id)
-	if err != nil {
-		return runResult{}, err
-	}
 	if err := c.Tell(ctx, id, in.Text); err != nil {
 		return runResult{}, err
 	}
-	if before.Status == run.Interrupted {
-		// The person stopped it, and the words wait for them to resume.
-		return c.result(c.View(ctx, id))
-	}
-	return c.result(c.Detach(ctx, id))
+	return c.result(c.View(ctx, id))
 }
 
 func readReport(ctx context.Context, c *call, in which) (textResult, error) {

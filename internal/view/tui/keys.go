@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -46,11 +47,14 @@ func (m *model) keys() []key {
 	keys = append(keys, key{"f", "diff", m.openDiff}, key{"g", "graph", m.open(&page{title: "every step", graph: true})})
 	if !status.Over() {
 		keys = append(keys, key{"t", "tell", m.askFor("tell the authors", func(words string) tea.Cmd {
-			return m.do("", func(ctx context.Context, a *app.App) error { return a.Tell(ctx, m.id, words) })
+			m.busy, m.page = true, nil
+			return func() tea.Msg {
+				return acted{err: m.act(func(ctx context.Context, a *app.App) (bool, error) { return false, a.Tell(ctx, m.id, words) })}
+			}
 		})})
 	}
 	detach := func() tea.Cmd { return m.leave(detaching) }
-	if m.drives && !m.run.team && status == run.Running {
+	if m.drives && m.run.runsHere && status == run.Running {
 		explain := func() tea.Cmd {
 			m.hint = "d leaves the run going; ctrl+c stops its agents, to resume later"
 			return nil
@@ -67,41 +71,39 @@ func (m *model) askKeys(ask run.Ask) []key {
 	typed := func(name, label, question string, action run.Action) key {
 		return key{name, label, m.askFor(question, func(words string) tea.Cmd { return reply(action, words, false) })}
 	}
-	approve := func(label string) key {
-		return key{"a", label, func() tea.Cmd { return reply(run.Approve, "", false) }}
-	}
+	// The words are the view's, and the choices the core's.
+	words := func(usual string, byKind map[run.AskKind]string) string { return cmp.Or(byKind[ask.Kind], usual) }
 	var keys []key
-	switch ask.Kind {
-	case run.AskGate:
-		keys = []key{approve("approve"), typed("r", "send back", "what should change", run.Reject)}
-	case run.AskDialogue:
-		keys = []key{{"enter", "reply", m.chat}, approve("ready")}
-	case run.AskBudget:
-		keys = []key{{"b", "raise the budget", m.askFor("new budget in dollars", m.setBudget)}}
-	case run.AskFault:
-		keys = []key{approve("try again"), typed("enter", "with advice", "advice", run.Answer)}
-	case run.AskRejection:
-		keys = []key{typed("enter", "try again", "advice for one more try", run.Answer)}
-	default:
-		keys = []key{typed("enter", "answer", "answer", run.Answer)}
-	}
-	if ask.Default != "" {
-		keys = append(keys, approve("take the default"))
-	}
-	if len(ask.Known) > 0 {
-		keys = append(keys, key{"a", "accept the old failures", func() tea.Cmd { return m.reply(run.Reply{Ask: ask.ID, Action: run.Approve, Known: true}) }})
-	}
-	if ask.Waivable {
-		keys = append(keys, key{"W", "waive", m.askFor(`type "waive" to accept this work unverified`, func(words string) tea.Cmd {
-			if !strings.EqualFold(words, "waive") {
-				m.hint = "nothing was waived"
-				return nil
-			}
-			return reply(run.Approve, "", true)
-		})})
-	}
-	if ask.Kind != run.AskGate {
-		keys = append(keys, typed("r", "give up", "this fails the run; why", run.Reject))
+	for _, choice := range ask.Choices() {
+		switch {
+		case choice == run.ChooseApprove:
+			label := words("take the default", map[run.AskKind]string{run.AskGate: "approve", run.AskDialogue: "ready", run.AskFault: "try again"})
+			keys = append(keys, key{"a", label, func() tea.Cmd { return reply(run.Approve, "", false) }})
+		case choice == run.ChooseAnswer && ask.Kind == run.AskDialogue:
+			keys = append(keys, key{"enter", "reply", m.chat})
+		case choice == run.ChooseAnswer:
+			label := words("answer", map[run.AskKind]string{run.AskFault: "with advice", run.AskRejection: "try again"})
+			question := words("answer", map[run.AskKind]string{run.AskFault: "advice", run.AskRejection: "advice for one more try"})
+			keys = append(keys, typed("enter", label, question, run.Answer))
+		case choice == run.ChooseReject && ask.Kind == run.AskGate:
+			keys = append(keys, typed("r", "send back", "what should change", run.Reject))
+		case choice == run.ChooseReject:
+			keys = append(keys, typed("r", "give up", "this fails the run; why", run.Reject))
+		case choice == run.ChooseBudget:
+			keys = append(keys, key{"b", "raise the budget", m.askFor("new budget in dollars", m.setBudget)})
+		case choice == run.ChooseRecheck:
+			keys = append(keys, key{"c", "check again", m.resume(app.Options{})})
+		case choice == run.ChooseKnown:
+			keys = append(keys, key{"a", "accept the old failures", func() tea.Cmd { return m.reply(run.Reply{Ask: ask.ID, Action: run.Approve, Known: true}) }})
+		case choice == run.ChooseWaive:
+			keys = append(keys, key{"W", "waive", m.askFor(`type "waive" to accept this work unverified`, func(typed string) tea.Cmd {
+				if !strings.EqualFold(typed, "waive") {
+					m.hint = "nothing was waived"
+					return nil
+				}
+				return reply(run.Approve, "", true)
+			})})
+		}
 	}
 	for i, option := range ask.Options {
 		keys = append(keys, key{strconv.Itoa(i + 1), "", func() tea.Cmd { return reply(run.Answer, option, false) }})
@@ -213,7 +215,10 @@ func (m *model) reply(reply run.Reply) tea.Cmd {
 
 func (m *model) resume(options app.Options) func() tea.Cmd {
 	return func() tea.Cmd {
-		return m.do("", func(ctx context.Context, a *app.App) error { return a.Resume(ctx, m.id, options) })
+		return m.do("", func(ctx context.Context, a *app.App) error {
+			_, err := a.Resume(ctx, m.id, options)
+			return err
+		})
 	}
 }
 

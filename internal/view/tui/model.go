@@ -22,8 +22,8 @@ type snapshot struct {
 	// talk is the dialogue so far, and talking whether it goes on.
 	talk    []turn
 	talking bool
-	// team is set if the work is done by workers, which no view can stop.
-	team bool
+	// runsHere is unset if the work is done by workers, which no view can stop.
+	runsHere bool
 }
 
 type task struct {
@@ -42,7 +42,6 @@ type turn struct{ ask, said, reply string }
 // look takes a snapshot of a run.
 func look(state *run.State, owned bool) snapshot {
 	s := snapshot{View: state.View(owned), tasks: map[string]task{}, documents: map[string]string{}, tries: map[string]try{}}
-	s.team = state.Settings.Engine.Temporal != ""
 	for _, stage := range state.Stages {
 		if stage.Task != nil {
 			s.tasks[stage.Task.ID] = task{stage.Task.Title, stage.Status}

@@ -47,8 +47,8 @@ type session struct {
 	program *tea.Program
 	// kick says that the person has given the run more to do.
 	kick chan struct{}
-	// closed and untie say that the view has closed, and that the run is to go on without it.
-	closed, untie chan struct{}
+	// closed and detach say that the view has closed, and that the run is to go on without it.
+	closed, detach chan struct{}
 }
 
 // Run shows a run until it ends or the person leaves, and returns it as it then is.
@@ -58,7 +58,7 @@ func Run(ctx context.Context, a *app.App, id string, o Options) (run.View, error
 }
 
 func runWith(ctx context.Context, a *app.App, id string, o Options, more ...tea.ProgramOption) (run.View, error) {
-	s := &session{app: a, id: id, drives: o.Drive, kick: make(chan struct{}, 1), closed: make(chan struct{}), untie: make(chan struct{})}
+	s := &session{app: a, id: id, drives: o.Drive, kick: make(chan struct{}, 1), closed: make(chan struct{}), detach: make(chan struct{})}
 	working, stop := context.WithCancel(ctx)
 	defer stop()
 	m := &model{
@@ -82,7 +82,7 @@ func runWith(ctx context.Context, a *app.App, id string, o Options, more ...tea.
 	stopFollowing()
 	switch m.leaving {
 	case detaching:
-		close(s.untie)
+		close(s.detach)
 	case stopping:
 		stop()
 	}
@@ -136,7 +136,7 @@ func (s *session) last(ctx context.Context, m *model) (view run.View, err error)
 // If another process has it from the first, there is nothing to open a view for.
 func (s *session) drive(ctx context.Context) error {
 	for first := true; ; first = false {
-		err := s.app.DriveTethered(ctx, s.id, s.untie)
+		err := driveInChild(ctx, s.app, s.id, s.detach)
 		taken := errors.Is(err, app.ErrLive)
 		if err != nil && (first || !taken) {
 			s.program.Quit()
@@ -194,6 +194,7 @@ func (s *session) follow(ctx context.Context) error {
 			talk = hear(talk, event)
 		}
 		seen := look(u.State, u.Owned)
+		seen.runsHere = u.RunsHere
 		seen.at, seen.talk = time.Now(), slices.Clone(talk)
 		for _, step := range u.State.Running() {
 			if u.Owned {

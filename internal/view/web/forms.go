@@ -113,15 +113,18 @@ func (s *Server) act(w http.ResponseWriter, r *http.Request) error {
 		said = strings.TrimSpace(field("option") + "\n" + said)
 		err = s.app.Reply(ctx, id, run.Reply{Ask: field("ask"), Action: run.Action(action), Text: said, Waive: field("waive") != "", Known: field("known") != ""})
 	case "tell":
-		err = s.app.Tell(ctx, id, said)
+		if err = s.app.Tell(ctx, id, said); err == nil {
+			http.Redirect(w, r, runURL(id), http.StatusSeeOther)
+			return nil
+		}
 	case "revise":
-		err = s.app.Revise(ctx, id, said, "")
+		err = s.app.Revise(ctx, id, said)
 	case "cancel":
 		_, err = s.app.Cancel(ctx, id)
 	case "resume":
 		var options app.Options
 		if options, err = optionsOf(triage.Pins{}, field("budget")); err == nil {
-			err = s.app.Resume(ctx, id, options)
+			_, err = s.app.Resume(ctx, id, options)
 		}
 	default:
 		err = errNoPage

@@ -58,17 +58,10 @@ type ask struct {
 	Run string
 	// Gated is the document at a gate.
 	Gated *run.Document
-	// The core says which replies fit.
-	CanApprove, CanWaive, CanAnswer bool
 }
 
 func askOf(of subject, open run.Ask) ask {
-	fits := func(action run.Action, waive bool) bool {
-		_, err := of.Reply(run.Reply{Ask: open.ID, Action: action, Waive: waive, Text: "words"})
-		return err == nil
-	}
-	a := ask{Ask: open, Run: of.view.ID, CanApprove: fits(run.Approve, false), CanAnswer: fits(run.Answer, false)}
-	a.CanWaive = !a.CanApprove && fits(run.Approve, true)
+	a := ask{Ask: open, Run: of.view.ID}
 	for _, document := range of.Documents() {
 		if document.Path == open.Document {
 			a.Gated = &document

@@ -1,33 +1,31 @@
-package app
+// Package shadow compares what two configurations would make of the same requests.
+package shadow
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
+	"muster/internal/app"
 	"muster/internal/core/fail"
-	"muster/internal/core/run"
 	"muster/internal/core/settings"
 	"muster/internal/core/text"
 	"muster/internal/core/triage"
 	"muster/internal/core/yamlfile"
-	"muster/internal/store"
 )
 
 // Shadow sets the repository's configuration beside another.
 type Shadow struct {
-	app     *App
-	options Options
+	app     *app.App
+	options app.Options
 	// names and planners hold the current side, then the other.
 	names    [2]string
-	planners [2]*Planner
+	planners [2]*app.Planner
 }
 
 // Comparison is how one request would go differently under the other configuration.
@@ -55,16 +53,8 @@ type BriefDifference struct {
 	Lines []string `json:"lines"`
 }
 
-// Trial is a real run of one side. Its clone is left in Dir.
-type Trial struct {
-	Side    string   `json:"side"`
-	Dir     string   `json:"dir"`
-	Seconds float64  `json:"seconds"`
-	Run     run.View `json:"run"`
-}
-
-// Shadow reads the other file, which stands in for the routes if it holds routes, and else for muster.yaml.
-func (a *App) Shadow(ctx context.Context, other string, options Options) (*Shadow, error) {
+// New reads the other file, which stands in for the routes if it holds routes, and else for muster.yaml.
+func New(ctx context.Context, a *app.App, other string, options app.Options) (*Shadow, error) {
 	routes, err := holdsRoutes(other)
 	if err != nil {
 		return nil, fail.Invalid("--against: %v\nname a muster.yaml, or a routes file", err)
@@ -80,8 +70,12 @@ func (a *App) Shadow(ctx context.Context, other string, options Options) (*Shado
 	} else {
 		options.Flags.File = other
 	}
-	beside := &App{Dir: a.Dir, Env: env, Notice: a.Notice, checkout: a.checkout}
+	beside, err := app.Open(ctx, a.Dir, env)
+	if err != nil {
+		return nil, err
+	}
 	defer beside.Close()
+	beside.Notice = a.Notice
 	s.planners[1], err = beside.Planner(ctx, options)
 	return s, err
 }
@@ -101,38 +95,24 @@ func holdsRoutes(path string) (bool, error) {
 	}), err
 }
 
-// PastRequests calls do with each different request that a run here was given, newest first.
-func (a *App) PastRequests(ctx context.Context, do func(request string) error) error {
-	s, err := a.reading(ctx)
-	if errors.Is(err, store.ErrNoStore) {
-		return fail.Invalid("there are no past requests here to compare on\nname a request, or give a --batch")
+// PastRequests returns each different request that a run here was given, newest first.
+func PastRequests(a *app.App) ([]string, error) {
+	requests, err := a.Store.Requests()
+	if err == nil && len(requests) == 0 {
+		err = fail.Invalid("there are no past requests here to compare on\nname a request, or give a --batch")
 	}
-	if err != nil {
-		return err
-	}
-	rows, err := s.journal.Runs(0)
-	seen := map[string]bool{}
-	for _, row := range rows {
-		request, err := s.journal.Request(row.ID)
-		if err == nil && !seen[request] {
-			seen[request], err = true, cmp.Or(ctx.Err(), do(request))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return err
+	return requests, err
 }
 
 // Compare plans and briefs the request on both sides. It calls no agent, and stores nothing.
 func (s *Shadow) Compare(request string) (Comparison, error) {
 	c := Comparison{Request: text.Line(request, 72), Plan: []Difference{}, Briefs: []BriefDifference{}}
-	var plans [2]Plan
+	var plans [2]app.Plan
 	var calls [2][]rehearsed
 	for i, planner := range s.planners {
 		var err error
 		if plans[i], err = planner.Plan(request); err == nil {
-			calls[i], err = rehearse(request, plans[i], s.options.Step)
+			calls[i], err = rehearse(plans[i])
 		}
 		if err != nil {
 			return c, err
@@ -162,18 +142,18 @@ func (s *Shadow) Compare(request string) (Comparison, error) {
 }
 
 // traits names the values of a plan that bear on its run.
-func traits(p Plan) [][2]string {
+func traits(p app.Plan) [][2]string {
 	steps := make([]string, len(p.Steps))
 	for i, step := range p.Steps {
 		if steps[i] = step.ID; step.Role != "" && !strings.HasSuffix(step.ID, step.Role) {
 			steps[i] += " (" + step.Role + ")"
 		}
 	}
-	s := p.settings
+	s := p.Start.Settings
 	return [][2]string{
 		{"type", string(p.Type)}, {"entry", string(p.Entry)}, {"breadth", string(p.Breadth)}, {"level", string(p.Level)}, {"risk", string(p.Risk)},
 		{"autonomy", string(p.Autonomy)}, {"mode", string(p.Mode)}, {"steps", strings.Join(steps, ", ")}, {"agent calls", fmt.Sprint(p.Calls)},
-		{"checks", commandsOf(s.Checks)}, {"set-up", commandsOf(s.Setup)}, {"parallel", fmt.Sprint(s.Parallel)},
+		{"checks", settings.OneLine(s.Checks)}, {"set-up", settings.OneLine(s.Setup)}, {"parallel", fmt.Sprint(s.Parallel)},
 		{"budget", fmt.Sprintf("$%g, %d tokens, %d calls", s.Budget.USD, s.Budget.Tokens, s.Budget.Steps)},
 	}
 }
@@ -190,71 +170,4 @@ func only(sign, one, other string) []string {
 		}
 	}
 	return lines
-}
-
-// Watcher is told of a trial that is about to begin, and returns what to call when it is over.
-type Watcher func(side string, clone *App, id string) (stop func())
-
-// Execute runs the request on each side in turn, in a scratch clone, until it ends or would ask.
-func (s *Shadow) Execute(ctx context.Context, request string, watch Watcher) ([]Trial, error) {
-	a := s.app
-	if a.checkout == nil {
-		return nil, fail.Invalid("--execute needs a git repository to clone, and %s is not in one\ngo to your project", a.Dir)
-	}
-	base, _, err := a.base(ctx, s.options.Base)
-	if err = cmp.Or(err, a.outsideStep()); err != nil {
-		return nil, err
-	}
-	// Both sides must be able to start before either is paid for.
-	var plans [2]Plan
-	for i, planner := range s.planners {
-		if plans[i], err = planner.Plan(request); err != nil {
-			return nil, err
-		}
-		if err := a.findAgents(&plans[i].settings, plans[i].Steps); err != nil {
-			return nil, err
-		}
-	}
-	trials := make([]Trial, len(plans))
-	for i, made := range plans {
-		trials[i].Side = s.names[i]
-		if err := s.try(ctx, &trials[i], run.Start{Request: request, Base: base}, made, watch); err != nil {
-			return nil, err
-		}
-	}
-	return trials, nil
-}
-
-func (s *Shadow) try(ctx context.Context, trial *Trial, start run.Start, made Plan, watch Watcher) (err error) {
-	if trial.Dir, err = os.MkdirTemp("", "muster-shadow-"); err != nil {
-		return err
-	}
-	if err := s.app.checkout.Clone(ctx, trial.Dir, start.Base); err != nil {
-		return err
-	}
-	clone, err := Open(ctx, trial.Dir, s.app.Env)
-	if err != nil {
-		return err
-	}
-	defer clone.Close()
-	// A trial reaches no team, and tells nobody.
-	start.Settings, start.Documents = made.settings, made.documents
-	start.Settings.Engine, start.Settings.Notify = settings.Engine{}, ""
-	session, err := clone.writing(ctx)
-	if err != nil {
-		return err
-	}
-	if err := clone.place(ctx, session, &start, Request{Dirty: new(false)}, made); err != nil {
-		return err
-	}
-	id, err := clone.create(ctx, session, start, made.assessment, s.options.Step)
-	if err != nil {
-		return err
-	}
-	defer watch(trial.Side, clone, id)()
-	began := time.Now()
-	trial.Run, err = clone.Drive(ctx, id)
-	trial.Seconds = time.Since(began).Seconds()
-	_, cleanErr := clone.Clean(context.WithoutCancel(ctx), id)
-	return cmp.Or(err, cleanErr)
 }

@@ -1,4 +1,5 @@
-package app
+// Package doctor looks at all that a run would depend on, and says how to mend what is wrong.
+package doctor
 
 import (
 	"cmp"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"muster/internal/app"
 	"muster/internal/config"
 	"muster/internal/core/role"
 	"muster/internal/core/settings"
@@ -40,46 +42,54 @@ func trouble(topic string, err error, otherwise string) Finding {
 	return Finding{Topic: topic, Text: cause, Problem: true, Fix: cmp.Or(fix, otherwise)}
 }
 
-// Doctor looks at all that a run in dir would depend on. It calls no model, and changes nothing.
-func Doctor(ctx context.Context, dir string, env []string) []Finding {
+// Examine looks at all that a run in dir would depend on. It calls no model, and changes nothing.
+func Examine(ctx context.Context, dir string, env []string) []Finding {
 	version, err := workspace.Version(ctx)
 	if err != nil {
 		return []Finding{trouble("git", err, "install git 2.38 or later")}
 	}
 	findings := []Finding{{Topic: "git", Text: version}}
-	a, err := Open(ctx, dir, env)
+	a, err := app.Open(ctx, dir, env)
 	if err != nil {
 		return append(findings, trouble("repository", err, "see what git says: git status"))
 	}
 	defer a.Close()
-	findings = append(findings, a.repositoryHealth(ctx), confinementHealth(), a.storeHealth(ctx))
+	findings = append(findings, repositoryHealth(ctx, a), confinementHealth(), storeHealth(a))
 
 	a.Notice = func(notice string) {
 		findings = append(findings, Finding{Topic: "configuration", Text: notice})
 	}
-	p, err := a.planner(ctx, Options{})
+	p, err := a.Planner(ctx, app.Options{})
 	if err != nil {
 		return append(findings, trouble("configuration", err, "mend that line; docs/configuration.md lists every key"))
 	}
 	findings = append(findings, Finding{Topic: "configuration", Text: "valid; muster config shows each value"})
-	if p.settings.Agent == "" {
-		p.settings.Agent, _ = agent.Default(env)
+	if p.Settings.Agent == "" {
+		p.Settings.Agent, _ = agent.Default(env)
 	}
-	agents := a.agentHealth(ctx, p.settings)
-	if p.settings.Engine.Temporal != "" {
+	agents := agentHealth(ctx, a, p.Settings)
+	if !a.Engines.For(p.Settings.Engine).RunsHere() {
 		// The workers call the agents, so this machine need not have them.
 		for i := range agents {
 			agents[i].Problem = false
 		}
 	}
-	return slices.Concat(findings, agents, a.checkHealth(ctx, p.settings), a.roleHealth(p.settings), a.TeamHealth(ctx))
+	findings = slices.Concat(findings, agents, checkHealth(ctx, a, p.Settings), roleHealth(a, p.Settings))
+	for _, condition := range a.Engines.Health(ctx) {
+		finding := Finding{Topic: condition.Topic, Text: condition.Text}
+		if condition.Err != nil {
+			finding = trouble(condition.Topic, condition.Err, condition.Fix)
+		}
+		findings = append(findings, finding)
+	}
+	return findings
 }
 
-func (a *App) repositoryHealth(ctx context.Context) Finding {
-	if a.checkout == nil {
+func repositoryHealth(ctx context.Context, a *app.App) Finding {
+	if a.Checkout == nil {
 		return Finding{Topic: "repository", Text: "there is none here, so only questions and brainstorms work", Fix: "go to your project, or run git init"}
 	}
-	if !a.checkout.CanCommit(ctx) {
+	if !a.Checkout.CanCommit(ctx) {
 		return Finding{Topic: "repository", Text: "git does not know who you are, so nothing can be committed", Problem: true,
 			Fix: `git config --global user.name "Your Name" && git config --global user.email you@example.com`}
 	}
@@ -94,31 +104,24 @@ func confinementHealth() Finding {
 	return Finding{Topic: "confinement", Text: how + " keeps your checkout read-only to agents and checks"}
 }
 
-func (a *App) storeHealth(ctx context.Context) Finding {
-	s, err := a.reading(ctx)
+func storeHealth(a *app.App) Finding {
+	err := a.Store.Check()
 	if errors.Is(err, store.ErrNoStore) {
 		return Finding{Topic: "store", Text: "no runs yet"}
 	}
-	var total int
-	if err == nil {
-		total, err = s.journal.Total()
-		err = cmp.Or(s.journal.Check(), err)
-	}
+	total, _ := a.Store.Total()
 	if err != nil {
-		return trouble("store", err, "move "+a.storeDir()+" aside; the work of runs stays on their branches")
+		return trouble("store", err, "move "+a.Store.Dir()+" aside; the work of runs stays on their branches")
 	}
 	return Finding{Topic: "store", Text: "sound, with " + text.Count(total, "run")}
 }
 
 // agentHealth probes the agents that runs would call, and any others that are installed.
-func (a *App) agentHealth(ctx context.Context, s settings.Settings) []Finding {
-	needed := append([]string{s.Agent}, s.Fallback...)
-	for _, configured := range s.Roles {
-		needed = append(needed, configured.Agent)
-	}
+func agentHealth(ctx context.Context, a *app.App, s settings.Settings) []Finding {
+	needed := s.NamedAgents()
 	names := slices.DeleteFunc(slices.Concat(needed, slices.Collect(maps.Keys(s.Agents)), []string{"claude", "codex", "gemini", "opencode"}), func(name string) bool {
 		_, missing := agent.Find(name, s.Agents, a.Env)
-		return name == "" || missing != nil && !slices.Contains(needed, name)
+		return missing != nil && !slices.Contains(needed, name)
 	})
 	names = slices.Compact(slices.Sorted(slices.Values(names)))
 	findings := make([]Finding, len(names))
@@ -150,16 +153,16 @@ func agentFinding(topic string, health agent.Health) Finding {
 	return Finding{Topic: topic, Text: cmp.Or(health.Version, "found") + "; " + login}
 }
 
-func (a *App) checkHealth(ctx context.Context, s settings.Settings) []Finding {
-	if a.checkout == nil {
+func checkHealth(ctx context.Context, a *app.App, s settings.Settings) []Finding {
+	if a.Checkout == nil {
 		return nil
 	}
-	findings := []Finding{{Topic: "checks", Text: commandsOf(s.Checks)}}
+	findings := []Finding{{Topic: "checks", Text: settings.OneLine(s.Checks)}}
 	if len(s.Checks) == 0 {
 		findings[0].Text, findings[0].Fix = "none, so no run can be verified", "list yours under `checks` in muster.yaml, which muster init starts"
 	}
 	if len(s.Setup) > 0 {
-		findings = append(findings, Finding{Topic: "set-up", Text: commandsOf(s.Setup)})
+		findings = append(findings, Finding{Topic: "set-up", Text: settings.OneLine(s.Setup)})
 	}
 	for _, gate := range s.NotRun {
 		findings = append(findings, Finding{Topic: "checks", Text: "cannot run here: " + gate.String(), Fix: "provide what it needs, or list what can run under `checks` in muster.yaml"})
@@ -178,10 +181,10 @@ func (a *App) checkHealth(ctx context.Context, s settings.Settings) []Finding {
 }
 
 // roleHealth says what every role sees, and what the configuration adds for some.
-func (a *App) roleHealth(s settings.Settings) []Finding {
+func roleHealth(a *app.App, s settings.Settings) []Finding {
 	var instructions []string
 	for _, glob := range agent.InstructionPaths {
-		if glob = strings.TrimSuffix(strings.TrimPrefix(glob, "**/"), "/**"); a.checkout != nil {
+		if glob = strings.TrimSuffix(strings.TrimPrefix(glob, "**/"), "/**"); a.Checkout != nil {
 			found, _ := doublestar.Glob(os.DirFS(a.Root()), glob)
 			instructions = append(instructions, found...)
 		}

@@ -10,24 +10,37 @@ import (
 	"muster/internal/core/fail"
 	"muster/internal/core/run"
 	"muster/internal/core/text"
+	"muster/internal/publish"
 	"muster/internal/work/proc"
 )
 
-// rested does what is due when a run has ended or begun to wait.
-func (a *App) rested(ctx context.Context, h handle, state *run.State) (run.View, error) {
-	view := state.View(h.engine.Owned(ctx, h.id))
+// Announce does what is due for a run that has stopped with no process of the person's there to see it.
+func (a *App) Announce(ctx context.Context, id string) error {
+	state, owned, err := a.State(ctx, id)
+	if err != nil {
+		return err
+	}
+	if _, err := a.announce(ctx, state, state.View(owned)); err != nil {
+		// It is not returned, since another try would notify twice.
+		a.Notice(err.Error())
+	}
+	return nil
+}
+
+// announce does what is due when a run has ended or begun to wait: the known failures, the pull request and the notification.
+func (a *App) announce(ctx context.Context, state *run.State, view run.View) (_ run.View, err error) {
 	if view.Status == run.Done && len(state.Start.Known)+len(state.Accepted) > 0 {
-		if err := h.journal.ChangeKnownFailures(state.StillFailing); err != nil {
+		if err := a.Store.ChangeKnownFailures(state.StillFailing); err != nil {
 			a.Notice(err.Error())
 		}
 	}
-	var err error
-	if state.Start.PullRequest {
-		err = a.publishAtRest(ctx, state, &view)
-	}
 	var trouble string
-	if err != nil {
-		trouble = "its pull request failed"
+	if state.PublishesNow() {
+		if err = a.publishUnasked(ctx, &view); err != nil {
+			trouble = "its pull request failed"
+		}
+	} else if state.Start.PullRequest && view.Status == run.Done {
+		a.Notice("the run changed nothing, so there is no pull request")
 	}
 	a.notify(ctx, state.Settings.Notify, view, trouble)
 	if err != nil && view.Status == run.Waiting {
@@ -38,16 +51,9 @@ func (a *App) rested(ctx context.Context, h handle, state *run.State) (run.View,
 	return view, err
 }
 
-// publishAtRest is `run --pr`: a pull request when the run is done, and a draft while it waits.
-func (a *App) publishAtRest(ctx context.Context, state *run.State, view *run.View) error {
-	changes := slices.ContainsFunc(state.Stages, (*run.Stage).Writes)
-	if view.Status == run.Done && view.Branch == "" {
-		a.Notice("the run changed nothing, so there is no pull request")
-	}
-	if (view.Status != run.Done || view.Branch == "") && (view.Status != run.Waiting || view.Paused || !changes) {
-		return nil
-	}
-	done, err := a.Publish(ctx, view.ID, PublishOptions{})
+// publishUnasked opens or updates the pull request of `run --pr`.
+func (a *App) publishUnasked(ctx context.Context, view *run.View) error {
+	done, err := a.Publish(ctx, view.ID, publish.Options{})
 	if err != nil {
 		said := err.Error()
 		if retry := "muster pr " + view.ID; !strings.Contains(said, retry) {
@@ -73,8 +79,7 @@ func (a *App) notify(ctx context.Context, command string, view run.View, trouble
 	if trouble != "" {
 		message += " (" + trouble + ")"
 	}
-	env := append([]string{}, a.Env...)
-	env = append(env, "MUSTER_RUN="+view.ID, "MUSTER_STATUS="+string(view.Status), "MUSTER_MESSAGE="+message)
+	env := append(slices.Clone(a.Env), "MUSTER_RUN="+view.ID, "MUSTER_STATUS="+string(view.Status), "MUSTER_MESSAGE="+message)
 	exit, err := proc.Run(ctx, proc.Spec{Args: []string{"sh", "-c", command}, Dir: a.Dir, Env: env, Timeout: notifyTimeout})
 	if err == nil && exit.Code != 0 {
 		err = fmt.Errorf("exit %d: %s", exit.Code, text.Line(exit.Tail, 200))

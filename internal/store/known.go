@@ -1,4 +1,4 @@
-package journal
+package store
 
 import (
 	"cmp"
@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gofrs/flock"
+	filelock "github.com/gofrs/flock"
 
 	"muster/internal/core/fail"
 	"muster/internal/core/run"
@@ -18,11 +18,11 @@ import (
 )
 
 // knownFile is a plain file beside the database, so that a person can read it, and take an entry back.
-func (j Journal) knownFile() string { return filepath.Join(j.Dir(), "known-failures.json") }
+func (s *Store) knownFile() string { return filepath.Join(s.dir, "known-failures.json") }
 
 // KnownFailures returns the old test failures that the person has accepted in this repository.
-func (j Journal) KnownFailures() (known []run.KnownFailure, err error) {
-	data, err := os.ReadFile(j.knownFile())
+func (s *Store) KnownFailures() (known []run.KnownFailure, err error) {
+	data, err := os.ReadFile(s.knownFile())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -30,19 +30,19 @@ func (j Journal) KnownFailures() (known []run.KnownFailure, err error) {
 		err = json.Unmarshal([]byte(cmp.Or(strings.TrimSpace(text.Decode(data)), "[]")), &known)
 	}
 	if err != nil {
-		return nil, fail.New(fail.Session, "%s cannot be read: %v\nmend it, or delete it to be asked about old failures again", j.knownFile(), err)
+		return nil, fail.New(fail.Session, "%s cannot be read: %v\nmend it, or delete it to be asked about old failures again", s.knownFile(), err)
 	}
 	return known, nil
 }
 
 // ChangeKnownFailures replaces them with what change makes of them.
-func (j Journal) ChangeKnownFailures(change func([]run.KnownFailure) []run.KnownFailure) error {
-	lock := flock.New(j.knownFile() + ".lock")
+func (s *Store) ChangeKnownFailures(change func([]run.KnownFailure) []run.KnownFailure) error {
+	lock := filelock.New(s.knownFile() + ".lock")
 	if err := lock.Lock(); err != nil {
 		return err
 	}
 	defer lock.Close()
-	known, err := j.KnownFailures()
+	known, err := s.KnownFailures()
 	if err != nil {
 		return err
 	}
@@ -52,10 +52,10 @@ func (j Journal) ChangeKnownFailures(change func([]run.KnownFailure) []run.Known
 	})
 	data, err := json.MarshalIndent(slices.Compact(known), "", "  ")
 	if err == nil {
-		err = os.WriteFile(j.knownFile()+".new", append(data, '\n'), 0o600)
+		err = os.WriteFile(s.knownFile()+".new", append(data, '\n'), 0o600)
 	}
 	if err != nil {
 		return err
 	}
-	return os.Rename(j.knownFile()+".new", j.knownFile())
+	return os.Rename(s.knownFile()+".new", s.knownFile())
 }

@@ -1,32 +1,28 @@
-package app
+package setup
 
 import (
 	"os"
-	"strings"
 
+	"muster/internal/app"
 	"muster/internal/config"
 	"muster/internal/core/settings"
-	"muster/internal/core/text"
 	"muster/internal/work/agent"
 )
 
 // Configuration returns each effective setting, with those that a run would find for itself.
-func (a *App) Configuration() ([]config.Value, error) {
-	loaded, err := config.Load(a.Root(), a.Env, config.Flags{})
+func Configuration(a *app.App) ([]config.Value, error) {
+	loaded, err := a.LoadConfig(config.Flags{})
 	if err != nil {
 		return nil, err
 	}
-	for _, notice := range loaded.Notices {
-		a.Notice(notice)
-	}
 	detected := map[string]string{}
 	detected["agent"], _ = agent.Default(a.Env)
-	if a.checkout != nil {
+	if a.Checkout != nil {
 		found := loaded.Settings
-		a.detect(&found, os.DirFS(a.Root()))
-		detected["checks"], detected["setup"] = commandsOf(found.Checks), commandsOf(found.Setup)
+		a.Detect(&found, os.DirFS(a.Root()))
+		detected["checks"], detected["setup"] = settings.OneLine(found.Checks), settings.OneLine(found.Setup)
 	}
-	masker := text.NewMasker(a.Env)
+	masker := a.Masker()
 	for i, value := range loaded.Values {
 		if found := detected[value.Key]; found != "" && value.Source == "default" {
 			value.Value, value.Source = found, "detected"
@@ -35,8 +31,4 @@ func (a *App) Configuration() ([]config.Value, error) {
 		loaded.Values[i] = value
 	}
 	return loaded.Values, nil
-}
-
-func commandsOf(checks []settings.Check) string {
-	return strings.Join(settings.Commands(checks), " · ")
 }

@@ -1,4 +1,5 @@
-package app
+// Package worker makes a clone one of a team's workers.
+package worker
 
 import (
 	"cmp"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"muster/internal/app"
 	"muster/internal/config"
 	"muster/internal/core/fail"
 	"muster/internal/core/settings"
@@ -19,10 +21,11 @@ import (
 	"muster/internal/engine/telemetry"
 	"muster/internal/work/agent"
 	"muster/internal/work/proc"
+	"muster/internal/work/step"
 )
 
-// WorkerOptions say how a worker takes part.
-type WorkerOptions struct {
+// Options say how a worker takes part.
+type Options struct {
 	// Parallel is agents at once; 0 means as configured.
 	Parallel int
 	// Agents limits the worker to these; by default it offers all that it finds.
@@ -33,39 +36,38 @@ type WorkerOptions struct {
 }
 
 // Work makes this clone one of the team's workers, until drain ends and its steps have finished. Ending ctx interrupts them.
-func (a *App) Work(ctx, drain context.Context, options WorkerOptions) error {
-	if a.checkout == nil {
+func Work(ctx, drain context.Context, a *app.App, options Options) error {
+	if a.Checkout == nil {
 		return fail.Invalid("a worker works in a clone of the team's repository, and %s is not in one\nclone it, and start the worker there", a.Dir)
 	}
-	loaded, err := config.Load(a.Root(), a.Env, config.Flags{Parallel: options.Parallel})
+	loaded, err := a.LoadConfig(config.Flags{Parallel: options.Parallel})
 	if err != nil {
 		return err
 	}
 	configured := loaded.Settings
-	if configured.Engine.Temporal == "" {
+	teamEngine := a.Engines.Team(configured.Engine)
+	if teamEngine == nil {
 		return fail.Invalid("runs here are local, so they need no worker\nfor a team, add to muster.yaml: engine: {temporal: \"HOST:PORT\"}")
 	}
-	agents, err := a.offeredAgents(options.Agents, configured.Agents)
-	if err != nil {
-		return err
-	}
-	s, err := a.writing(ctx)
+	agents, err := offeredAgents(a, options.Agents, configured.Agents)
 	if err != nil {
 		return err
 	}
 	if _, err := proc.Confined(); err != nil {
-		loaded.Notices = append(loaded.Notices, "agents and checks are not kept out of this clone: "+err.Error())
-	}
-	for _, notice := range loaded.Notices {
-		a.Notice(notice)
+		a.Notice("agents and checks are not kept out of this clone: " + err.Error())
 	}
 
-	metrics, inherited := telemetry.NewMetrics(configured.Parallel), slices.DeleteFunc(slices.Clone(a.Env), opensTemporal)
+	metrics := telemetry.NewMetrics(configured.Parallel)
 	w := &team.Worker{
-		Engine: a.teamFor(s, configured.Engine), Agents: agents, Own: configured.Agents,
-		Parallel: configured.Parallel, CheckParallel: configured.CheckParallel, Rested: a.announce, Log: options.Log,
+		Engine: teamEngine, Agents: agents, Own: configured.Agents, Parallel: configured.Parallel, CheckParallel: configured.CheckParallel, Log: options.Log,
 		Executor: func(id string, env []string) engine.Executor {
-			return metrics.Wrap(a.executor(s, s.repo.With(env...), id, nil, slices.Concat(inherited, env)))
+			executor := a.Executor(id, env...)
+			executor.Logs, executor.Env = step.Logs(a.Store.LogDir(id)), slices.DeleteFunc(executor.Env, opensTemporal)
+			return metrics.Wrap(a.Engines.Traces.Wrap(executor))
+		},
+		Rested: func(ctx context.Context, id string) error {
+			a.Engines.RefreshNow(ctx)
+			return a.Announce(ctx, id)
 		},
 	}
 	listener, err := listen(options.Listen)
@@ -89,7 +91,7 @@ func opensTemporal(variable string) bool {
 	return strings.HasPrefix(variable, "TEMPORAL_API_KEY=") || strings.HasPrefix(variable, "TEMPORAL_TLS_") || strings.HasPrefix(variable, "TEMPORAL_GRPC_META_")
 }
 
-func (a *App) offeredAgents(named []string, own map[string]settings.Agent) (found []string, err error) {
+func offeredAgents(a *app.App, named []string, own map[string]settings.Agent) (found []string, err error) {
 	names := named
 	if len(named) == 0 {
 		names = agent.Names(own)
@@ -117,16 +119,4 @@ func listen(address string) (net.Listener, error) {
 		return nil, fail.Invalid("the worker cannot listen on %s (%v)\ngive --listen another PORT or HOST:PORT, or leave it out for any free port", address, err)
 	}
 	return listener, nil
-}
-
-// announce is rested, on a worker, for a run that nobody attends. It is not tried again, lest it notify twice.
-func (a *App) announce(ctx context.Context, id string) error {
-	a.catchUp(ctx, 0)
-	h, state, err := a.load(ctx, id)
-	if err != nil {
-		return err
-	}
-	_, err = a.rested(ctx, h, state)
-	h.team.Warn(err)
-	return nil
 }

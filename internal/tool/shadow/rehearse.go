@@ -1,10 +1,11 @@
-package app
+package shadow
 
 import (
 	"cmp"
 	"strings"
 	"time"
 
+	"muster/internal/app"
 	"muster/internal/core/brief"
 	"muster/internal/core/result"
 	"muster/internal/core/run"
@@ -14,19 +15,16 @@ import (
 type rehearsed struct{ step, agent, brief string }
 
 // rehearse plays a run in memory, with every step going well and the person agreeing, and returns its calls.
-func rehearse(request string, made Plan, target string) (calls []rehearsed, err error) {
-	start := run.Start{ID: "shadow", Request: request, Settings: made.settings, Documents: made.documents, Branch: "shadow", Base: "BASE", Origin: "BASE"}
-	events, err := run.Begins(start, made.assessment, target)
-	if err != nil {
-		return nil, err
-	}
+func rehearse(made app.Plan) (calls []rehearsed, err error) {
+	start := made.Start
+	start.ID, start.Branch, start.Base, start.Origin = "shadow", "shadow", "BASE", "BASE"
 	now := time.Unix(0, 0)
-	state := run.Fold(run.Stamp(events, now, ""))
+	state := run.Fold(run.Stamp(run.Begins(start, made.Planned), now, ""))
 	for range 4 * len(made.Steps) {
-		if _, _, err := run.Advance(state, now, func(floor int) (int, error) { return floor + len(state.Decisions) + 1, nil }); err != nil {
+		if _, err := run.Reconcile(state, now, nil, func(floor int) (int, error) { return floor + len(state.Decisions) + 1, nil }); err != nil {
 			return nil, err
 		}
-		events = nil
+		var events []run.Event
 		for _, step := range state.Running() {
 			job := state.Job(step.ID)
 			if step.Role != "" {
