@@ -59,6 +59,12 @@ func (e Experiment) runTrial(ctx context.Context, j pendingTrial, dir string) (T
 	if c.repo, _, err = workspace.Replicate(ctx, filepath.Join(dir, "project"), j.mirror, j.commit); err != nil {
 		return Trial{}, err
 	}
+	// Each worktree has a TMPDIR outside dir, which goes only when its pool is removed.
+	defer func() {
+		for _, name := range []string{"bare", "tests"} {
+			_ = c.repo.Pool(c.home, name).Remove(context.WithoutCancel(ctx))
+		}
+	}()
 	var chosen agent.Agent
 	if c.settings, chosen, err = e.configure(c.repo.Root); err != nil {
 		return Trial{}, err
@@ -86,6 +92,8 @@ func (c trialClone) withMuster(ctx context.Context, flags config.Flags, trial *T
 	if err != nil {
 		return "", err
 	}
+	// A run that waits for a person keeps its worktrees, and nobody will come back to this one.
+	defer func() { _, _ = a.Clean(context.WithoutCancel(ctx), id) }()
 	for resumed := false; ; resumed = true {
 		view, driveErr := a.Drive(ctx, id)
 		state, _, err := a.State(ctx, id)
