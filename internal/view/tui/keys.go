@@ -54,7 +54,7 @@ func (m *model) keys() []key {
 		})})
 	}
 	detach := func() tea.Cmd { return m.leave(detaching) }
-	if m.drives && m.run.runsHere && status == run.Running {
+	if m.drives && !m.run.onWorkers && status == run.Running {
 		explain := func() tea.Cmd {
 			m.hint = "d leaves the run going; ctrl+c stops its agents, to resume later"
 			return nil

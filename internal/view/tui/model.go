@@ -22,8 +22,8 @@ type snapshot struct {
 	// talk is the dialogue so far, and talking whether it goes on.
 	talk    []turn
 	talking bool
-	// runsHere is unset if the work is done by workers, which no view can stop.
-	runsHere bool
+	// onWorkers is set if the work is done by workers, which no view can stop.
+	onWorkers bool
 }
 
 type task struct {

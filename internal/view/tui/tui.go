@@ -194,7 +194,7 @@ func (s *session) follow(ctx context.Context) error {
 			talk = hear(talk, event)
 		}
 		seen := look(u.State, u.Owned)
-		seen.runsHere = u.RunsHere
+		seen.onWorkers = !u.RunsHere
 		seen.at, seen.talk = time.Now(), slices.Clone(talk)
 		for _, step := range u.State.Running() {
 			if u.Owned {

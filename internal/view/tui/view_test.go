@@ -207,7 +207,7 @@ func BenchmarkViewOf200Tasks(b *testing.B) {
 func TestStopIsOfferedOnlyWhereItStops(t *testing.T) {
 	own := snapshot{View: run.View{ID: "7k2ab", Status: run.Running}}
 	team := own
-	team.team = true
+	team.onWorkers = true
 	for name, m := range map[string]*model{"own": after(own), "team": after(team), "taken": after(own, driving(false))} {
 		if help := strings.Join(m.footer(), " "); strings.Contains(help, "ctrl+c stop") != (name == "own") {
 			t.Errorf("%s: %s", name, help)

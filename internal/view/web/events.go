@@ -23,13 +23,13 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
 	if id := r.URL.Query().Get("run"); id != "" {
 		return s.app.Follow(ctx, id, func(u app.Update) bool { return send(stamp(u.State, u.Owned)) })
 	}
-	changes, err := s.app.Changes(ctx)
-	for err == nil && send("changed") {
+	changes := s.app.Engines.Changes(ctx)
+	for send("changed") {
 		select {
 		case <-changes:
 		case <-ctx.Done():
 			return nil
 		}
 	}
-	return err
+	return nil
 }
