@@ -45,7 +45,7 @@ linters:
         engine:
           files: ["**/internal/engine/**", "!$test"]
           list-mode: lax
-          allow: [muster/internal/core, muster/internal/work, muster/internal/store, muster/internal/engine]
+          allow: [muster/internal/core, muster/internal/config, muster/internal/work, muster/internal/store, muster/internal/engine]
           deny: [{pkg: muster, desc: an engine knows nothing of who drives it}]
         app:
           files: ["**/internal/app/**", "**/internal/publish/**", "!$test"]

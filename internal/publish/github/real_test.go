@@ -81,7 +81,7 @@ func TestSparseServerOnAPort(t *testing.T) {
 		"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "SSL_CERT_FILE=" + trusted, "GH_ENTERPRISE_TOKEN=" + token, "GH_TELEMETRY=false", "HTTPS_PROXY=" + server.URL,
 	}}
 	ref, _ := github.ParseIssueRef(server.URL+"/acme/notes/issues/7", "")
-	if issue, err := client.Issue(t.Context(), ref); err != nil || issue.URL != server.URL+"/acme/notes/issues/7" {
+	if issue, err := client.ReadIssue(t.Context(), nil, server.URL+"/acme/notes/issues/7"); err != nil || issue.URL != server.URL+"/acme/notes/issues/7" {
 		t.Errorf("%+v, %v", issue, err)
 	}
 	if pulls, err := client.Pulls(t.Context(), ref.Repo, "acme:fix"); err != nil || len(pulls) != 1 || !pulls[0].Open() || pulls[0].URL != server.URL+"/acme/notes/pull/3" {

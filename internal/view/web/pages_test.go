@@ -162,6 +162,7 @@ func TestEventsFollowATell(t *testing.T) {
 		}
 	}
 	must(0, os.Remove(s.hold))(t)
+	s.post("/runs/"+id+"/resume", nil, http.StatusOK)
 	s.rest(id)
 	s.get("/runs/"+id+"/step?id=build", http.StatusOK, "Mind the pager")
 }
