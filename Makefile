@@ -8,7 +8,7 @@ REAL    := PATH="$(TOOLS)/npm/node_modules/.bin:$(TOOLS)/conda/bin:$$PATH"
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
-.PHONY: build test test-all race lint tools bench soak fuzz dist
+.PHONY: build test test-all race race-short lint tools bench soak fuzz dist
 
 build:
 	go build -o muster ./cmd/muster
@@ -23,6 +23,11 @@ test-all: tools
 
 race:
 	CGO_ENABLED=1 go test -race -timeout 30m ./...
+
+# The parts in which goroutines share memory, each through its own tests or a few whole runs.
+race-short:
+	CGO_ENABLED=1 go test -race ./internal/store ./internal/engine/... ./internal/work/proc/... ./internal/view/mcp
+	CGO_ENABLED=1 go test -race ./internal/test/story -run Goldens
 
 lint: tools
 	@test -z "$$(gofmt -l cmd internal)" || { gofmt -d cmd internal; exit 1; }

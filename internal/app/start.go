@@ -184,7 +184,7 @@ func (a *App) create(ctx context.Context, start run.Start, planned run.Plan) (id
 			return "", err
 		}
 	}
-	return start.ID, a.Engines.For(start.Settings.Engine).Create(ctx, run.Stamp(run.Begins(start, planned), time.Now(), user))
+	return start.ID, a.Engines.For(start.Settings.Engine).Create(ctx, run.Stamp(run.FirstEvents(start, planned), time.Now(), user))
 }
 
 // newID is short enough to type, and begins with a digit, so that it is never taken for a word.

@@ -119,7 +119,7 @@ func (a *App) revise(ctx context.Context, feedback, material, pushed string) com
 		if branch.Replacement = pushed; err != nil {
 			return nil, err
 		}
-		return state.Revise(a.Masker().Mask(feedback), material, branch)
+		return state.Revise(a.Masker().Mask(feedback), a.Masker().Mask(material), branch)
 	}
 }
 

@@ -81,7 +81,7 @@ func insertMemory(tx *sql.Tx, id string, events []run.Event) error {
 				return err
 			}
 		}
-		for _, lesson := range cmp.Or(event.Heard, &run.Hearing{}).Lessons {
+		for _, lesson := range cmp.Or(event.Digested, &run.Digest{}).Lessons {
 			if gist(lesson) == "" {
 				continue
 			}

@@ -80,7 +80,7 @@ func add(s *Store, id string, events ...run.Event) error {
 func teach(s *Store, id string, lessons ...string) error {
 	state := must(s.Load(id))
 	state.Events++
-	return s.Append(state, []run.Event{{Heard: &run.Hearing{Lessons: lessons}}})
+	return s.Append(state, []run.Event{{Digested: &run.Digest{Lessons: lessons}}})
 }
 
 func must[T any](value T, err error) T {
@@ -130,7 +130,7 @@ func TestALogGrowsOnlyFromItsEnd(t *testing.T) {
 	ok(add(s, "a", told("2", "3")...))
 	for _, length := range []int{3, 5} {
 		stale.Events = length
-		equal(t, s.Append(stale, []run.Event{{Heard: &run.Hearing{Lessons: []string{"x"}}}}), ErrMoved)
+		equal(t, s.Append(stale, []run.Event{{Digested: &run.Digest{Lessons: []string{"x"}}}}), ErrMoved)
 	}
 	ok(s.Close())
 

@@ -23,7 +23,7 @@ const (
 	AskBudget    AskKind = "budget"
 )
 
-// Ask is something that only the person can settle.
+// Ask is something that only the person can answer.
 type Ask struct {
 	ID      string   `json:"id"`
 	Kind    AskKind  `json:"kind"`
@@ -39,7 +39,7 @@ type Ask struct {
 	Known []KnownFailure `json:"known,omitempty"`
 	// Environment is set when the cause may lie outside the work. Resuming then tries the commands again.
 	Environment bool `json:"environment,omitempty"`
-	// Decision is what gets logged once a decision is settled.
+	// Decision is what gets logged once the person has answered.
 	Decision *Decision   `json:"decision,omitempty"`
 	Error    *fail.Error `json:"error,omitempty"`
 
@@ -65,7 +65,7 @@ const (
 	Reject  Action = "reject"
 )
 
-// Reply settles an ask.
+// Reply answers an ask.
 type Reply struct {
 	// Ask may be left empty while only one is open.
 	Ask    string `json:"ask"`
@@ -92,7 +92,7 @@ func (s *State) asks(asks ...Ask) []Event {
 	return events
 }
 
-// Reply returns the events that settle an ask, or why the reply does not fit it.
+// Reply returns the events that close an ask, or why the reply does not fit it.
 func (s *State) Reply(reply Reply) ([]Event, error) {
 	ask, err := s.openAsk(reply.Ask)
 	if err != nil {
@@ -171,8 +171,8 @@ func (s *State) fits(ask *Ask, reply Reply) error {
 	return fail.Invalid("ask %s has no default to approve\nanswer it: muster answer %s TEXT", ask.ID, id)
 }
 
-// logSettled writes each decision that the person has settled into the log.
-func (s *State) logSettled() []Event {
+// logAnsweredDecisions writes each decision that the person has answered into the log.
+func (s *State) logAnsweredDecisions() []Event {
 	for _, ask := range s.Asks {
 		if ask.Decision == nil || ask.reply == nil || ask.logged {
 			continue
@@ -181,7 +181,7 @@ func (s *State) logSettled() []Event {
 		decision.Ask = ask.ID
 		switch {
 		case decision.Conflict != nil:
-			decision = ruling(*decision.Conflict, ask.reply.Text, "The person settled it.")
+			decision = conflictDecision(*decision.Conflict, ask.reply.Text, "The person settled it.")
 			decision.Ask, decision.Source = ask.ID, "the person"
 		case ask.overruled():
 			decision.Title, decision.Source = ask.reply.Text, "the person"

@@ -23,7 +23,7 @@ func (s *State) attempt(stage *Stage) []Event {
 		if len(missing) > 0 {
 			return s.startWave(stage, missing)
 		}
-		if events := s.weigh(stage, wave[0].Part); len(events) > 0 {
+		if events := s.afterWave(stage, wave[0].Part); len(events) > 0 {
 			return events
 		}
 	}
@@ -36,10 +36,10 @@ func (s *State) attempt(stage *Stage) []Event {
 	case stage.Onto != s.Head:
 		return redo(stage, Redo{Cause: Adopted})
 	}
-	if events := s.weighOldFailures(stage); len(events) > 0 {
+	if events := s.askAboutOldFailures(stage); len(events) > 0 {
 		return events
 	}
-	return append(s.secondLook(stage), accept(stage)...)
+	return append(s.applyAnalystsCorrection(stage), accept(stage)...)
 }
 
 func (s *State) waves(stage *Stage) [][]plan.Step {
@@ -101,8 +101,8 @@ func (s *State) startWave(stage *Stage, steps []plan.Step) []Event {
 	return events
 }
 
-// weigh returns what follows a finished wave, or nothing if the next one may start.
-func (s *State) weigh(stage *Stage, part plan.Part) []Event {
+// afterWave returns what follows a finished wave, or nothing if the next one may start.
+func (s *State) afterWave(stage *Stage, part plan.Part) []Event {
 	wave := stage.current(part)
 	var reasons []string
 	for _, step := range wave {
@@ -112,7 +112,7 @@ func (s *State) weigh(stage *Stage, part plan.Part) []Event {
 	overtaken := slices.ContainsFunc(wave, func(step *Step) bool { return step.overtaken || slices.ContainsFunc(step.asks, (*Ask).overruled) })
 	switch {
 	case part == plan.PartGate:
-		return weighGate(stage, wave[0])
+		return afterGate(stage, wave[0])
 	case overtaken && (part == plan.PartAuthor || len(reasons) == 0):
 		return redo(stage, Redo{Cause: Answered})
 	case part == plan.PartAuthor:
@@ -137,14 +137,14 @@ func (s *State) takeCriteria(stage *Stage, wave []*Step) []Event {
 			stated = append(stated, step.result().Criteria...)
 		}
 	}
-	if criteria := s.number(nil, stage.owner(), stated); len(criteria) > 0 {
+	if criteria := s.numberCriteria(nil, stage.criteriaOwner(), stated); len(criteria) > 0 {
 		return []Event{{Added: &Addition{Criteria: criteria}}}
 	}
 	return nil
 }
 
-// number appends to fresh those of the stated criteria that the owner does not have yet.
-func (s *State) number(fresh []Criterion, owner string, stated []result.Criterion) []Criterion {
+// numberCriteria appends to fresh those of the stated criteria that the owner does not have yet.
+func (s *State) numberCriteria(fresh []Criterion, owner string, stated []result.Criterion) []Criterion {
 	for _, criterion := range stated {
 		known := func(c Criterion) bool {
 			return c.Stage == owner && sameWords(c.Text, criterion.Text) && (criterion.Check == "" || c.Check == criterion.Check)
@@ -159,11 +159,11 @@ func (s *State) number(fresh []Criterion, owner string, stated []result.Criterio
 
 // criteriaOf returns what a stage's code is judged by.
 func (s *State) criteriaOf(stage *Stage) []Criterion {
-	return filter(s.Criteria, func(c Criterion) bool { return c.Stage == stage.owner() && !slices.Contains(s.dropped, c.ID) })
+	return filter(s.Criteria, func(c Criterion) bool { return c.Stage == stage.criteriaOwner() && !slices.Contains(s.dropped, c.ID) })
 }
 
-// owner is the stage's id if it has criteria of its own, and empty if it shares the run's.
-func (st *Stage) owner() string {
+// criteriaOwner is the stage's id if it has criteria of its own, and empty if it shares the run's.
+func (st *Stage) criteriaOwner() string {
 	if st.Checked && !st.Whole {
 		return st.ID
 	}
@@ -210,7 +210,7 @@ func (s *State) reject(stage *Stage, step *Step, reasons []string) []Event {
 		retries--
 	}
 	if retries >= maxRetries {
-		return s.askRejection(step, history(stage, reasons))
+		return s.askRejection(step, rejectionHistory(stage, reasons))
 	}
 	why := Redo{Cause: cause, Reasons: reasons}
 	if cause == Rejected {
@@ -232,14 +232,14 @@ func (s *State) askRejection(step *Step, text string) []Event {
 		return check.FailsOnBase && !s.tolerated(check) && len(check.newFailures()) == 0
 	})
 	if environment {
-		text = paragraphs(text, s.wayOut())
+		text = paragraphs(text, s.howToMendEnvironment())
 	}
 	// A split that code refuses cannot be carried out.
 	return s.asks(Ask{Kind: AskRejection, Step: step.ID, Text: text, Environment: environment, Waivable: committed && step.Kind != result.Split})
 }
 
-// history words the last three rejections of a stage, the latest first. Only that one has the output of its commands.
-func history(stage *Stage, latest []string) string {
+// rejectionHistory words the last three rejections of a stage, the latest first. Only that one has the output of its commands.
+func rejectionHistory(stage *Stage, latest []string) string {
 	earlier := filter(stage.redos, func(r Redo) bool { return len(r.Reasons) > 0 })
 	parts := []string{fmt.Sprintf("The work was rejected %d times. The last time:\n%s", len(earlier)+1, bullets(latest))}
 	for i := len(earlier) - 1; i >= max(0, len(earlier)-maxRetries); i-- {

@@ -81,7 +81,7 @@ func (s *State) TakeInEdits(work string) []Event {
 	}
 	stage := plan.Stage{ID: s.freeStageID("edits"), Loop: plan.Attempt, JudgeFirst: true, Authors: []plan.Seat{{Kind: result.Build, Role: "writer"}}}
 	if whole := s.lastWhole(); whole != nil && whole.Status == Done {
-		stage = s.again("edits", whole, true)
+		stage = s.stageOnWholeBranch("edits", whole, true)
 	}
 	stage.Title = "Take in edits made by hand"
 	return slices.Concat(events, addStage(stage), []Event{{Adopted: &Adoption{Stage: stage.ID, Work: work, Onto: s.Paused.Commit}}, resumed})
@@ -109,7 +109,7 @@ func (s *State) TakeInCommits(b Branch) ([]Event, error) {
 	if s.End != nil && s.lastWhole() != nil {
 		return append(events, s.reopen(Reopen{}, nil)), nil
 	}
-	for _, stage := range s.showing() {
+	for _, stage := range s.stagesAtTip() {
 		events = append(events, s.judgeAgain(stage, Adopted)...)
 	}
 	return events, nil

@@ -137,7 +137,7 @@ func (s *State) forOwnStep(c Context, stage *Stage, step *Step) Context {
 	if step.Part == plan.PartProbe {
 		c.Change, c.Checks = stage.current(plan.PartCheck)[0].Outcome.Change, stage.checks()
 		for i, check := range c.Checks {
-			c.Checks[i].Seconds = s.took[check.Run] // One that was remembered took no time here.
+			c.Checks[i].Seconds = s.checkSeconds[check.Run] // One that was remembered took no time here.
 		}
 	}
 	return c

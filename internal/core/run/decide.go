@@ -22,7 +22,7 @@ func Decide(s *State, now time.Time) (events []Event, wake time.Time) {
 	case s.ending != nil || s.Paused != nil:
 		return stop(s.Running()), time.Time{}
 	}
-	for _, reducer := range []func() []Event{s.logEmergency, s.logSettled, s.steer, s.reduceStages, s.finish} {
+	for _, reducer := range []func() []Event{s.logEmergency, s.logAnsweredDecisions, s.steer, s.reduceStages, s.finish} {
 		if events := reducer(); len(events) > 0 {
 			return events, time.Time{}
 		}
@@ -48,8 +48,8 @@ func (s *State) reduce(stage *Stage) []Event {
 		return nil
 	}
 	for _, step := range stage.Steps {
-		if !step.heard && step.Status != Skipped {
-			return s.hear(stage, step)
+		if !step.digested && step.Status != Skipped {
+			return s.digest(stage, step)
 		}
 	}
 	switch stage.Loop {
@@ -80,15 +80,15 @@ func (s *State) open(stage *Stage) []Event {
 // add returns the event that adds steps after whatever the stage did last.
 func (s *State) add(stage *Stage, steps ...plan.Step) []Event {
 	for i := range steps {
-		steps[i].Needs = s.tail(stage, (*Stage).lastSteps)
+		steps[i].Needs = s.stepsBefore(stage, (*Stage).lastSteps)
 	}
 	return []Event{{Added: &Addition{Steps: steps}}}
 }
 
-func (st *Stage) lastSteps() []string { return st.tail }
+func (st *Stage) lastSteps() []string { return st.lastAdded }
 
-// tail returns the steps that a stage's next step comes after, given each stage's own last steps.
-func (s *State) tail(stage *Stage, own func(*Stage) []string) []string {
+// stepsBefore returns the steps that a stage's next step comes after, given each stage's own last steps.
+func (s *State) stepsBefore(stage *Stage, own func(*Stage) []string) []string {
 	ids := append([]string{}, own(stage)...)
 	if len(ids) > 0 {
 		return ids
@@ -98,7 +98,7 @@ func (s *State) tail(stage *Stage, own func(*Stage) []string) []string {
 		before = s.needed(stage)
 	}
 	for _, other := range before {
-		ids = append(ids, s.tail(other, own)...)
+		ids = append(ids, s.stepsBefore(other, own)...)
 	}
 	slices.Sort(ids)
 	return slices.Compact(ids)
@@ -159,11 +159,11 @@ func (s *State) finish() []Event {
 	whole, stale := s.lastWhole(), s.staleCommands()
 	switch {
 	case whole != nil && (!s.proven() || whole.Writes() && s.steeredAt > s.authoredAt):
-		return addStage(s.again("verify", whole, true))
+		return addStage(s.stageOnWholeBranch("verify", whole, true))
 	case len(stale) > 0:
 		return []Event{{Pass: &Pass{Stage: stale[0].ID, Number: stale[0].Pass.Number + 1, Authored: true}}}
 	case s.owesRecheck():
-		recheck := s.again("recheck", whole, true)
+		recheck := s.stageOnWholeBranch("recheck", whole, true)
 		recheck.Recheck, recheck.Judges, recheck.Needs = true, nil, []string{s.Stages[len(s.Stages)-1].ID}
 		return addStage(recheck)
 	case s.owesRetro():
@@ -181,8 +181,8 @@ func (s *State) lastWhole() *Stage {
 	return s.lastStage(func(stage *Stage) bool { return stage.Whole })
 }
 
-// again returns a new stage that puts the whole branch before the checks and all of the run's judges.
-func (s *State) again(name string, whole *Stage, judgeFirst bool) plan.Stage {
+// stageOnWholeBranch returns a new stage that puts the whole branch before the checks and all of the run's judges.
+func (s *State) stageOnWholeBranch(name string, whole *Stage, judgeFirst bool) plan.Stage {
 	return plan.Stage{
 		ID: s.freeStageID(name), Loop: plan.Attempt, Phase: whole.Phase, Needs: []string{whole.ID},
 		Authors: whole.Authors, Judges: union(s.codeJudges(), whole.Judges...),

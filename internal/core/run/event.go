@@ -44,7 +44,7 @@ type Event struct {
 	Stopping   *Ref      `json:"stopping,omitempty"`
 	Superseded *Ref      `json:"superseded,omitempty"`
 	GaveUp     *Ref      `json:"gave_up,omitempty"`
-	Heard      *Hearing  `json:"heard,omitempty"`
+	Digested   *Digest   `json:"heard,omitempty"`
 	Decided    *Decision `json:"decided,omitempty"`
 	Asked      *Ask      `json:"asked,omitempty"`
 	Withdrawn  *Ref      `json:"withdrawn,omitempty"`
@@ -141,8 +141,8 @@ type Begin struct {
 	BudgetUSD float64 `json:"budget_usd,omitempty"`
 }
 
-// Hearing is what the run keeps of a step's result.
-type Hearing struct {
+// Digest is what the run keeps of a step's result.
+type Digest struct {
 	Step string `json:"step"`
 	// Objections are why the step fails its attempt.
 	Objections []string   `json:"objections,omitempty"`
@@ -190,7 +190,7 @@ type Reopen struct {
 	Revived []string `json:"revived,omitempty"`
 }
 
-// Publish records that the branch was pushed.
+// Publish says that the branch was pushed.
 type Publish struct {
 	Remote string `json:"remote"`
 	Commit string `json:"commit"`

@@ -10,12 +10,13 @@ import (
 
 // Fold returns the state that the events lead to.
 func Fold(events []Event) *State {
-	s := &State{stages: map[string]*Stage{}, steps: map[string]*Step{}, limited: map[string]time.Time{}, took: map[string]float64{}}
+	s := &State{stages: map[string]*Stage{}, steps: map[string]*Step{}, limitResets: map[string]time.Time{}, checkSeconds: map[string]float64{}}
 	s.Apply(events...)
 	return s
 }
 
-// Apply moves the state on. It records what events say, and decides nothing.
+// Apply moves the state on. It makes no choice, but it does work out what follows from the events: the head,
+// the tip, the proofs and the spend. A change to that changes how old runs read, so the stored fixtures guard it.
 func (s *State) Apply(events ...Event) {
 	for _, e := range events {
 		s.Events++
@@ -42,7 +43,7 @@ func (s *State) apply(e Event) {
 	case e.Added != nil:
 		s.added(*e.Added)
 	case e.Pass != nil:
-		s.passed(*e.Pass)
+		s.beginPass(*e.Pass)
 	case e.Began != nil:
 		s.began(*e.Began, e.At)
 	case e.Stopping != nil:
@@ -50,11 +51,11 @@ func (s *State) apply(e Event) {
 	case e.Finished != nil:
 		s.finished(*e.Finished, e.At)
 	case e.Superseded != nil:
-		s.close(s.steps[e.Superseded.ID], Skipped)
+		s.endStep(s.steps[e.Superseded.ID], Skipped)
 	case e.GaveUp != nil:
-		s.close(s.steps[e.GaveUp.ID], Failed)
-	case e.Heard != nil:
-		s.heard(*e.Heard)
+		s.endStep(s.steps[e.GaveUp.ID], Failed)
+	case e.Digested != nil:
+		s.keepDigest(*e.Digested)
 	case e.Decided != nil:
 		s.Decisions = append(s.Decisions, *e.Decided)
 		if ask := s.ask(e.Decided.Ask); ask != nil {
@@ -106,7 +107,7 @@ func (s *State) started(e Event) {
 func (s *State) planned(p Plan) {
 	s.Assessment, s.Reasons, s.Target = p.Assessment, p.Reasons, p.Target
 	for _, stage := range filter(s.Stages, func(stage *Stage) bool { return !stage.started() && !s.isChild(stage) }) {
-		s.forget(stage)
+		s.dropStage(stage)
 	}
 	for _, planned := range p.Stages {
 		stage := s.stages[planned.ID]
@@ -142,9 +143,9 @@ func (st *Stage) started() bool {
 		slices.ContainsFunc(st.Steps, func(step *Step) bool { return step.Begin.Try > 0 || len(step.asks) > 0 })
 }
 
-func (s *State) forget(stage *Stage) {
+func (s *State) dropStage(stage *Stage) {
 	for _, step := range stage.Steps {
-		s.close(step, Skipped)
+		s.endStep(step, Skipped)
 		delete(s.steps, step.ID)
 	}
 	for _, ask := range s.OpenAsks() {
@@ -179,15 +180,15 @@ func (s *State) added(a Addition) {
 	for i, planned := range a.Steps {
 		step, stage := &Step{Step: planned, Status: Pending, conflict: a.Conflict}, s.stages[planned.Stage]
 		if i == 0 {
-			stage.tail = nil
+			stage.lastAdded = nil
 		}
 		s.steps[step.ID], s.active = step, append(s.active, step)
-		stage.Steps, stage.tail = append(stage.Steps, step), append(stage.tail, step.ID)
+		stage.Steps, stage.lastAdded = append(stage.Steps, step), append(stage.lastAdded, step.ID)
 	}
 	s.Criteria = append(s.Criteria, a.Criteria...)
 }
 
-func (s *State) passed(p Pass) {
+func (s *State) beginPass(p Pass) {
 	stage := s.stages[p.Stage]
 	if stage.Status == Done {
 		stage.Onto, stage.Also, stage.Work, stage.Commit = "", "", "", ""
@@ -266,14 +267,14 @@ func (s *State) finished(o Outcome, at time.Time) {
 		}
 		s.faulted(step, *o.Fault, at)
 	default:
-		s.close(step, Done)
-		s.placed(stage, step)
+		s.endStep(step, Done)
+		s.moveToOutcome(stage, step)
 		s.learnChecks(step)
 	}
 }
 
-// placed moves the stage, and perhaps the branch, to where a finished step left the work.
-func (s *State) placed(stage *Stage, step *Step) {
+// moveToOutcome moves the stage, and perhaps the branch, to where a finished step left the work.
+func (s *State) moveToOutcome(stage *Stage, step *Step) {
 	o := step.Outcome
 	if o.Onto != "" {
 		stage.Onto, stage.Also = o.Onto, o.Also
@@ -291,11 +292,11 @@ func (s *State) placed(stage *Stage, step *Step) {
 	}
 	stage.Commit = o.Commit
 	if stage.Task == nil && stage.Onto == s.Head && (o.Commit != s.Head || stage.Sync != "") {
-		s.show(o.Commit)
+		s.moveTip(o.Commit)
 	}
 }
 
-func (s *State) show(commit string) {
+func (s *State) moveTip(commit string) {
 	s.Tip, s.TipBase, s.tips = commit, s.Base, append(s.tips, commit)
 }
 
@@ -303,7 +304,7 @@ func (s *State) show(commit string) {
 func (s *State) learnChecks(step *Step) {
 	for _, check := range step.Outcome.Checks {
 		if check.Seconds > 0 {
-			s.took[check.Run] = check.Seconds
+			s.checkSeconds[check.Run] = check.Seconds
 		}
 		if check.Key != "" && check.Status == CheckPassed && !check.Remembered {
 			s.remembered = append(s.remembered, check.Key)
@@ -325,24 +326,24 @@ func (s *State) learnChecks(step *Step) {
 	}
 }
 
-func (s *State) close(step *Step, status Status) {
+func (s *State) endStep(step *Step, status Status) {
 	step.Status = status
 	s.active = slices.DeleteFunc(s.active, func(other *Step) bool { return other == step })
 }
 
-func (s *State) heard(h Hearing) {
-	step := s.steps[h.Step]
+func (s *State) keepDigest(d Digest) {
+	step := s.steps[d.Step]
 	stage := s.stages[step.Stage]
-	step.heard, step.objections, step.questioned = true, h.Objections, step.questioned || len(h.Assumed) > 0
-	step.overtaken = h.Overtaken
-	for _, assumed := range h.Assumed {
+	step.digested, step.objections, step.questioned = true, d.Objections, step.questioned || len(d.Assumed) > 0
+	step.overtaken = d.Overtaken
+	for _, assumed := range d.Assumed {
 		s.exchanges = append(s.exchanges, exchange{Exchange: assumed})
 	}
-	s.Lessons = append(s.Lessons, h.Lessons...)
+	s.Lessons = append(s.Lessons, d.Lessons...)
 	for i := range stage.gaps {
-		stage.gaps[i].closed = stage.gaps[i].closed || slices.Contains(h.Closed, stage.gaps[i].ID)
+		stage.gaps[i].closed = stage.gaps[i].closed || slices.Contains(d.Closed, stage.gaps[i].ID)
 	}
-	for _, opened := range h.Gaps {
+	for _, opened := range d.Gaps {
 		stage.gaps = append(stage.gaps, gap{Gap: opened, round: step.Pass})
 	}
 }
@@ -358,7 +359,7 @@ func (s *State) accepted(stage *Stage) {
 		}
 		s.Head = stage.Commit
 		if s.Head != s.Tip && (s.Tip != "" || s.Head != s.Base) {
-			s.show(s.Head)
+			s.moveTip(s.Head)
 		}
 	}
 	// Judges saw the work before a merge, so they say nothing of the merged tree.
@@ -381,11 +382,11 @@ func (s *State) ended(end *End) {
 		ask.withdrawn = true
 	}
 	for _, step := range slices.Clone(s.active) {
-		step.heard = true
+		step.digested = true
 		if step.Outcome.Fault != nil {
-			s.close(step, Failed)
+			s.endStep(step, Failed)
 		} else {
-			s.close(step, Skipped)
+			s.endStep(step, Skipped)
 		}
 	}
 	for _, stage := range s.Stages {

@@ -50,15 +50,15 @@ func (s *State) replied(reply Reply, at time.Time) {
 		s.Assessment.Style = reply.Style
 	}
 	if step.Kind == result.Ask && step.Status == Waiting {
-		step.Ended, step.heard = at, true
-		s.close(step, Done)
+		step.Ended, step.digested = at, true
+		s.endStep(step, Done)
 	}
 	switch ask.Kind {
 	case AskQuestion, AskDialogue:
 		s.exchanges = append(s.exchanges, exchange{Exchange{Asked: ask.Text, Reply: reply.Text}, ask.Kind == AskDialogue, s.Events})
 	case AskFault:
 		step.Status, step.faults, step.waits, step.lostWorkers = Pending, 0, 0, 0
-		clear(s.limited)
+		clear(s.limitResets)
 	case AskRejection:
 		if reply.Waive {
 			s.excuse(step)
@@ -89,7 +89,7 @@ func (s *State) adopted(a Adoption) {
 	if a.Head == "" {
 		return
 	}
-	for _, stage := range s.showing() {
+	for _, stage := range s.stagesAtTip() {
 		stage.Onto, stage.Also, stage.Work, stage.Commit, stage.byHand = a.Head, "", "", "", true
 	}
 	if a.Replaces != "" {
@@ -97,11 +97,11 @@ func (s *State) adopted(a Adoption) {
 	}
 	s.Head, s.Adopted = a.Head, append(s.Adopted, a.Head)
 	s.voidProofs()
-	s.show(a.Head)
+	s.moveTip(a.Head)
 }
 
-// showing returns the unfinished stages whose work is what the branch shows.
-func (s *State) showing() []*Stage {
+// stagesAtTip returns the unfinished stages whose work is what the branch shows.
+func (s *State) stagesAtTip() []*Stage {
 	return filter(s.Stages, func(stage *Stage) bool {
 		return stage.Status != Done && stage.Task == nil && stage.Commit != "" && stage.Commit == s.Tip
 	})

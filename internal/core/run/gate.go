@@ -5,8 +5,8 @@ import (
 	"muster/internal/core/plan"
 )
 
-// weighGate sends the work back if the person turned it down. A command has no author to go back to.
-func weighGate(stage *Stage, gate *Step) []Event {
+// afterGate sends the work back if the person turned it down. A command has no author to go back to.
+func afterGate(stage *Stage, gate *Step) []Event {
 	switch reply := gate.asks[0].reply; {
 	case reply.Action != Reject:
 		return nil
@@ -17,7 +17,7 @@ func weighGate(stage *Stage, gate *Step) []Event {
 	}
 }
 
-// gateText gives the person what they need to settle a gate in a minute.
+// gateText gives the person what they need to answer a gate in a minute.
 func (s *State) gateText(stage *Stage) string {
 	if stage.Command != "" {
 		return "Run " + stage.ID + "? Its command: " + stage.Command

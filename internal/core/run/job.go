@@ -191,7 +191,7 @@ type Decision struct {
 	Affects   string    `json:"affects,omitempty"`
 	Date      time.Time `json:"date,omitzero"`
 	Run       string    `json:"run,omitempty"`
-	// Ask is set when the person settled it.
+	// Ask is set when the person answered it.
 	Ask string `json:"ask,omitempty"`
 	// Conflict is set when the decision is a ruling.
 	Conflict *result.Conflict `json:"conflict,omitempty"`

@@ -19,7 +19,7 @@ func TestBrokenRules(t *testing.T) {
 		"a verdict outranks a finding":    {"verdict.go", "if finding.Blocks() {", "if finding.Blocks() && review.Verdict == result.Reject {"},
 		"a criterion nobody ruled on":     {"verdict.go", "if len(rulings) == 0 {", "if false {"},
 		"a waiver is verified":            {"proof.go", "func(p proof) bool { return p.waived }", "func(proof) bool { return false }"},
-		"a blind check is verified":       {"proof.go", "case s.reach().blind():", "case false:"},
+		"a blind check is verified":       {"proof.go", "case s.reach().readsNoSource():", "case false:"},
 		"records that no check saw":       {"decide.go", "case s.owesRecheck():", "case false:"},
 		"a new failure is excused":        {"check.go", "len(c.Tests) > 0 && len(c.newFailures()) == 0", "len(c.Tests) > 0"},
 		"an old failure with no judge":    {"replan.go", `judges = []string{"reviewer"}`, "judges = nil"},
@@ -32,7 +32,7 @@ func TestBrokenRules(t *testing.T) {
 		"one agent too many":              {"schedule.go", "< s.Settings.Parallel", "<= s.Settings.Parallel"},
 		"two merges at once":              {"schedule.go", "step.Kind == result.Merge && s.merging()", "false"},
 		"a fourth round of research":      {"research.go", "stage.Round() < s.Settings", "stage.Round() <= s.Settings"},
-		"six questions":                   {"hear.go", "len(asks) > maxQuestions", "len(asks) > maxQuestions+1"},
+		"six questions":                   {"digest.go", "len(asks) > maxQuestions", "len(asks) > maxQuestions+1"},
 		"a fault is neither run nor put":  {"schedule.go", "return s.asks(Ask{Kind: AskFault,", "return s.asks(Ask{Kind: AskBudget,"},
 	} {
 		t.Run(name, func(t *testing.T) {

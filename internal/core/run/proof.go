@@ -64,8 +64,8 @@ func (s *State) reach() *Reach {
 	return nil
 }
 
-// blind reports whether no check reads any changed source file or, where only tests changed, any of those.
-func (r *Reach) blind() bool {
+// readsNoSource reports whether no check reads any changed source file or, where only tests changed, any of those.
+func (r *Reach) readsNoSource() bool {
 	if r == nil || len(r.Unchecked) == 0 {
 		return false
 	}
@@ -148,7 +148,7 @@ func (s *State) unverified() string {
 		return "a failure was waived"
 	case notRun:
 		return "the main suite cannot run here: " + mainSuite.String() + "; provide what it needs, or list what can run under `checks` in muster.yaml, then: muster resume " + s.Start.ID
-	case s.reach().blind():
+	case s.reach().readsNoSource():
 		return "no check reads the source files that changed; add one that does under `checks` in muster.yaml, or set `probe: false`, then: muster resume " + s.Start.ID
 	case slices.ContainsFunc(s.proofs, func(p proof) bool { return p.checked }):
 		return ""

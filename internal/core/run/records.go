@@ -63,29 +63,29 @@ func (s *State) story(stage *Stage, task result.Task) Story {
 	reviews := filter(stage.current(plan.PartJudge), func(step *Step) bool { return step.Status == Done })
 	story.Reviews = saidBy(reviews)
 	for _, criterion := range s.criteriaOf(stage) {
-		story.Criteria = append(story.Criteria, rule(criterion, stage.current(plan.PartCheck), reviews))
+		story.Criteria = append(story.Criteria, rulingOn(criterion, stage.current(plan.PartCheck), reviews))
 	}
 	return story
 }
 
-// rule gathers what commands and judges said of a criterion. One "no" decides.
-func rule(criterion Criterion, checks, reviews []*Step) Ruling {
+// rulingOn gathers what commands and judges said of a criterion. One "no" decides.
+func rulingOn(criterion Criterion, checks, reviews []*Step) Ruling {
 	ruling := Ruling{Criterion: criterion}
-	hear := func(ok bool, evidence string) {
+	add := func(ok bool, evidence string) {
 		ok = ok && (ruling.OK == nil || *ruling.OK)
 		ruling.OK, ruling.Evidence = &ok, append(ruling.Evidence, evidence)
 	}
 	for _, step := range checks {
 		for _, check := range step.Outcome.Checks {
 			if check.Criterion == criterion.ID && check.Status != CheckSkipped && !criterion.Outranked {
-				hear(check.Status != CheckFailed, "`"+check.Run+"` "+string(check.Status))
+				add(check.Status != CheckFailed, "`"+check.Run+"` "+string(check.Status))
 			}
 		}
 	}
 	for _, step := range reviews {
 		for _, ruled := range step.result().Criteria {
 			if strings.EqualFold(ruled.ID, criterion.ID) {
-				hear(ruled.OK, step.Role+": "+ruled.Evidence)
+				add(ruled.OK, step.Role+": "+ruled.Evidence)
 			}
 		}
 	}

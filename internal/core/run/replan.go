@@ -16,8 +16,8 @@ func FirstPlan(start Start, assessment triage.Assessment, target string) (Plan, 
 	return Fold([]Event{{Started: &start}}).replan(assessment, target)
 }
 
-// Begins returns a run's first events.
-func Begins(start Start, planned Plan) []Event {
+// FirstEvents returns a run's first events.
+func FirstEvents(start Start, planned Plan) []Event {
 	return []Event{{Started: &start}, {Planned: &planned}}
 }
 
@@ -36,14 +36,14 @@ func (s *State) replan(assessment triage.Assessment, target string) (Plan, error
 	if err != nil {
 		return Plan{}, err
 	}
-	return Plan{Assessment: assessment, Stages: s.graft(made.Stages, target), Reasons: made.Reasons, Target: target}, nil
+	return Plan{Assessment: assessment, Stages: s.fitOntoStarted(made.Stages, target), Reasons: made.Reasons, Target: target}, nil
 }
 
-// graft fits a new plan onto the stages that have started.
-func (s *State) graft(stages []plan.Stage, target string) []plan.Stage {
+// fitOntoStarted fits a new plan onto the stages that have started.
+func (s *State) fitOntoStarted(stages []plan.Stage, target string) []plan.Stage {
 	started := func(id string) bool { return s.stages[id] != nil && s.stages[id].started() }
 	if code := s.lastStage(func(stage *Stage) bool { return stage.Checked && started(stage.ID) && stage.Task == nil }); code != nil {
-		stages = s.keepShape(stages, target)
+		stages = s.onlyAddTo(stages, target)
 	}
 	// What the new plan would not have done is still worth waiting for, and reading.
 	var leftOver []string
@@ -68,9 +68,9 @@ func (s *State) graft(stages []plan.Stage, target string) []plan.Stage {
 	return stages
 }
 
-// keepShape is for a run whose code has begun. It is too late to prepare or to
+// onlyAddTo is for a run whose code has begun. It is too late to prepare or to
 // split differently, so the new plan only adds judges, the user's own steps, and what is asked for by name.
-func (s *State) keepShape(stages []plan.Stage, target string) []plan.Stage {
+func (s *State) onlyAddTo(stages []plan.Stage, target string) []plan.Stage {
 	var judges []string
 	for _, planned := range stages {
 		if planned.Checked && !plan.IsOwn(planned.ID, s.Settings) {
@@ -118,8 +118,8 @@ func (s *State) routes() *triage.Routes {
 	return routes
 }
 
-// secondLook lets the analyst, who has read the code, correct the assessment.
-func (s *State) secondLook(stage *Stage) []Event {
+// applyAnalystsCorrection lets the analyst, who has read the code, correct the assessment.
+func (s *State) applyAnalystsCorrection(stage *Stage) []Event {
 	analyst := stage.latest(result.Gather)
 	if analyst == nil {
 		return nil
@@ -143,8 +143,8 @@ func (s *State) secondLook(stage *Stage) []Event {
 	return []Event{{Raised: &raise}}
 }
 
-// thirdLook reads the real diff, and how the checks went. It only ever raises the risk and adds judges.
-func (s *State) thirdLook(stage *Stage, step *Step) []Event {
+// guardTheDiff reads the real diff, and how the checks went. It only ever raises the risk and adds judges.
+func (s *State) guardTheDiff(stage *Stage, step *Step) []Event {
 	if step.Part != plan.PartCheck && step.Part != plan.PartFinal || !stage.Checked || stage.onlyRechecks() {
 		return nil
 	}

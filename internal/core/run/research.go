@@ -135,7 +135,7 @@ func doubt(found result.Result) string {
 }
 
 // lookIntoDoubts sends researchers after what a feasibility review could not
-// settle, once, and then has the document judged again with their findings.
+// find out, once, and then has the document judged again with their findings.
 func (s *State) lookIntoDoubts(stage *Stage, judges []*Step) []Event {
 	if len(stage.children) > 0 {
 		if slices.ContainsFunc(stage.redos, func(r Redo) bool { return r.Cause == Researched }) {

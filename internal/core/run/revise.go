@@ -35,7 +35,7 @@ func (s *State) Revise(feedback, material string, b Branch) ([]Event, error) {
 	reopened, added := s.reopen(Reopen{Feedback: feedback, Material: material}, nil), Addition{}
 	whole := s.lastWhole()
 	if whole != nil && len(s.Criteria) > 0 {
-		added.Criteria = s.number(nil, "", []result.Criterion{{Text: feedback}})
+		added.Criteria = s.numberCriteria(nil, "", []result.Criterion{{Text: feedback}})
 	}
 	written := s.lastStage(func(stage *Stage) bool { return stage.Document != "" })
 	cutOff := func(matches func(*Stage) bool) bool {
@@ -44,7 +44,7 @@ func (s *State) Revise(feedback, material string, b Branch) ([]Event, error) {
 	switch {
 	case cutOff((*Stage).Writes), whole == nil && written == nil && cutOff(func(*Stage) bool { return true }):
 	case whole != nil && whole.Writes():
-		added.Stages = []plan.Stage{s.again("revise", whole, false)}
+		added.Stages = []plan.Stage{s.stageOnWholeBranch("revise", whole, false)}
 		added.Stages[0].Title = feedback
 	case written != nil:
 		stage := written.Stage
@@ -85,7 +85,7 @@ func (s *State) Sync(base string, b Branch) ([]Event, error) {
 	}
 	stage := plan.Stage{ID: s.freeStageID("sync"), Loop: plan.Attempt, JudgeFirst: true, Authors: []plan.Seat{{Kind: result.Build, Role: "writer"}}}
 	if whole := s.lastWhole(); whole != nil {
-		stage = s.again("sync", whole, true)
+		stage = s.stageOnWholeBranch("sync", whole, true)
 	}
 	stage.Sync = base
 	return s.onBranchAsLeft(b, Event{Reopened: &Reopen{}}, addStage(stage)[0])

@@ -121,11 +121,11 @@ func (s *State) assign(step *Step, now time.Time) (Begin, time.Time) {
 		begin.Model = cmp.Or(begin.Model, s.Settings.Model)
 	}
 	for _, fallback := range s.Settings.Fallback {
-		if reset := s.limited[begin.Agent]; reset.After(now) && s.limited[fallback].Before(reset) {
+		if reset := s.limitResets[begin.Agent]; reset.After(now) && s.limitResets[fallback].Before(reset) {
 			begin.Agent, begin.Model = fallback, ""
 		}
 	}
-	if reset := s.limited[begin.Agent]; reset.After(ready) {
+	if reset := s.limitResets[begin.Agent]; reset.After(ready) {
 		ready = reset
 	}
 	return begin, ready
@@ -135,7 +135,7 @@ func (s *State) faulted(step *Step, fault Fault, at time.Time) {
 	switch fault.Class {
 	case UsageLimit:
 		step.waits++
-		s.limited[step.Begin.Agent] = slices.MaxFunc([]time.Time{cmp.Or(fault.Until, at.Add(unknownReset)), at.Add(minimumWait)}, time.Time.Compare)
+		s.limitResets[step.Begin.Agent] = slices.MaxFunc([]time.Time{cmp.Or(fault.Until, at.Add(unknownReset)), at.Add(minimumWait)}, time.Time.Compare)
 	case Offline, ShareSpent:
 		step.waits++
 	case Login, Blocked:
@@ -183,7 +183,7 @@ func (s *State) giveUp(step *Step) []Event {
 		err.Message = fmt.Sprintf("%s failed %d times. The last time: %s", step.ID, step.faults+step.waits, fault.Message)
 	}
 	if fault.Environment {
-		err.Message = paragraphs(fault.Message, s.wayOut()+"\nIf set-up fails then too, the author goes ahead without it.")
+		err.Message = paragraphs(fault.Message, s.howToMendEnvironment()+"\nIf set-up fails then too, the author goes ahead without it.")
 	}
 	return s.asks(Ask{Kind: AskFault, Step: step.ID, Text: err.Message, Error: err, Environment: fault.Environment})
 }

@@ -114,7 +114,7 @@ func (sim *simulation) begin() []run.Event {
 	if err != nil {
 		sim.fail("cannot plan: %v", err)
 	}
-	return run.Begins(start, planned)
+	return run.FirstEvents(start, planned)
 }
 
 func (sim *simulation) record(events ...run.Event) {

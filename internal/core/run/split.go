@@ -25,7 +25,7 @@ func (s *State) tasks(stage *Stage) []Event {
 			stages[i].Needs = stage.Needs
 		}
 		if task.Task != nil {
-			criteria = s.number(criteria, task.ID, task.Task.Criteria)
+			criteria = s.numberCriteria(criteria, task.ID, task.Task.Criteria)
 		}
 	}
 	return []Event{{Added: &Addition{Parent: stage.ID, Stages: stages, Criteria: criteria}}}

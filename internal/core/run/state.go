@@ -78,12 +78,12 @@ type State struct {
 	tips       []string
 	remembered []string
 	notices    []note
-	// took holds how long each check last ran, in seconds.
-	took map[string]float64
+	// checkSeconds holds how long each check last ran, in seconds.
+	checkSeconds map[string]float64
 	// excused are the checks that fail on the base too, and that the person waived.
 	excused []string
-	// limited holds when each agent's usage limit resets.
-	limited map[string]time.Time
+	// limitResets holds when each agent's usage limit resets.
+	limitResets map[string]time.Time
 
 	// proofs are about the code as it is now.
 	proofs []proof
@@ -117,8 +117,8 @@ type Stage struct {
 	// byHand is set when the person has changed the work since its last pass began, and everByHand if they ever did.
 	byHand, everByHand bool
 	children           []*Stage
-	// tail holds the steps that were added last.
-	tail []string
+	// lastAdded holds the steps that were added last.
+	lastAdded []string
 	// firstPass is 1, unless the stage was made to run again; redos holds why each pass since was made.
 	firstPass int
 	redos     []Redo
@@ -148,7 +148,7 @@ type Step struct {
 	// faults count against the step's tries; waits are usage limits and lost connections.
 	faults, waits int
 	lostWorkers   int
-	heard         bool
+	digested      bool
 	objections    []string
 	overtaken     bool
 	questioned    bool

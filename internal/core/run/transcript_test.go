@@ -84,7 +84,7 @@ func (p *player) play(input string) {
 		return p.decisions, nil
 	})
 	for _, event := range orders.Events {
-		if h := event.Heard; h == nil || len(h.Objections)+len(h.Assumed)+len(h.Gaps)+len(h.Closed)+len(h.Lessons) > 0 {
+		if h := event.Digested; h == nil || len(h.Objections)+len(h.Assumed)+len(h.Gaps)+len(h.Closed)+len(h.Lessons) > 0 {
 			p.say("%s", describe(event))
 		}
 	}
@@ -157,7 +157,7 @@ func (p *player) start(request, overlay string) ([]run.Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	events := run.Begins(start, planned)
+	events := run.FirstEvents(start, planned)
 	p.say("%s", describe(events[1]))
 	return events, nil
 }

@@ -53,7 +53,7 @@ func (s *State) bulkyObjection(stage *Stage, step *Step) []string {
 	path := func(entry string) string { return entry[:max(strings.LastIndex(entry, " ("), 0)] }
 	fresh := step.Outcome.Change.Bulky
 	for _, other := range s.steps {
-		if other.heard && other.Outcome.Change != nil && other.Part == plan.PartCheck {
+		if other.digested && other.Outcome.Change != nil && other.Part == plan.PartCheck {
 			fresh = filter(fresh, func(entry string) bool {
 				return !slices.ContainsFunc(other.Outcome.Change.Bulky, func(seen string) bool { return path(seen) == path(entry) })
 			})

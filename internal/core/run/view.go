@@ -160,7 +160,7 @@ func (s *State) stepViews(owned bool) []StepView {
 	views := []StepView{}
 	tails := map[*Stage][]string{}
 	for _, stage := range s.Stages {
-		tails[stage] = stage.tail
+		tails[stage] = stage.lastAdded
 		for _, step := range stage.Steps {
 			view := s.StepView(step)
 			if view.Status == Running && !owned {
@@ -169,7 +169,7 @@ func (s *State) stepViews(owned bool) []StepView {
 			views = append(views, view)
 		}
 		for _, wave := range s.expected(stage) {
-			needs := s.tail(stage, func(other *Stage) []string { return tails[other] })
+			needs := s.stepsBefore(stage, func(other *Stage) []string { return tails[other] })
 			var ids []string
 			for _, step := range wave {
 				if s.steps[step.ID] == nil {
@@ -252,7 +252,7 @@ func (s *State) StepView(step *Step) StepView {
 	}
 	v.Ended, v.Summary = step.Ended, describe(step)
 	objections := step.objections
-	if !step.heard {
+	if !step.digested {
 		objections = s.objections(stage, step)
 	}
 	if len(objections) > 0 {

@@ -104,5 +104,5 @@ func (s *Set) Health(ctx context.Context) []Condition {
 	if err != nil {
 		return found
 	}
-	return append(found, Condition{"workers", fmt.Sprintf("%s on the queue %s", text.Count(len(workers), "worker"), t.Settings.Queue), t.Staffed(workers, configured.NamedAgents()), "muster worker"})
+	return append(found, Condition{"workers", fmt.Sprintf("%s on the queue %s", text.Count(len(workers), "worker"), t.Settings.Queue), t.MissingWorker(workers, configured.NamedAgents()), "muster worker"})
 }

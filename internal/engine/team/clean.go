@@ -46,7 +46,7 @@ func (e *Engine) FreeRemote(ctx context.Context, only string) (map[string]int, e
 }
 
 // remove deletes parcels from the remote, if their run has ended, once this clone has copies.
-// They were listed before that was seen, so none is of a later revision. The run's record stays.
+// They were listed before that was seen, so none is of a later revision. The run's export stays.
 func (e *Engine) remove(ctx context.Context, id string, parcels []string) (removed bool, err error) {
 	// The workflow of a run that has just ended is still exporting it.
 	for began, open := time.Now(), true; open; {
@@ -58,7 +58,7 @@ func (e *Engine) remove(ctx context.Context, id string, parcels []string) (remov
 			return false, err
 		}
 		if open {
-			time.Sleep(glance)
+			time.Sleep(pollWorking)
 		}
 	}
 	var s *run.State

@@ -14,7 +14,7 @@ import (
 )
 
 // decide takes in what is new, and asks run.Reconcile what follows.
-func (w *Worker) decide(ctx context.Context, q question) (d decision, err error) {
+func (w *Worker) decide(ctx context.Context, q decideInput) (d decision, err error) {
 	kept := w.deciding.take(activity.GetInfo(ctx).WorkflowExecution.RunID)
 	defer func() { kept.release(w.logged(q.Run, err)) }()
 	if err := w.fold(ctx, kept, q); err != nil {
@@ -44,7 +44,7 @@ func (w *Worker) decide(ctx context.Context, q question) (d decision, err error)
 	for _, step := range orders.Start {
 		d.Start = append(d.Start, task{Run: q.Run, Step: step.ID, Try: step.Begin.Try, Queue: stepQueue(q.Queue, step.Begin.Agent), Author: q.Author})
 	}
-	d.Ended, d.Rested = s.End != nil, len(events) > 0 && s.Status(true) != run.Running
+	d.Ended, d.Stopped = s.End != nil, len(events) > 0 && s.Status(true) != run.Running
 	if d.Batch, err = w.pack(ctx, q.Run, slices.Concat(offered, events), nil); d.Batch.Count > 0 {
 		kept.decision = d.ID
 	}
@@ -52,15 +52,15 @@ func (w *Worker) decide(ctx context.Context, q question) (d decision, err error)
 }
 
 // fold brings a kept state up to the workflow's log. It starts afresh if the history never recorded that state's last decision.
-func (w *Worker) fold(ctx context.Context, kept *replica, q question) error {
+func (w *Worker) fold(ctx context.Context, kept *replica, q decideInput) error {
 	known := slices.IndexFunc(q.Log, func(d decision) bool { return d.ID == kept.decision })
 	if known < 0 {
-		saved, _, err := w.record(ctx, q.Run)
+		saved, _, err := w.fetchExport(ctx, q.Run)
 		if err != nil {
 			return err
 		}
 		if len(saved) < q.Saved {
-			return errors.New("the run's record is not on this worker's remote; does another repository use the same queue?")
+			return errors.New("the run's export is not on this worker's remote; does another repository use the same queue?")
 		}
 		if len(q.Log) > 0 {
 			saved = saved[:q.Log[0].At]

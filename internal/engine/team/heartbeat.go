@@ -17,8 +17,8 @@ import (
 
 const heartbeatEvery = time.Second
 
-// sign is what a heartbeat carries: what keeps the attempt from going on, and the end of its transcript.
-type sign struct {
+// progress is what a heartbeat carries: what keeps the attempt from going on, and the end of its transcript.
+type progress struct {
 	Trouble string `json:"trouble,omitempty"`
 	Step    string `json:"step,omitempty"`
 	Try     int    `json:"try,omitempty"`
@@ -26,20 +26,20 @@ type sign struct {
 	Text    []byte `json:"text,omitempty"`
 }
 
-// pulse tells Temporal that an attempt is alive. The SDK's own heartbeats do not say whether
+// heartbeat tells Temporal that an attempt is alive. The SDK's own heartbeats do not say whether
 // the attempt is still the current one, and end it when a single one is slow.
-type pulse struct {
+type heartbeat struct {
 	// wanted ends when the attempt is told to stop, or has been given up for lost.
 	wanted context.Context
-	// trouble is a string, which those who attend the run are told.
+	// trouble is a string, which those who follow the run are told.
 	trouble atomic.Value
 	stop    func()
 }
 
-// beat returns an error unless Temporal has noted that this attempt has begun. A worker that was frozen holds stale ones.
-func (w *Worker) beat(ctx context.Context, latest func() sign) (*pulse, error) {
-	p, token := &pulse{}, activity.GetInfo(ctx).TaskToken
-	// A step that was told to stop goes on beating while it saves its work.
+// startHeartbeat returns an error unless Temporal has noted that this attempt has begun. A worker that was frozen holds stale ones.
+func (w *Worker) startHeartbeat(ctx context.Context, latest func() progress) (*heartbeat, error) {
+	p, token := &heartbeat{}, activity.GetInfo(ctx).TaskToken
+	// A step that was told to stop keeps up its heartbeat while it saves its work.
 	beating, stop := context.WithCancel(context.WithoutCancel(ctx))
 	wanted, giveUp := context.WithCancel(beating)
 	p.wanted, p.stop = wanted, stop
@@ -69,8 +69,8 @@ func (w *Worker) beat(ctx context.Context, latest func() sign) (*pulse, error) {
 	return p, nil
 }
 
-// signs returns the latest of each of the run's activities. One that is to be tried again has its failure as its trouble.
-func (e *Engine) signs(ctx context.Context, id string) (signs []sign, err error) {
+// progressOf returns the latest of each of the run's activities. One that is to be tried again has its failure as its trouble.
+func (e *Engine) progressOf(ctx context.Context, id string) (progressOf []progress, err error) {
 	err = e.call(ctx, func(ctx context.Context, c client.Client) error {
 		described, err := c.DescribeWorkflow(ctx, e.workflowID(id), "")
 		if is[*serviceerror.NotFound](err) {
@@ -79,15 +79,15 @@ func (e *Engine) signs(ctx context.Context, id string) (signs []sign, err error)
 			return err
 		}
 		for _, pending := range described.RawResponse.GetPendingActivities() {
-			var s sign
+			var s progress
 			_ = converter.GetDefaultDataConverter().FromPayloads(pending.GetHeartbeatDetails(), &s)
 			cause := pending.GetLastFailure().GetApplicationFailureInfo()
 			if cause != nil && cause.GetType() != declinedType && pending.GetState() == enums.PENDING_ACTIVITY_STATE_SCHEDULED {
 				s.Trouble = pending.GetLastFailure().GetMessage()
 			}
-			signs = append(signs, s)
+			progressOf = append(progressOf, s)
 		}
 		return nil
 	})
-	return signs, err
+	return progressOf, err
 }

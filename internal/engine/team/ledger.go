@@ -52,7 +52,7 @@ func (e *Engine) changeLedger(ctx context.Context, change func(*ledger)) error {
 		if err != nil {
 			return err
 		}
-		if err := e.put(ctx, ledgerRef, commit, map[string][]byte{ledgerFile: data}, nil); !errors.Is(err, workspace.ErrStale) {
+		if err := e.pushParcel(ctx, ledgerRef, commit, map[string][]byte{ledgerFile: data}, nil); !errors.Is(err, workspace.ErrStale) {
 			return err
 		}
 		time.Sleep(rand.N(100 * time.Millisecond))

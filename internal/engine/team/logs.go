@@ -39,15 +39,15 @@ func (e *Engine) refreshLogs(ctx context.Context, id string) {
 	}
 	var ended []task
 	var atWork bool
-	e.Warn(e.copying(id, func(r *replica) error {
+	e.Warn(e.withReplica(id, func(r *replica) error {
 		ended, atWork = endedTries(r.state), len(r.state.Running()) > 0
 		return nil
 	}))
 	e.Warn(e.fetchLogs(ctx, id, slices.DeleteFunc(ended, e.hasTranscript)))
 	if atWork {
-		signs, _ := e.signs(ctx, id) // Load and Attend report what is wrong.
-		for _, sign := range signs {
-			e.Warn(e.writeLive(id, sign))
+		reports, _ := e.progressOf(ctx, id) // Load and FollowUntilStopped report what is wrong.
+		for _, report := range reports {
+			e.Warn(e.writeLive(id, report))
 		}
 	}
 }
@@ -93,9 +93,9 @@ func (e *Engine) fetchLogs(ctx context.Context, id string, tries []task) error {
 	return nil
 }
 
-// live returns the end of a try's transcript so far.
-func (e *Engine) live(t task) sign {
-	s := sign{Step: t.Step, Try: t.Try}
+// liveProgress returns the end of a try's transcript so far.
+func (e *Engine) liveProgress(t task) progress {
+	s := progress{Step: t.Step, Try: t.Try}
 	if file, err := os.Open(e.tryFiles(t)[transcriptFile]); err == nil {
 		defer file.Close()
 		size, _ := file.Seek(0, io.SeekEnd)
@@ -106,7 +106,7 @@ func (e *Engine) live(t task) sign {
 }
 
 // writeLive puts the text where the whole transcript will have it, so that a reader can keep its place.
-func (e *Engine) writeLive(id string, s sign) error {
+func (e *Engine) writeLive(id string, s progress) error {
 	t := task{Run: id, Step: s.Step, Try: s.Try}
 	if len(s.Text) == 0 || e.hasTranscript(t) {
 		return nil

@@ -14,18 +14,18 @@ import (
 	"muster/internal/store"
 )
 
-// fresh is how long what was read from the remote serves, so that one command reads it once.
-const fresh = 2 * time.Second
+// exportFreshFor is how long what was read from the remote serves, so that one command reads it once.
+const exportFreshFor = 2 * time.Second
 
 // mirror brings the store up to date with the run, and lets look see the result.
 func (e *Engine) mirror(ctx context.Context, id string, look func(*replica)) error {
-	return e.copying(id, func(r *replica) error {
+	return e.withReplica(id, func(r *replica) error {
 		n, err := e.history(ctx, id, r.state.Events)
 		if err != nil {
 			return err
 		}
-		if n.saved > r.state.Events || !n.open && (r.open || r.state.End == nil || time.Since(r.fetched) > fresh) {
-			saved, _, err := e.record(ctx, id)
+		if n.saved > r.state.Events || !n.open && (r.open || r.state.End == nil || time.Since(r.fetched) > exportFreshFor) {
+			saved, _, err := e.fetchExport(ctx, id)
 			if err == nil {
 				err = e.store(r, 0, saved)
 			}
@@ -61,8 +61,8 @@ func (e *Engine) mirror(ctx context.Context, id string, look func(*replica)) err
 	})
 }
 
-// copying lends out the run as the store has it, and again if another process of this clone copied the same events first.
-func (e *Engine) copying(id string, do func(*replica) error) error {
+// withReplica lends out the run as the store has it, and again if another process of this clone copied the same events first.
+func (e *Engine) withReplica(id string, do func(*replica) error) error {
 	r := e.mirrored.take(id)
 	defer r.release(nil)
 	for {
@@ -111,7 +111,7 @@ func (e *Engine) store(r *replica, at int, events []run.Event) (err error) {
 	return e.Store.Append(r.state, events)
 }
 
-// copiedRefs say which commit of each record, and of the ledger, the store holds.
+// copiedRefs say which commit of each export, and of the ledger, the store holds.
 const copiedRefs = "refs/muster/team/copied/"
 
 // CatchUp copies into the store every run that the team has exported, and so its lessons and decisions.
@@ -141,7 +141,7 @@ func (e *Engine) CatchUp(ctx context.Context, maxAge time.Duration) error {
 		if ref == ledgerRef {
 			err = e.copyLedger(ctx, commit)
 		} else {
-			err = e.copyRecord(ctx, name, commit)
+			err = e.copyExport(ctx, name, commit)
 		}
 		if err == nil {
 			err = e.Repo.SetRef(ctx, copiedRefs+name, commit)
@@ -154,13 +154,13 @@ func (e *Engine) CatchUp(ctx context.Context, maxAge time.Duration) error {
 	return ctx.Err()
 }
 
-func (e *Engine) copyRecord(ctx context.Context, id, commit string) error {
+func (e *Engine) copyExport(ctx context.Context, id, commit string) error {
 	events, err := e.readEvents(ctx, commit)
 	if err != nil {
 		return err
 	}
 	if start := events[0].Started; start == nil || start.ID != id {
-		return errors.New("it is not the record of that run")
+		return errors.New("it is not the export of that run")
 	}
-	return e.copying(id, func(r *replica) error { return e.store(r, 0, events) })
+	return e.withReplica(id, func(r *replica) error { return e.store(r, 0, events) })
 }

@@ -26,20 +26,20 @@ const (
 	agentsMark   = " agents="
 )
 
-// roll is sticky because Temporal does not split such a queue into partitions, each with pollers of its own.
-func (e *Engine) roll() *taskqueue.TaskQueue {
+// presenceQueue is sticky because Temporal does not split such a queue into partitions, each with pollers of its own.
+func (e *Engine) presenceQueue() *taskqueue.TaskQueue {
 	return &taskqueue.TaskQueue{Name: e.Settings.Queue + "/present", Kind: enums.TASK_QUEUE_KIND_STICKY, NormalName: e.Settings.Queue}
 }
 
-// present answers the roll until ctx ends.
-func (w *Worker) present(ctx context.Context) {
+// showPresence polls the presence queue until ctx ends.
+func (w *Worker) showPresence(ctx context.Context) {
 	host, _ := os.Hostname()
 	identity := fmt.Sprintf("%d@%s%s%s", os.Getpid(), host, agentsMark, strings.Join(w.Agents, ","))
 	for ctx.Err() == nil {
 		poll, stop := context.WithTimeout(ctx, time.Minute)
 		go func() {
 			_, _ = w.client.WorkflowService().PollWorkflowTaskQueue(poll, &workflowservice.PollWorkflowTaskQueueRequest{
-				Namespace: w.Settings.Namespace, TaskQueue: w.roll(), Identity: identity,
+				Namespace: w.Settings.Namespace, TaskQueue: w.presenceQueue(), Identity: identity,
 			})
 		}()
 		_ = engine.Sleep(ctx, presentEvery)
@@ -75,7 +75,7 @@ func (e *Engine) Workers(ctx context.Context) ([]Poller, error) {
 func (e *Engine) pollers(ctx context.Context) (listed []Poller, err error) {
 	err = e.call(ctx, func(ctx context.Context, c client.Client) error {
 		queue, err := c.WorkflowService().DescribeTaskQueue(ctx, &workflowservice.DescribeTaskQueueRequest{
-			Namespace: e.Settings.Namespace, TaskQueue: e.roll(), TaskQueueType: enums.TASK_QUEUE_TYPE_WORKFLOW,
+			Namespace: e.Settings.Namespace, TaskQueue: e.presenceQueue(), TaskQueueType: enums.TASK_QUEUE_TYPE_WORKFLOW,
 		})
 		for _, poller := range queue.GetPollers() {
 			_, agents, _ := strings.Cut(poller.GetIdentity(), agentsMark)
@@ -92,13 +92,13 @@ func (e *Engine) Reach(ctx context.Context) error {
 	return err
 }
 
-func (e *Engine) staffed(ctx context.Context, agents ...string) error {
+func (e *Engine) needWorkers(ctx context.Context, agents ...string) error {
 	workers, err := e.Workers(ctx)
-	return cmp.Or(err, e.Staffed(workers, agents))
+	return cmp.Or(err, e.MissingWorker(workers, agents))
 }
 
-// Staffed returns an error unless there is a worker, and one for each of the agents.
-func (e *Engine) Staffed(workers []Poller, agents []string) error {
+// MissingWorker returns an error unless there is a worker, and one for each of the agents.
+func (e *Engine) MissingWorker(workers []Poller, agents []string) error {
 	if len(workers) == 0 {
 		return fail.New(fail.ToolExec, "no worker is polling the queue %s at %s\nstart one in a clone of this repository: muster worker", e.Settings.Queue, e.Settings.Temporal)
 	}

@@ -17,10 +17,10 @@ import (
 )
 
 // The remote holds parcels, which are a run's tries and large events, under the run's private
-// refs. What lasts is under teamRefs: each run's record, which is its log and its branch, and the ledger.
+// refs. What lasts is under teamRefs: each run's export, which is its log and its branch, and the ledger.
 const (
 	teamRefs   = "refs/muster-team/"
-	recordRefs = teamRefs + "runs/"
+	exportRefs = teamRefs + "runs/"
 	eventsFile = "events"
 
 	// maxInline bounds the bytes of events that go into the history itself.
@@ -35,8 +35,8 @@ var errLost = fail.New(fail.Session, "the run needs something that the git remot
 
 func parcelRefs(id string) string { return workspace.RunRefs(id) + "team/" }
 
-// exactly turns a ref into a pattern that matches only it, because git fails on a missing ref but not on an idle pattern.
-func exactly(ref string) string { return ref[:len(ref)-1] + "*" + ref[len(ref)-1:] }
+// exactPattern turns a ref into a pattern that matches only it, because git fails on a missing ref but not on an idle pattern.
+func exactPattern(ref string) string { return ref[:len(ref)-1] + "*" + ref[len(ref)-1:] }
 
 // fetch copies the remote's refs that match the patterns to the same names here.
 func (e *Engine) fetch(ctx context.Context, patterns ...string) error {
@@ -76,8 +76,8 @@ func (e *Engine) unlessSilent(ctx, bounded context.Context, err error) error {
 	return err
 }
 
-// put pushes a parcel to a ref that is at expect, or that does not exist. Else it returns workspace.ErrStale.
-func (e *Engine) put(ctx context.Context, ref, expect string, files map[string][]byte, commits []string) error {
+// pushParcel pushes a parcel to a ref that is at expect, or that does not exist. Else it returns workspace.ErrStale.
+func (e *Engine) pushParcel(ctx context.Context, ref, expect string, files map[string][]byte, commits []string) error {
 	parcel, err := e.Repo.Parcel(ctx, files, commits)
 	if err != nil {
 		return err
@@ -92,8 +92,8 @@ func (e *Engine) put(ctx context.Context, ref, expect string, files map[string][
 	return err
 }
 
-// obtain fetches the run's refs, unless this clone has the commits.
-func (e *Engine) obtain(ctx context.Context, id string, commits []string) error {
+// fetchMissing fetches the run's refs, unless this clone has the commits.
+func (e *Engine) fetchMissing(ctx context.Context, id string, commits []string) error {
 	// A commit that is being fetched is there before its files are.
 	e.fetching.RLock()
 	missing, err := e.Repo.Lacks(ctx, commits)
@@ -101,7 +101,7 @@ func (e *Engine) obtain(ctx context.Context, id string, commits []string) error 
 	if err != nil || len(missing) == 0 {
 		return err
 	}
-	if err := e.fetch(ctx, parcelRefs(id)+"*", exactly(recordRefs+id)); err != nil {
+	if err := e.fetch(ctx, parcelRefs(id)+"*", exactPattern(exportRefs+id)); err != nil {
 		return err
 	}
 	if missing, err = e.Repo.Lacks(ctx, missing); err == nil && len(missing) > 0 {
@@ -110,8 +110,8 @@ func (e *Engine) obtain(ctx context.Context, id string, commits []string) error 
 	return err
 }
 
-// needs lists the commits that a run may still read.
-func needs(s *run.State) []string {
+// commitsNeeded lists the commits that a run may still read.
+func commitsNeeded(s *run.State) []string {
 	commits := []string{s.Start.Origin, s.Start.Base, s.Start.Head, s.Base, s.Head, s.Tip, s.TipBase}
 	if s.Paused != nil {
 		commits = append(commits, s.Paused.Commit)
@@ -124,8 +124,8 @@ func needs(s *run.State) []string {
 	return commits
 }
 
-// named lists the commits that events bring into a run.
-func named(events []run.Event) (commits []string) {
+// commitsNamed lists the commits that events bring into a run.
+func commitsNamed(events []run.Event) (commits []string) {
 	for _, event := range events {
 		switch {
 		case event.Finished != nil:
@@ -160,7 +160,7 @@ func (e *Engine) pack(ctx context.Context, id string, events []run.Event, commit
 	name := "events-" + strings.ToLower(rand.Text())
 	b, lines, err := newBatch(events, name)
 	if err == nil && (b.Parcel != "" || len(commits) > 0) {
-		err = e.put(ctx, parcelRefs(id)+name, "", map[string][]byte{eventsFile: lines}, commits)
+		err = e.pushParcel(ctx, parcelRefs(id)+name, "", map[string][]byte{eventsFile: lines}, commits)
 	}
 	return b, err
 }
@@ -186,9 +186,9 @@ func (e *Engine) unpack(ctx context.Context, id string, batches ...batch) (all [
 	return all, nil
 }
 
-// record returns a run's log as it was last exported, and the commit that holds it. It is empty if there is none.
-func (e *Engine) record(ctx context.Context, id string) ([]run.Event, string, error) {
-	return e.fetchEvents(ctx, recordRefs+id)
+// fetchExport returns a run's log as it was last exported, and the commit that holds it. It is empty if there is none.
+func (e *Engine) fetchExport(ctx context.Context, id string) ([]run.Event, string, error) {
+	return e.fetchEvents(ctx, exportRefs+id)
 }
 
 func (e *Engine) fetchEvents(ctx context.Context, ref string) ([]run.Event, string, error) {
@@ -218,15 +218,15 @@ func (e *Engine) readEvents(ctx context.Context, commit string) ([]run.Event, er
 	return run.Decode(bytes.Split([]byte(lines), []byte("\n")))
 }
 
-// putRecord replaces the record at the commit `over` with the log. It returns store.ErrMoved if another was quicker.
-func (e *Engine) putRecord(ctx context.Context, log []run.Event, over string) error {
+// pushExport replaces the export at the commit `over` with the log. It returns store.ErrMoved if another was quicker.
+func (e *Engine) pushExport(ctx context.Context, log []run.Event, over string) error {
 	s := run.Fold(log)
 	_, lines, err := newBatch(log, "")
 	if err == nil {
-		err = e.obtain(ctx, s.Start.ID, needs(s))
+		err = e.fetchMissing(ctx, s.Start.ID, commitsNeeded(s))
 	}
 	if err == nil {
-		err = e.put(ctx, recordRefs+s.Start.ID, over, map[string][]byte{eventsFile: lines}, needs(s))
+		err = e.pushParcel(ctx, exportRefs+s.Start.ID, over, map[string][]byte{eventsFile: lines}, commitsNeeded(s))
 	}
 	if errors.Is(err, workspace.ErrStale) {
 		return store.ErrMoved
@@ -234,15 +234,15 @@ func (e *Engine) putRecord(ctx context.Context, log []run.Event, over string) er
 	return err
 }
 
-// export brings the run's record up to what this clone's store holds, and returns the length of that.
+// export brings the run's export up to what this clone's store holds, and returns the length of that.
 func (e *Engine) export(ctx context.Context, id string) (int, error) {
 	log, err := e.Store.Events(id, 0)
 	if err != nil {
 		return 0, err
 	}
-	saved, commit, err := e.record(ctx, id)
+	saved, commit, err := e.fetchExport(ctx, id)
 	if err != nil || len(saved) >= len(log) {
 		return len(log), err
 	}
-	return len(log), e.putRecord(ctx, log, commit)
+	return len(log), e.pushExport(ctx, log, commit)
 }

@@ -8,11 +8,11 @@ import (
 	"muster/internal/core/run"
 )
 
-// shelfLife is how long a folded state is kept unused.
-const shelfLife = 15 * time.Minute
+// cacheLife is how long a folded state is kept unused.
+const cacheLife = 15 * time.Minute
 
-// shelf keeps folded states, so that a long run's every step costs only its own events.
-type shelf struct {
+// stateCache keeps folded states, so that a long run's every step costs only its own events.
+type stateCache struct {
 	mu       sync.Mutex
 	replicas map[string]*replica
 }
@@ -24,18 +24,18 @@ type replica struct {
 	state *run.State
 	// decision is the id of the last one that decide has applied.
 	decision string
-	// open is whether the run had a workflow when it was last mirrored, and fetched is when its record was last read.
+	// open is whether the run had a workflow when it was last mirrored, and fetched is when its export was last read.
 	open    bool
 	fetched time.Time
 	// undecided is why the last attempt to decide failed, if it did.
 	undecided string
 }
 
-func (s *shelf) take(key string) *replica {
+func (s *stateCache) take(key string) *replica {
 	s.mu.Lock()
 	r := s.replicas[key]
 	if r == nil {
-		maps.DeleteFunc(s.replicas, func(_ string, r *replica) bool { return time.Since(r.used) > shelfLife })
+		maps.DeleteFunc(s.replicas, func(_ string, r *replica) bool { return time.Since(r.used) > cacheLife })
 		r = &replica{state: run.Fold(nil)}
 		s.replicas[key] = r
 	}

@@ -41,25 +41,25 @@ func (w *Worker) step(ctx context.Context, t task) (batch, error) {
 			return batch{}, declined()
 		}
 	}
-	pulse, err := w.beat(ctx, func() sign { return w.live(t) })
+	beat, err := w.startHeartbeat(ctx, func() progress { return w.liveProgress(t) })
 	if err != nil {
 		return batch{}, err
 	}
-	defer pulse.stop()
+	defer beat.stop()
 	w.served.Store(t.Run, true)
 
 	var job *run.Job
-	err = w.mirror(pulse.wanted, t.Run, func(r *replica) {
+	err = w.mirror(beat.wanted, t.Run, func(r *replica) {
 		if step := r.state.Step(t.Step); step != nil && step.Status == run.Running && step.Begin.Try == t.Try {
 			job, takenOver = new(r.state.Job(t.Step)), takenOver || step.Stopping
 		}
 	})
 	if err != nil || job == nil {
-		return batch{}, w.troubled(t.Run, err)
+		return batch{}, w.retryLater(t.Run, err)
 	}
-	outcome, err := w.carryOut(pulse.wanted, t, *job, takenOver)
+	outcome, err := w.carryOut(beat.wanted, t, *job, takenOver)
 	if err != nil {
-		return batch{}, w.troubled(t.Run, err)
+		return batch{}, w.retryLater(t.Run, err)
 	}
 	for {
 		b, err := w.deliver(context.WithoutCancel(ctx), t, outcome)
@@ -67,9 +67,9 @@ func (w *Worker) step(ctx context.Context, t task) (batch, error) {
 			return b, nil
 		}
 		// The work is done, so it waits here for the remote to come back.
-		pulse.trouble.Store(w.logged(t.Run, err).Error())
-		if engine.Sleep(pulse.wanted, checkUp) != nil || w.interrupted.Err() != nil {
-			return batch{}, w.troubled(t.Run, err)
+		beat.trouble.Store(w.logged(t.Run, err).Error())
+		if engine.Sleep(beat.wanted, examineEvery) != nil || w.interrupted.Err() != nil {
+			return batch{}, w.retryLater(t.Run, err)
 		}
 	}
 }
@@ -91,14 +91,14 @@ func (w *Worker) carryOut(ctx context.Context, t task, job run.Job, takenOver bo
 		return outcome, nil
 	}
 	git := job.Git
-	err := w.obtain(ctx, t.Run, []string{git.Origin, git.Base, git.Head, git.Onto, git.Also, git.Work, git.Commit, git.Since, job.Stage.Sync})
+	err := w.fetchMissing(ctx, t.Run, []string{git.Origin, git.Base, git.Head, git.Onto, git.Also, git.Work, git.Commit, git.Since, job.Stage.Sync})
 	if errors.Is(err, errLost) {
 		return run.Outcome{Step: t.Step, Try: t.Try, Fault: &run.Fault{Class: run.Blocked, Message: err.Error()}}, nil
 	} else if err != nil {
 		return run.Outcome{}, err
 	}
 	if job.Agent != "" {
-		w.remember(ctx, t.Run)
+		w.refreshMemory(ctx, t.Run)
 		// The run names the program by its path on another machine.
 		if _, err := agent.Find(job.Agent, job.Settings.Agents, os.Environ()); err != nil {
 			job.Settings.Agents = w.Own
@@ -113,8 +113,8 @@ func (w *Worker) carryOut(ctx context.Context, t task, job run.Job, takenOver bo
 	return outcome, nil
 }
 
-// remember brings in the team's lessons and decisions: before a run's first agent here, and then once a minute.
-func (w *Worker) remember(ctx context.Context, id string) {
+// refreshMemory brings in the team's lessons and decisions: before a run's first agent here, and then once a minute.
+func (w *Worker) refreshMemory(ctx context.Context, id string) {
 	maxAge := time.Minute
 	if _, known := w.briefed.LoadOrStore(id, true); !known {
 		maxAge = 0
@@ -136,7 +136,7 @@ func (w *Worker) deliver(ctx context.Context, t task, outcome run.Outcome) (batc
 			files[name] = content
 		}
 	}
-	if err = w.put(ctx, ref, "", files, named(events)); errors.Is(err, workspace.ErrStale) {
+	if err = w.pushParcel(ctx, ref, "", files, commitsNamed(events)); errors.Is(err, workspace.ErrStale) {
 		if events, _, err = w.fetchEvents(ctx, ref); err == nil {
 			b, _, err = newBatch(events, tryParcel(t))
 		}

@@ -30,7 +30,7 @@ type Engine struct {
 	Settings settings.Engine
 
 	renewAt  int
-	mirrored shelf
+	mirrored stateCache
 	fetching sync.RWMutex
 	// reading holds the ids of the runs whose transcripts someone here reads.
 	reading sync.Map
@@ -50,7 +50,7 @@ func New(host *engine.Host, s settings.Engine) *Engine {
 	s.Namespace, s.Queue, s.Remote = cmp.Or(s.Namespace, "default"), cmp.Or(s.Queue, "muster"), cmp.Or(s.Remote, "origin")
 	return &Engine{
 		Host: host, Settings: s, renewAt: renewAt,
-		mirrored: shelf{replicas: map[string]*replica{}}, warned: map[string]time.Time{},
+		mirrored: stateCache{replicas: map[string]*replica{}}, warned: map[string]time.Time{},
 	}
 }
 
@@ -98,7 +98,7 @@ func (e *Engine) Origin(_ context.Context, start run.Start, commit string) (stri
 	return commit, nil
 }
 
-// Create puts the run's record on the remote, which makes it the team's, and starts its workflow.
+// Create puts the run's export on the remote, which makes it the team's, and starts its workflow.
 func (e *Engine) Create(ctx context.Context, events []run.Event) error {
 	start := events[0].Started
 	if _, err := e.Store.Count(start.ID); err == nil {
@@ -120,12 +120,12 @@ func (e *Engine) Create(ctx context.Context, events []run.Event) error {
 		return err
 	}
 	start.DecisionFloor = max(start.DecisionFloor, local)
-	if err := e.putRecord(ctx, events, ""); errors.Is(err, store.ErrMoved) {
+	if err := e.pushExport(ctx, events, ""); errors.Is(err, store.ErrMoved) {
 		return store.ErrTaken
 	} else if err != nil {
 		return err
 	}
-	err = e.copying(start.ID, func(r *replica) error { return e.store(r, 0, events) })
+	err = e.withReplica(start.ID, func(r *replica) error { return e.store(r, 0, events) })
 	if err = cmp.Or(err, e.begin(ctx, start.ID, len(events))); err != nil {
 		return fmt.Errorf("%w\nthe run is stored; start it with: muster resume %s", err, start.ID)
 	}
@@ -145,7 +145,7 @@ func (e *Engine) Load(ctx context.Context, id string) (*run.State, error) {
 		return s, nil
 	}
 	e.refreshLogs(ctx, id)
-	if err = e.obtain(ctx, id, needs(s)); err == nil && s.Tip != "" {
+	if err = e.fetchMissing(ctx, id, commitsNeeded(s)); err == nil && s.Tip != "" {
 		// A mere look at the run does not bring back a branch that was deleted.
 		if placed, _ := e.Repo.Ref(ctx, engine.PlacedRef(id)); placed != s.Tip && (placed != "" || StartedIn(ctx, e.Repo, id)) {
 			err = e.UpdateBranch(ctx, s)
@@ -161,7 +161,7 @@ func StartedIn(ctx context.Context, repo *workspace.Repo, id string) bool {
 	return origin != ""
 }
 
-// Append offers the events to the run's workflow or, if that has closed, adds them to the run's record.
+// Append offers the events to the run's workflow or, if that has closed, adds them to the run's export.
 func (e *Engine) Append(ctx context.Context, s *run.State, applied []run.Event) error {
 	id, after := s.Start.ID, s.Events-len(applied)
 	var moved, open, ended bool
@@ -179,13 +179,13 @@ func (e *Engine) Append(ctx context.Context, s *run.State, applied []run.Event) 
 	case !open:
 		return cmp.Or(e.launch(ctx, id), store.ErrMoved)
 	}
-	if err := e.staffed(ctx); err != nil {
+	if err := e.needWorkers(ctx); err != nil {
 		if s.End == nil && s.Abandoned() {
 			return e.abandon(ctx, s, applied)
 		}
 		return fmt.Errorf("%w\nrun %s is as it was; then give the command again", err, id)
 	}
-	b, err := e.pack(ctx, id, applied, named(applied))
+	b, err := e.pack(ctx, id, applied, commitsNamed(applied))
 	if err != nil {
 		return err
 	}
@@ -213,7 +213,7 @@ func (e *Engine) abandon(ctx context.Context, s *run.State, applied []run.Event)
 
 func (e *Engine) reopen(ctx context.Context, s *run.State, applied []run.Event) error {
 	id, after := s.Start.ID, s.Events-len(applied)
-	saved, commit, err := e.record(ctx, id)
+	saved, commit, err := e.fetchExport(ctx, id)
 	if err != nil || len(saved) > after {
 		return cmp.Or(err, store.ErrMoved)
 	}
@@ -221,10 +221,10 @@ func (e *Engine) reopen(ctx context.Context, s *run.State, applied []run.Event) 
 	if err != nil {
 		return err
 	}
-	if err := e.putRecord(ctx, slices.Concat(log[:after], applied), commit); err != nil {
+	if err := e.pushExport(ctx, slices.Concat(log[:after], applied), commit); err != nil {
 		return err
 	}
-	if err := e.copying(id, func(r *replica) error { return e.store(r, after, applied) }); err != nil || s.End != nil {
+	if err := e.withReplica(id, func(r *replica) error { return e.store(r, after, applied) }); err != nil || s.End != nil {
 		return err
 	}
 	return e.begin(ctx, id, s.Events)
@@ -235,9 +235,9 @@ func (e *Engine) Owned(context.Context, string) bool { return true }
 
 // How often a run is looked at by those who follow it: while it works, while it waits, and once it has ended.
 const (
-	glance        = 200 * time.Millisecond
-	glanceWaiting = 2 * time.Second
-	glanceEnded   = 30 * time.Second
+	pollWorking = 200 * time.Millisecond
+	pollWaiting = 2 * time.Second
+	pollEnded   = 30 * time.Second
 )
 
 // Watch mirrors the run until ctx ends, and signals when the store has grown.
@@ -248,17 +248,17 @@ func (e *Engine) Watch(ctx context.Context, id string) <-chan struct{} {
 	}
 	grown := e.Store.Watch(ctx)
 	go func() {
-		interval := glance
+		interval := pollWorking
 		pace := func(r *replica) {
-			switch interval = glance; r.state.Status(true) {
+			switch interval = pollWorking; r.state.Status(true) {
 			case run.Running:
 			case run.Waiting:
-				interval = glanceWaiting
+				interval = pollWaiting
 			default:
-				interval = glanceEnded
+				interval = pollEnded
 			}
 		}
-		// What this clone does to a run at rest shows in the store, and needs no waiting for.
+		// What this clone does to a run that has stopped shows in the store, and needs no waiting for.
 		local := e.Store.Watch(ctx)
 		for {
 			select {
@@ -267,7 +267,7 @@ func (e *Engine) Watch(ctx context.Context, id string) <-chan struct{} {
 			case <-local:
 			case <-time.After(interval):
 			}
-			// Load and Attend report what is wrong.
+			// Load and FollowUntilStopped report what is wrong.
 			if e.mirror(ctx, id, pace) == nil {
 				e.refreshLogs(ctx, id)
 			}

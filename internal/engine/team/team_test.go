@@ -77,7 +77,7 @@ func TestASavedHistoryReplaysAndHoldsTheLog(t *testing.T) {
 	// The last event says that the workflow has closed, which would send a reader to the record.
 	events := saved.Events[:len(saved.Events)-1]
 	slices.Reverse(events)
-	var n news
+	var n historyEnd
 	must(t, n.read(events, 0))
 	at, ended := n.saved, false
 	for _, d := range slices.Backward(n.decisions) {
@@ -130,7 +130,7 @@ func TestADroppedLessonStaysDroppedInEveryClone(t *testing.T) {
 	must(t, bob.Store.Create(log))
 	s := run.Fold(log)
 	s.Events++
-	must(t, bob.Store.Append(s, []run.Event{{Heard: &run.Hearing{Lessons: []string{"never  test", "Always test."}}}}))
+	must(t, bob.Store.Append(s, []run.Event{{Digested: &run.Digest{Lessons: []string{"never  test", "Always test."}}}}))
 	if lessons, _ := bob.Store.Lessons(); len(lessons) != 1 || lessons[0].Text != "Always test." {
 		t.Errorf("the lessons are %v", lessons)
 	}
@@ -141,18 +141,18 @@ func TestLargeEventsAndCommitsTravelByTheRemote(t *testing.T) {
 	ann, bob := newClone(t, remote, ""), newClone(t, remote, "")
 	head, _, err := ann.Repo.Head(ctx)
 	must(t, err)
-	if err := bob.obtain(ctx, "2aaaa", []string{head}); err == nil || !strings.Contains(err.Error(), "remote does not hold") {
+	if err := bob.fetchMissing(ctx, "2aaaa", []string{head}); err == nil || !strings.Contains(err.Error(), "remote does not hold") {
 		t.Errorf("before the push: %v", err)
 	}
 
 	words := strings.Repeat("a line\n", maxInline)
 	events := []run.Event{{Told: &run.Note{Text: words}}, {Adopted: &run.Adoption{Head: head}}}
-	b, err := ann.pack(ctx, "2aaaa", events, named(events))
+	b, err := ann.pack(ctx, "2aaaa", events, commitsNamed(events))
 	must(t, err)
 	if len(b.Events) > 0 {
 		t.Error("large events went into the history")
 	}
-	must(t, bob.obtain(ctx, "2aaaa", []string{head}))
+	must(t, bob.fetchMissing(ctx, "2aaaa", []string{head}))
 	got, err := bob.unpack(ctx, "2aaaa", b)
 	must(t, err)
 	if got[0].Told.Text != words || got[1].Adopted.Head != head {

@@ -122,11 +122,11 @@ func (e *Engine) update(ctx context.Context, id, name string, arguments ...any) 
 	return false, fail.New(fail.ToolExec, "no worker answered for run %s (%v)\nsee why with: muster doctor, and whether it took effect with: muster status %[1]s", id, err)
 }
 
-// news is the end of a workflow's history.
-type news struct {
+// historyEnd is the end of a workflow's history.
+type historyEnd struct {
 	// decisions are oldest first.
 	decisions []decision
-	// saved counts the events that only the record holds, if the history was read back to its start.
+	// saved counts the events that only the export holds, if the history was read back to its start.
 	saved int
 	open  bool
 	// undecided is the failure of the newest attempt to decide.
@@ -136,16 +136,16 @@ type news struct {
 }
 
 // history reads the run's history backwards, as far as the first `have` events of its log. That needs no worker.
-func (e *Engine) history(ctx context.Context, id string, have int) (news, error) {
+func (e *Engine) history(ctx context.Context, id string, have int) (historyEnd, error) {
 	request := &workflowservice.GetWorkflowExecutionHistoryReverseRequest{
 		Namespace: e.Settings.Namespace, Execution: &common.WorkflowExecution{WorkflowId: e.workflowID(id)}, MaximumPageSize: 8,
 	}
-	n := news{open: true}
+	n := historyEnd{open: true}
 	for !n.whole {
 		err := e.call(ctx, func(ctx context.Context, c client.Client) error {
 			page, err := c.WorkflowService().GetWorkflowExecutionHistoryReverse(ctx, request)
 			if is[*serviceerror.NotFound](err) {
-				n = news{whole: true}
+				n = historyEnd{whole: true}
 				return nil
 			}
 			if err != nil {
@@ -157,7 +157,7 @@ func (e *Engine) history(ctx context.Context, id string, have int) (news, error)
 			return err
 		})
 		if err != nil {
-			return news{}, err
+			return historyEnd{}, err
 		}
 	}
 	slices.Reverse(n.decisions)
@@ -165,7 +165,7 @@ func (e *Engine) history(ctx context.Context, id string, have int) (news, error)
 }
 
 // read takes in history events, newest first.
-func (n *news) read(events []*history.HistoryEvent, have int) (err error) {
+func (n *historyEnd) read(events []*history.HistoryEvent, have int) (err error) {
 	payloads := converter.GetDefaultDataConverter()
 	for _, event := range events {
 		switch event.GetEventType() {

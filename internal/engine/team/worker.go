@@ -30,14 +30,14 @@ type Worker struct {
 	Parallel, CheckParallel int
 	// Executor returns a run's executor, whose commands also get the variables.
 	Executor func(id string, env []string) engine.Executor
-	// Rested does what is due when a run that nobody attends has ended or begun to wait.
-	Rested func(ctx context.Context, id string) error
-	Log    *slog.Logger
+	// Announce does what is due when a run that nobody follows has ended or begun to wait.
+	Announce func(ctx context.Context, id string) error
+	Log      *slog.Logger
 
 	interrupted, draining context.Context
 
 	slots    chan struct{}
-	deciding shelf
+	deciding stateCache
 	// served and briefed hold the ids of runs that have had a step here, and an agent.
 	served, briefed sync.Map
 }
@@ -60,8 +60,8 @@ func (w *Worker) Work(ctx, drain context.Context) error {
 	deciding := w.poller(w.Settings.Queue, worker.Options{})
 	deciding.RegisterWorkflowWithOptions(runWorkflow, workflow.RegisterOptions{Name: workflowName})
 	deciding.RegisterActivityWithOptions(w.decide, activity.RegisterOptions{Name: decideActivity})
-	deciding.RegisterActivityWithOptions(w.chore(w.exportRun), activity.RegisterOptions{Name: exportActivity})
-	deciding.RegisterActivityWithOptions(w.chore(w.Rested), activity.RegisterOptions{Name: restActivity})
+	deciding.RegisterActivityWithOptions(w.asActivity(w.exportRun), activity.RegisterOptions{Name: exportActivity})
+	deciding.RegisterActivityWithOptions(w.asActivity(w.Announce), activity.RegisterOptions{Name: announceActivity})
 	if err := deciding.Start(); err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func (w *Worker) Work(ctx, drain context.Context) error {
 	defer deciding.Stop()
 	here, leave := context.WithCancel(ctx)
 	defer leave()
-	go w.present(here)
+	go w.showPresence(here)
 
 	var stopping sync.WaitGroup
 	defer stopping.Wait()
@@ -106,15 +106,15 @@ func (w *Worker) poller(queue string, options worker.Options) worker.Worker {
 	return worker.New(w.client, queue, options)
 }
 
-// chore makes an activity of something that is done for a run.
-func (w *Worker) chore(do func(ctx context.Context, id string) error) func(context.Context, string) error {
+// asActivity makes an activity of something that is done for a run.
+func (w *Worker) asActivity(do func(ctx context.Context, id string) error) func(context.Context, string) error {
 	return func(ctx context.Context, id string) error {
-		pulse, err := w.beat(ctx, func() sign { return sign{} })
+		beat, err := w.startHeartbeat(ctx, func() progress { return progress{} })
 		if err != nil {
 			return err
 		}
-		defer pulse.stop()
-		return w.troubled(id, do(ctx, id))
+		defer beat.stop()
+		return w.retryLater(id, do(ctx, id))
 	}
 }
 
@@ -145,8 +145,8 @@ func (w *Worker) logged(id string, err error) error {
 	return err
 }
 
-// troubled returns a failure that is tried again, and that those who attend the run are told of.
-func (w *Worker) troubled(id string, err error) error {
+// retryLater returns a failure that is tried again, and that those who follow the run are told of.
+func (w *Worker) retryLater(id string, err error) error {
 	if w.logged(id, err) == nil {
 		return nil
 	}

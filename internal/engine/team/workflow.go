@@ -14,19 +14,19 @@ import (
 
 // The names under which Temporal knows the workflow, its activities and its updates.
 const (
-	workflowName   = "muster"
-	decideActivity = "decide"
-	stepActivity   = "step"
-	exportActivity = "export"
-	restActivity   = "rest"
-	appendUpdate   = "append"
-	claimUpdate    = "claim"
+	workflowName     = "muster"
+	decideActivity   = "decide"
+	stepActivity     = "step"
+	exportActivity   = "export"
+	announceActivity = "rest"
+	appendUpdate     = "append"
+	claimUpdate      = "claim"
 )
 
 const (
 	// heartbeatTimeout is how long a worker may be silent before its step is taken over.
 	heartbeatTimeout = 10 * time.Second
-	// claimGrace is how long a person's own process has to say that a run is at rest, before a worker does.
+	// claimGrace is how long a person's own process has to say that a run has stopped, before a worker does.
 	claimGrace = 5 * time.Second
 	// A history is renewed when no step is at work. At this many times its due length, none starts until then.
 	overdue      = 8
@@ -37,7 +37,7 @@ const (
 type input struct {
 	Run   string `json:"run"`
 	Queue string `json:"queue"`
-	// Saved counts the events that come before this execution. They are in the run's record on the remote.
+	// Saved counts the events that come before this execution. They are in the run's export on the remote.
 	Saved int `json:"saved"`
 	// RenewAt is the length of history at which the workflow continues as new.
 	RenewAt int    `json:"renew_at"`
@@ -62,11 +62,11 @@ type offer struct {
 	After int   `json:"after"`
 	Batch batch `json:"batch"`
 
-	settled, taken bool
+	answered, taken bool
 }
 
-// question is what decide is given. As the input of a local activity, it stays out of the history.
-type question struct {
+// decideInput is what decide is given. As the input of a local activity, it stays out of the history.
+type decideInput struct {
 	input
 	Log []decision
 	// Offered and Outcomes are new since the last decision, and AtWork names the steps that have an activity.
@@ -84,9 +84,9 @@ type decision struct {
 	Start []task        `json:"start,omitempty"`
 	Stop  []string      `json:"stop,omitempty"`
 	Sleep time.Duration `json:"sleep,omitempty"`
-	// Rested is set when the run has just ended or begun to wait.
-	Rested bool `json:"rested,omitempty"`
-	Ended  bool `json:"ended,omitempty"`
+	// Stopped is set when the run has just ended or begun to wait.
+	Stopped bool `json:"rested,omitempty"`
+	Ended   bool `json:"ended,omitempty"`
 }
 
 // task names one try of a step. Its worker works the job out from the log.
@@ -98,23 +98,23 @@ type task struct {
 	Author author `json:"author,omitzero"`
 }
 
-// flow is one execution of the workflow.
-type flow struct {
+// execution is one execution of the workflow.
+type execution struct {
 	input
 	log             []decision
 	count, exported int
 	offers          []*offer
 	outcomes        []batch
 	stops           map[string]workflow.CancelFunc
-	// stirred is set by whatever calls for a new decision.
-	stirred bool
-	// unclaimed is set while nobody has announced the run's last rest; announcing counts the waits for that.
+	// mustDecide is set by whatever calls for a new decision.
+	mustDecide bool
+	// unclaimed is set while nobody has announced the run's last stop; announcing counts the waits for that.
 	unclaimed  bool
 	announcing int
 }
 
 func runWorkflow(ctx workflow.Context, in input) error {
-	f := &flow{input: in, count: in.Saved, exported: in.Saved, stops: map[string]workflow.CancelFunc{}}
+	f := &execution{input: in, count: in.Saved, exported: in.Saved, stops: map[string]workflow.CancelFunc{}}
 	if err := workflow.SetUpdateHandler(ctx, appendUpdate, f.append); err != nil {
 		return err
 	}
@@ -129,16 +129,16 @@ func runWorkflow(ctx workflow.Context, in input) error {
 		info := workflow.GetInfo(ctx)
 		holds := info.GetCurrentHistoryLength() >= overdue*f.RenewAt || info.GetCurrentHistorySize() >= overdueBytes
 		closes := len(f.stops) == 0 && (d.Ended || holds || info.GetCurrentHistoryLength() >= f.RenewAt)
-		if d.Rested {
+		if d.Stopped {
 			f.unclaimed = true
 		}
-		if (d.Rested || closes) && f.exported < f.count {
+		if (d.Stopped || closes) && f.exported < f.count {
 			if err := f.call(ctx, f.Queue, exportActivity, f.Run).Get(ctx, nil); err != nil {
 				return err
 			}
 			f.exported = f.count
 		}
-		if d.Rested {
+		if d.Stopped {
 			f.announce(ctx)
 		}
 		if !holds && !closes {
@@ -149,7 +149,7 @@ func runWorkflow(ctx workflow.Context, in input) error {
 				stop()
 			}
 		}
-		ready := func() bool { return f.stirred || closes && f.announcing == 0 && workflow.AllHandlersFinished(ctx) }
+		ready := func() bool { return f.mustDecide || closes && f.announcing == 0 && workflow.AllHandlersFinished(ctx) }
 		if d.Sleep > 0 {
 			_, err = workflow.AwaitWithTimeout(ctx, d.Sleep, ready)
 		} else {
@@ -158,7 +158,7 @@ func runWorkflow(ctx workflow.Context, in input) error {
 		switch {
 		case err != nil:
 			return err
-		case f.stirred || !ready():
+		case f.mustDecide || !ready():
 		case d.Ended:
 			return nil
 		default:
@@ -169,9 +169,9 @@ func runWorkflow(ctx workflow.Context, in input) error {
 }
 
 // decide is the only way into the log, so the log is what the history has recorded of its results.
-func (f *flow) decide(ctx workflow.Context) (d decision, err error) {
-	q, offers := question{input: f.input, Log: f.log, Outcomes: f.outcomes, AtWork: map[string]bool{}}, f.offers
-	f.offers, f.outcomes, f.stirred = nil, nil, false
+func (f *execution) decide(ctx workflow.Context) (d decision, err error) {
+	q, offers := decideInput{input: f.input, Log: f.log, Outcomes: f.outcomes, AtWork: map[string]bool{}}, f.offers
+	f.offers, f.outcomes, f.mustDecide = nil, nil, false
 	for step := range f.stops {
 		q.AtWork[step] = true
 	}
@@ -189,20 +189,20 @@ func (f *flow) decide(ctx workflow.Context) (d decision, err error) {
 		f.log = append(f.log, d)
 	}
 	for _, o := range offers {
-		o.settled = true
+		o.answered = true
 	}
 	return d, nil
 }
 
 // call retries without limit, because a frozen worker swallows attempts. Decide counts an agent's faults.
-func (f *flow) call(ctx workflow.Context, queue, name string, argument any) workflow.Future {
+func (f *execution) call(ctx workflow.Context, queue, name string, argument any) workflow.Future {
 	return workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		TaskQueue: queue, StartToCloseTimeout: 365 * 24 * time.Hour, HeartbeatTimeout: heartbeatTimeout, WaitForCancellation: true,
 		RetryPolicy: &temporal.RetryPolicy{InitialInterval: time.Second, BackoffCoefficient: 1},
 	}), name, argument)
 }
 
-func (f *flow) start(ctx workflow.Context, tasks []task) {
+func (f *execution) start(ctx workflow.Context, tasks []task) {
 	for _, t := range tasks {
 		stepCtx, stop := workflow.WithCancel(ctx)
 		f.stops[t.Step] = stop
@@ -213,31 +213,31 @@ func (f *flow) start(ctx workflow.Context, tasks []task) {
 				f.outcomes = append(f.outcomes, outcome)
 			}
 			delete(f.stops, t.Step)
-			f.stirred = true
+			f.mustDecide = true
 		})
 	}
 }
 
-// announce has a worker say that the run is at rest, unless someone claims that in time.
-func (f *flow) announce(ctx workflow.Context) {
+// announce has a worker say that the run has stopped, unless someone claims that in time.
+func (f *execution) announce(ctx workflow.Context) {
 	f.announcing++
 	workflow.Go(ctx, func(ctx workflow.Context) {
 		if claimed, _ := workflow.AwaitWithTimeout(ctx, claimGrace, func() bool { return !f.unclaimed }); !claimed {
 			f.unclaimed = false
-			_ = f.call(ctx, f.Queue, restActivity, f.Run).Get(ctx, nil)
+			_ = f.call(ctx, f.Queue, announceActivity, f.Run).Get(ctx, nil)
 		}
 		f.announcing--
 	})
 }
 
-func (f *flow) append(ctx workflow.Context, o offer) (taken bool, err error) {
-	f.offers, f.stirred = append(f.offers, &o), true
-	err = workflow.Await(ctx, func() bool { return o.settled })
+func (f *execution) append(ctx workflow.Context, o offer) (taken bool, err error) {
+	f.offers, f.mustDecide = append(f.offers, &o), true
+	err = workflow.Await(ctx, func() bool { return o.answered })
 	return o.taken, err
 }
 
-// claim is won once for each rest. It returns when the log is exported, so that a next run finds this one's lessons.
-func (f *flow) claim(ctx workflow.Context) (won bool, err error) {
+// claim is won once for each stop. It returns when the log is exported, so that a next run finds this one's lessons.
+func (f *execution) claim(ctx workflow.Context) (won bool, err error) {
 	won, f.unclaimed = f.unclaimed, false
 	if count := f.count; won {
 		err = workflow.Await(ctx, func() bool { return f.exported >= count || f.count > count })

@@ -71,7 +71,7 @@ func newBench(t testing.TB, advise func(context.Context, run.Job) run.Outcome) b
 	w := &Worker{
 		Engine: newClone(t, remote, server.Address), Agents: []string{"adviser"}, Parallel: 20, CheckParallel: 1, Log: slog.New(slog.DiscardHandler),
 		Executor: func(string, []string) engine.Executor { return b.advisers },
-		Rested:   func(context.Context, string) error { return nil },
+		Announce: func(context.Context, string) error { return nil },
 	}
 	stopped := make(chan error)
 	go func() { stopped <- w.Work(t.Context(), t.Context()) }()
@@ -97,7 +97,7 @@ func (b bench) create(t testing.TB, id string, steps int) {
 // rest returns the run once it has the status.
 func (b bench) rest(t testing.TB, id string, want run.Status) *run.State {
 	t.Helper()
-	must(t, b.Attend(t.Context(), id))
+	must(t, b.FollowUntilStopped(t.Context(), id))
 	s, err := b.Load(t.Context(), id)
 	must(t, err)
 	if got := s.Status(true); got != want {
@@ -181,7 +181,7 @@ func TestAppendsCompareAndARunOutlivesItsWorkflow(t *testing.T) {
 		}
 
 		b.rest(t, id, run.Waiting)
-		if b.claim(ctx, id); b.claim(ctx, id) {
+		if b.claimAnnouncement(ctx, id); b.claimAnnouncement(ctx, id) {
 			t.Error("a rest was claimed twice")
 		}
 		if id == "2lost" {

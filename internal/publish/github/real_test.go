@@ -16,6 +16,7 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"muster/internal/publish"
 	"muster/internal/publish/github"
 	"muster/internal/test/story"
 )
@@ -84,7 +85,7 @@ func TestSparseServerOnAPort(t *testing.T) {
 	if issue, err := client.ReadIssue(t.Context(), nil, server.URL+"/acme/notes/issues/7"); err != nil || issue.URL != server.URL+"/acme/notes/issues/7" {
 		t.Errorf("%+v, %v", issue, err)
 	}
-	if pulls, err := client.Pulls(t.Context(), ref.Repo, "acme:fix"); err != nil || len(pulls) != 1 || !pulls[0].Open() || pulls[0].URL != server.URL+"/acme/notes/pull/3" {
+	if pulls, err := github.ForgeAt(client, ref.Repo).Pulls(t.Context(), "fix"); err != nil || len(pulls) != 1 || pulls[0].State != publish.Open || pulls[0].URL != server.URL+"/acme/notes/pull/3" {
 		t.Errorf("%+v, %v", pulls, err)
 	}
 }

@@ -63,8 +63,9 @@ func resumeFixture(t *testing.T, archive string) {
 	for i, was := range stored {
 		statuses = append(statuses, was.Status)
 		for _, now := range []run.View{listed[i], p.view(0, "status", was.ID)} {
-			if outline(now) != outline(was) {
-				t.Errorf("the run was\n%s, and now reads as\n%s", outline(was), outline(now))
+			// Format 1 left a call that was cut short out of its count.
+			if cutShort := now.Calls - was.Calls; outline(now) != outline(was) || cutShort != 0 && (cutShort != 1 || was.Status != run.Interrupted) {
+				t.Errorf("the run was\n%s with %d calls, and now reads as\n%s with %d", outline(was), was.Calls, outline(now), now.Calls)
 			}
 		}
 		if report := p.exits(0, "report", was.ID); !bytes.Contains(report, []byte(was.Title)) {
@@ -80,7 +81,7 @@ func resumeFixture(t *testing.T, archive string) {
 }
 
 func outline(v run.View) string {
-	return fmt.Sprint(v.ID, " ", v.Status, " ", v.Title, " ", v.Branch, " ", v.Commit, " ", v.Verified, " ", v.Calls, " ", len(v.Asks))
+	return fmt.Sprint(v.ID, " ", v.Status, " ", v.Title, " ", v.Branch, " ", v.Commit, " ", v.Verified, " ", len(v.Asks))
 }
 
 // finish drives a stored run to its end, approving its gates.

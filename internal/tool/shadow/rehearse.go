@@ -19,7 +19,7 @@ func rehearse(made app.Plan) (calls []rehearsed, err error) {
 	start := made.Start
 	start.ID, start.Branch, start.Base, start.Origin = "shadow", "shadow", "BASE", "BASE"
 	now := time.Unix(0, 0)
-	state := run.Fold(run.Stamp(run.Begins(start, made.Planned), now, ""))
+	state := run.Fold(run.Stamp(run.FirstEvents(start, made.Planned), now, ""))
 	for range 4 * len(made.Steps) {
 		if _, err := run.Reconcile(state, now, nil, func(floor int) (int, error) { return floor + len(state.Decisions) + 1, nil }); err != nil {
 			return nil, err

@@ -65,7 +65,7 @@ func Work(ctx, drain context.Context, a *app.App, options Options) error {
 			executor.Logs, executor.Env = step.Logs(a.Store.LogDir(id)), slices.DeleteFunc(executor.Env, opensTemporal)
 			return metrics.Wrap(a.Engines.Traces.Wrap(executor))
 		},
-		Rested: func(ctx context.Context, id string) error {
+		Announce: func(ctx context.Context, id string) error {
 			a.Engines.RefreshNow(ctx)
 			return a.Announce(ctx, id)
 		},

@@ -19,41 +19,41 @@ const (
 	maxQuestionRounds = 5
 )
 
-// hear takes in a finished step, once: its objections, questions, decisions, conflicts, lessons and gaps.
-func (s *State) hear(stage *Stage, step *Step) []Event {
+// digest reads a finished step's result, once: its objections, questions, decisions, conflicts, lessons and gaps.
+func (s *State) digest(stage *Stage, step *Step) []Event {
 	if events := s.settleConflict(stage, step); len(events) > 0 {
 		return events
 	}
-	hearing := Hearing{Step: step.ID, Objections: s.objections(stage, step)}
+	digest := Digest{Step: step.ID, Objections: s.objections(stage, step)}
 	for _, question := range step.result().Questions {
 		// Nothing is asked twice: the step waits for the answer that another is waiting for.
 		if slices.ContainsFunc(s.OpenAsks(), func(ask *Ask) bool { return ask.Kind == AskQuestion && sameWords(ask.Text, question.Text) }) {
 			return nil
 		}
-		hearing.Overtaken = hearing.Overtaken || slices.ContainsFunc(s.exchanges, func(e exchange) bool {
+		digest.Overtaken = digest.Overtaken || slices.ContainsFunc(s.exchanges, func(e exchange) bool {
 			return e.at > step.beganAt && sameWords(e.Asked, question.Text) && !sameWords(e.Reply, question.Default)
 		})
 	}
 	asks, assumed := s.sortQuestions(stage, step)
-	// The step is taken in again once these are answered, and then asks the rest.
+	// The step is digested again once these are answered, and then asks the rest.
 	if len(asks) > maxQuestions {
 		return s.asks(asks[:maxQuestions]...)
 	}
 	if s.Assessment.Level != triage.Trivial {
-		hearing.Lessons = s.newLessons(step)
+		digest.Lessons = s.newLessons(step)
 	}
 	if stage.Loop == plan.Research {
-		hearing.Gaps, hearing.Closed = s.gapsOf(stage, step)
+		digest.Gaps, digest.Closed = s.gapsOf(stage, step)
 	}
-	events := s.thirdLook(stage, step)
+	events := s.guardTheDiff(stage, step)
 	if step.conflict != nil {
 		verdict := step.result()
-		decision := ruling(*step.conflict, cmp.Or(verdict.Winner, verdict.Summary), "The architect settled it: "+verdict.Summary)
+		decision := conflictDecision(*step.conflict, cmp.Or(verdict.Winner, verdict.Summary), "The architect settled it: "+verdict.Summary)
 		decision.Source, decision.Affects = step.Role, stage.ID
 		events = append(events, Event{Decided: &decision})
 	}
 
-	hearing.Assumed = assumed
+	digest.Assumed = assumed
 	for _, decision := range s.newDecisions(stage, step, assumed) {
 		if decision.Strategic && s.Assessment.Autonomy != triage.Auto {
 			text := paragraphs(step.Role+" recommends: "+decision.Title, decision.Rationale)
@@ -62,7 +62,7 @@ func (s *State) hear(stage *Stage, step *Step) []Event {
 			events = append(events, Event{Decided: &decision})
 		}
 	}
-	return slices.Concat(events, s.asks(asks...), []Event{{Heard: &hearing}})
+	return slices.Concat(events, s.asks(asks...), []Event{{Digested: &digest}})
 }
 
 func (s *State) newLessons(step *Step) []string {
@@ -156,7 +156,7 @@ func (s *State) settleConflict(stage *Stage, step *Step) []Event {
 	parties := slices.Sorted(maps.Keys(conflict.Positions))
 	for _, party := range parties {
 		if !slices.ContainsFunc(parties, func(other string) bool { return other != party && party != "security" && outranks[party] != other }) {
-			decision := ruling(conflict, party, party+" has the last word here.")
+			decision := conflictDecision(conflict, party, party+" has the last word here.")
 			decision.Source, decision.Affects = "the order of roles", stage.ID
 			return []Event{{Decided: &decision}}
 		}
@@ -179,8 +179,8 @@ func (s *State) takenUp(stage *Stage, topic string) bool {
 		slices.ContainsFunc(stage.Steps, func(step *Step) bool { return about(step.conflict) })
 }
 
-// ruling words the end of a conflict. The winner is a party, or else what to do.
-func ruling(conflict result.Conflict, winner, why string) Decision {
+// conflictDecision words the end of a conflict. The winner is a party, or else what to do.
+func conflictDecision(conflict result.Conflict, winner, why string) Decision {
 	canonical, _ := role.Canonical(winner)
 	position := cmp.Or(conflict.Positions[canonical], conflict.Positions[winner], winner)
 	return Decision{Title: conflict.Topic + ": " + position, Rationale: why, Options: positions(conflict), Conflict: &conflict}

@@ -37,7 +37,7 @@ func (s *State) askAboutBase(stage *Stage, step *Step, reasons []string) []Event
 	return s.askRejection(step, paragraphs(lead, bullets(reasons)))
 }
 
-func (s *State) wayOut() string {
+func (s *State) howToMendEnvironment() string {
 	return "Mend what is missing on this machine, or set `setup` and `checks` in muster.yaml; `muster checks` tries them. Then: muster resume " + s.Start.ID +
 		"\nThe run does not see commits made since it began. If the mend is one, cancel the run and start another."
 }
@@ -48,7 +48,7 @@ func (s *State) WantsOtherChecks() bool {
 		return slices.ContainsFunc(s.OpenAsks(), func(ask *Ask) bool { return ask.Environment })
 	}
 	_, notRun := s.Settings.SuiteNotRun()
-	return s.End.Status == Done && s.lastWhole() != nil && (notRun || s.reach().blind())
+	return s.End.Status == Done && s.lastWhole() != nil && (notRun || s.reach().readsNoSource())
 }
 
 // checks returns what the present pass has run on its code, the final checks too.
@@ -82,8 +82,8 @@ func (st *Stage) earlierFinalFailures() []CheckResult {
 	return filter(final.Outcome.Checks, CheckResult.OnlyOldFailures)
 }
 
-// weighOldFailures has the person accept, once, the tests that fail on the base too. The judges have had their say by now.
-func (s *State) weighOldFailures(stage *Stage) []Event {
+// askAboutOldFailures has the person accept, once, the tests that fail on the base too. The judges have had their say by now.
+func (s *State) askAboutOldFailures(stage *Stage) []Event {
 	steps := stage.current(plan.PartCheck)
 	if !stage.Whole || len(steps) == 0 || stage.objectedTo() {
 		return nil
