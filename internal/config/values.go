@@ -2,6 +2,7 @@ package config
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -11,7 +12,6 @@ import (
 
 	"muster/internal/core/role"
 	"muster/internal/core/settings"
-	"muster/internal/core/text"
 	"muster/internal/core/yamlfile"
 )
 
@@ -119,11 +119,11 @@ func check() valueType[settings.Check] {
 	}
 }
 
-var placeholder = text.LazyRegexp(`\{[^{}]*\}?|\}`)
+var placeholder = regexp.MustCompile(`\{[^{}]*\}?|\}`)
 
 // unknownPlaceholder says what is wrong with a template, or nothing.
 func unknownPlaceholder(template string, valid ...string) string {
-	for _, found := range placeholder().FindAllString(template, -1) {
+	for _, found := range placeholder.FindAllString(template, -1) {
 		if !slices.Contains(valid, found) {
 			return "has the unknown placeholder " + quote(found) + "; " + yamlfile.Choices(found, valid)
 		}

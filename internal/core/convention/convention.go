@@ -4,6 +4,7 @@ package convention
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -26,29 +27,29 @@ type Examples struct {
 const ticketPattern = `(?:\b[A-Z][A-Z0-9_]+-\d+|\b[A-Z]+#\d+|#\d+)\b`
 
 var (
-	ticket = text.LazyRegexp(ticketPattern)
+	ticket = regexp.MustCompile(ticketPattern)
 	// standardName matches names that only look like tickets.
-	standardName = text.LazyRegexp(`^(?:UTF|SHA|ISO|RFC|AES|CVE|CWE|PEP|HTTP|TLS|GPT)-`)
+	standardName = regexp.MustCompile(`^(?:UTF|SHA|ISO|RFC|AES|CVE|CWE|PEP|HTTP|TLS|GPT)-`)
 	// prefixPattern and suffixPattern match what stands before and after a subject's words: "[ui] ", "NOTE-7 fix: ", ":bug: ", " (#12)".
-	prefixPattern      = text.LazyRegexp(`^(?:(?:\[[^\]]+\]|\(?` + ticketPattern + `\)?|:\w+|\p{So}\x{FE0F}?):?(?: [-|])? +|[\w./-]+(?:\([^)]*\))?!?: +)+`)
-	suffixPattern      = text.LazyRegexp(`(?: +[(\[]?` + ticketPattern + `[)\]]?)+$`)
-	typePrefix         = text.LazyRegexp(`^[a-z]+(\([^)]*\))?!?: `)
-	conventionalPrefix = text.LazyRegexp(`\b(?:feat|fix|docs|chore|refactor|ci|test|build|perf|style|revert)(\([^)]*\))?!?: `)
-	trailer            = text.LazyRegexp(`^([A-Za-z][\w -]*?)(?:: | #)\S`)
+	prefixPattern      = regexp.MustCompile(`^(?:(?:\[[^\]]+\]|\(?` + ticketPattern + `\)?|:\w+|\p{So}\x{FE0F}?):?(?: [-|])? +|[\w./-]+(?:\([^)]*\))?!?: +)+`)
+	suffixPattern      = regexp.MustCompile(`(?: +[(\[]?` + ticketPattern + `[)\]]?)+$`)
+	typePrefix         = regexp.MustCompile(`^[a-z]+(\([^)]*\))?!?: `)
+	conventionalPrefix = regexp.MustCompile(`\b(?:feat|fix|docs|chore|refactor|ci|test|build|perf|style|revert)(\([^)]*\))?!?: `)
+	trailer            = regexp.MustCompile(`^([A-Za-z][\w -]*?)(?:: | #)\S`)
 )
 
 // Word returns a commit message for the subject, in the style of the examples. kind is the sort of change, or "" for housekeeping.
 func (e Examples) Word(subject string, kind triage.Type) string {
 	given, example := parse(subject), e.example()
 	message := subject
-	if !typePrefix().MatchString(given.prefix) && example.prefix+example.suffix != "" {
+	if !typePrefix.MatchString(given.prefix) && example.prefix+example.suffix != "" {
 		if ticketID := firstTicket(given.prefix + given.suffix); ticketID != "" && firstTicket(example.prefix+example.suffix) != "" {
 			example, subject = example.withTicket(ticketID), given.words
 		}
-		if conventionalPrefix().MatchString(example.prefix) && example.words == "" || startsLower(example.words) {
+		if conventionalPrefix.MatchString(example.prefix) && example.words == "" || startsLower(example.words) {
 			subject = lowerFirst(subject)
 		}
-		message = conventionalPrefix().ReplaceAllString(example.prefix, conventionalType(kind)+"$1: ") + subject + example.suffix
+		message = conventionalPrefix.ReplaceAllString(example.prefix, conventionalType(kind)+"$1: ") + subject + example.suffix
 	}
 	var trailers []string
 	for _, line := range example.trailers {
@@ -75,7 +76,7 @@ func (e Examples) example() parsedMessage {
 			}
 		}
 	}
-	if others := slices.DeleteFunc(slices.Clone(e.Recent), typePrefix().MatchString); 2*len(others) < len(e.Recent) {
+	if others := slices.DeleteFunc(slices.Clone(e.Recent), typePrefix.MatchString); 2*len(others) < len(e.Recent) {
 		return parsedMessage{prefix: "chore: "}
 	}
 	if firstTicket(request.prefix) != "" {
@@ -93,10 +94,10 @@ type parsedMessage struct {
 func parse(message string) parsedMessage {
 	subject, body, _ := strings.Cut(strings.TrimSpace(message), "\n")
 	var f parsedMessage
-	if f.prefix = prefixPattern().FindString(subject); standardName().MatchString(f.prefix) {
+	if f.prefix = prefixPattern.FindString(subject); standardName.MatchString(f.prefix) {
 		f.prefix = ""
 	}
-	if f.suffix = suffixPattern().FindString(subject[len(f.prefix):]); firstTicket(f.suffix) == "" {
+	if f.suffix = suffixPattern.FindString(subject[len(f.prefix):]); firstTicket(f.suffix) == "" {
 		f.suffix = ""
 	}
 	f.words = subject[len(f.prefix) : len(subject)-len(f.suffix)]
@@ -112,7 +113,7 @@ func parse(message string) parsedMessage {
 func trailersOf(body string) (trailers []string) {
 	paragraphs := strings.Split(strings.TrimSpace(body), "\n\n")
 	for line := range strings.SplitSeq(paragraphs[len(paragraphs)-1], "\n") {
-		parts := trailer().FindStringSubmatch(line)
+		parts := trailer.FindStringSubmatch(line)
 		if parts == nil {
 			return nil
 		}
@@ -133,7 +134,7 @@ func (f parsedMessage) withTicket(ticketID string) parsedMessage {
 }
 
 func firstTicket(s string) string {
-	return cmp.Or(slices.DeleteFunc(ticket().FindAllString(s, -1), standardName().MatchString)...)
+	return cmp.Or(slices.DeleteFunc(ticket.FindAllString(s, -1), standardName.MatchString)...)
 }
 
 func sameSeries(a, b string) bool {

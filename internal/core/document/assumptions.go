@@ -1,6 +1,7 @@
 package document
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -8,9 +9,9 @@ import (
 )
 
 var (
-	anyStatus = text.LazyRegexp(`(?i)\b(validated|assumed|unknown)\b`)
+	anyStatus = regexp.MustCompile(`(?i)\b(validated|assumed|unknown)\b`)
 	// standaloneStatus matches a status that is set apart from the sentence, which may use the same words.
-	standaloneStatus = text.LazyRegexp(`(?i)(?:^|[(\[|*_\x60:—–-])\s*(validated|assumed|unknown)\s*(?:$|[)\]|*_\x60:.,;—–-])`)
+	standaloneStatus = regexp.MustCompile(`(?i)(?:^|[(\[|*_\x60:—–-])\s*(validated|assumed|unknown)\s*(?:$|[)\]|*_\x60:.,;—–-])`)
 )
 
 // MostlyUnknown reports whether half or more of a product brief's assumptions are marked unknown.
@@ -30,7 +31,7 @@ func MostlyUnknown(brief string) bool {
 		case l.startsSection() && len(text.Words(l.title)) <= 2:
 			group = m
 			continue
-		case m == "" && listItem().MatchString(l.text) && !indented(l.text):
+		case m == "" && listItem.MatchString(l.text) && !indented(l.text):
 			m = group
 		}
 		if m != "" {
@@ -45,12 +46,12 @@ func MostlyUnknown(brief string) bool {
 
 // statusOf returns the status that a line gives an assumption: validated, assumed, unknown or "". A line with all three is a legend.
 func statusOf(s string) string {
-	s = strings.ToLower(listItem().ReplaceAllString(s, ""))
-	all := anyStatus().FindAllString(s, -1)
+	s = strings.ToLower(listItem.ReplaceAllString(s, ""))
+	all := anyStatus.FindAllString(s, -1)
 	if legend := slices.Contains(all, "validated") && slices.Contains(all, "assumed") && slices.Contains(all, "unknown"); legend {
 		return ""
 	}
-	if m := standaloneStatus().FindStringSubmatch(s); m != nil {
+	if m := standaloneStatus.FindStringSubmatch(s); m != nil {
 		return m[1]
 	}
 	if len(all) > 0 {

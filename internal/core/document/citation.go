@@ -2,24 +2,23 @@ package document
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"muster/internal/core/text"
 )
 
 // NotFound follows a citation that points at nothing.
 const NotFound = " [not found in the repository]"
 
 // lineCitation matches a whole word that ends in :LINE or :LINE-LINE, and a closing backtick.
-var lineCitation = text.LazyRegexp("([^\\s`'\"(\\[<*,;]+?):(\\d+)(?:[-–](\\d+))?(?::\\d+)?\\b`?")
+var lineCitation = regexp.MustCompile("([^\\s`'\"(\\[<*,;]+?):(\\d+)(?:[-–](\\d+))?(?::\\d+)?\\b`?")
 
 // MarkCitations marks each `path:line` in prose that is past the file's end.
 // lines returns a file's length, or 0 if there is no such file.
 func MarkCitations(prose string, lines func(path string) int) string {
-	return lineCitation().ReplaceAllStringFunc(prose, func(cited string) string {
-		parts := lineCitation().FindStringSubmatch(cited)
+	return lineCitation.ReplaceAllStringFunc(prose, func(cited string) string {
+		parts := lineCitation.FindStringSubmatch(cited)
 		if !looksLikeFile(parts[1]) {
 			return cited
 		}

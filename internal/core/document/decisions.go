@@ -1,10 +1,9 @@
 package document
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
-
-	"muster/internal/core/text"
 )
 
 // Entry is one decision of a decision log.
@@ -16,16 +15,16 @@ type Entry struct {
 
 var (
 	// A short number is a citation only after "implements": D-1 is also a day and a visa.
-	citation     = text.LazyRegexp(`(?i:implements\s+D-(\d+))|(?:^|[^\w-])_*D-(\d{3,})`)
-	headingEntry = text.LazyRegexp(`(?i)^(.*?)[(\[*_\x60]*\bD-(\d{1,9})\b(.*)$`)
-	lineEntry    = text.LazyRegexp(`(?i)^[\s|*_\x60\[]*()D-(\d{1,9})([*_\x60\]]+.*|\s*[:.|(—–-].*)$`)
+	citation     = regexp.MustCompile(`(?i:implements\s+D-(\d+))|(?:^|[^\w-])_*D-(\d{3,})`)
+	headingEntry = regexp.MustCompile(`(?i)^(.*?)[(\[*_\x60]*\bD-(\d{1,9})\b(.*)$`)
+	lineEntry    = regexp.MustCompile(`(?i)^[\s|*_\x60\[]*()D-(\d{1,9})([*_\x60\]]+.*|\s*[:.|(—–-].*)$`)
 )
 
 // Cited returns the ids of the decisions that the text cites, once each.
 func Cited(content string) []string {
 	var ids []string
 	seen := map[string]bool{}
-	for _, m := range citation().FindAllStringSubmatch(content, -1) {
+	for _, m := range citation.FindAllStringSubmatch(content, -1) {
 		if id := decisionID(m[1] + m[2]); !seen[id] {
 			seen[id], ids = true, append(ids, id)
 		}
@@ -66,9 +65,9 @@ func ParseLog(content string) []Entry {
 func parseEntry(l line) (Entry, bool) {
 	var m []string
 	if l.startsSection() {
-		m = headingEntry().FindStringSubmatch(l.title)
+		m = headingEntry.FindStringSubmatch(l.title)
 	} else if !l.code {
-		m = lineEntry().FindStringSubmatch(listItem().ReplaceAllString(l.text, ""))
+		m = lineEntry.FindStringSubmatch(listItem.ReplaceAllString(l.text, ""))
 	}
 	if m == nil {
 		return Entry{}, false

@@ -3,6 +3,7 @@
 package document
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -30,9 +31,9 @@ func (l line) blank() bool { return strings.TrimSpace(l.text) == "" }
 func (l line) startsSection() bool { return l.level > 0 && l.level < labelLevel }
 
 var (
-	boldStart = text.LazyRegexp(`^(?:\d[\d.]*\)?\s+)?(?:\*\*|__)(.+?)(?:\*\*|__)(.*)$`)
-	listItem  = text.LazyRegexp(`^\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?`)
-	numbering = text.LazyRegexp(`^\W*(?:(?:section|part)\s+)?(?:\d[\d.]*|(?:[ivx]+|[a-z])[.)])\W*\s`)
+	boldStart = regexp.MustCompile(`^(?:\d[\d.]*\)?\s+)?(?:\*\*|__)(.+?)(?:\*\*|__)(.*)$`)
+	listItem  = regexp.MustCompile(`^\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?`)
+	numbering = regexp.MustCompile(`^\W*(?:(?:section|part)\s+)?(?:\d[\d.]*|(?:[ivx]+|[a-z])[.)])\W*\s`)
 )
 
 // parse splits a document into lines, and finds its headings and code. It forgives more than
@@ -110,7 +111,7 @@ func heading(s string) (level int, title string) {
 		}
 		return level, strings.Trim(rest, "# \t")
 	}
-	switch m := boldStart().FindStringSubmatch(s); {
+	switch m := boldStart.FindStringSubmatch(s); {
 	case m == nil:
 	case strings.Trim(m[2], ": ") == "":
 		return boldLevel, m[1]
@@ -132,7 +133,7 @@ func sectionEnd(lines []line, i int) int {
 
 // titleKey is a title without its case, number and punctuation, between spaces.
 func titleKey(title string) string {
-	k := " " + strings.Join(text.Words(numbering().ReplaceAllString(strings.ToLower(title), "")), " ") + " "
+	k := " " + strings.Join(text.Words(numbering.ReplaceAllString(strings.ToLower(title), "")), " ") + " "
 	return strings.ReplaceAll(k, " non functional ", " nonfunctional ")
 }
 

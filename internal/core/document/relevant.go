@@ -78,7 +78,7 @@ func splitPassages(lines []line, longest int) []passage {
 		}
 		for i := from + 1; i < to && to-from > longest; i++ {
 			l := lines[i]
-			starts := !l.code && !l.blank() && !indented(l.text) && (lines[i-1].blank() || l.text[0] == '|' || listItem().MatchString(l.text))
+			starts := !l.code && !l.blank() && !indented(l.text) && (lines[i-1].blank() || l.text[0] == '|' || listItem.MatchString(l.text))
 			if starts || i-p.from >= longest {
 				p.to = i
 				passages, p.from = append(passages, p), i

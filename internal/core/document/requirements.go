@@ -1,10 +1,9 @@
 package document
 
 import (
+	"regexp"
 	"slices"
 	"strings"
-
-	"muster/internal/core/text"
 )
 
 // Requirement is one numbered requirement of a PRD.
@@ -17,9 +16,9 @@ type Requirement struct {
 const idPattern = `(N?FR)[-‐‑–]?(\d+(?:\.\d+)*)`
 
 var (
-	requirementID = text.LazyRegexp(`(?i)(?:\b|_)` + idPattern)
-	leadingID     = text.LazyRegexp(`(?i)^[\s#>|*_\x60\[(]*(?:\d[\d.]*[\s|*_]+)?` + idPattern + `[\s|*_\x60\]):.—–-]*`)
-	bracketedID   = text.LazyRegexp(`(?i)[(\[][*_\x60]*` + idPattern + `[*_\x60]*[)\]]`)
+	requirementID = regexp.MustCompile(`(?i)(?:\b|_)` + idPattern)
+	leadingID     = regexp.MustCompile(`(?i)^[\s#>|*_\x60\[(]*(?:\d[\d.]*[\s|*_]+)?` + idPattern + `[\s|*_\x60\]):.—–-]*`)
+	bracketedID   = regexp.MustCompile(`(?i)[(\[][*_\x60]*` + idPattern + `[*_\x60]*[)\]]`)
 )
 
 // Requirements returns what a PRD states under the ids FR-n and NFR-n, in order.
@@ -57,10 +56,10 @@ func parseRequirement(l line, inside bool) (Requirement, bool) {
 	if l.code {
 		return Requirement{}, false
 	}
-	s := listItem().ReplaceAllString(l.text, "")
-	m := leadingID().FindStringSubmatch(s)
+	s := listItem.ReplaceAllString(l.text, "")
+	m := leadingID.FindStringSubmatch(s)
 	if m == nil && inside && (l.level > 0 || s != l.text && !indented(l.text)) {
-		m = bracketedID().FindStringSubmatch(s)
+		m = bracketedID.FindStringSubmatch(s)
 	}
 	if m == nil {
 		return Requirement{}, false
@@ -72,17 +71,17 @@ func parseRequirement(l line, inside bool) (Requirement, bool) {
 // continuation is the text below line i that belongs to the requirement stated there.
 func continuation(lines []line, i int) string {
 	var content strings.Builder
-	item := listItem().MatchString(lines[i].text)
+	item := listItem.MatchString(lines[i].text)
 	for j := i + 1; j < len(lines); j++ {
 		l := lines[j]
 		_, another := parseRequirement(l, true)
 		closed := l.startsSection() && (!lines[i].startsSection() || l.level <= lines[i].level)
-		outdented := !l.blank() && !indented(l.text) && (lines[j-1].blank() || listItem().MatchString(l.text))
+		outdented := !l.blank() && !indented(l.text) && (lines[j-1].blank() || listItem.MatchString(l.text))
 		if another || closed || item && outdented {
 			break
 		}
 		if !l.blank() && underlineLevel(l.text) == 0 {
-			content.WriteString(" " + strings.TrimSpace(listItem().ReplaceAllString(l.text, "")))
+			content.WriteString(" " + strings.TrimSpace(listItem.ReplaceAllString(l.text, "")))
 		}
 	}
 	return content.String()
@@ -105,7 +104,7 @@ func missingKinds(stated []Requirement) []string {
 func withoutNumbers(stated []Requirement) []string {
 	var ids []string
 	for _, r := range stated {
-		content := citation().ReplaceAllString(requirementID().ReplaceAllString(r.Text, ""), "")
+		content := citation.ReplaceAllString(requirementID.ReplaceAllString(r.Text, ""), "")
 		if r.ID[0] == 'N' && !strings.ContainsAny(content, "0123456789") {
 			ids = append(ids, r.ID)
 		}
@@ -127,7 +126,7 @@ func unmentioned(stated []Requirement, content string) []string {
 
 func mentionedIDs(content string) map[string]bool {
 	ids := map[string]bool{}
-	for _, m := range requirementID().FindAllStringSubmatch(content, -1) {
+	for _, m := range requirementID.FindAllStringSubmatch(content, -1) {
 		whole, _, _ := strings.Cut(m[2], ".")
 		ids[normalID(m[1]+"-"+m[2])], ids[normalID(m[1]+"-"+whole)] = true, true
 	}

@@ -4,10 +4,8 @@ package text
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -122,11 +120,6 @@ func Strings[T ~string](values []T) []string {
 		plain[i] = string(v)
 	}
 	return plain
-}
-
-// LazyRegexp compiles a pattern on its first use, so that a command that never needs it starts no slower.
-func LazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
 // Count returns "1 file" or "3 files".

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"muster/internal/core/run"
@@ -67,7 +66,7 @@ func classOfStatus(status int) run.FaultClass {
 // Its message is the CLI's or the server's: a model's words never come here.
 func classOfError(status int, message string) run.FaultClass {
 	message = strings.ToLower(message)
-	if quoted := quotedStatus().FindStringSubmatch(message); status == 0 && quoted != nil {
+	if quoted := quotedStatus.FindStringSubmatch(message); status == 0 && quoted != nil {
 		status, _ = strconv.Atoi(quoted[1]) // Three digits.
 	}
 	if status <= 400 || status == 500 {
@@ -82,7 +81,7 @@ func classOfError(status int, message string) run.FaultClass {
 	return classOfStatus(status)
 }
 
-var quotedStatus = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`status:? (\d{3})\b`) })
+var quotedStatus = regexp.MustCompile(`status:? (\d{3})\b`)
 
 var errorPhrases = []struct {
 	class   run.FaultClass

@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // Rights are spelled in Claude Code's tool names, as subagent files spell them.
@@ -57,12 +56,10 @@ func (c Call) deniesPartOf(prefix string) bool {
 
 // isGitQuery reports whether a shell command is one plain call of git that changes nothing.
 func isGitQuery(command string) bool {
-	return gitQuery().MatchString(command) && !strings.Contains(strings.NewReplacer(`"`, "", "'", "").Replace(command), "--ou") // --output
+	return gitQuery.MatchString(command) && !strings.Contains(strings.NewReplacer(`"`, "", "'", "").Replace(command), "--ou") // --output
 }
 
-var gitQuery = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^git (--no-pager )?(diff|log|show|status|blame|ls-files|rev-parse|merge-base)( [\pL\pN _.,:/=@^~%+'"-]*)?$`)
-})
+var gitQuery = regexp.MustCompile(`^git (--no-pager )?(diff|log|show|status|blame|ls-files|rev-parse|merge-base)( [\pL\pN _.,:/=@^~%+'"-]*)?$`)
 
 // mayUseAnyServer is for agents whose MCP tools can only be allowed all together.
 func (c Call) mayUseAnyServer() bool {

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"muster/internal/core/run"
@@ -18,15 +17,13 @@ const sourceExtensions = " go py pyi pyx js jsx mjs cjs ts tsx mts cts vue svelt
 	"c h cc cpp cxx hh hpp hxx cu m mm swift cs fs vb rb php pl pm lua ex exs erl hrl gleam hs ml mli elm dart r jl zig nim cr sol f90 sh bash zsh ps1 "
 
 // notCode matches the files that configure a tool or are a test's data, though they are written in a programming language.
-var notCode = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`/(\.[^/]*|(gulpfile|gruntfile)\.[^/]*|noxfile\.py|mix\.exs|package\.swift)$|^(/[^/]*)?/setup\.py$|/docs?/(.*/)?conf\.py$|/(testdata|__fixtures__)/`)
-})
+var notCode = regexp.MustCompile(`/(\.[^/]*|(gulpfile|gruntfile)\.[^/]*|noxfile\.py|mix\.exs|package\.swift)$|^(/[^/]*)?/setup\.py$|/docs?/(.*/)?conf\.py$|/(testdata|__fixtures__)/`)
 
 // IsSource reports whether a file that starts with this content is code, a test too.
 func IsSource(file string, content []byte) bool {
 	name, folders := strings.ToLower(path.Base(file)), "/"+path.Dir(file)+"/"
 	configuresTool := (strings.Contains(name, ".config.") || strings.Contains(name, ".conf.")) && !strings.Contains(folders, "/src/")
-	if configuresTool || notCode().MatchString("/"+strings.ToLower(file)) {
+	if configuresTool || notCode.MatchString("/"+strings.ToLower(file)) {
 		return false
 	}
 	if extension := path.Ext(name); extension != "" {
@@ -40,12 +37,12 @@ func IsSource(file string, content []byte) bool {
 // stay, since they may name its interpreter or keep it out of the build.
 func Unparsable(content []byte) []byte {
 	// The tags are for languages that take everything outside them as text.
-	return slices.Concat(openingComments().Find(content), []byte("\n<?php ) ] } "+probeMark+" <script> ) ] } </script>\n"))
+	return slices.Concat(openingComments.Find(content), []byte("\n<?php ) ] } "+probeMark+" <script> ) ] } </script>\n"))
 }
 
 const probeMark = "muster probe"
 
-var openingComments = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\A(?:\s+|(?://|#!).*|/\*(?s:.*?)\*/)*`) })
+var openingComments = regexp.MustCompile(`\A(?:\s+|(?://|#!).*|/\*(?s:.*?)\*/)*`)
 
 // Blames reports whether a failure's output shows that it comes from the corrupted files.
 func (r Result) Blames(files []string) bool {
@@ -110,13 +107,11 @@ func (s *Search) Reach() run.Reach {
 }
 
 // location matches a path and then a line's number, as compilers and interpreters print them. A path alone may just be listed.
-var location = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`([^\s"'():\[\]]+)(?:", line | on line |: line |:\[|: ?|\(|: [^:\n]* \()\d`)
-})
+var location = regexp.MustCompile(`([^\s"'():\[\]]+)(?:", line | on line |: line |:\[|: ?|\(|: [^:\n]* \()\d`)
 
 // filesNamedIn returns the files that an output points into. A command may print their paths from a folder further down.
 func filesNamedIn(output string, files []string) (found []string) {
-	for _, match := range location().FindAllStringSubmatch(output, -1) {
+	for _, match := range location.FindAllStringSubmatch(output, -1) {
 		name := strings.TrimLeft(path.Clean(match[1]), "./")
 		fits := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !strings.HasSuffix("/"+file, "/"+name) })
 		if slices.Contains(fits, name) {

@@ -10,7 +10,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"muster/internal/core/run"
@@ -30,7 +29,7 @@ type Result struct {
 
 const maxVanished = 200
 
-var duration = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\d.]+ ?m?s\b|duration_ms: [\d.]+`) })
+var duration = regexp.MustCompile(`[\d.]+ ?m?s\b|duration_ms: [\d.]+`)
 
 // CompareWith notes what a failure has in common with the same command's result on the base.
 func (r *Result) CompareWith(base Result) {
@@ -39,7 +38,7 @@ func (r *Result) CompareWith(base Result) {
 	// Two tests may share a name, and then each old failure excuses one.
 	old, printed := map[string]int{}, map[string]string{}
 	// Two runs of a test print different times, whatever else they do.
-	withoutTimes := func(output string) string { return duration().ReplaceAllString(output, "") }
+	withoutTimes := func(output string) string { return duration.ReplaceAllString(output, "") }
 	for _, test := range base.Tests {
 		old[test.Name]++
 		printed[test.Name] = test.Output
