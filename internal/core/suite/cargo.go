@@ -1,6 +1,10 @@
 package suite
 
-import "strings"
+import (
+	"strings"
+
+	"muster/internal/core/text"
+)
 
 // cargo reads cargo test, whose every target is a program with a report of its own.
 func cargo(t *parser) []rule {
@@ -8,7 +12,7 @@ func cargo(t *parser) []rule {
 	var running, listing, explained bool
 	var first int // the target's first failure
 	name := func(test string) string {
-		return strings.TrimSpace(target + " " + compile(` \(line \d+\)`).ReplaceAllString(test, ""))
+		return strings.TrimSpace(target + " " + text.Regexp(` \(line \d+\)`).ReplaceAllString(test, ""))
 	}
 	return []rule{
 		{starts: "Running ", pattern: `^Running (?:unittests )?(\S+) \(.*?([^/]+)-[0-9a-f]{16}\)$`, do: func(_ line, m []string) { target = m[2] + " " + m[1] }},

@@ -1,6 +1,10 @@
 package suite
 
-import "strings"
+import (
+	"strings"
+
+	"muster/internal/core/text"
+)
 
 // StopsEarly reports whether a command asks a runner to stop at a failure, which
 // the output does not always show.
@@ -18,7 +22,7 @@ func StopsEarly(command string) bool {
 		// Maven never reaches the phases after a failed test.
 		`\bmvnw?` + args + `(?:package|integration-test|verify|install)` + end,
 	} {
-		if compile(pattern).MatchString(command) {
+		if text.Regexp(pattern).MatchString(command) {
 			return true
 		}
 	}
@@ -27,5 +31,5 @@ func StopsEarly(command string) bool {
 
 // Bails reports whether a runner's configuration makes it stop at a failure.
 func Bails(configuration string) bool {
-	return compile(`\b(?:bail|failFast)["']?\s*[:=]\s*(?:true|[1-9])|skipAfterFailureCount[=>][1-9]|(?m)^\s*--(?:bail|fail-fast)\s*$`).MatchString(configuration)
+	return text.Regexp(`\b(?:bail|failFast)["']?\s*[:=]\s*(?:true|[1-9])|skipAfterFailureCount[=>][1-9]|(?m)^\s*--(?:bail|fail-fast)\s*$`).MatchString(configuration)
 }

@@ -3,6 +3,8 @@ package suite
 import (
 	"encoding/json"
 	"strings"
+
+	"muster/internal/core/text"
 )
 
 // goTest reads go test, plain, with -v or with -json, and gotestsum's summary.
@@ -43,7 +45,7 @@ func goTest(t *parser) []rule {
 		{starts: "=== Errors", do: t.markCut},
 		{when: &summary, starts: "=== SKIP: ", do: t.stopCapture},
 		{when: &summary, starts: "=== FAIL: ", do: func(l line, _ []string) {
-			m := compile(`^=== FAIL: (\S+ \S+) \([\d.]+s\)$`).FindStringSubmatch(l.text)
+			m := text.Regexp(`^=== FAIL: (\S+ \S+) \([\d.]+s\)$`).FindStringSubmatch(l.text)
 			if m == nil { // a package failed, or a test never ended
 				t.cut = true
 			} else {

@@ -3,6 +3,8 @@ package suite
 import (
 	"path"
 	"strings"
+
+	"muster/internal/core/text"
 )
 
 // nodeSpec reads node:test's spec reporter. Its listing has a test's groups, and
@@ -157,7 +159,7 @@ func mocha(t *parser) []rule {
 				return
 			}
 			name, ended := strings.CutSuffix(strings.Join(title, " > "), ":")
-			t.cut = t.cut || !ended || compile(`"(before|after) (all|each)" hook|Uncaught error outside`).MatchString(name)
+			t.cut = t.cut || !ended || text.Regexp(`"(before|after) (all|each)" hook|Uncaught error outside`).MatchString(name)
 			t.addFailure(name, t.capture())
 			t.captured.add(l.whole)
 			inTitle = false

@@ -96,7 +96,7 @@ func (c testCase) addTo(t *parser) int {
 	for _, p := range problems {
 		// These stand for tests that never ran.
 		t.cut = t.cut || c.Name == "" || p.Message == "collection failure" ||
-			compile(`initializationError|Test suite failed to run|^TestMain$|\.[cm]?[jt]sx?$`).MatchString(c.Name)
+			text.Regexp(`initializationError|Test suite failed to run|^TestMain$|\.[cm]?[jt]sx?$`).MatchString(c.Name)
 		var output excerpt
 		if !strings.Contains(p.Text, p.Message) {
 			output.add(text.Plain(p.Message))

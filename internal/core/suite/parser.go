@@ -3,11 +3,11 @@ package suite
 import (
 	"fmt"
 	"hash/crc32"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+
+	"muster/internal/core/text"
 )
 
 // line is a line of output, whole and without its indentation.
@@ -18,8 +18,8 @@ type line struct {
 
 func newLine(s string) line {
 	s = strings.TrimRight(s, " \t\n")
-	text := strings.TrimLeft(s, " \t")
-	return line{s, text, len(s) - len(text)}
+	bare := strings.TrimLeft(s, " \t")
+	return line{s, bare, len(s) - len(bare)}
 }
 
 // A rule acts on one kind of line. A test runner's format is a list of rules, and the first
@@ -29,17 +29,6 @@ type rule struct {
 	starts, has string // the line's text starts with one, and contains the other
 	pattern     string // if set, the text matches this; do gets the groups
 	do          func(l line, m []string)
-}
-
-var patterns sync.Map
-
-// compile compiles a pattern when it is first needed, and once.
-func compile(pattern string) *regexp.Regexp {
-	re, ok := patterns.Load(pattern)
-	if !ok {
-		re, _ = patterns.LoadOrStore(pattern, regexp.MustCompile(pattern))
-	}
-	return re.(*regexp.Regexp)
 }
 
 type failure struct {
@@ -73,7 +62,7 @@ func (t *parser) read(l line) {
 		}
 		var m []string
 		if r.pattern != "" {
-			if m = compile(r.pattern).FindStringSubmatch(l.text); m == nil {
+			if m = text.Regexp(r.pattern).FindStringSubmatch(l.text); m == nil {
 				continue
 			}
 		}
@@ -139,7 +128,7 @@ func number(s string) int {
 // sumOf adds up the numbers before the words, in a summary like "2 failed, 1 passed".
 func sumOf(summary string, words ...string) int {
 	sum := 0
-	for _, m := range compile(`(\d+) ([a-z]+)`).FindAllStringSubmatch(summary, -1) {
+	for _, m := range text.Regexp(`(\d+) ([a-z]+)`).FindAllStringSubmatch(summary, -1) {
 		if slices.Contains(words, m[2]) {
 			sum += number(m[1])
 		}

@@ -1,6 +1,10 @@
 package suite
 
-import "strings"
+import (
+	"strings"
+
+	"muster/internal/core/text"
+)
 
 // pytest names failures from its short summary, which alone gives their whole ids.
 func pytest(t *parser) []rule {
@@ -59,7 +63,7 @@ func unittest(t *parser) []rule {
 		{starts: strings.Repeat("=", 70), pattern: `^=+$`, do: func(line, []string) { heading, t.captured = true, nil }},
 		{when: &heading, do: func(l line, _ []string) {
 			heading = false
-			if m := compile(`^(?:FAIL|ERROR|UNEXPECTED SUCCESS): (\S+) \((\S*)\)(.*)`).FindStringSubmatch(l.text); m != nil {
+			if m := text.Regexp(`^(?:FAIL|ERROR|UNEXPECTED SUCCESS): (\S+) \((\S*)\)(.*)`).FindStringSubmatch(l.text); m != nil {
 				// Each of these stands for tests that never ran.
 				t.cut = t.cut || strings.HasPrefix(m[2], "unittest.loader.") || m[1] == "setUpClass" || m[1] == "setUpModule"
 				t.addFailure(name(m[1], m[2])+m[3], t.capture())

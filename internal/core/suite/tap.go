@@ -3,6 +3,8 @@ package suite
 import (
 	"path"
 	"strings"
+
+	"muster/internal/core/text"
 )
 
 // tap reads the Test Anything Protocol, with what node:test and tape add to it.
@@ -21,7 +23,7 @@ func tap(t *parser) []rule {
 		}
 	}
 	result := func(l line, _ []string) {
-		m := compile(`^(not )?ok *(\d*) *(?:- )?(.*?)(?: # time=.*|(?:^| )# *(?i:(skip|todo)).*)?$`).FindStringSubmatch(l.text)
+		m := text.Regexp(`^(not )?ok *(\d*) *(?:- )?(.*?)(?: # time=.*|(?:^| )# *(?i:(skip|todo)).*)?$`).FindStringSubmatch(l.text)
 		if !begun && m[2] != "1" { // some other program's "ok 200"
 			t.cut = t.cut || m[1] != ""
 			return

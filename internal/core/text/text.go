@@ -4,8 +4,10 @@ package text
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -89,6 +91,9 @@ func ShellQuote(s string) string {
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }
 
+// EscapeGlob returns a glob that matches just the path.
+func EscapeGlob(path string) string { return Regexp(`[\\*?[\]{}]`).ReplaceAllString(path, `\$0`) }
+
 // Nearest returns the valid word that was probably meant, or "" if none is close.
 func Nearest(word string, valid []string) string {
 	word = strings.ToLower(word)
@@ -120,6 +125,17 @@ func Strings[T ~string](values []T) []string {
 		plain[i] = string(v)
 	}
 	return plain
+}
+
+var compiled sync.Map
+
+// Regexp compiles a pattern once, so that it can be written where it is used. It is for muster's own patterns, and panics at a bad one.
+func Regexp(pattern string) *regexp.Regexp {
+	re, ok := compiled.Load(pattern)
+	if !ok {
+		re, _ = compiled.LoadOrStore(pattern, regexp.MustCompile(pattern))
+	}
+	return re.(*regexp.Regexp)
 }
 
 // Count returns "1 file" or "3 files".

@@ -42,6 +42,7 @@ func TestText(t *testing.T) {
 		"a slug of one word": {Slug("abcdef", 3), "abc"},
 		"no letters":         {Slug("日本語", 20), "work"},
 		"a plain word":       {ShellQuote("a/b-1.go"), "a/b-1.go"},
+		"a path as a glob":   {EscapeGlob(`a/[id]{*?}\.go`), `a/\[id\]\{\*\?\}\\.go`},
 		"a typo":             {Nearest("pqrallel", keys), "parallel"},
 		"the wrong case":     {Nearest("Agents", keys), "agents"},
 		"a clipped word":     {Nearest("para", keys), "parallel"},

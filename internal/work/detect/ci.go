@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"muster/internal/core/text"
 )
 
 // ciJob is the steps that CI runs, in order, on one machine.
@@ -262,7 +264,7 @@ func portable(command string) bool {
 // adaptToLocal fits a command of CI's to a person's machine: nothing is uploaded or installed, and the suite runs to its end.
 func (cand *candidate) adaptToLocal(vars map[string]string) {
 	line := strings.Join(cand.words, " ")
-	replace := func(pattern, with string) { line = re(pattern).ReplaceAllString(line, with) }
+	replace := func(pattern, with string) { line = text.Regexp(pattern).ReplaceAllString(line, with) }
 	replace(`^(time|xvfb-run( -a| --auto-servernum)?) `, "")
 	replace(`^python[\d.]* -\w*m ([tn]ox\b)`, "$1")
 	replace(` --shepherd\b`, "") // Psalm's upload.
@@ -298,7 +300,7 @@ func (cand *candidate) adaptToLocal(vars map[string]string) {
 		}
 	case match(`(^|[ /])tox( |$)`, line):
 		_, config := readTox(cand.folder)
-		args := strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(re(`\$\([^)]*\)|\$\{?\w+\}?`).ReplaceAllString(line, "py")))
+		args := strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(text.Regexp(`\$\([^)]*\)|\$\{?\w+\}?`).ReplaceAllString(line, "py")))
 		choice := cmp.Or(toxChoice(args), config.withFactor(option(args, "-f")), vars["TOXENV"], vars["TOX_ENV"], config.forCI())
 		var chosen []string
 		for _, env := range toxEnvironments(choice) {
@@ -308,7 +310,7 @@ func (cand *candidate) adaptToLocal(vars map[string]string) {
 			chosen[i] = config.suite()
 		}
 		if !match(`--notest|--version|install.*tox`, line) {
-			line = re(`^(.*\btox)(?: .*)?$`).ReplaceAllString(line, "$1") + " -e " + quote(strings.Join(chosen, ","))
+			line = text.Regexp(`^(.*\btox)(?: .*)?$`).ReplaceAllString(line, "$1") + " -e " + quote(strings.Join(chosen, ","))
 		}
 	}
 	if line != strings.Join(cand.words, " ") {

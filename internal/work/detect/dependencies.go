@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"muster/internal/core/text"
 )
 
 const manifests = "go.mod|go.sum|go.work|go.work.sum|" +
@@ -115,7 +117,7 @@ func IsDependencyFolder(fsys fs.FS, name string) bool {
 // same manifests. It still runs all that builds from the source, and installs nothing anew.
 func Again(command string) string {
 	replace := func(words, with string) {
-		command = re(`(^|[\s;&|(])(`+words+`)($|[\s;&|)])`).ReplaceAllString(command, "${1}"+with+"$3")
+		command = text.Regexp(`(^|[\s;&|(])(`+words+`)($|[\s;&|)])`).ReplaceAllString(command, "${1}"+with+"$3")
 	}
 	replace(`npm ci|npm clean-install`, "npm install --no-save --prefer-offline --no-audit --no-fund")
 	// Otherwise pnpm may find itself up to date, and run no script.

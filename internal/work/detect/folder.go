@@ -144,7 +144,7 @@ func (f folder) filesBelow() []string {
 
 // glob returns the paths from f that match a pattern without "**".
 func (f folder) glob(pattern string) []string {
-	found, _ := fs.Glob(f.fsys, path.Join(escapeGlob(f.dir), pattern)) // A broken pattern matches nothing.
+	found, _ := fs.Glob(f.fsys, path.Join(text.EscapeGlob(f.dir), pattern)) // A broken pattern matches nothing.
 	for i := range found {
 		found[i] = relative(f.dir, found[i])
 	}
@@ -168,10 +168,6 @@ func relative(from, to string) string {
 	return path.Join(up, to)
 }
 
-func escapeGlob(name string) string {
-	return strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`).Replace(name)
-}
-
 // cd returns a command that runs another in f, from the repository's root.
 func (f folder) cd(command string) string {
 	switch {
@@ -187,7 +183,7 @@ func (f folder) cd(command string) string {
 func (f folder) ignores(name string) bool {
 	return slices.ContainsFunc(f.ancestors(), func(above folder) bool {
 		for line := range strings.Lines(above.read(".gitignore")) {
-			line = re(`^\*\*/|/\**$`).ReplaceAllString(strings.TrimSpace(line), "")
+			line = text.Regexp(`^\*\*/|/\**$`).ReplaceAllString(strings.TrimSpace(line), "")
 			if line == name || line == "/"+relative(above.dir, f.path(name)) || line == path.Dir(name) && line != "." {
 				return true
 			}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"muster/internal/core/text"
 )
 
 const (
@@ -175,7 +177,7 @@ func (w workflow) addSteps(j *ciJob, steps *data, event string, choices []combin
 			inner.addSteps(j, inner.doc.get("runs", "steps"), event, choices[:1], env, ciStep{nightly: base.nightly})
 		case template != "":
 			s.dir = c.fill(d.str("with", "working-directory"))
-			s.script = re(`\{.*?\}`).ReplaceAllStringFunc(template, func(input string) string {
+			s.script = text.Regexp(`\{.*?\}`).ReplaceAllStringFunc(template, func(input string) string {
 				key, usual, _ := strings.Cut(strings.Trim(input, "{}"), "|")
 				value := cmp.Or(c.fill(d.str("with", key)), usual)
 				if input == template {

@@ -3,6 +3,8 @@ package detect
 import (
 	"strconv"
 	"strings"
+
+	"muster/internal/core/text"
 )
 
 // resolver gives the value of a name in a GitHub expression, or unknown.
@@ -10,12 +12,12 @@ type resolver func(name string) string
 
 // fill replaces each ${{ expression }} by its value.
 func (c resolver) fill(s string) string {
-	return re(`(?s)\$\{\{.*?\}\}`).ReplaceAllStringFunc(s, func(found string) string { return c.value(found[3 : len(found)-2]) })
+	return text.Regexp(`(?s)\$\{\{.*?\}\}`).ReplaceAllStringFunc(s, func(found string) string { return c.value(found[3 : len(found)-2]) })
 }
 
 // mayHold reports whether an `if` may hold.
 func (c resolver) mayHold(condition string) bool {
-	return strings.TrimSpace(condition) == "" || !isFalse(c.value(re(`\$\{\{|\}\}`).ReplaceAllString(condition, "")))
+	return strings.TrimSpace(condition) == "" || !isFalse(c.value(text.Regexp(`\$\{\{|\}\}`).ReplaceAllString(condition, "")))
 }
 
 func (c resolver) value(source string) string {

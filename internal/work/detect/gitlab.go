@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"muster/internal/core/text"
 )
 
 // gitlab returns the jobs that GitLab CI runs for a merge request.
@@ -90,7 +92,7 @@ func forMergeRequests(d *data) bool {
 	})
 	for _, rule := range d.get("rules").list() {
 		// Without its dollars and double quotes, a rule reads as an expression of GitHub's.
-		condition := re(`[=!]~\s*/.*?/`).ReplaceAllString(strings.NewReplacer("$", "", `"`, "'").Replace(rule.str("if")), "== '~'")
+		condition := text.Regexp(`[=!]~\s*/.*?/`).ReplaceAllString(strings.NewReplacer("$", "", `"`, "'").Replace(rule.str("if")), "== '~'")
 		if refuses := oneOf(rule.str("when"), "never manual"); c.mayHold(condition) && (!refuses || !isUnknown(c.value(condition))) {
 			return !refuses
 		}

@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"muster/internal/core/text"
 )
 
 var makefileNames = []string{"GNUmakefile", "makefile", "Makefile"}
@@ -41,7 +43,7 @@ func (m *makefile) parse(f folder, name string) {
 	for line := range strings.Lines(strings.ReplaceAll(f.read(name), "\\\n", " ")) {
 		statement, _, _ := strings.Cut(strings.TrimSpace(line), "#")
 		keyword, rest, _ := strings.Cut(statement, " ")
-		assignment := re(`^(?:(?:export|override)\s+)*([\w.-]+)\s*([:?+!]*)=\s*(.*)`).FindStringSubmatch(statement)
+		assignment := text.Regexp(`^(?:(?:export|override)\s+)*([\w.-]+)\s*([:?+!]*)=\s*(.*)`).FindStringSubmatch(statement)
 		recipe := ""
 		switch {
 		case keyword == "endef":
@@ -295,7 +297,7 @@ func (t *trace) make(c call) bool {
 			for _, recipe := range m.recipes[rule] {
 				here := *at
 				here.task, here.optional = task, at.optional || m.guarded[recipe] || match(`^[@+]*-`, recipe)
-				t.shell(re(`(?m)^[\s@+-]+`).ReplaceAllString(expandMake(recipe, variables), ""), here)
+				t.shell(text.Regexp(`(?m)^[\s@+-]+`).ReplaceAllString(expandMake(recipe, variables), ""), here)
 			}
 		})
 	}

@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"muster/internal/core/text"
 )
 
 // covered reports whether one of the candidates runs a module's tests.
@@ -158,7 +160,7 @@ func (m *module) scope() []string {
 			}
 		}
 	}
-	return []string{escapeGlob(m.dir) + "/**"}
+	return []string{text.EscapeGlob(m.dir) + "/**"}
 }
 
 // modulesToSetUp returns the modules whose set-up a candidate needs.

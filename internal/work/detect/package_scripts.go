@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"muster/internal/core/text"
 )
 
 const packageValued = "--filter -F --workspace --prefix -C --dir --cwd --reporter --loglevel --workspace-concurrency --package --include --exclude --from -j --jobs"
@@ -166,7 +168,7 @@ func (t *trace) monorepo(c call) (found bool) {
 	tasks := turbo.get("pipeline").with(turbo.get("tasks"))
 	for i := 0; i < len(names); i++ {
 		for _, need := range tasks.get(names[i], "dependsOn").strings() {
-			names = appendNew(names, re(`^(\^|.*#)`).ReplaceAllString(need, ""))
+			names = appendNew(names, text.Regexp(`^(\^|.*#)`).ReplaceAllString(need, ""))
 		}
 	}
 	_, args := cutAtDashes(c.args)
@@ -187,7 +189,7 @@ func (t *trace) severalScripts(c call) bool {
 			t.shell(arg, c.shellState)
 			continue
 		}
-		words := orElse(strings.Fields(re(`\(!.*\)`).ReplaceAllString(arg, "")), "")
+		words := orElse(strings.Fields(text.Regexp(`\(!.*\)`).ReplaceAllString(arg, "")), "")
 		for _, name := range c.manifest().get("scripts").names() {
 			if matchesAny(words[0], name) {
 				t.packageScript(name, words[1:], c.shellState)
@@ -213,7 +215,7 @@ func (t *trace) composer(c call) bool {
 	t.unlessActive(c.path("composer.json")+" "+rest[0], func() {
 		for _, line := range script.strings() {
 			if !strings.Contains(line, "::") && !strings.HasPrefix(line, "@putenv") {
-				t.shell(re(`^@`).ReplaceAllString(re(`^@(php|composer) `).ReplaceAllString(line, "$1 "), "composer ")+" "+quote(rest[1:]...), c.shellState)
+				t.shell(text.Regexp(`^@`).ReplaceAllString(text.Regexp(`^@(php|composer) `).ReplaceAllString(line, "$1 "), "composer ")+" "+quote(rest[1:]...), c.shellState)
 			}
 		}
 	})

@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"muster/internal/core/text"
 )
 
 // kind is what a program is for. Those from kindLint on can be checks, and a command has the highest kind of all that it runs.
@@ -161,7 +163,7 @@ func classify(c call) kind {
 
 // kindOfName guesses what a script is for from its name.
 func kindOfName(name string) kind {
-	name = strings.ToLower(re(`([a-z])([A-Z])`).ReplaceAllString(name, "$1-$2"))
+	name = strings.ToLower(text.Regexp(`([a-z])([A-Z])`).ReplaceAllString(name, "$1-$2"))
 	has := func(words string) bool { return match(`(^|[^a-z])(`+words+`)([^a-z]|$)`, name) }
 	switch {
 	case has(`install|deps|setup|bootstrap|download|upload|report|clean|deploy|release|publish|ship|bench\w*|fuzz\w*|update|write|bump|version|start|serve|push|sync|changelog|size`):

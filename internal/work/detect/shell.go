@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"muster/internal/core/text"
 )
 
 // unknown stands, inside a word, for a value that only running the script would tell.
@@ -39,7 +41,7 @@ func (t *trace) shell(script string, at shellState) {
 	if !ok {
 		// Read roughly, so that a dangerous word is still seen.
 		at.repeated, at.optional = true, true
-		for _, line := range re(`[\n;&|()]+`).Split(script, -1) {
+		for _, line := range text.Regexp(`[\n;&|()]+`).Split(script, -1) {
 			t.run(strings.Fields(line), at)
 		}
 		return
@@ -215,7 +217,7 @@ func (t *trace) fields(word *syntax.Word, at *shellState) []string {
 		for _, part := range parts {
 			switch part := part.(type) {
 			case *syntax.Lit:
-				s += re(`\\(.)`).ReplaceAllString(part.Value, "$1")
+				s += text.Regexp(`\\(.)`).ReplaceAllString(part.Value, "$1")
 			case *syntax.SglQuoted:
 				s += part.Value
 			case *syntax.DblQuoted:

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"muster/internal/core/text"
 )
 
 var (
@@ -14,7 +16,7 @@ var (
 
 // fillTemplate replaces each {{ name }}, as just and Task write it.
 func fillTemplate(s string, values map[string]string) string {
-	return re(`\{\{.*?\}\}`).ReplaceAllStringFunc(s, func(reference string) string {
+	return text.Regexp(`\{\{.*?\}\}`).ReplaceAllStringFunc(s, func(reference string) string {
 		if value, ok := values[strings.Trim(reference, "{}. ")]; ok {
 			return value
 		}
@@ -39,11 +41,11 @@ type justfile struct {
 func (t *trace) readJustfile(f folder, name string, j justfile) {
 	current := &justRecipe{}
 	for line := range strings.Lines(t.readScript(f, name)) {
-		if found := re(`^(?:export\s+|alias\s+)?([\w-]+)\s*:=\s*(?:["'](.*)["']|([\w-]+))\s*$`).FindStringSubmatch(line); found != nil {
+		if found := text.Regexp(`^(?:export\s+|alias\s+)?([\w-]+)\s*:=\s*(?:["'](.*)["']|([\w-]+))\s*$`).FindStringSubmatch(line); found != nil {
 			j.variables[found[1]] = found[2] + found[3]
 		} else if file := captures(`^import\??\s+["'](.*)["']`, line); file != nil {
 			t.unlessActive(f.path(file[0]), func() { t.readJustfile(f, file[0], j) })
-		} else if found := re(`^@?([\w-]+)((?:[^:"'\n]|"[^"]*"|'[^']*')*):([^=].*)?\n?$`).FindStringSubmatch(line); found != nil {
+		} else if found := text.Regexp(`^@?([\w-]+)((?:[^:"'\n]|"[^"]*"|'[^']*')*):([^=].*)?\n?$`).FindStringSubmatch(line); found != nil {
 			needs, _, _ := strings.Cut(found[3], "#")
 			current = &justRecipe{parameters: captures(`((?:"[^"]*"|'[^']*'|\S)+)`, found[2]), needs: captures(`\(?([\w-]+)(?:[^()]*\))?`, needs)}
 			if j.recipes[found[1]] = current; j.recipes[""] == nil {
@@ -93,7 +95,7 @@ func (t *trace) just(c call) bool {
 			// Each line has a shell of its own, so a cd does not last.
 			body := fillTemplate(r.body, values)
 			if !match(`^#!`, body) {
-				body = re(`(?m)^-?(cd .*[^\\\n])$`).ReplaceAllString(body, "($1)")
+				body = text.Regexp(`(?m)^-?(cd .*[^\\\n])$`).ReplaceAllString(body, "($1)")
 			}
 			t.unlessActive("just "+c.path(name), func() { t.shell(body, at) })
 		}
@@ -192,7 +194,7 @@ func (t *trace) tableTask(c call) bool {
 	c.provider, c.task = c.program, name
 	var run func(task *data)
 	run = func(task *data) {
-		line := re(`\{args:?([^}]*)\}`).ReplaceAllString(cmp.Or(task.str(), strings.Join(task.get("cmd").strings(), " "), task.str("shell"), task.str("command"), task.str("ref")), "$1")
+		line := text.Regexp(`\{args:?([^}]*)\}`).ReplaceAllString(cmp.Or(task.str(), strings.Join(task.get("cmd").strings(), " "), task.str("shell"), task.str("command"), task.str("ref")), "$1")
 		if other := first(strings.Fields(line)); table.get(other) != nil && !t.active[c.program+" "+other] {
 			t.unlessActive(c.program+" "+other, func() { run(table.get(other)) })
 		} else {

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"muster/internal/core/text"
 )
 
 // pythonFactor is the part of a tox environment's name that picks an interpreter.
@@ -22,7 +24,7 @@ func readTox(f folder) (string, toxConfig) {
 	case f.has("tox.toml"):
 		return "tox.toml", toxFromTOML(f.data("tox.toml"))
 	case tool.str("legacy_tox_ini") != "":
-		return "pyproject.toml", parseINI(re(`(?m)^ {4}`).ReplaceAllString(tool.str("legacy_tox_ini"), ""))
+		return "pyproject.toml", parseINI(text.Regexp(`(?m)^ {4}`).ReplaceAllString(tool.str("legacy_tox_ini"), ""))
 	case tool != nil:
 		return "pyproject.toml", toxFromTOML(tool)
 	}
@@ -41,7 +43,7 @@ func parseINI(source string) toxConfig {
 			config[section][key] += "\n" + trimmed
 		default:
 			name, value, _ := strings.Cut(trimmed, "=")
-			key = re(`^(env|base)_(list|python)$`).ReplaceAllString(strings.TrimSpace(name), "$1$2")
+			key = text.Regexp(`^(env|base)_(list|python)$`).ReplaceAllString(strings.TrimSpace(name), "$1$2")
 			config[section][key] = strings.TrimSpace(value)
 		}
 	}
@@ -69,12 +71,12 @@ func toxEnvironments(list string) (names []string) {
 		end := outsideBrackets(list, ",\n")
 		name := list[:end]
 		list = list[min(end+1, len(list)):]
-		found := re(`^([^{]*)\{([^{}]*)\}(.*)`).FindStringSubmatch(name)
+		found := text.Regexp(`^([^{]*)\{([^{}]*)\}(.*)`).FindStringSubmatch(name)
 		if found == nil {
 			names = appendNew(names, name)
 			continue
 		}
-		for choice := range strings.SplitSeq(re(`(\d+)-\d*`).ReplaceAllString(found[2], "$1"), ",") {
+		for choice := range strings.SplitSeq(text.Regexp(`(\d+)-\d*`).ReplaceAllString(found[2], "$1"), ",") {
 			if len(names) < maxLoop {
 				names = appendNew(names, toxEnvironments(found[1]+choice+found[3])...)
 			}
@@ -147,16 +149,16 @@ func (c call) toxPython() string {
 
 func (config toxConfig) commands(env string) (lines []string) {
 	all := config.value(env, "commands_pre") + "\n" + config.value(env, "commands") + "\n" + config.value(env, "commands_post")
-	all = re(`\{\[[^\]]+\]\w+\}`).ReplaceAllStringFunc(all, func(reference string) string {
+	all = text.Regexp(`\{\[[^\]]+\]\w+\}`).ReplaceAllStringFunc(all, func(reference string) string {
 		section, key, _ := strings.Cut(strings.Trim(reference, "{[}"), "]")
 		return config[section][key]
 	})
-	all = re(`\{env_?python\}`).ReplaceAllString(all, "python")
-	all = re(`\{(toxinidir|tox_root)\}`).ReplaceAllString(all, ".")
-	all = re(`\{(?:posargs:?|env:\w+:?)((?:[^{}]|\{[^{}]*\})*)\}`).ReplaceAllString(all, "$1")
+	all = text.Regexp(`\{env_?python\}`).ReplaceAllString(all, "python")
+	all = text.Regexp(`\{(toxinidir|tox_root)\}`).ReplaceAllString(all, ".")
+	all = text.Regexp(`\{(?:posargs:?|env:\w+:?)((?:[^{}]|\{[^{}]*\})*)\}`).ReplaceAllString(all, "$1")
 	factors := strings.Split(env, "-")
-	for line := range strings.Lines(re(`\{[\w/:]+\}`).ReplaceAllLiteralString(all, unknown)) {
-		if found := re(`^([\w!,{}.-]+):\s+(.*)`).FindStringSubmatch(line); found != nil {
+	for line := range strings.Lines(text.Regexp(`\{[\w/:]+\}`).ReplaceAllLiteralString(all, unknown)) {
+		if found := text.Regexp(`^([\w!,{}.-]+):\s+(.*)`).FindStringSubmatch(line); found != nil {
 			if line = found[2]; !slices.ContainsFunc(toxEnvironments(found[1]), func(condition string) bool {
 				return !slices.ContainsFunc(strings.Split(condition, "-"), func(factor string) bool {
 					return slices.Contains(factors, strings.TrimPrefix(factor, "!")) == strings.HasPrefix(factor, "!")
@@ -200,7 +202,7 @@ func (t *trace) tox(c call) bool {
 // noxFunctions returns the text of each function of a noxfile, with its decorators, by the session's name.
 func noxFunctions(source string) map[string]string {
 	functions, start := map[string]string{}, 0
-	for _, found := range re(`(?m)^def (\w+)\(.*\n(?:[ \t)].*\n?|\n)*`).FindAllStringSubmatchIndex(source, -1) {
+	for _, found := range text.Regexp(`(?m)^def (\w+)\(.*\n(?:[ \t)].*\n?|\n)*`).FindAllStringSubmatchIndex(source, -1) {
 		name := cmp.Or(capture(`session\([^)]*name=["']([^"']+)`, source[start:found[0]]), source[found[2]:found[3]])
 		functions[name], start = source[start:found[1]], found[1]
 	}
@@ -214,8 +216,8 @@ func (t *trace) nox(c call) bool {
 	var run func(name string)
 	run = func(name string) {
 		t.unlessActive("nox "+name, func() {
-			for _, found := range re(`\.run\(((?:[^()]|\([^()]*\))*)\)|\b(\w+)\(\s*session\b|\.notify\(["'](\w+)`).FindAllStringSubmatch(functions[name], -1) {
-				t.run(captures(`["']([^"']*)["']`, re(`(?s)\b(env|external|silent)=.*`).ReplaceAllString(found[1], "")), c.shellState)
+			for _, found := range text.Regexp(`\.run\(((?:[^()]|\([^()]*\))*)\)|\b(\w+)\(\s*session\b|\.notify\(["'](\w+)`).FindAllStringSubmatch(functions[name], -1) {
+				t.run(captures(`["']([^"']*)["']`, text.Regexp(`(?s)\b(env|external|silent)=.*`).ReplaceAllString(found[1], "")), c.shellState)
 				if other := found[2] + found[3]; functions[other] != "" {
 					run(other)
 				}

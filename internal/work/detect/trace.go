@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"muster/internal/core/text"
 )
 
 // maxSteps bounds the work on one command, whatever its scripts call.
@@ -96,7 +98,7 @@ func (t *trace) runs(patterns ...string) bool {
 
 // programName gives one name to the spellings of a program.
 func programName(written string) string {
-	name := path.Base(re(`(.)@[^/]*$|/v\d+(@.*)?$`).ReplaceAllString(written, "$1"))
+	name := path.Base(text.Regexp(`(.)@[^/]*$|/v\d+(@.*)?$`).ReplaceAllString(written, "$1"))
 	switch {
 	case match(`^(python|pypy|pip)[\d.]*$`, name):
 		return strings.Replace(strings.TrimRight(name, "0123456789."), "pypy", "python", 1)

@@ -2,10 +2,8 @@ package detect
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"muster/internal/core/text"
 )
@@ -122,22 +120,11 @@ func compareBools(a, b bool) int {
 	return -1
 }
 
-var compiled sync.Map
-
-// re compiles one of this package's own patterns on first use.
-func re(pattern string) *regexp.Regexp {
-	r, ok := compiled.Load(pattern)
-	if !ok {
-		r, _ = compiled.LoadOrStore(pattern, regexp.MustCompile(pattern))
-	}
-	return r.(*regexp.Regexp)
-}
-
-func match(pattern, s string) bool { return re(pattern).MatchString(s) }
+func match(pattern, s string) bool { return text.Regexp(pattern).MatchString(s) }
 
 // captures returns the first group of each match.
 func captures(pattern, s string) (all []string) {
-	for _, found := range re(pattern).FindAllStringSubmatch(s, -1) {
+	for _, found := range text.Regexp(pattern).FindAllStringSubmatch(s, -1) {
 		all = append(all, found[1])
 	}
 	return all

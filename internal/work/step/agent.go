@@ -15,6 +15,7 @@ import (
 	"muster/internal/core/result"
 	"muster/internal/core/role"
 	"muster/internal/core/run"
+	"muster/internal/core/text"
 	"muster/internal/work/agent"
 	"muster/internal/work/workspace"
 )
@@ -95,18 +96,13 @@ func (t *try) checkpointOptions() workspace.Keep {
 	keep := workspace.Keep{Parent: t.job.Git.Onto, Ref: t.ref()}
 	switch t.job.Step.Kind {
 	case result.Document:
-		keep.Only = []string{escapeGlob(t.job.Stage.Output)}
+		keep.Only = []string{text.EscapeGlob(t.job.Stage.Output)}
 	case result.Build:
 		keep.Except = []string{plan.StoreOnly + "/**"}
 	default:
 		return workspace.Keep{}
 	}
 	return keep
-}
-
-// escapeGlob returns a glob that matches just the path.
-func escapeGlob(path string) string {
-	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`).Replace(path)
 }
 
 func (t *try) checkpoint(ctx context.Context, keep workspace.Keep) (err error) {

@@ -86,7 +86,7 @@ func (t *try) addRecords(ctx context.Context, work string) (string, error) {
 	}
 	keep := workspace.Keep{Parent: t.job.Git.Onto, Ref: t.ref()}
 	for _, path := range slices.Sorted(maps.Keys(files)) {
-		keep.Only = append(keep.Only, escapeGlob(path))
+		keep.Only = append(keep.Only, text.EscapeGlob(path))
 	}
 	checkpoint, err := t.tree.Checkpoint(ctx, keep)
 	t.tree.commit = checkpoint

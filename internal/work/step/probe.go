@@ -3,11 +3,6 @@ package step
 import (
 	"cmp"
 	"context"
-
-	"muster/internal/core/triage"
-	"muster/internal/work/proc"
-	"muster/internal/work/workspace"
-
 	_ "embed"
 	"errors"
 	"fmt"
@@ -21,8 +16,11 @@ import (
 
 	"muster/internal/core/run"
 	"muster/internal/core/text"
+	"muster/internal/core/triage"
 	"muster/internal/work/check"
 	"muster/internal/work/detect"
+	"muster/internal/work/proc"
+	"muster/internal/work/workspace"
 )
 
 // probe finds out which of the changed files the checks read. It corrupts
@@ -174,7 +172,7 @@ func (t *try) tryWithoutFix(ctx context.Context, diff workspace.Diff) error {
 	}
 	var tests []string
 	for _, file := range diff.Tests {
-		tests = append(tests, escapeGlob(file))
+		tests = append(tests, text.EscapeGlob(file))
 	}
 	fmt.Fprintln(t.log, "The new tests, without the fix:")
 	setUp, err := t.setUpNewRoom(ctx, t.job.Git.Since, func() error {
