@@ -21,7 +21,9 @@ var commonValues = []string{"postgres", "postgresql", "password", "rabbitmq", "l
 
 // Masker hides the keys that an environment holds. A nil Masker hides nothing.
 type Masker struct {
-	secrets []string // longest first
+	// secrets holds them by their first byte, the longest first.
+	secrets    [256][]string
+	hasSecrets bool
 }
 
 // NewMasker finds the secrets in env: the values of variables that are named
@@ -41,7 +43,11 @@ func NewMasker(env []string) *Masker {
 		}
 	}
 	slices.SortFunc(secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	return &Masker{slices.Compact(secrets)}
+	m := &Masker{hasSecrets: len(secrets) > 0}
+	for _, secret := range slices.Compact(secrets) {
+		m.secrets[secret[0]] = append(m.secrets[secret[0]], secret)
+	}
+	return m
 }
 
 // spellings returns a secret as programs print it: bare, in JSON, in JSON inside JSON, in a URL, in HTML and in a shell's quotes.
@@ -83,47 +89,25 @@ func (m *Masker) Mask(s string) string {
 // mask replaces secrets from left to right. If more text is to come, it returns as
 // undecided any end of s that could be the start of a secret.
 func (m *Masker) mask(s string, more bool) (done, undecided string) {
-	if m == nil || len(m.secrets) == 0 {
+	if m == nil || !m.hasSecrets {
 		return s, ""
 	}
 	var out strings.Builder
-	next := slices.Repeat([]int{-1}, len(m.secrets)) // where each secret is met next
-	for at, end := 0, -1; ; {
-		if end < at {
-			if end = len(s); more {
-				end -= m.partialSecretLength(s[at:])
-			}
-		}
-		first := 0
-		for i, secret := range m.secrets {
-			if next[i] < at {
-				before, _, _ := strings.Cut(s[at:], secret)
-				next[i] = at + len(before)
-			}
-			if next[i] < next[first] {
-				first = i
-			}
-		}
-		if next[first] >= end {
-			return out.String() + s[at:end], s[end:]
-		}
-		out.WriteString(s[at:next[first]])
-		out.WriteString(masked)
-		at = next[first] + len(m.secrets[first])
-	}
-}
-
-// partialSecretLength returns the length of the longest end of s that is the start of a secret, but not all of it.
-func (m *Masker) partialSecretLength(s string) int {
-	longest := 0
-	for _, secret := range m.secrets {
-		for n := min(len(secret)-1, len(s)); n > longest; n-- {
-			if strings.HasSuffix(s, secret[:n]) {
-				longest = n
-			}
+	out.Grow(len(s))
+	for s != "" {
+		secrets := m.secrets[s[0]]
+		switch i := slices.IndexFunc(secrets, func(secret string) bool { return strings.HasPrefix(s, secret) || more && strings.HasPrefix(secret, s) }); {
+		case i < 0:
+			out.WriteByte(s[0])
+			s = s[1:]
+		case len(s) < len(secrets[i]):
+			return out.String(), s
+		default:
+			out.WriteString(masked)
+			s = s[len(secrets[i]):]
 		}
 	}
-	return longest
+	return out.String(), ""
 }
 
 // Writer masks what is written to w, however the writes divide it. Close

@@ -5,7 +5,7 @@ import "reflect"
 // Masked returns a copy of a value, with the secrets hidden in every exported string.
 // It must come before any encoding or markup, which would disguise them.
 func Masked[T any](masker *Masker, value T) T {
-	if masker != nil && len(masker.secrets) > 0 {
+	if masker != nil && masker.hasSecrets {
 		maskValue(masker, reflect.ValueOf(&value).Elem())
 	}
 	return value
