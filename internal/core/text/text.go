@@ -3,6 +3,7 @@
 package text
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -56,23 +57,16 @@ func Tail(s string, maxBytes int) string {
 // Slug names s in at most limit ASCII letters, digits and hyphens, for a branch
 // or a path. Where s has nothing to make a name from, it is "work".
 func Slug(s string, limit int) string {
-	var slug []byte
-	gap := false
-	for _, r := range norm.NFKD.String(s[:min(len(s), 4096)]) {
+	words := strings.Map(func(r rune) rune {
 		switch r = unicode.ToLower(r); {
 		case 'a' <= r && r <= 'z', '0' <= r && r <= '9':
-			if gap && len(slug) > 0 {
-				slug = append(slug, '-')
-			}
-			slug, gap = append(slug, byte(r)), false
-		case r != '\'' && r != '’' && !unicode.Is(unicode.Mn, r):
-			gap = true
+			return r
+		case r == '\'', r == '’', unicode.Is(unicode.Mn, r):
+			return -1 // An apostrophe or an accent does not end a word.
 		}
-	}
-	name := string(slug)
-	if name == "" {
-		name = "work"
-	}
+		return ' '
+	}, norm.NFKD.String(s[:min(len(s), 4096)]))
+	name := cmp.Or(strings.Join(strings.Fields(words), "-"), "work")
 	if limit = max(limit, 0); len(name) <= limit {
 		return name
 	}

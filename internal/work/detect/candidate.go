@@ -69,7 +69,7 @@ func (cand *candidate) workKeys() (all []string) {
 		for i, arg := range c.args {
 			flag, _, _ := strings.Cut(arg, "=")
 			previous := c.args[max(0, i-1)]
-			if oneOf(flag, selectingFlags) || arg[:min(1, len(arg))] != "-" && (i == 0 || oneOf(previous, selectingFlags) || strings.Contains(arg, "...") ||
+			if oneOf(flag, selectingFlags) || !strings.HasPrefix(arg, "-") && (i == 0 || oneOf(previous, selectingFlags) || strings.Contains(arg, "...") ||
 				c.exists(arg) && arg != "." && !strings.HasPrefix(previous, "--cov") || oneOf(c.program, "mvn gradle rake") && !oneOf(previous, "-x -s -T -P --warning-mode --console")) {
 				name += " " + arg
 			}

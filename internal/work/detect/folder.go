@@ -3,6 +3,7 @@ package detect
 import (
 	"io/fs"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -158,14 +159,8 @@ func containsPath(dir, file string) bool {
 
 // relative returns the way from one folder of the repository to a path in it.
 func relative(from, to string) string {
-	up := "."
-	for ; !containsPath(from, to) && from != "/"; from = path.Dir(from) {
-		up += "/.."
-	}
-	if from != "." {
-		to = strings.TrimPrefix(to, from)
-	}
-	return path.Join(up, to)
+	way, _ := filepath.Rel(from, to) // It fails only for a path outside the repository.
+	return way
 }
 
 // cd returns a command that runs another in f, from the repository's root.

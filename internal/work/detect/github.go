@@ -34,8 +34,9 @@ var actions = map[string]string{
 // github returns the jobs that GitHub Actions runs for a pull request or, if there are none, for a push.
 func github(root folder) (jobs []ciJob) {
 	files := root.glob(".github/workflows/*.y*ml")
-	rank := func(file string) bool { return !match(`(?i)/(ci|tests?|main|build)\.ya?ml`, file) }
-	slices.SortStableFunc(files, func(a, b string) int { return compareBools(rank(a), rank(b)) })
+	// The workflows with the usual names come first.
+	usual := func(file string) int { return len(captures(`(?i)/(ci|tests?|main|build)\.ya?ml`, file)) }
+	slices.SortStableFunc(files, func(a, b string) int { return usual(b) - usual(a) })
 	for _, pushes := range []bool{false, true} {
 		for _, file := range files {
 			if match(sideJob, file) || pushes && kindOfName(file) == kindSupport {

@@ -27,8 +27,6 @@ func (c resolver) value(source string) string {
 
 func isFalse(value string) bool { return value == "" || value == "false" || value == "0" }
 
-func isUnknown(values ...string) bool { return strings.Contains(strings.Join(values, ""), unknown) }
-
 // expression evaluates the tokens of a GitHub expression. Every value is a text, and unknown spreads to the result.
 type expression struct {
 	resolver

@@ -135,10 +135,7 @@ func modules(root folder) (all []*module) {
 		}
 	}
 	slices.SortStableFunc(all, func(a, b *module) int {
-		if a.dir == "." || b.dir == "." {
-			return compareBools(a.dir != ".", b.dir != ".")
-		}
-		return strings.Compare(a.dir, b.dir)
+		return strings.Compare(path.Join("/", a.dir), path.Join("/", b.dir)) // As "/", the root comes before all.
 	})
 	return all
 }

@@ -15,6 +15,8 @@ import (
 // unknown stands, inside a word, for a value that only running the script would tell.
 const unknown = "$UNKNOWN"
 
+func isUnknown(values ...string) bool { return strings.Contains(strings.Join(values, ""), unknown) }
+
 const (
 	maxValue = 4096
 	maxLoop  = 50
@@ -168,7 +170,7 @@ func (t *trace) simpleCommand(c *syntax.CallExpr, at *shellState) {
 	switch {
 	case len(args) == 0:
 	case oneOf(args[0], "cd pushd") && len(args) > 1:
-		if dir := args[len(args)-1]; !strings.Contains(dir, unknown) {
+		if dir := args[len(args)-1]; !isUnknown(dir) {
 			before := at.dir
 			if dir == "-" {
 				dir = repoRoot + "/" + at.vars["OLDPWD"]
@@ -271,7 +273,7 @@ func (t *trace) substitution(list []*syntax.Stmt, at *shellState) string {
 		return path.Join(repoRoot, inner.dir)
 	case last.is("git --show-toplevel"):
 		return repoRoot
-	case len(last.args) == 0 || strings.Contains(last.args[len(last.args)-1], unknown):
+	case len(last.args) == 0 || isUnknown(last.args[len(last.args)-1]):
 	case last.program == "dirname":
 		return path.Dir(last.args[len(last.args)-1])
 	case oneOf(last.program, "realpath readlink"):

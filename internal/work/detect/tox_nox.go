@@ -88,7 +88,7 @@ func toxEnvironments(list string) (names []string) {
 // localToxEnvironment returns the environment that does the same on this machine's Python.
 func localToxEnvironment(env string) string {
 	factors := strings.Split(env, "-")
-	if match(pythonFactor, factors[0]) || strings.Contains(factors[0], unknown) {
+	if match(pythonFactor, factors[0]) || isUnknown(factors[0]) {
 		factors[0] = "py"
 	}
 	return strings.Join(factors, "-")

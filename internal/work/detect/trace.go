@@ -125,7 +125,7 @@ func (t *trace) run(args []string, at shellState) {
 		return
 	}
 	c := call{shellState: at, written: args[0], program: programName(args[0]), args: args[1:]}
-	if strings.Contains(c.written, unknown) && c.program == unknown && len(c.args) > 0 && !strings.HasPrefix(c.args[0], "-") {
+	if isUnknown(c.written) && c.program == unknown && len(c.args) > 0 && !strings.HasPrefix(c.args[0], "-") {
 		t.run(c.args, at) // An unset prefix, as in `$SUDO make`.
 		return
 	}

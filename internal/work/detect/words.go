@@ -72,14 +72,7 @@ func orElse(list []string, others ...string) []string {
 }
 
 // oneOf reports whether word is in a list divided by spaces.
-func oneOf(word, list string) bool {
-	for listed := range strings.FieldsSeq(list) {
-		if listed == word {
-			return true
-		}
-	}
-	return false
-}
+func oneOf(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
 
 // matchesAny reports whether word matches one of the globs in a list divided by "|".
 func matchesAny(alternatives, word string) bool {
@@ -108,16 +101,6 @@ func appendNew(list []string, items ...string) []string {
 
 func containsAll(all, some []string) bool {
 	return !slices.ContainsFunc(some, func(item string) bool { return !slices.Contains(all, item) })
-}
-
-func compareBools(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return 1
-	}
-	return -1
 }
 
 func match(pattern, s string) bool { return text.Regexp(pattern).MatchString(s) }
