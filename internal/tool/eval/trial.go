@@ -44,7 +44,7 @@ func (e Experiment) configure(root string) (settings.Settings, agent.Agent, erro
 		s.Agent, err = agent.Default(e.Env)
 	}
 	if err != nil {
-		return s, nil, err
+		return s, agent.Agent{}, err
 	}
 	found, err := agent.Find(s.Agent, s.Agents, e.Env)
 	return s, found, err

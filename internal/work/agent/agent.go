@@ -72,11 +72,6 @@ type Reply struct {
 	Conversation run.Conversation
 }
 
-// Agent carries out calls, any number at once.
-type Agent interface {
-	Run(ctx context.Context, c Call) Reply
-}
-
 // InstructionPaths are the files that agents read as instructions or settings, as globs from the repository's root.
 var InstructionPaths = []string{
 	"**/CLAUDE.md", "**/CLAUDE.local.md", "**/.claude/**", ".mcp.json",
@@ -85,99 +80,89 @@ var InstructionPaths = []string{
 	"opencode.json", "opencode.jsonc", ".opencode/**",
 }
 
-// backend is how muster drives one agent's program.
-type backend struct {
+// Agent is how muster drives one agent's program. It carries out calls, any number at once.
+type Agent struct {
 	name    string
 	command []string
 	// runTurn starts the agent's process, gives it the prompt, and notes in the turn what comes of it.
 	runTurn func(context.Context, *turn)
 	// reopen and account are nil for an agent that cannot show a conversation, or tell of its login.
 	reopen  func(id, dir string) []string
-	account func(ctx context.Context, b backend, env []string) (loggedIn *bool, subscription bool)
+	account func(ctx context.Context, a Agent, env []string) (loggedIn *bool, subscription bool)
 	// install and login are what the user runs to get a built-in agent going.
 	install, login string
 }
 
 // builtIn lists the agents that need no configuration, in order of preference.
-func builtIn() []backend {
-	return []backend{
-		{name: "claude", command: []string{"claude"}, runTurn: runClaude, reopen: claudeReopen,
-			install: "npm install -g @anthropic-ai/claude-code", login: "claude auth login", account: claudeAccount},
-		{name: "codex", command: []string{"codex"}, runTurn: runCodex, reopen: codexReopen,
-			install: "npm install -g @openai/codex", login: "codex login", account: codexAccount},
-		{name: "gemini", command: []string{"gemini"}, runTurn: runGemini, reopen: reopenACP("gemini", "--resume"),
-			install: "npm install -g @google/gemini-cli", login: "gemini", account: geminiAccount},
-		{name: "opencode", command: []string{"opencode"}, runTurn: runOpencode, reopen: reopenACP("opencode", "--session"),
-			install: "npm install -g opencode-ai", login: "opencode auth login"},
-	}
+var builtIn = []Agent{
+	{name: "claude", command: []string{"claude"}, runTurn: runClaude, reopen: claudeReopen,
+		install: "npm install -g @anthropic-ai/claude-code", login: "claude auth login", account: claudeAccount},
+	{name: "codex", command: []string{"codex"}, runTurn: runCodex, reopen: codexReopen,
+		install: "npm install -g @openai/codex", login: "codex login", account: codexAccount},
+	{name: "gemini", command: []string{"gemini"}, runTurn: runGemini, reopen: reopenACP("gemini", "--resume"),
+		install: "npm install -g @google/gemini-cli", login: "gemini", account: geminiAccount},
+	{name: "opencode", command: []string{"opencode"}, runTurn: runOpencode, reopen: reopenACP("opencode", "--session"),
+		install: "npm install -g opencode-ai", login: "opencode auth login"},
 }
 
-// backends returns the built-in agents and the user's own, by name. The user's replace the built-in ones.
-func backends(own map[string]settings.Agent) map[string]backend {
-	known := map[string]backend{}
-	for _, b := range builtIn() {
-		known[b.name] = b
+// byName returns the built-in agents and the user's own. The user's replace the built-in ones.
+func byName(own map[string]settings.Agent) map[string]Agent {
+	known := map[string]Agent{}
+	for _, a := range builtIn {
+		known[a.name] = a
 	}
-	for name, a := range own {
-		known[name] = backend{name: name, command: a.Command, runTurn: runCommand}
-		if len(a.ACP) > 0 {
-			known[name] = backend{name: name, command: a.ACP, runTurn: runACP}
+	for name, given := range own {
+		known[name] = Agent{name: name, command: given.Command, runTurn: runCommand}
+		if len(given.ACP) > 0 {
+			known[name] = Agent{name: name, command: given.ACP, runTurn: runACP}
 		}
 	}
 	return known
 }
 
 // Names lists the built-in agents and the user's own, whether or not they are installed here.
-func Names(own map[string]settings.Agent) []string { return slices.Sorted(maps.Keys(backends(own))) }
+func Names(own map[string]settings.Agent) []string { return slices.Sorted(maps.Keys(byName(own))) }
 
 // Find returns the agent of that name: one of the user's own, or else a built-in one.
 func Find(name string, own map[string]settings.Agent, env []string) (Agent, error) {
-	b, err := find(name, own, env)
-	if err != nil {
-		return nil, err
-	}
-	return b, nil
-}
-
-func find(name string, own map[string]settings.Agent, env []string) (backend, error) {
-	b, ok := backends(own)[name]
-	if !ok || len(b.command) == 0 {
+	a, ok := byName(own)[name]
+	if !ok || len(a.command) == 0 {
 		names := Names(own)
 		hint := "use one of " + strings.Join(names, ", ")
 		if near := text.Nearest(name, names); near != "" && near != name {
 			hint = "use " + near
 		}
-		return b, fail.New(fail.MissingTool, "there is no agent %q: %s, or give its command under `agents` in muster.yaml", name, hint)
+		return a, fail.New(fail.MissingTool, "there is no agent %q: %s, or give its command under `agents` in muster.yaml", name, hint)
 	}
-	program, ok := lookPath(b.command[0], env)
+	program, ok := lookPath(a.command[0], env)
 	switch {
-	case !ok && b.install != "":
-		return b, fail.New(fail.MissingTool, "the agent %s is not on PATH: install it with `%s`, or choose another with --agent", name, b.install)
+	case !ok && a.install != "":
+		return a, fail.New(fail.MissingTool, "the agent %s is not on PATH: install it with `%s`, or choose another with --agent", name, a.install)
 	case !ok:
-		return b, fail.New(fail.MissingTool, "the agent %s runs %q, which is missing or not executable: install it, or mend `agents` in muster.yaml", name, b.command[0])
+		return a, fail.New(fail.MissingTool, "the agent %s runs %q, which is missing or not executable: install it, or mend `agents` in muster.yaml", name, a.command[0])
 	}
-	b.command = append([]string{program}, b.command[1:]...)
-	return b, nil
+	a.command = append([]string{program}, a.command[1:]...)
+	return a, nil
 }
 
 // Default names the first built-in agent that is installed.
 func Default(env []string) (string, error) {
 	var names []string
-	for _, b := range builtIn() {
-		if _, ok := lookPath(b.command[0], env); ok {
-			return b.name, nil
+	for _, a := range builtIn {
+		if _, ok := lookPath(a.command[0], env); ok {
+			return a.name, nil
 		}
-		names = append(names, b.name)
+		names = append(names, a.name)
 	}
 	return "", fail.New(fail.MissingTool, "no agent is on PATH (looked for %s): install one, as with `%s`, or name your own under `agents` in muster.yaml; `muster demo` needs none",
-		strings.Join(names, ", "), builtIn()[0].install)
+		strings.Join(names, ", "), builtIn[0].install)
 }
 
 // Reopen returns the command that opens a conversation for a person, to be run in dir, or nil if there is none.
 func Reopen(c run.Conversation, dir string) []string {
-	for _, b := range builtIn() {
-		if b.name == c.Agent && c.ID != "" && b.reopen != nil {
-			return b.reopen(c.ID, dir)
+	for _, a := range builtIn {
+		if a.name == c.Agent && c.ID != "" && a.reopen != nil {
+			return a.reopen(c.ID, dir)
 		}
 	}
 	return nil

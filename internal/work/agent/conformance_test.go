@@ -307,7 +307,7 @@ var conformance = map[string]func(*rig){
 
 func TestConformance(t *testing.T) {
 	nodeCache := t.TempDir() // Shared, it saves gemini much of its start.
-	for _, b := range builtIn() {
+	for _, b := range builtIn {
 		for story, check := range conformance {
 			t.Run(b.name+"/"+story, func(t *testing.T) {
 				t.Parallel()

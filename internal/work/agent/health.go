@@ -25,51 +25,51 @@ type Health struct {
 
 // Probe looks at an agent's installation and login. A program of the user's own is looked for, never run.
 func Probe(ctx context.Context, name string, own map[string]settings.Agent, env []string) (h Health) {
-	b, err := find(name, own, env)
+	a, err := Find(name, own, env)
 	switch {
-	case b.install != "" && err != nil:
-		return Health{Problem: name + " is not on PATH", Fix: b.install}
+	case a.install != "" && err != nil:
+		return Health{Problem: name + " is not on PATH", Fix: a.install}
 	case err != nil:
 		return Health{Problem: err.Error()}
-	case b.install == "":
+	case a.install == "":
 		return h
 	}
-	version, exit := b.query(ctx, "", env, "--version")
+	version, exit := a.query(ctx, "", env, "--version")
 	if exit.Code != 0 {
-		return Health{Problem: "`" + name + " --version` failed: " + text.Line(exit.Tail, maxAction), Fix: b.install}
+		return Health{Problem: "`" + name + " --version` failed: " + text.Line(exit.Tail, maxAction), Fix: a.install}
 	}
-	if h.Version = text.Line(version, maxAction); b.account != nil {
-		h.LoggedIn, h.Subscription = b.account(ctx, b, env)
+	if h.Version = text.Line(version, maxAction); a.account != nil {
+		h.LoggedIn, h.Subscription = a.account(ctx, a, env)
 	}
 	if h.LoggedIn != nil && !*h.LoggedIn {
-		h.Problem, h.Fix = name+" is not logged in", b.login
+		h.Problem, h.Fix = name+" is not logged in", a.login
 	}
 	return h
 }
 
 // query runs one of the agent's own quick commands, and returns what it prints.
-func (b backend) query(ctx context.Context, dir string, env []string, args ...string) (string, proc.Exit) {
+func (a Agent) query(ctx context.Context, dir string, env []string, args ...string) (string, proc.Exit) {
 	var out strings.Builder
-	exit, err := proc.Run(ctx, proc.Spec{Args: append([]string{b.command[0]}, args...), Dir: dir, Env: env, Stdout: &out, Timeout: time.Minute})
+	exit, err := proc.Run(ctx, proc.Spec{Args: append([]string{a.command[0]}, args...), Dir: dir, Env: env, Stdout: &out, Timeout: time.Minute})
 	if err != nil {
 		exit = proc.Exit{Code: -1, Tail: err.Error()}
 	}
 	return out.String(), exit
 }
 
-func claudeAccount(ctx context.Context, b backend, env []string) (*bool, bool) {
+func claudeAccount(ctx context.Context, a Agent, env []string) (*bool, bool) {
 	var status struct {
 		LoggedIn                 *bool
 		AuthMethod, APIKeySource string
 	}
-	out, _ := b.query(ctx, "", env, "auth", "status")
+	out, _ := a.query(ctx, "", env, "auth", "status")
 	_ = json.Unmarshal([]byte(out), &status) // Then there is no telling.
 	byAccount := status.AuthMethod == "claude.ai" || status.AuthMethod == "oauth_token"
 	return status.LoggedIn, byAccount && status.APIKeySource == "" && !claudeUsesGateway(env)
 }
 
-func codexAccount(ctx context.Context, b backend, env []string) (*bool, bool) {
-	_, exit := b.query(ctx, "", env, "login", "status")
+func codexAccount(ctx context.Context, a Agent, env []string) (*bool, bool) {
+	_, exit := a.query(ctx, "", env, "login", "status")
 	switch {
 	case exit.Code == 0:
 		return new(true), strings.Contains(exit.Tail, "ChatGPT")
@@ -85,7 +85,7 @@ func codexAccount(ctx context.Context, b backend, env []string) (*bool, bool) {
 }
 
 // geminiAccount never says no, because gemini also finds keys in .env files and the system's keychain.
-func geminiAccount(_ context.Context, _ backend, env []string) (*bool, bool) {
+func geminiAccount(_ context.Context, _ Agent, env []string) (*bool, bool) {
 	var chosen struct {
 		Security struct{ Auth struct{ SelectedType string } }
 	}

@@ -7,7 +7,7 @@ import (
 )
 
 // Rights are spelled in Claude Code's tool names, as subagent files spell them.
-// The other back ends translate.
+// For the other agents they are translated.
 
 // tools lists the built-in tools that the call may use.
 func (c Call) tools() []string {

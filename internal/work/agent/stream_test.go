@@ -56,7 +56,7 @@ var recordings = map[string]struct {
 
 // replay shows a back end some output, as the next turn of a conversation.
 func replay(name string, output io.Reader) (*turn, *result.Result) {
-	t := backend{name: name}.newTurn(Call{Kind: result.Build, Conversation: run.Conversation{Agent: name, ID: "s1", USD: 0.5, Tokens: 100}}, newTranscript(nil, nil))
+	t := Agent{name: name}.newTurn(Call{Kind: result.Build, Conversation: run.Conversation{Agent: name, ID: "s1", USD: 0.5, Tokens: 100}}, newTranscript(nil, nil))
 	client := newACPClient(t)
 	client.prompted, client.sumContextSizes = true, true
 	out := map[string]*lines{
@@ -104,7 +104,7 @@ func TestHugeLinesLoseNothingThatMatters(t *testing.T) {
 
 // impostor is a shell script that muster takes for claude.
 func impostor(t testing.TB, script string, c Call) Reply {
-	return backend{name: "claude", command: []string{"sh", "-c", script, "claude"}, runTurn: runClaude}.Run(t.Context(), c)
+	return Agent{name: "claude", command: []string{"sh", "-c", script, "claude"}, runTurn: runClaude}.Run(t.Context(), c)
 }
 
 func printing(lines ...string) string { return "echo '" + strings.Join(lines, "\n") + "';" }

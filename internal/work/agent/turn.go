@@ -20,16 +20,16 @@ import (
 var exitGrace = 3 * time.Second
 
 // Run resumes the call's conversation if it can, and otherwise starts one.
-func (b backend) Run(ctx context.Context, c Call) Reply {
+func (a Agent) Run(ctx context.Context, c Call) Reply {
 	log := newTranscript(c.Log, c.Env)
-	if isRelative(b.command[0]) && c.Checkout != "" {
+	if isRelative(a.command[0]) && c.Checkout != "" {
 		// The checkout's copy may be untracked, and no agent can have edited it.
-		b.command = append([]string{filepath.Join(c.Checkout, b.command[0])}, b.command[1:]...)
+		a.command = append([]string{filepath.Join(c.Checkout, a.command[0])}, a.command[1:]...)
 	}
-	if c.Conversation.Agent != b.name || c.Conversation.ID == "" {
+	if c.Conversation.Agent != a.name || c.Conversation.ID == "" {
 		c.Conversation = run.Conversation{}
 	}
-	t := b.newTurn(c, log)
+	t := a.newTurn(c, log)
 	reply := t.run(ctx)
 	if !t.resumed || reply.Fault == nil || reply.Conversation.ID != "" {
 		return reply
@@ -37,7 +37,7 @@ func (b backend) Run(ctx context.Context, c Call) Reply {
 	log.print("The earlier conversation cannot go on; starting a new one.")
 	c.Conversation = run.Conversation{}
 	spent := reply.Usage
-	reply = b.newTurn(c, log).run(ctx)
+	reply = a.newTurn(c, log).run(ctx)
 	reply.Usage.Tokens += spent.Tokens
 	if spent.USD != nil {
 		reply.Usage.USD = new(*spent.USD + *cmp.Or(reply.Usage.USD, new(0.0)))
@@ -48,7 +48,7 @@ func (b backend) Run(ctx context.Context, c Call) Reply {
 // turn is one start of an agent's process, from the prompt to its exit, and what is learnt during it.
 type turn struct {
 	Call
-	backend
+	Agent
 	log *transcript
 	// scratch is a new folder for each turn, so that no earlier result is ever read.
 	scratch string
@@ -69,8 +69,8 @@ type turn struct {
 	usage           run.Usage
 }
 
-func (b backend) newTurn(c Call, log *transcript) *turn {
-	return &turn{Call: c, backend: b, log: log, resumed: c.Conversation.ID != "", running: map[string]bool{}}
+func (a Agent) newTurn(c Call, log *transcript) *turn {
+	return &turn{Call: c, Agent: a, log: log, resumed: c.Conversation.ID != "", running: map[string]bool{}}
 }
 
 func (t *turn) run(ctx context.Context) Reply {

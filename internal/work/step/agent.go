@@ -23,7 +23,7 @@ import (
 // callAgent has an agent do the step. An author's edits are kept however it ends; anyone else's are dropped.
 func (t *try) callAgent(ctx context.Context) error {
 	job := t.job
-	backEnd, err := agent.Find(job.Agent, job.Settings.Agents, t.Env)
+	chosen, err := agent.Find(job.Agent, job.Settings.Agents, t.Env)
 	if err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func (t *try) callAgent(ctx context.Context) error {
 		return err
 	}
 
-	reply := backEnd.Run(ctx, call)
+	reply := chosen.Run(ctx, call)
 	t.outcome.Usage, t.outcome.Conversation, t.outcome.Fault = reply.Usage, reply.Conversation, reply.Fault
 	// The work is saved even when the step was interrupted.
 	saving := context.WithoutCancel(ctx)
