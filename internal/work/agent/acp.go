@@ -63,7 +63,7 @@ func (c *acpClient) run(ctx context.Context, args ...string) {
 	c.makeReadOnly()
 	stdin, toAgent := io.Pipe()
 	fromAgent, toConnection := io.Pipe()
-	wait := c.start(ctx, args, stdin, c.output(toConnection), c.log.writer())
+	wait := c.start(ctx, args, stdin, c.output(toConnection))
 	connection := acp.NewConnection(c.serve, toAgent, fromAgent)
 	connection.SetLogger(slog.New(slog.DiscardHandler))
 
@@ -111,11 +111,6 @@ type acpOptions struct {
 	} `json:"configOptions"`
 }
 
-var (
-	errCannotLoad    = errors.New("it cannot load a conversation")
-	errNoModelOption = errors.New("it offers no choice of model: remove `model` for this agent")
-)
-
 func (c *acpClient) sendPrompt(ctx context.Context, conn *acp.Connection) (reply acp.PromptResponse, err error) {
 	session, err := c.open(ctx, conn)
 	if err != nil {
@@ -154,7 +149,7 @@ func (c *acpClient) open(ctx context.Context, conn *acp.Connection) (session acp
 	case !resume:
 		return acp.SendRequest[acpOptions](conn, ctx, acp.AgentMethodSessionNew, acp.NewSessionRequest{Cwd: c.Dir, McpServers: servers})
 	case !capabilities.AgentCapabilities.LoadSession:
-		return session, errCannotLoad
+		return session, errors.New("it cannot load a conversation")
 	}
 	session, err = acp.SendRequest[acpOptions](conn, ctx, acp.AgentMethodSessionLoad, acp.LoadSessionRequest{SessionId: acp.SessionId(id), Cwd: c.Dir, McpServers: servers})
 	session.SessionID = acp.SessionId(id)
@@ -171,7 +166,7 @@ func (c *acpClient) chooseModel(ctx context.Context, conn *acp.Connection, sessi
 				acp.SetSessionConfigOptionValueId{SessionId: session.SessionID, ConfigId: option.ID, Value: acp.SessionConfigValueId(c.Model)})
 		}
 	}
-	return errNoModelOption
+	return errors.New("it offers no choice of model: remove `model` for this agent")
 }
 
 // end handles the answer to the prompt, or the error that came instead.

@@ -14,11 +14,8 @@ func runClaude(ctx context.Context, t *turn) {
 	t.makeReadOnly()
 	prompt := t.prompt("Finish by calling the StructuredOutput tool with your result.")
 	stream := claudeStream{turn: t}
-	own, ok := claudeProjectArgs(t)
-	if !ok {
-		return
-	}
-	t.start(ctx, append(claudeArgs(t.Call), own...), strings.NewReader(prompt), events(t, stream.handle), t.log.writer())()
+	own := claudeProjectArgs(t) // First, since it adds deny rules.
+	t.start(ctx, append(claudeArgs(t.Call), own...), strings.NewReader(prompt), events(t, stream.handle))()
 }
 
 func claudeReopen(id, _ string) []string { return []string{"claude", "--resume", id} }

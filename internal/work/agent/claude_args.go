@@ -125,7 +125,7 @@ func claudeConfig(env []string) string {
 
 // claudeProjectArgs returns the options that give claude the MCP servers that the user added, or turned off, for the checkout alone.
 // It also adds the checkout's local deny rules to the turn.
-func claudeProjectArgs(t *turn) (args []string, ok bool) {
+func claudeProjectArgs(t *turn) (args []string) {
 	type servers struct {
 		Servers map[string]json.RawMessage `json:"mcpServers"`
 	}
@@ -148,7 +148,7 @@ func claudeProjectArgs(t *turn) (args []string, ok bool) {
 		t.Denied = slices.Concat(t.Denied, local.Permissions.Deny)
 	}
 	if len(t.rules("mcp")) == 0 {
-		return nil, true
+		return nil
 	}
 	readJSON(claudeConfig(t.Env), &config)
 	project := config.Projects[paths[len(paths)-1]]
@@ -161,10 +161,9 @@ func claudeProjectArgs(t *turn) (args []string, ok bool) {
 		args = append(args, "--settings="+string(settings))
 	}
 	if len(project.Servers) == 0 {
-		return args, true
+		return args
 	}
 	// A file keeps their keys off the command line.
 	content, _ := json.Marshal(project.servers)
-	file, ok := t.writeFile("mcp.json", content)
-	return append(args, "--mcp-config="+file), ok
+	return append(args, "--mcp-config="+t.writeFile("mcp.json", content))
 }

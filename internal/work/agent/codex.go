@@ -23,10 +23,7 @@ func runCodex(ctx context.Context, t *turn) {
 	if t.makeReadOnly(); t.Confine != nil {
 		t.Confine = &proc.Confinement{ReadOnly: t.Confine.ReadOnly, Writable: t.Confine.Writable, OwnSandbox: true}
 	}
-	schema, ok := t.writeFile("strict.json", result.StrictSchema(t.Kind))
-	if !ok {
-		return
-	}
+	schema := t.writeFile("strict.json", result.StrictSchema(t.Kind))
 	args := slices.Concat([]string{"exec", "--json", "--skip-git-repo-check", "--cd", t.Dir, "--output-schema", schema}, codexTrust(t.Call), codexRights(ctx, t))
 	if t.Model != "" {
 		args = append(args, "--model="+t.Model)
@@ -36,7 +33,7 @@ func runCodex(ctx context.Context, t *turn) {
 	}
 	prompt := t.prompt("Finish by answering with your result alone, as JSON in the given schema.")
 	stream := codexStream{turn: t}
-	t.start(ctx, append(args, "-"), strings.NewReader(prompt), events(t, stream.handle), t.log.writer())()
+	t.start(ctx, append(args, "-"), strings.NewReader(prompt), events(t, stream.handle))()
 	stream.readSessionLog()
 }
 

@@ -20,7 +20,7 @@ func runCommand(ctx context.Context, t *turn) {
 	t.Conversation, t.resumed = run.Conversation{}, false
 	t.setenv("MUSTER_MODEL", t.Model)
 	prompt := t.prompt("Finish by writing your result, as JSON, to the file named in $MUSTER_RESULT; its schema is in the file named in $MUSTER_SCHEMA.")
-	wait := t.start(ctx, nil, strings.NewReader(prompt), t.log.writer(), t.log.writer())
+	wait := t.start(ctx, nil, strings.NewReader(prompt), t.log.writer())
 	watching, stop := context.WithCancel(ctx)
 	go t.stopIfLingering(watching)
 	wait()

@@ -139,6 +139,18 @@ func TestCommandThatCannotStartIsBlocked(t *testing.T) {
 	}
 }
 
+func TestAnAgentThatLacksItsFilesIsNotStarted(t *testing.T) {
+	c := newCall(t)
+	a := Agent{name: "mine", command: []string{"touch", "started"}, runTurn: func(ctx context.Context, t *turn) {
+		t.writeFile("no/such/folder", nil)
+		runCommand(ctx, t)
+	}}
+	wantFault(t, a.Run(t.Context(), c), run.Blocked, "cannot be given its files")
+	if _, err := os.Stat(c.Dir + "/started"); err == nil {
+		t.Error("it was started")
+	}
+}
+
 func TestRelativeCommandIsTheCheckouts(t *testing.T) {
 	c := newCall(t)
 	c.Checkout = t.TempDir()

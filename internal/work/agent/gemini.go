@@ -16,10 +16,7 @@ var geminiTools = map[string][]string{
 }
 
 func runGemini(ctx context.Context, t *turn) {
-	policy, ok := t.writeFile("policy.toml", []byte(geminiPolicy(t.Call)))
-	if !ok {
-		return
-	}
+	policy := t.writeFile("policy.toml", []byte(geminiPolicy(t.Call)))
 	// gemini splits the path at commas, and passes over a policy that it cannot find.
 	if strings.Contains(policy, ",") {
 		if policy, _ = filepath.Rel(t.Dir, policy); policy == "" || strings.Contains(policy, ",") {

@@ -32,10 +32,6 @@ func jsonLines(each func(line []byte)) *lines {
 	return &lines{each: each, limit: maxJSONLine, json: true}
 }
 
-func textLines(each func(line string)) *lines {
-	return &lines{each: func(line []byte) { each(string(line)) }, limit: maxTextLine}
-}
-
 func (l *lines) Write(p []byte) (int, error) {
 	for part := range bytes.Lines(p) {
 		part, whole := bytes.CutSuffix(part, []byte("\n"))

@@ -59,7 +59,9 @@ func (t *transcript) action(tool, subject string) {
 }
 
 // writer logs a program's output, line by line.
-func (t *transcript) writer() *lines { return textLines(t.print) }
+func (t *transcript) writer() *lines {
+	return &lines{each: func(line []byte) { t.print(string(line)) }, limit: maxTextLine}
+}
 
 func (t *transcript) tail() string {
 	t.mu.Lock()

@@ -74,7 +74,14 @@ func (a Agent) newTurn(c Call, log *transcript) *turn {
 }
 
 func (t *turn) run(ctx context.Context) Reply {
-	if t.prepare() {
+	var err error
+	if t.scratch, err = os.MkdirTemp(t.Tmp, "turn-"); err != nil {
+		t.fail(run.Blocked, "cannot be given its files: %v", err)
+	} else {
+		t.setenv("CLAUDECODE", "")
+		t.setenv("MUSTER_SCHEMA", t.writeFile("schema.json", result.Schema(t.Kind)))
+		t.setenv("MUSTER_RESULT", t.resultFile())
+		t.setenv("PWD", t.Dir)
 		t.runTurn(ctx, t)
 	}
 	_ = os.RemoveAll(t.scratch) // What is left goes with the worktree.
@@ -104,29 +111,13 @@ func (t *turn) run(ctx context.Context) Reply {
 	return reply
 }
 
-// prepare makes the turn's scratch folder and environment, or sets a fault.
-func (t *turn) prepare() bool {
-	var err error
-	if t.scratch, err = os.MkdirTemp(t.Tmp, "turn-"); err != nil {
-		t.fail(run.Blocked, "cannot be given its files: %v", err)
-		return false
-	}
-	schema, ok := t.writeFile("schema.json", result.Schema(t.Kind))
-	t.setenv("CLAUDECODE", "")
-	t.setenv("MUSTER_SCHEMA", schema)
-	t.setenv("MUSTER_RESULT", t.resultFile())
-	t.setenv("PWD", t.Dir)
-	return ok
-}
-
-// writeFile writes a file for the agent in the turn's scratch folder, or sets a fault.
-func (t *turn) writeFile(name string, content []byte) (path string, ok bool) {
+// writeFile writes a file for the agent in the turn's scratch folder, or sets a fault, which keeps the agent from starting.
+func (t *turn) writeFile(name string, content []byte) (path string) {
 	path = filepath.Join(t.scratch, name)
-	err := os.WriteFile(path, content, 0o600)
-	if err != nil {
+	if err := os.WriteFile(path, content, 0o600); err != nil {
 		t.fail(run.Blocked, "cannot be given its files: %v", err)
 	}
-	return path, err == nil
+	return path
 }
 
 // setenv sets a variable for the agent, or with no value removes it.
@@ -173,12 +164,15 @@ func (t *turn) prompt(how string) string {
 	return strings.TrimRight(message, "\n") + "\n\n" + how + "\n"
 }
 
-// start runs the agent's program with more arguments. The function it returns waits for the end.
-func (t *turn) start(ctx context.Context, args []string, stdin io.Reader, stdout, stderr *lines) (wait func()) {
+// start runs the agent's program with more arguments, unless the turn has a fault already. The function it returns waits for the end.
+func (t *turn) start(ctx context.Context, args []string, stdin io.Reader, stdout *lines) (wait func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	var err error
-	t.process, err = proc.Start(ctx, proc.Spec{
+	if t.fault != nil {
+		return func() {}
+	}
+	stderr := t.log.writer()
+	process, err := proc.Start(ctx, proc.Spec{
 		Args: slices.Concat(t.command, args), Dir: t.Dir, Env: t.Env,
 		Stdin: stdin, Stdout: stdout, Stderr: stderr,
 		Timeout: t.Timeout, Idle: t.Idle, Confine: t.Confine, Hold: t.Hold,
@@ -187,6 +181,7 @@ func (t *turn) start(ctx context.Context, args []string, stdin io.Reader, stdout
 		t.fail(run.Blocked, "could not be started: %v", err)
 		return func() {}
 	}
+	t.process = process
 	return func() {
 		exit, err := t.process.Wait()
 		stdout.flush()
