@@ -86,20 +86,30 @@ func claudeHasSkills(c Call) bool {
 	return false
 }
 
+// claudeProject is what claude keeps of the MCP servers of one project, or of all.
+type claudeProject struct {
+	Servers map[string]json.RawMessage `json:"mcpServers"`
+	Refused []string                   `json:"disabledMcpjsonServers"`
+	Off     []string                   `json:"disabledMcpServers"`
+}
+
+type claudeConfig struct {
+	claudeProject
+	Projects map[string]claudeProject `json:"projects"`
+}
+
+func readClaudeConfig(env []string) (config claudeConfig) {
+	readJSON(filepath.Join(cmp.Or(proc.Getenv(env, "CLAUDE_CONFIG_DIR"), proc.Getenv(env, "HOME")), ".claude.json"), &config)
+	return config
+}
+
 // claudeServers names MCP servers as permission rules do. Every project's are named, and most rules go unused.
 func claudeServers(c Call) []string {
-	type registry struct {
-		Servers map[string]struct{} `json:"mcpServers"`
-	}
-	var config struct {
-		registry
-		Projects map[string]registry `json:"projects"`
-	}
-	readJSON(claudeConfig(c.Env), &config)
-	readJSON(filepath.Join(c.Dir, ".mcp.json"), &config.registry)
+	config := readClaudeConfig(c.Env)
+	readJSON(filepath.Join(c.Dir, ".mcp.json"), &config.claudeProject)
 	names := map[string]bool{}
-	for _, r := range append(slices.Collect(maps.Values(config.Projects)), config.registry) {
-		for name := range r.Servers {
+	for _, project := range append(slices.Collect(maps.Values(config.Projects)), config.claudeProject) {
+		for name := range project.Servers {
 			names["mcp__"+strings.Map(toolNameRune, name)] = true
 		}
 	}
@@ -119,26 +129,9 @@ func claudeUsesGateway(env []string) bool {
 		func(key string) bool { return proc.Getenv(env, key) != "" })
 }
 
-func claudeConfig(env []string) string {
-	return filepath.Join(cmp.Or(proc.Getenv(env, "CLAUDE_CONFIG_DIR"), proc.Getenv(env, "HOME")), ".claude.json")
-}
-
 // claudeProjectArgs returns the options that give claude the MCP servers that the user added, or turned off, for the checkout alone.
 // It also adds the checkout's local deny rules to the turn.
 func claudeProjectArgs(t *turn) (args []string) {
-	type servers struct {
-		Servers map[string]json.RawMessage `json:"mcpServers"`
-	}
-	type refused struct {
-		Refused []string `json:"disabledMcpjsonServers"`
-	}
-	var config struct {
-		Projects map[string]struct {
-			servers
-			refused
-			Off []string `json:"disabledMcpServers"`
-		} `json:"projects"`
-	}
 	paths := projectPaths(t.Checkout)
 	for _, path := range paths {
 		var local struct {
@@ -150,20 +143,19 @@ func claudeProjectArgs(t *turn) (args []string) {
 	if len(t.rules("mcp")) == 0 {
 		return nil
 	}
-	readJSON(claudeConfig(t.Env), &config)
-	project := config.Projects[paths[len(paths)-1]]
+	project := readClaudeConfig(t.Env).Projects[paths[len(paths)-1]]
 	for _, name := range project.Off {
 		delete(project.Servers, name)
 		t.Denied = append(slices.Clip(t.Denied), "mcp__"+strings.Map(toolNameRune, name))
 	}
 	if len(project.Refused) > 0 {
-		settings, _ := json.Marshal(project.refused)
+		settings, _ := json.Marshal(map[string]any{"disabledMcpjsonServers": project.Refused})
 		args = append(args, "--settings="+string(settings))
 	}
 	if len(project.Servers) == 0 {
 		return args
 	}
 	// A file keeps their keys off the command line.
-	content, _ := json.Marshal(project.servers)
+	content, _ := json.Marshal(map[string]any{"mcpServers": project.Servers})
 	return append(args, "--mcp-config="+t.writeFile("mcp.json", content))
 }
