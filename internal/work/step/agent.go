@@ -31,7 +31,7 @@ func (t *try) callAgent(ctx context.Context) error {
 	if err := t.checkOut(ctx, commit); err != nil {
 		return err
 	}
-	defer t.addNotices(t.tree.Worktree)
+	defer func() { t.notice(t.tree.Notices()...) }()
 	if err := t.prepareForAgent(ctx); err != nil {
 		return err
 	}
@@ -45,7 +45,7 @@ func (t *try) callAgent(ctx context.Context) error {
 			return err
 		}
 	}
-	t.addNotices(t.tree.Worktree)
+	t.notice(t.tree.Notices()...)
 	for _, notice := range t.outcome.Notices {
 		if told := t.job.Context.Notices; !slices.Contains(told, notice) {
 			t.job.Context.Notices = append(slices.Clip(told), notice)

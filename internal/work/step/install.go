@@ -137,7 +137,7 @@ func (in *install) run(ctx context.Context) ([]check.Result, error) {
 		return nil, nil
 	}
 	results, err := in.runCommands(ctx)
-	if err == nil && failedSetUp(results) != nil {
+	if err == nil && setUpFailed(results) {
 		return in.runCommands(ctx) // A download may fail once.
 	}
 	return results, err

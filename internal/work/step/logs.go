@@ -29,7 +29,7 @@ func (l Logs) path(step string, try int, extension string) string {
 
 func (l Logs) create(job run.Job) (io.WriteCloser, error) {
 	file, err := os.OpenFile(l.Transcript(job.Step.ID, job.Try), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	return &limitedFile{File: file, left: maxTranscript}, err
+	return &limitedFile{WriteCloser: file, left: maxTranscript}, err
 }
 
 // notCalled reports whether the job has an agent that it has not called. The brief is written just before the call.
@@ -54,19 +54,17 @@ func (l Logs) conversation(job run.Job) (conversation run.Conversation) {
 
 // limitedFile drops what does not fit, and says so once. It never fails a step.
 type limitedFile struct {
-	File *os.File
+	io.WriteCloser
 	// left is how many more bytes fit.
 	left int
 }
 
-func (b *limitedFile) Write(p []byte) (int, error) {
-	if b.left > 0 {
-		_, _ = b.File.Write(p[:min(len(p), b.left)])
-		if b.left -= len(p); b.left <= 0 {
-			_, _ = fmt.Fprintf(b.File, "\n[the transcript stops here, at %d MB]\n", maxTranscript>>20)
+func (f *limitedFile) Write(p []byte) (int, error) {
+	if f.left > 0 {
+		_, _ = f.WriteCloser.Write(p[:min(len(p), f.left)])
+		if f.left -= len(p); f.left <= 0 {
+			_, _ = fmt.Fprintf(f.WriteCloser, "\n[the transcript stops here, at %d MB]\n", maxTranscript>>20)
 		}
 	}
 	return len(p), nil
 }
-
-func (b *limitedFile) Close() error { return b.File.Close() }

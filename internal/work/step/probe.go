@@ -100,7 +100,7 @@ func (p *prober) runWith(ctx context.Context, corrupted []string) (*check.Result
 		return nil, err
 	}
 	// A set-up that compiles the files reads them as surely as a check.
-	if failedSetUp(setUp) != nil {
+	if setUpFailed(setUp) {
 		return &setUp[len(setUp)-1], nil
 	}
 	if err := p.silenceLinters(ctx); err != nil {
@@ -179,7 +179,7 @@ func (t *try) tryWithoutFix(ctx context.Context, diff workspace.Diff) error {
 		_, err := t.room.Overlay(ctx, t.outcome.Commit, tests)
 		return err
 	})
-	if err != nil || failedSetUp(setUp) != nil {
+	if err != nil || setUpFailed(setUp) {
 		return err
 	}
 	switch failed, err := t.firstNewFailure(ctx, suites); {

@@ -22,7 +22,7 @@ const roomAffinity = "clean room"
 // runInNewRoom runs set-up and then the checks. It returns how each check went, or else the one set-up command that failed.
 func (t *try) runInNewRoom(ctx context.Context, commit string, checks []string) ([]check.Result, error) {
 	setUp, err := t.setUpNewRoom(ctx, commit, nil)
-	if err != nil || failedSetUp(setUp) != nil {
+	if err != nil || setUpFailed(setUp) {
 		return setUp[max(len(setUp)-1, 0):], err
 	}
 	return t.runInRoom(ctx, checks)
@@ -82,7 +82,7 @@ func (t *try) leaseRoom(ctx context.Context, want workspace.Want) (err error) {
 	if t.room, err = t.lease(ctx, want); err != nil {
 		return err
 	}
-	t.addNotices(t.room.Worktree)
+	t.notice(t.room.Notices()...)
 	return t.exportChangedFiles(&t.room)
 }
 

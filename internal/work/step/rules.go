@@ -99,16 +99,10 @@ func find(results []check.Result, command string) (check.Result, bool) {
 	return check.Result{}, false
 }
 
-// failedSetUp returns the set-up command that failed, which is the last to have run, or nil.
-func failedSetUp(ran []check.Result) *run.CheckResult {
-	if len(ran) == 0 || ran[len(ran)-1].Passed() {
-		return nil
-	}
-	return &ran[len(ran)-1].CheckResult
+// setUpFailed reports whether results end in a set-up command that failed. Nothing runs after one.
+func setUpFailed(results []check.Result) bool {
+	return len(results) > 0 && results[len(results)-1].SetUp && !results[len(results)-1].Passed()
 }
-
-// setUpFailed reports whether runInNewRoom got no further than set-up.
-func setUpFailed(results []check.Result) bool { return len(results) > 0 && results[0].SetUp }
 
 func checkResults(results []check.Result) (checks []run.CheckResult) {
 	for _, ran := range results {

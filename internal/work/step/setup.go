@@ -22,13 +22,13 @@ func (t *try) prepareForAgent(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		failed := failedSetUp(results)
-		// The request may be to fix set-up itself, so a second try goes ahead.
-		if failed != nil && t.firstTry() && job.Step.Kind == result.Build && !slices.Contains(job.Excused, failed.Run) {
-			return environmentError{*failed}
-		}
-		if job.Step.Kind == result.Build && failed == nil {
-			t.prepareRoom(ctx)
+		if job.Step.Kind == result.Build {
+			if !setUpFailed(results) {
+				t.prepareRoom(ctx)
+			} else if failed := results[len(results)-1]; t.firstTry() && !slices.Contains(job.Excused, failed.Run) {
+				// The request may be to fix set-up itself, so a second try goes ahead.
+				return environmentError{failed.CheckResult}
+			}
 		}
 	}
 	files := map[string]string{}
@@ -69,7 +69,7 @@ func (t *try) prepareForCommand(ctx context.Context) error {
 		return err
 	}
 	results, err := t.setUp(ctx, &t.tree, t.firstTry())
-	t.tree.ready = err == nil && failedSetUp(results) == nil
+	t.tree.ready = err == nil && !setUpFailed(results)
 	return err
 }
 
@@ -84,7 +84,7 @@ func (t *try) setUp(ctx context.Context, w *worktree, pristine bool) ([]check.Re
 	defer t.spentOnSetUp(began)
 	w.SetStamp("")
 	results, err := in.run(ctx)
-	passed := failedSetUp(results) == nil
+	passed := !setUpFailed(results)
 	if err != nil || w.isRoom && !passed {
 		return results, err
 	}

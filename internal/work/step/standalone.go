@@ -20,7 +20,7 @@ func (x *Executor) TryChecks(ctx context.Context, with settings.Settings, commit
 	}
 	t.changed = files.Files
 	setUp, err := t.setUpNewRoom(ctx, commit, nil)
-	if err != nil || failedSetUp(setUp) != nil {
+	if err != nil || setUpFailed(setUp) {
 		return checkResults(setUp), err
 	}
 	var early, final []string

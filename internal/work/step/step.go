@@ -133,8 +133,11 @@ func (t *try) ref() string { return workspace.Ref(t.job.Run, t.job.Step.ID, t.jo
 
 func (t *try) problem(text string) { t.outcome.Problems = append(t.outcome.Problems, text) }
 
-func (t *try) notice(text string) {
-	if !slices.Contains(t.outcome.Notices, text) {
-		t.outcome.Notices = append(t.outcome.Notices, text)
+// notice adds to the outcome those notices that it lacks, such as of files that a checkpoint left out.
+func (t *try) notice(notices ...string) {
+	for _, notice := range notices {
+		if !slices.Contains(t.outcome.Notices, notice) {
+			t.outcome.Notices = append(t.outcome.Notices, notice)
+		}
 	}
 }

@@ -74,9 +74,7 @@ func (t *try) environment(ctx context.Context, tree *workspace.Worktree) ([]stri
 	python := slices.ContainsFunc(base.Files, func(file string) bool { return path.Ext(file) == ".py" })
 	env, notices, err := t.checkoutEnvironment(ctx).In(ctx, tree.Dir, tree.Tmp, python)
 	port, portErr := proc.FreePort()
-	for _, notice := range notices {
-		t.notice(notice)
-	}
+	t.notice(notices...)
 	step, task := t.job.Step, ""
 	if t.job.Stage.Task != nil {
 		task = t.job.Stage.Task.ID
@@ -128,18 +126,8 @@ func (t *try) checkOut(ctx context.Context, commit string) (err error) {
 	return err
 }
 
-// addNotices moves a worktree's notices, such as of files that a checkpoint left out, to the outcome.
-func (t *try) addNotices(tree *workspace.Worktree) {
-	for _, notice := range tree.Notices() {
-		t.notice(notice)
-	}
-}
-
 // writeFiles puts files into the worktree, and nowhere else, whatever links it holds.
 func (t *try) writeFiles(files map[string]string) error {
-	if len(files) == 0 {
-		return nil
-	}
 	root, err := os.OpenRoot(t.tree.Dir)
 	if err != nil {
 		return err
