@@ -25,6 +25,7 @@ type Result struct {
 	// Ran, Count and Finished are those of a suite.Report.
 	Ran             []string
 	Count, Finished int
+	exitCode        int
 }
 
 const maxVanished = 200

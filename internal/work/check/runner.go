@@ -39,24 +39,18 @@ type Runner struct {
 	Reports func() []string
 }
 
-// Once runs a command. A failure is a result; the error is for cancellation, or when nothing could be started.
-func (r Runner) Once(ctx context.Context, command string) (Result, error) {
-	result, _, err := r.run(ctx, command)
-	return result, err
-}
-
 // Criterion runs the command that decides a criterion. An agent wrote it, so
 // one that cannot run says nothing about the work, and is skipped.
 func (r Runner) Criterion(ctx context.Context, id, command string) (Result, error) {
 	if strings.TrimSpace(command) == "" || strings.ContainsRune(command, 0) {
 		return Result{CheckResult: run.CheckResult{Run: command, Criterion: id, Status: run.CheckSkipped, Output: "could not run: it is not a command"}}, nil
 	}
-	result, exit, err := r.run(ctx, command)
+	result, err := r.Once(ctx, command)
 	result.Criterion = id
 	if err != nil {
 		return result, err
 	}
-	if exit.TimedOut || exit.Code == notExecutable || exit.Code == notFound || exit.Code == badSyntax && !parses(ctx, command) {
+	if result.TimedOut || result.exitCode == notExecutable || result.exitCode == notFound || result.exitCode == badSyntax && !parses(ctx, command) {
 		result.Status, result.Output = run.CheckSkipped, "could not run: "+result.Output
 	}
 	return result, ctx.Err()
@@ -68,7 +62,8 @@ func parses(ctx context.Context, command string) bool {
 	return err == nil
 }
 
-func (r Runner) run(ctx context.Context, command string) (Result, proc.Exit, error) {
+// Once runs a command. A failure is a result; the error is for cancellation, or when nothing could be started.
+func (r Runner) Once(ctx context.Context, command string) (Result, error) {
 	env := r.Env
 	if env == nil {
 		env = os.Environ()
@@ -83,16 +78,16 @@ func (r Runner) run(ctx context.Context, command string) (Result, proc.Exit, err
 	})
 	_ = output.Close() // Neither writer returns an error.
 
-	result := Result{CheckResult: run.CheckResult{Run: command, Status: run.CheckFailed, Seconds: time.Since(began).Seconds(), TimedOut: exit.TimedOut}}
+	result := Result{CheckResult: run.CheckResult{Run: command, Status: run.CheckFailed, Seconds: time.Since(began).Seconds(), TimedOut: exit.TimedOut}, exitCode: exit.Code}
 	ending := fmt.Sprintf("exit code %d", exit.Code)
 	switch {
 	case err != nil:
-		return result, exit, err
+		return result, err
 	case exit.TimedOut:
 		ending = fmt.Sprintf("timed out after %s; if it needs longer, raise timeouts.check in muster.yaml", r.Timeout)
 	case exit.Code == 0:
 		result.Status = run.CheckPassed
-		return result, exit, nil
+		return result, nil
 	}
 	seen.writeLog([]byte("\n(" + ending + ")\n"))
 	if r.Reports != nil {
@@ -105,5 +100,5 @@ func (r Runner) run(ctx context.Context, command string) (Result, proc.Exit, err
 	if result.Missing == "" && (exit.Code == notFound || exit.Code == notExecutable) {
 		result.Missing = "(" + ending + ")"
 	}
-	return result, exit, nil
+	return result, nil
 }
