@@ -72,7 +72,7 @@ func (t *parser) read(l line) {
 	t.captured.add(l.whole)
 }
 
-// doubt, stopCapture and begin are actions that many rules share.
+// markCut, stopCapture and begin are actions that many rules share.
 func (t *parser) markCut(line, []string)     { t.cut, t.captured = true, nil }
 func (t *parser) stopCapture(line, []string) { t.captured = nil }
 func (t *parser) begin(line, []string) {

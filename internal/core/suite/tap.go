@@ -17,9 +17,9 @@ func tap(t *parser) []rule {
 	planned := -1
 	finishIfComplete := func() {
 		if results == planned {
-			sink := t.captured
+			capturing := t.captured
 			t.finish(ran, failed)
-			t.captured, results, ran, failed, planned = sink, 0, 0, 0, -1
+			t.captured, results, ran, failed, planned = capturing, 0, 0, 0, -1
 		}
 	}
 	result := func(l line, _ []string) {

@@ -11,7 +11,7 @@ import (
 const (
 	startSize = 256 << 10
 	endSize   = 3 << 10
-	// An excerpt starts before its sign, because many tools print the cause first.
+	// An excerpt starts before the sign of a failure, because many tools print the cause first.
 	beforeSign  = 400
 	excerptSize = 1600
 )
@@ -35,33 +35,33 @@ type excerpt struct {
 	text   []byte
 }
 
-func (d *outputSummary) writeLog(p []byte) {
-	if d.log != nil {
-		_, _ = d.log.Write(p) // A full disk must not change a verdict.
+func (s *outputSummary) writeLog(p []byte) {
+	if s.log != nil {
+		_, _ = s.log.Write(p) // A full disk must not change a verdict.
 	}
 }
 
-func (d *outputSummary) Write(p []byte) (int, error) {
-	d.writeLog(p)
-	d.start = append(d.start, p[:min(len(p), startSize-len(d.start))]...)
+func (s *outputSummary) Write(p []byte) (int, error) {
+	s.writeLog(p)
+	s.start = append(s.start, p[:min(len(p), startSize-len(s.start))]...)
 	// Some old bytes are searched again, since a sign may be divided between writes.
-	from := max(len(d.end)-beforeSign, 0)
-	d.end, d.total = append(d.end, p...), d.total+len(p)
+	from := max(len(s.end)-beforeSign, 0)
+	s.end, s.total = append(s.end, p...), s.total+len(p)
 	for i, signs := range failureSigns {
-		e := &d.excerpts[i]
+		e := &s.excerpts[i]
 		more := p
 		if e.text == nil {
-			at := firstSign(d.end[from:], signs)
+			at := firstSign(s.end[from:], signs)
 			if at < 0 {
 				continue
 			}
-			more = d.end[lineStart(d.end, from+at-beforeSign, from+at):]
-			e.offset = d.total - len(more)
+			more = s.end[lineStart(s.end, from+at-beforeSign, from+at):]
+			e.offset = s.total - len(more)
 		}
 		e.text = append(e.text, more[:min(len(more), excerptSize-len(e.text))]...)
 	}
-	if keep := endSize + excerptSize; len(d.end) > 2*keep {
-		d.end = append(d.end[:0], d.end[len(d.end)-keep:]...)
+	if keep := endSize + excerptSize; len(s.end) > 2*keep {
+		s.end = append(s.end[:0], s.end[len(s.end)-keep:]...)
 	}
 	return len(p), nil
 }
@@ -85,12 +85,12 @@ func lineStart(b []byte, from, limit int) int {
 }
 
 // String returns the end as plain text, after the first failure if that has scrolled away.
-func (d *outputSummary) String() string {
-	end := text.Tail(string(d.end), endSize)
-	endOffset := d.total - len(end)
-	e := d.excerpts[0]
+func (s *outputSummary) String() string {
+	end := text.Tail(string(s.end), endSize)
+	endOffset := s.total - len(end)
+	e := s.excerpts[0]
 	if e.text == nil {
-		e = d.excerpts[1]
+		e = s.excerpts[1]
 	}
 	var start string
 	switch {

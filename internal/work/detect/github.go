@@ -79,12 +79,12 @@ func (w *workflow) findEvents(anyPush bool) {
 }
 
 // resolver gives the values that expressions would see in a pull request's run on Linux.
-func (w workflow) resolver(event string, l combination, env map[string]string) resolver {
+func (w workflow) resolver(event string, choice combination, env map[string]string) resolver {
 	return func(name string) string {
 		space, key, _ := strings.Cut(name, ".")
 		switch {
-		case space == "matrix" && l != nil:
-			return l[key]
+		case space == "matrix" && choice != nil:
+			return choice[key]
 		case space == "inputs":
 			return w.inputs.str(key)
 		case space == "env":
@@ -135,11 +135,11 @@ func (w workflow) jobs() (jobs []ciJob) {
 }
 
 // called returns a workflow or an action of the repository, with the inputs that its caller gives.
-func (w workflow) called(file string, caller *data, c resolver) workflow {
+func (w workflow) called(file string, caller *data, resolve resolver) workflow {
 	w.doc, w.inputs, w.depth = w.root.data(file), &data{}, w.depth+1
 	declared := w.doc.get("inputs").with(w.doc.get("on", "workflow_call", "inputs"))
 	for _, name := range declared.names() {
-		w.inputs.set(name, &data{text: c.fill(cmp.Or(caller.str("with", name), declared.str(name, "default")))})
+		w.inputs.set(name, &data{text: resolve.fill(cmp.Or(caller.str("with", name), declared.str(name, "default")))})
 	}
 	return w
 }
@@ -147,40 +147,40 @@ func (w workflow) called(file string, caller *data, c resolver) workflow {
 // addSteps adds each step, with the values of the best combination in which it runs. It reports whether the job is about this repository.
 func (w workflow) addSteps(j *ciJob, steps *data, event string, choices []combination, jobEnv *data, base ciStep) bool {
 	for _, d := range steps.list() {
-		var c resolver
+		var resolve resolver
 		s, env := base, jobEnv.with(d.get("env"))
-		runs := slices.ContainsFunc(choices, func(l combination) bool {
+		runs := slices.ContainsFunc(choices, func(choice combination) bool {
 			s.env = map[string]string{}
-			c = w.resolver(event, l, s.env)
+			resolve = w.resolver(event, choice, s.env)
 			for _, name := range env.names() {
-				if s.env[name] = c.fill(env.str(name)); strings.Contains(env.str(name), "matrix.") || slices.Contains(w.mentioned, name) {
+				if s.env[name] = resolve.fill(env.str(name)); strings.Contains(env.str(name), "matrix.") || slices.Contains(w.mentioned, name) {
 					s.workflowOnly = appendNew(s.workflowOnly, name)
 				}
 			}
-			return c.mayHold(d.str("if"))
+			return resolve.mayHold(d.str("if"))
 		})
 		if !runs || d.str("continue-on-error") == "true" || match(`^(pwsh|powershell|cmd|python|node)`, d.str("shell")) {
 			continue
 		}
 		action, version, _ := strings.Cut(d.str("uses"), "@")
-		s.name, s.script, s.dir = d.str("name"), c.fill(d.str("run")), c.fill(cmp.Or(d.str("working-directory"), base.dir))
+		s.name, s.script, s.dir = d.str("name"), resolve.fill(d.str("run")), resolve.fill(cmp.Or(d.str("working-directory"), base.dir))
 		switch template := actions[strings.ToLower(action)]; {
 		case action == "actions/checkout" && d.str("with", "path") != "" && d.str("with", "repository") == "":
 			return false
 		case action == "actions/download-artifact":
 			base.artifacts = true
 		case match(`toolchain|setup-rust`, action):
-			base.nightly = match(`nightly|miri|clippy`, cmp.Or(c.fill(d.str("with", "toolchain")), version))
+			base.nightly = match(`nightly|miri|clippy`, cmp.Or(resolve.fill(d.str("with", "toolchain")), version))
 		case match(`(?i)redis|postgres|mysql|mariadb|mongo|elasticsearch|kind-action|minikube|compose-action`, action):
 			j.why = whyService
 		case strings.HasPrefix(action, "./") && w.depth < maxDepth:
-			inner := w.called(w.root.firstFile(action+"/action.yml", action+"/action.yaml"), d, c)
+			inner := w.called(w.root.firstFile(action+"/action.yml", action+"/action.yaml"), d, resolve)
 			inner.addSteps(j, inner.doc.get("runs", "steps"), event, choices[:1], env, ciStep{nightly: base.nightly})
 		case template != "":
-			s.dir = c.fill(d.str("with", "working-directory"))
+			s.dir = resolve.fill(d.str("with", "working-directory"))
 			s.script = text.Regexp(`\{.*?\}`).ReplaceAllStringFunc(template, func(input string) string {
 				key, usual, _ := strings.Cut(strings.Trim(input, "{}"), "|")
-				value := cmp.Or(c.fill(d.str("with", key)), usual)
+				value := cmp.Or(resolve.fill(d.str("with", key)), usual)
 				if input == template {
 					return value
 				}

@@ -11,17 +11,17 @@ import (
 type resolver func(name string) string
 
 // fill replaces each ${{ expression }} by its value.
-func (c resolver) fill(s string) string {
-	return text.Regexp(`(?s)\$\{\{.*?\}\}`).ReplaceAllStringFunc(s, func(found string) string { return c.value(found[3 : len(found)-2]) })
+func (resolve resolver) fill(s string) string {
+	return text.Regexp(`(?s)\$\{\{.*?\}\}`).ReplaceAllStringFunc(s, func(found string) string { return resolve.value(found[3 : len(found)-2]) })
 }
 
 // mayHold reports whether an `if` may hold.
-func (c resolver) mayHold(condition string) bool {
-	return strings.TrimSpace(condition) == "" || !isFalse(c.value(text.Regexp(`\$\{\{|\}\}`).ReplaceAllString(condition, "")))
+func (resolve resolver) mayHold(condition string) bool {
+	return strings.TrimSpace(condition) == "" || !isFalse(resolve.value(text.Regexp(`\$\{\{|\}\}`).ReplaceAllString(condition, "")))
 }
 
-func (c resolver) value(source string) string {
-	e := expression{c, captures(`('(?:[^']|'')*'|[\w.*-]+|&&|\|\||[=!<>]=|\S)`, source[:min(len(source), maxValue)])}
+func (resolve resolver) value(source string) string {
+	e := expression{resolve, captures(`('(?:[^']|'')*'|[\w.*-]+|&&|\|\||[=!<>]=|\S)`, source[:min(len(source), maxValue)])}
 	return e.or()
 }
 

@@ -17,28 +17,28 @@ func (w workflow) combinations(d *data) [][]combination {
 	if matrix.str() != "" {
 		all = []combination{nil}
 	}
-	all = slices.DeleteFunc(all, func(l combination) bool {
-		c := w.resolver("", l, nil)
-		return match(otherMachine, c.fill(strings.Join(d.get("runs-on").strings(), " "))) || c.fill(d.str("continue-on-error")) == "true"
+	all = slices.DeleteFunc(all, func(choice combination) bool {
+		resolve := w.resolver("", choice, nil)
+		return match(otherMachine, resolve.fill(strings.Join(d.get("runs-on").strings(), " "))) || resolve.fill(d.str("continue-on-error")) == "true"
 	})
 	slices.SortStableFunc(all, func(a, b combination) int {
 		return cmp.Or(a.count(unusualValue)-b.count(unusualValue), b.count(`^(stable|lts.*)$`)-a.count(`^(stable|lts.*)$`), compareVersions(b.versions(), a.versions()))
 	})
 	var tasks []string
 	var groups [][]combination
-	for _, l := range all {
-		task := l.task()
+	for _, choice := range all {
+		task := choice.task()
 		if i := slices.Index(tasks, task); i < 0 {
-			tasks, groups = append(tasks, task), append(groups, []combination{l})
-		} else if l.count(unusualValue) == groups[i][0].count(unusualValue) {
-			groups[i] = append(groups[i], l)
+			tasks, groups = append(tasks, task), append(groups, []combination{choice})
+		} else if choice.count(unusualValue) == groups[i][0].count(unusualValue) {
+			groups[i] = append(groups[i], choice)
 		}
 	}
 	return groups
 }
 
-func (l combination) count(pattern string) (n int) {
-	for _, value := range l {
+func (choice combination) count(pattern string) (n int) {
+	for _, value := range choice {
 		if match(pattern, value) {
 			n++
 		}
@@ -46,28 +46,28 @@ func (l combination) count(pattern string) (n int) {
 	return n
 }
 
-func (l combination) versions() (all string) {
-	for _, key := range slices.Sorted(maps.Keys(l)) {
-		if match(`^\d+\.|^\d\d+$`, l[key]) {
-			all += l[key] + " "
+func (choice combination) versions() (all string) {
+	for _, key := range slices.Sorted(maps.Keys(choice)) {
+		if match(`^\d+\.|^\d\d+$`, choice[key]) {
+			all += choice[key] + " "
 		}
 	}
 	return all
 }
 
 // task joins the values that say what the job does, as opposed to where it does it.
-func (l combination) task() (task string) {
-	for _, key := range slices.Sorted(maps.Keys(l)) {
-		if purpose := kindOfName(l[key]); match(taskKey, key) || purpose >= kindLint && purpose < kindTest && !strings.HasSuffix(key, "name") {
-			task += l[key] + " "
+func (choice combination) task() (task string) {
+	for _, key := range slices.Sorted(maps.Keys(choice)) {
+		if purpose := kindOfName(choice[key]); match(taskKey, key) || purpose >= kindLint && purpose < kindTest && !strings.HasSuffix(key, "name") {
+			task += choice[key] + " "
 		}
 	}
 	return task
 }
 
-func (l combination) with(key string, value *data) combination {
+func (choice combination) with(key string, value *data) combination {
 	more := combination{}
-	if maps.Copy(more, l); value.names() == nil {
+	if maps.Copy(more, choice); value.names() == nil {
 		more[key] = cmp.Or(strings.Join(value.strings(), " "), value.str())
 	}
 	for _, inner := range value.names() {
@@ -85,20 +85,20 @@ func expandMatrix(matrix *data) []combination {
 			continue
 		}
 		var more []combination
-		for _, l := range all {
+		for _, choice := range all {
 			for _, value := range matrix.get(key).list() {
 				if len(more) < maxCombinations && !match(otherMachine, value.str()) {
-					more = append(more, l.with(key, value))
+					more = append(more, choice.with(key, value))
 				}
 			}
 		}
 		all, axes[key] = more, true
 	}
-	agrees := func(l combination, entry *data) bool {
-		return !slices.ContainsFunc(entry.names(), func(key string) bool { return axes[key] && entry.str(key) != l[key] })
+	agrees := func(choice combination, entry *data) bool {
+		return !slices.ContainsFunc(entry.names(), func(key string) bool { return axes[key] && entry.str(key) != choice[key] })
 	}
 	for _, entry := range matrix.get("exclude").list() {
-		all = slices.DeleteFunc(all, func(l combination) bool { return agrees(l, entry) })
+		all = slices.DeleteFunc(all, func(choice combination) bool { return agrees(choice, entry) })
 	}
 	if len(axes) == 0 && matrix.get("include") != nil {
 		all = nil
@@ -106,9 +106,9 @@ func expandMatrix(matrix *data) []combination {
 	product := len(all)
 	for _, entry := range matrix.get("include").list() {
 		merged := false
-		for i, l := range all[:product] {
-			if agrees(l, entry) {
-				all[i], merged = l.with("", entry), true
+		for i, choice := range all[:product] {
+			if agrees(choice, entry) {
+				all[i], merged = choice.with("", entry), true
 			}
 		}
 		if !merged {
@@ -116,9 +116,9 @@ func expandMatrix(matrix *data) []combination {
 		}
 	}
 	// What an expression puts in the matrix is not known.
-	for _, l := range all {
-		for key, value := range l {
-			l[key] = resolver(func(string) string { return unknown }).fill(value)
+	for _, choice := range all {
+		for key, value := range choice {
+			choice[key] = resolver(func(string) string { return unknown }).fill(value)
 		}
 	}
 	return all

@@ -77,7 +77,7 @@ func forMergeRequests(d *data) bool {
 	if len(only) > 0 && !slices.Contains(only, "merge_requests") && !slices.Contains(only, "branches") {
 		return false
 	}
-	c := resolver(func(name string) string {
+	resolve := resolver(func(name string) string {
 		switch name {
 		case "CI_PIPELINE_SOURCE":
 			return "merge_request_event"
@@ -93,7 +93,7 @@ func forMergeRequests(d *data) bool {
 	for _, rule := range d.get("rules").list() {
 		// Without its dollars and double quotes, a rule reads as an expression of GitHub's.
 		condition := text.Regexp(`[=!]~\s*/.*?/`).ReplaceAllString(strings.NewReplacer("$", "", `"`, "'").Replace(rule.str("if")), "== '~'")
-		if refuses := oneOf(rule.str("when"), "never manual"); c.mayHold(condition) && (!refuses || !isUnknown(c.value(condition))) {
+		if refuses := oneOf(rule.str("when"), "never manual"); resolve.mayHold(condition) && (!refuses || !isUnknown(resolve.value(condition))) {
 			return !refuses
 		}
 	}

@@ -52,11 +52,11 @@ func (t *trace) shell(script string, at shellState) {
 }
 
 // fork returns a copy, as a subshell has.
-func (p shellState) fork() *shellState {
+func (at shellState) fork() *shellState {
 	vars := map[string]string{}
-	maps.Copy(vars, p.vars)
-	p.vars = vars
-	return &p
+	maps.Copy(vars, at.vars)
+	at.vars = vars
+	return &at
 }
 
 func (t *trace) statements(list []*syntax.Stmt, at *shellState) {
@@ -192,8 +192,8 @@ func (t *trace) simpleCommand(c *syntax.CallExpr, at *shellState) {
 }
 
 // withArgs returns the state in a script or function that is given these arguments.
-func (p shellState) withArgs(args []string) *shellState {
-	inner := p.fork()
+func (at shellState) withArgs(args []string) *shellState {
+	inner := at.fork()
 	inner.vars["@"], inner.vars["*"] = strings.Join(args, " "), strings.Join(args, " ")
 	for i := range 9 {
 		inner.vars[strconv.Itoa(i+1)] = strings.Join(args[min(i, len(args)):min(i+1, len(args))], "")
