@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 )
 
 const (
@@ -111,16 +110,14 @@ func (m *Masker) mask(s string, more bool) (done, undecided string) {
 }
 
 // Writer masks what is written to w, however the writes divide it. Close
-// writes what was held back, and leaves w open.
+// writes what was held back, and leaves w open. It is for one goroutine at a time.
 func (m *Masker) Writer(w io.Writer) io.WriteCloser {
 	return &maskingWriter{masker: m, to: w}
 }
 
 type maskingWriter struct {
-	masker *Masker
-	to     io.Writer
-
-	mu      sync.Mutex
+	masker  *Masker
+	to      io.Writer
 	pending string
 }
 
@@ -134,8 +131,6 @@ func (w *maskingWriter) Write(p []byte) (int, error) {
 func (w *maskingWriter) Close() error { return w.flush(nil, false) }
 
 func (w *maskingWriter) flush(p []byte, more bool) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
 	var out string
 	if out, w.pending = w.masker.mask(w.pending+string(p), more); out == "" {
 		return nil
