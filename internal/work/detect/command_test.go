@@ -12,7 +12,7 @@ var mixed = files{
 	"rules.mk": "", "scripts/unit.sh": "set -e\npython scripts/prepare.py\n", "scripts/prepare.py": "", "scripts/suite": "#!/bin/sh\nexec pytest \"$@\"\n",
 	"pytest.ini": "", "tests/conftest.py": "", "tests/test_a.py": "", "README.md": "", "pom.xml": "<modules><module>a</module></modules>",
 	"web/package.json":   `{"scripts": {"pretest": "npm run lint", "test": "jest", "lint": "eslint . && prettier --check .", "types": "tsc", "all": "jest && tsc"}}`,
-	"web/jest.config.js": "", "web/a.test.js": "",
+	"web/jest.config.js": "", "web/a.test.js": "", "java/mvnw": "",
 	"app.py": "", "lib/sum.sh": "sum() { echo 1; }", "test.sh": ". lib/sum.sh\n[ \"$(sum)\" = 1 ]", "lint.sh": "cd \"$(dirname \"$0\")\"\nshellcheck *.sh",
 }
 
@@ -25,6 +25,8 @@ func TestScripts(t *testing.T) {
 		"node web/a.test.js":               "",
 		"grep -q small README.md":          "",
 		"sh test.sh && python app.py":      "test.sh",
+		"cd java && sh mvnw test":          "java/mvnw pom.xml",
+		"cd java && ./mvnw test":           "java/mvnw pom.xml",
 		"go test ./...":                    "",
 		"sh ../outside.sh 'unclosed":       "",
 	} {

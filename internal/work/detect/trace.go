@@ -162,7 +162,7 @@ func (t *trace) expand(c call) bool {
 	case "composer":
 		return t.composer(c)
 	case "mvn", "gradle": // Their wrappers are scripts, and say nothing about the project.
-		t.files = appendNew(t.files, c.firstFile(c.written))
+		t.readScript(c.folder, c.written)
 		return false
 	case "sh", "bash", "zsh", "dash":
 		return t.interpreter(c)
