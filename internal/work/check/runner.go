@@ -2,6 +2,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -29,8 +30,10 @@ type Runner struct {
 	Dir     string
 	Env     []string
 	Timeout time.Duration
-	Confine *proc.Confinement
-	Hold    *os.File
+	// TimeoutSetting names the setting that Timeout comes from, if that is not timeouts.check.
+	TimeoutSetting string
+	Confine        *proc.Confinement
+	Hold           *os.File
 	// Log, if set, gets each command and all its output, with the keys in Env masked.
 	Log io.Writer
 	// Services, if set, takes over the processes that a command leaves running.
@@ -84,7 +87,7 @@ func (r Runner) Once(ctx context.Context, command string) (Result, error) {
 	case err != nil:
 		return result, err
 	case exit.TimedOut:
-		ending = fmt.Sprintf("timed out after %s; if it needs longer, raise timeouts.check in muster.yaml", r.Timeout)
+		ending = fmt.Sprintf("timed out after %s; if it needs longer, raise %s in muster.yaml", r.Timeout, cmp.Or(r.TimeoutSetting, "timeouts.check"))
 	case exit.Code == 0:
 		result.Status = run.CheckPassed
 		return result, nil

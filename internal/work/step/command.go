@@ -24,7 +24,7 @@ func (t *try) runOwnCommand(ctx context.Context) error {
 		return err
 	}
 	runner := t.runner(&t.tree)
-	runner.Timeout = t.job.Settings.Timeouts.Step
+	runner.Timeout, runner.TimeoutSetting = t.job.Settings.Timeouts.Step, "timeouts.step"
 	ran, err := runner.Once(ctx, cmp.Or(t.job.Step.Objective, t.job.Stage.Command))
 	switch {
 	case err != nil || ran.Status != run.CheckFailed:
