@@ -1,12 +1,20 @@
 package text
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 )
 
 const escape = '\x1b'
+
+// sequence matches what follows an escape character (ECMA-48). Unlike in
+// a terminal, a sequence that never ends does not swallow the text after it.
+var sequence = regexp.MustCompile(`^(?:` +
+	`[\]PX^_](?:[^\a\x1b\n]*[\a\x1b])?` + // a string, such as a title or a link
+	`|\[[ -?]*[@-~]?` + // a control sequence, such as a colour
+	`|[ -/]*[0-~]?)`)
 
 // Plain makes s safe for a terminal: it drops escape sequences, control
 // characters but for "\n" and "\t", and the marks that reorder text. A carriage
@@ -20,7 +28,8 @@ func Plain(s string) string {
 		case ' ' <= r && r <= '~', r == '\n', r == '\t':
 			out.WriteByte(s[0])
 		case r == escape:
-			size += sequenceLength(s[size:])
+			// An escape character that ends a string starts the next sequence.
+			size += len(strings.TrimSuffix(sequence.FindString(s[size:]), string(escape)))
 		case r == '\r':
 			if !strings.HasPrefix(s[size:], "\n") {
 				out.WriteByte('\n')
@@ -31,29 +40,4 @@ func Plain(s string) string {
 		s = s[size:]
 	}
 	return out.String()
-}
-
-// sequenceLength measures what follows an escape character (ECMA-48). Unlike in
-// a terminal, a sequence that never ends does not swallow the text after it.
-func sequenceLength(s string) int {
-	if s == "" {
-		return 0
-	}
-	n, lastInner := 0, byte('/')
-	switch s[0] {
-	case ']', 'P', 'X', '^', '_':
-		if end := strings.IndexAny(s, "\a\x1b\n"); end >= 0 && s[end] != '\n' {
-			return end
-		}
-		return 1
-	case '[':
-		n, lastInner = 1, '?'
-	}
-	for n < len(s) && ' ' <= s[n] && s[n] <= lastInner {
-		n++
-	}
-	if n < len(s) && lastInner < s[n] && s[n] <= '~' {
-		n++
-	}
-	return n
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"muster/internal/core/result"
+	"muster/internal/core/text"
 	"muster/internal/work/proc"
 )
 
@@ -110,18 +111,14 @@ func claudeServers(c Call) []string {
 	names := map[string]bool{}
 	for _, project := range append(slices.Collect(maps.Values(config.Projects)), config.claudeProject) {
 		for name := range project.Servers {
-			names["mcp__"+strings.Map(toolNameRune, name)] = true
+			names["mcp__"+inToolName(name)] = true
 		}
 	}
 	return slices.Sorted(maps.Keys(names))
 }
 
-func toolNameRune(r rune) rune {
-	if r == '-' || r >= '0' && r <= '9' || r >= 'A' && r <= 'Z' || r >= 'a' && r <= 'z' {
-		return r
-	}
-	return '_'
-}
+// inToolName spells an MCP server's name as it stands in the names of its tools.
+func inToolName(server string) string { return text.Regexp(`[^\w-]`).ReplaceAllString(server, "_") }
 
 // claudeUsesGateway reports whether a claude without an API key goes through a gateway or a cloud.
 func claudeUsesGateway(env []string) bool {
@@ -146,7 +143,7 @@ func claudeProjectArgs(t *turn) (args []string) {
 	project := readClaudeConfig(t.Env).Projects[paths[len(paths)-1]]
 	for _, name := range project.Off {
 		delete(project.Servers, name)
-		t.Denied = append(slices.Clip(t.Denied), "mcp__"+strings.Map(toolNameRune, name))
+		t.Denied = append(slices.Clip(t.Denied), "mcp__"+inToolName(name))
 	}
 	if len(project.Refused) > 0 {
 		settings, _ := json.Marshal(map[string]any{"disabledMcpjsonServers": project.Refused})

@@ -91,7 +91,7 @@ func codexServers(ctx context.Context, t *turn) (names []string) {
 	out, _ := t.query(ctx, t.Dir, t.Env, append(codexTrust(t.Call), "-c", "features.plugins=false", "mcp", "list", "--json")...)
 	_ = json.Unmarshal([]byte(out), &servers) // If its configuration is broken, codex is about to say so.
 	for _, server := range servers {
-		if server.Name == strings.Map(toolNameRune, server.Name) { // No other name can be part of a key.
+		if server.Name == inToolName(server.Name) { // No other name can be part of a key.
 			names = append(names, server.Name)
 		}
 	}

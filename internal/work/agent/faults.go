@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"muster/internal/core/run"
+	"muster/internal/core/text"
 )
 
 // longWait is the longest that an agent is left to wait out a rate limit by itself.
@@ -71,10 +72,8 @@ func classOfError(status int, message string) run.FaultClass {
 	}
 	if status <= 400 || status == 500 {
 		for _, known := range errorPhrases {
-			for phrase := range strings.SplitSeq(known.phrases, "|") {
-				if strings.Contains(message, phrase) {
-					return known.class
-				}
+			if text.Regexp(known.phrases).MatchString(message) {
+				return known.class
 			}
 		}
 	}
