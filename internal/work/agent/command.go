@@ -39,13 +39,11 @@ func runCommand(ctx context.Context, t *turn) {
 
 // stopIfLingering stops a program that has written a valid result, and then neither changes it nor exits.
 func (t *turn) stopIfLingering(ctx context.Context) {
-	ticker := time.NewTicker(2 * exitGrace)
-	defer ticker.Stop()
 	for last := []byte(nil); t.process != nil; {
 		select {
 		case <-ctx.Done():
 			return
-		case <-ticker.C:
+		case <-time.After(2 * exitGrace):
 		}
 		now := readResult(t.resultFile())
 		if _, err := result.Parse(t.Kind, now); err == nil && bytes.Equal(now, last) {

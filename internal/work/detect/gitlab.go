@@ -22,7 +22,8 @@ func gitlab(root folder) (jobs []ciJob) {
 			continue
 		}
 		s := ciStep{name: name, env: map[string]string{"CI_PROJECT_DIR": "${PWD}"}}
-		variables := doc.get("variables").with(d.get("variables")).with(firstCombination(d))
+		firstCombination := cmp.Or(d.get("parallel", "matrix").list()...)
+		variables := doc.get("variables").with(d.get("variables")).with(firstCombination)
 		for _, key := range variables.names() {
 			s.env[key] = cmp.Or(first(variables.get(key).strings()), variables.str(key, "value"))
 		}
@@ -35,13 +36,6 @@ func gitlab(root folder) (jobs []ciJob) {
 		jobs = append(jobs, j)
 	}
 	return jobs
-}
-
-func firstCombination(d *data) *data {
-	if choices := d.get("parallel", "matrix").list(); len(choices) > 0 {
-		return choices[0]
-	}
-	return nil
 }
 
 // withExtends returns a job of GitLab's, merged with those that it extends.
