@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"muster/internal/core/result"
+	"muster/internal/core/text"
 	"muster/internal/work/proc"
 )
 
@@ -86,32 +87,38 @@ func claudeHasSkills(c Call) bool {
 	return false
 }
 
+// claudeProject is what claude keeps of the MCP servers of one project, or of all.
+type claudeProject struct {
+	Servers map[string]json.RawMessage `json:"mcpServers"`
+	Refused []string                   `json:"disabledMcpjsonServers"`
+	Off     []string                   `json:"disabledMcpServers"`
+}
+
+type claudeConfig struct {
+	claudeProject
+	Projects map[string]claudeProject `json:"projects"`
+}
+
+func readClaudeConfig(env []string) (config claudeConfig) {
+	readJSON(filepath.Join(cmp.Or(proc.Getenv(env, "CLAUDE_CONFIG_DIR"), proc.Getenv(env, "HOME")), ".claude.json"), &config)
+	return config
+}
+
 // claudeServers names MCP servers as permission rules do. Every project's are named, and most rules go unused.
 func claudeServers(c Call) []string {
-	type registry struct {
-		Servers map[string]struct{} `json:"mcpServers"`
-	}
-	var config struct {
-		registry
-		Projects map[string]registry `json:"projects"`
-	}
-	readJSON(claudeConfig(c.Env), &config)
-	readJSON(filepath.Join(c.Dir, ".mcp.json"), &config.registry)
+	config := readClaudeConfig(c.Env)
+	readJSON(filepath.Join(c.Dir, ".mcp.json"), &config.claudeProject)
 	names := map[string]bool{}
-	for _, r := range append(slices.Collect(maps.Values(config.Projects)), config.registry) {
-		for name := range r.Servers {
-			names["mcp__"+strings.Map(toolNameRune, name)] = true
+	for _, project := range append(slices.Collect(maps.Values(config.Projects)), config.claudeProject) {
+		for name := range project.Servers {
+			names["mcp__"+inToolName(name)] = true
 		}
 	}
 	return slices.Sorted(maps.Keys(names))
 }
 
-func toolNameRune(r rune) rune {
-	if r == '-' || r >= '0' && r <= '9' || r >= 'A' && r <= 'Z' || r >= 'a' && r <= 'z' {
-		return r
-	}
-	return '_'
-}
+// inToolName spells an MCP server's name as it stands in the names of its tools.
+func inToolName(server string) string { return text.Regexp(`[^\w-]`).ReplaceAllString(server, "_") }
 
 // claudeUsesGateway reports whether a claude without an API key goes through a gateway or a cloud.
 func claudeUsesGateway(env []string) bool {
@@ -119,26 +126,9 @@ func claudeUsesGateway(env []string) bool {
 		func(key string) bool { return proc.Getenv(env, key) != "" })
 }
 
-func claudeConfig(env []string) string {
-	return filepath.Join(cmp.Or(proc.Getenv(env, "CLAUDE_CONFIG_DIR"), proc.Getenv(env, "HOME")), ".claude.json")
-}
-
 // claudeProjectArgs returns the options that give claude the MCP servers that the user added, or turned off, for the checkout alone.
 // It also adds the checkout's local deny rules to the turn.
-func claudeProjectArgs(t *turn) (args []string, ok bool) {
-	type servers struct {
-		Servers map[string]json.RawMessage `json:"mcpServers"`
-	}
-	type refused struct {
-		Refused []string `json:"disabledMcpjsonServers"`
-	}
-	var config struct {
-		Projects map[string]struct {
-			servers
-			refused
-			Off []string `json:"disabledMcpServers"`
-		} `json:"projects"`
-	}
+func claudeProjectArgs(t *turn) (args []string) {
 	paths := projectPaths(t.Checkout)
 	for _, path := range paths {
 		var local struct {
@@ -148,23 +138,21 @@ func claudeProjectArgs(t *turn) (args []string, ok bool) {
 		t.Denied = slices.Concat(t.Denied, local.Permissions.Deny)
 	}
 	if len(t.rules("mcp")) == 0 {
-		return nil, true
+		return nil
 	}
-	readJSON(claudeConfig(t.Env), &config)
-	project := config.Projects[paths[len(paths)-1]]
+	project := readClaudeConfig(t.Env).Projects[paths[len(paths)-1]]
 	for _, name := range project.Off {
 		delete(project.Servers, name)
-		t.Denied = append(slices.Clip(t.Denied), "mcp__"+strings.Map(toolNameRune, name))
+		t.Denied = append(slices.Clip(t.Denied), "mcp__"+inToolName(name))
 	}
 	if len(project.Refused) > 0 {
-		settings, _ := json.Marshal(project.refused)
+		settings, _ := json.Marshal(map[string]any{"disabledMcpjsonServers": project.Refused})
 		args = append(args, "--settings="+string(settings))
 	}
 	if len(project.Servers) == 0 {
-		return args, true
+		return args
 	}
 	// A file keeps their keys off the command line.
-	content, _ := json.Marshal(project.servers)
-	file, ok := t.writeFile("mcp.json", content)
-	return append(args, "--mcp-config="+file), ok
+	content, _ := json.Marshal(map[string]any{"mcpServers": project.Servers})
+	return append(args, "--mcp-config="+t.writeFile("mcp.json", content))
 }

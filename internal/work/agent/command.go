@@ -20,7 +20,7 @@ func runCommand(ctx context.Context, t *turn) {
 	t.Conversation, t.resumed = run.Conversation{}, false
 	t.setenv("MUSTER_MODEL", t.Model)
 	prompt := t.prompt("Finish by writing your result, as JSON, to the file named in $MUSTER_RESULT; its schema is in the file named in $MUSTER_SCHEMA.")
-	wait := t.start(ctx, nil, strings.NewReader(prompt), t.log.writer(), t.log.writer())
+	wait := t.start(ctx, nil, strings.NewReader(prompt), t.log.writer())
 	watching, stop := context.WithCancel(ctx)
 	go t.stopIfLingering(watching)
 	wait()
@@ -39,13 +39,11 @@ func runCommand(ctx context.Context, t *turn) {
 
 // stopIfLingering stops a program that has written a valid result, and then neither changes it nor exits.
 func (t *turn) stopIfLingering(ctx context.Context) {
-	ticker := time.NewTicker(2 * exitGrace)
-	defer ticker.Stop()
 	for last := []byte(nil); t.process != nil; {
 		select {
 		case <-ctx.Done():
 			return
-		case <-ticker.C:
+		case <-time.After(2 * exitGrace):
 		}
 		now := readResult(t.resultFile())
 		if _, err := result.Parse(t.Kind, now); err == nil && bytes.Equal(now, last) {

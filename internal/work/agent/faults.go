@@ -6,10 +6,10 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"muster/internal/core/run"
+	"muster/internal/core/text"
 )
 
 // longWait is the longest that an agent is left to wait out a rate limit by itself.
@@ -67,22 +67,20 @@ func classOfStatus(status int) run.FaultClass {
 // Its message is the CLI's or the server's: a model's words never come here.
 func classOfError(status int, message string) run.FaultClass {
 	message = strings.ToLower(message)
-	if quoted := quotedStatus().FindStringSubmatch(message); status == 0 && quoted != nil {
+	if quoted := quotedStatus.FindStringSubmatch(message); status == 0 && quoted != nil {
 		status, _ = strconv.Atoi(quoted[1]) // Three digits.
 	}
 	if status <= 400 || status == 500 {
 		for _, known := range errorPhrases {
-			for phrase := range strings.SplitSeq(known.phrases, "|") {
-				if strings.Contains(message, phrase) {
-					return known.class
-				}
+			if text.Regexp(known.phrases).MatchString(message) {
+				return known.class
 			}
 		}
 	}
 	return classOfStatus(status)
 }
 
-var quotedStatus = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`status:? (\d{3})\b`) })
+var quotedStatus = regexp.MustCompile(`status:? (\d{3})\b`)
 
 var errorPhrases = []struct {
 	class   run.FaultClass

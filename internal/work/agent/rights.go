@@ -4,11 +4,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // Rights are spelled in Claude Code's tool names, as subagent files spell them.
-// The other back ends translate.
+// For the other agents they are translated.
 
 // tools lists the built-in tools that the call may use.
 func (c Call) tools() []string {
@@ -57,12 +56,10 @@ func (c Call) deniesPartOf(prefix string) bool {
 
 // isGitQuery reports whether a shell command is one plain call of git that changes nothing.
 func isGitQuery(command string) bool {
-	return gitQuery().MatchString(command) && !strings.Contains(strings.NewReplacer(`"`, "", "'", "").Replace(command), "--ou") // --output
+	return gitQuery.MatchString(command) && !strings.Contains(strings.NewReplacer(`"`, "", "'", "").Replace(command), "--ou") // --output
 }
 
-var gitQuery = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^git (--no-pager )?(diff|log|show|status|blame|ls-files|rev-parse|merge-base)( [\pL\pN _.,:/=@^~%+'"-]*)?$`)
-})
+var gitQuery = regexp.MustCompile(`^git (--no-pager )?(diff|log|show|status|blame|ls-files|rev-parse|merge-base)( [\pL\pN _.,:/=@^~%+'"-]*)?$`)
 
 // mayUseAnyServer is for agents whose MCP tools can only be allowed all together.
 func (c Call) mayUseAnyServer() bool {

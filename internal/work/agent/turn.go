@@ -20,16 +20,16 @@ import (
 var exitGrace = 3 * time.Second
 
 // Run resumes the call's conversation if it can, and otherwise starts one.
-func (b backend) Run(ctx context.Context, c Call) Reply {
+func (a Agent) Run(ctx context.Context, c Call) Reply {
 	log := newTranscript(c.Log, c.Env)
-	if isRelative(b.command[0]) && c.Checkout != "" {
+	if isRelative(a.command[0]) && c.Checkout != "" {
 		// The checkout's copy may be untracked, and no agent can have edited it.
-		b.command = append([]string{filepath.Join(c.Checkout, b.command[0])}, b.command[1:]...)
+		a.command = append([]string{filepath.Join(c.Checkout, a.command[0])}, a.command[1:]...)
 	}
-	if c.Conversation.Agent != b.name || c.Conversation.ID == "" {
+	if c.Conversation.Agent != a.name || c.Conversation.ID == "" {
 		c.Conversation = run.Conversation{}
 	}
-	t := b.newTurn(c, log)
+	t := a.newTurn(c, log)
 	reply := t.run(ctx)
 	if !t.resumed || reply.Fault == nil || reply.Conversation.ID != "" {
 		return reply
@@ -37,7 +37,7 @@ func (b backend) Run(ctx context.Context, c Call) Reply {
 	log.print("The earlier conversation cannot go on; starting a new one.")
 	c.Conversation = run.Conversation{}
 	spent := reply.Usage
-	reply = b.newTurn(c, log).run(ctx)
+	reply = a.newTurn(c, log).run(ctx)
 	reply.Usage.Tokens += spent.Tokens
 	if spent.USD != nil {
 		reply.Usage.USD = new(*spent.USD + *cmp.Or(reply.Usage.USD, new(0.0)))
@@ -48,7 +48,7 @@ func (b backend) Run(ctx context.Context, c Call) Reply {
 // turn is one start of an agent's process, from the prompt to its exit, and what is learnt during it.
 type turn struct {
 	Call
-	backend
+	Agent
 	log *transcript
 	// scratch is a new folder for each turn, so that no earlier result is ever read.
 	scratch string
@@ -69,12 +69,19 @@ type turn struct {
 	usage           run.Usage
 }
 
-func (b backend) newTurn(c Call, log *transcript) *turn {
-	return &turn{Call: c, backend: b, log: log, resumed: c.Conversation.ID != "", running: map[string]bool{}}
+func (a Agent) newTurn(c Call, log *transcript) *turn {
+	return &turn{Call: c, Agent: a, log: log, resumed: c.Conversation.ID != "", running: map[string]bool{}}
 }
 
 func (t *turn) run(ctx context.Context) Reply {
-	if t.prepare() {
+	var err error
+	if t.scratch, err = os.MkdirTemp(t.Tmp, "turn-"); err != nil {
+		t.fail(run.Blocked, "cannot be given its files: %v", err)
+	} else {
+		t.setenv("CLAUDECODE", "")
+		t.setenv("MUSTER_SCHEMA", t.writeFile("schema.json", result.Schema(t.Kind)))
+		t.setenv("MUSTER_RESULT", t.resultFile())
+		t.setenv("PWD", t.Dir)
 		t.runTurn(ctx, t)
 	}
 	_ = os.RemoveAll(t.scratch) // What is left goes with the worktree.
@@ -104,29 +111,13 @@ func (t *turn) run(ctx context.Context) Reply {
 	return reply
 }
 
-// prepare makes the turn's scratch folder and environment, or sets a fault.
-func (t *turn) prepare() bool {
-	var err error
-	if t.scratch, err = os.MkdirTemp(t.Tmp, "turn-"); err != nil {
-		t.fail(run.Blocked, "cannot be given its files: %v", err)
-		return false
-	}
-	schema, ok := t.writeFile("schema.json", result.Schema(t.Kind))
-	t.setenv("CLAUDECODE", "")
-	t.setenv("MUSTER_SCHEMA", schema)
-	t.setenv("MUSTER_RESULT", t.resultFile())
-	t.setenv("PWD", t.Dir)
-	return ok
-}
-
-// writeFile writes a file for the agent in the turn's scratch folder, or sets a fault.
-func (t *turn) writeFile(name string, content []byte) (path string, ok bool) {
+// writeFile writes a file for the agent in the turn's scratch folder, or sets a fault, which keeps the agent from starting.
+func (t *turn) writeFile(name string, content []byte) (path string) {
 	path = filepath.Join(t.scratch, name)
-	err := os.WriteFile(path, content, 0o600)
-	if err != nil {
+	if err := os.WriteFile(path, content, 0o600); err != nil {
 		t.fail(run.Blocked, "cannot be given its files: %v", err)
 	}
-	return path, err == nil
+	return path
 }
 
 // setenv sets a variable for the agent, or with no value removes it.
@@ -173,12 +164,15 @@ func (t *turn) prompt(how string) string {
 	return strings.TrimRight(message, "\n") + "\n\n" + how + "\n"
 }
 
-// start runs the agent's program with more arguments. The function it returns waits for the end.
-func (t *turn) start(ctx context.Context, args []string, stdin io.Reader, stdout, stderr *lines) (wait func()) {
+// start runs the agent's program with more arguments, unless the turn has a fault already. The function it returns waits for the end.
+func (t *turn) start(ctx context.Context, args []string, stdin io.Reader, stdout *lines) (wait func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	var err error
-	t.process, err = proc.Start(ctx, proc.Spec{
+	if t.fault != nil {
+		return func() {}
+	}
+	stderr := t.log.writer()
+	process, err := proc.Start(ctx, proc.Spec{
 		Args: slices.Concat(t.command, args), Dir: t.Dir, Env: t.Env,
 		Stdin: stdin, Stdout: stdout, Stderr: stderr,
 		Timeout: t.Timeout, Idle: t.Idle, Confine: t.Confine, Hold: t.Hold,
@@ -187,6 +181,7 @@ func (t *turn) start(ctx context.Context, args []string, stdin io.Reader, stdout
 		t.fail(run.Blocked, "could not be started: %v", err)
 		return func() {}
 	}
+	t.process = process
 	return func() {
 		exit, err := t.process.Wait()
 		stdout.flush()

@@ -3,6 +3,7 @@ package detect
 import (
 	"io/fs"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -144,7 +145,7 @@ func (f folder) filesBelow() []string {
 
 // glob returns the paths from f that match a pattern without "**".
 func (f folder) glob(pattern string) []string {
-	found, _ := fs.Glob(f.fsys, path.Join(escapeGlob(f.dir), pattern)) // A broken pattern matches nothing.
+	found, _ := fs.Glob(f.fsys, path.Join(text.EscapeGlob(f.dir), pattern)) // A broken pattern matches nothing.
 	for i := range found {
 		found[i] = relative(f.dir, found[i])
 	}
@@ -158,18 +159,8 @@ func containsPath(dir, file string) bool {
 
 // relative returns the way from one folder of the repository to a path in it.
 func relative(from, to string) string {
-	up := "."
-	for ; !containsPath(from, to) && from != "/"; from = path.Dir(from) {
-		up += "/.."
-	}
-	if from != "." {
-		to = strings.TrimPrefix(to, from)
-	}
-	return path.Join(up, to)
-}
-
-func escapeGlob(name string) string {
-	return strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`).Replace(name)
+	way, _ := filepath.Rel(from, to) // It fails only for a path outside the repository.
+	return way
 }
 
 // cd returns a command that runs another in f, from the repository's root.
@@ -187,7 +178,7 @@ func (f folder) cd(command string) string {
 func (f folder) ignores(name string) bool {
 	return slices.ContainsFunc(f.ancestors(), func(above folder) bool {
 		for line := range strings.Lines(above.read(".gitignore")) {
-			line = re(`^\*\*/|/\**$`).ReplaceAllString(strings.TrimSpace(line), "")
+			line = text.Regexp(`^\*\*/|/\**$`).ReplaceAllString(strings.TrimSpace(line), "")
 			if line == name || line == "/"+relative(above.dir, f.path(name)) || line == path.Dir(name) && line != "." {
 				return true
 			}

@@ -3,29 +3,29 @@ package detect
 import (
 	"strconv"
 	"strings"
+
+	"muster/internal/core/text"
 )
 
 // resolver gives the value of a name in a GitHub expression, or unknown.
 type resolver func(name string) string
 
 // fill replaces each ${{ expression }} by its value.
-func (c resolver) fill(s string) string {
-	return re(`(?s)\$\{\{.*?\}\}`).ReplaceAllStringFunc(s, func(found string) string { return c.value(found[3 : len(found)-2]) })
+func (resolve resolver) fill(s string) string {
+	return text.Regexp(`(?s)\$\{\{.*?\}\}`).ReplaceAllStringFunc(s, func(found string) string { return resolve.value(found[3 : len(found)-2]) })
 }
 
 // mayHold reports whether an `if` may hold.
-func (c resolver) mayHold(condition string) bool {
-	return strings.TrimSpace(condition) == "" || !isFalse(c.value(re(`\$\{\{|\}\}`).ReplaceAllString(condition, "")))
+func (resolve resolver) mayHold(condition string) bool {
+	return strings.TrimSpace(condition) == "" || !isFalse(resolve.value(text.Regexp(`\$\{\{|\}\}`).ReplaceAllString(condition, "")))
 }
 
-func (c resolver) value(source string) string {
-	e := expression{c, captures(`('(?:[^']|'')*'|[\w.*-]+|&&|\|\||[=!<>]=|\S)`, source[:min(len(source), maxValue)])}
+func (resolve resolver) value(source string) string {
+	e := expression{resolve, captures(`('(?:[^']|'')*'|[\w.*-]+|&&|\|\||[=!<>]=|\S)`, source[:min(len(source), maxValue)])}
 	return e.or()
 }
 
 func isFalse(value string) bool { return value == "" || value == "false" || value == "0" }
-
-func isUnknown(values ...string) bool { return strings.Contains(strings.Join(values, ""), unknown) }
 
 // expression evaluates the tokens of a GitHub expression. Every value is a text, and unknown spreads to the result.
 type expression struct {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"muster/internal/core/text"
 )
 
 // gitlab returns the jobs that GitLab CI runs for a merge request.
@@ -20,7 +22,8 @@ func gitlab(root folder) (jobs []ciJob) {
 			continue
 		}
 		s := ciStep{name: name, env: map[string]string{"CI_PROJECT_DIR": "${PWD}"}}
-		variables := doc.get("variables").with(d.get("variables")).with(firstCombination(d))
+		firstCombination := cmp.Or(d.get("parallel", "matrix").list()...)
+		variables := doc.get("variables").with(d.get("variables")).with(firstCombination)
 		for _, key := range variables.names() {
 			s.env[key] = cmp.Or(first(variables.get(key).strings()), variables.str(key, "value"))
 		}
@@ -33,13 +36,6 @@ func gitlab(root folder) (jobs []ciJob) {
 		jobs = append(jobs, j)
 	}
 	return jobs
-}
-
-func firstCombination(d *data) *data {
-	if choices := d.get("parallel", "matrix").list(); len(choices) > 0 {
-		return choices[0]
-	}
-	return nil
 }
 
 // withExtends returns a job of GitLab's, merged with those that it extends.
@@ -75,7 +71,7 @@ func forMergeRequests(d *data) bool {
 	if len(only) > 0 && !slices.Contains(only, "merge_requests") && !slices.Contains(only, "branches") {
 		return false
 	}
-	c := resolver(func(name string) string {
+	resolve := resolver(func(name string) string {
 		switch name {
 		case "CI_PIPELINE_SOURCE":
 			return "merge_request_event"
@@ -90,8 +86,8 @@ func forMergeRequests(d *data) bool {
 	})
 	for _, rule := range d.get("rules").list() {
 		// Without its dollars and double quotes, a rule reads as an expression of GitHub's.
-		condition := re(`[=!]~\s*/.*?/`).ReplaceAllString(strings.NewReplacer("$", "", `"`, "'").Replace(rule.str("if")), "== '~'")
-		if refuses := oneOf(rule.str("when"), "never manual"); c.mayHold(condition) && (!refuses || !isUnknown(c.value(condition))) {
+		condition := text.Regexp(`[=!]~\s*/.*?/`).ReplaceAllString(strings.NewReplacer("$", "", `"`, "'").Replace(rule.str("if")), "== '~'")
+		if refuses := oneOf(rule.str("when"), "never manual"); resolve.mayHold(condition) && (!refuses || !isUnknown(resolve.value(condition))) {
 			return !refuses
 		}
 	}

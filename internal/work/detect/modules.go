@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"muster/internal/core/text"
 )
 
 // covered reports whether one of the candidates runs a module's tests.
@@ -133,10 +135,7 @@ func modules(root folder) (all []*module) {
 		}
 	}
 	slices.SortStableFunc(all, func(a, b *module) int {
-		if a.dir == "." || b.dir == "." {
-			return compareBools(a.dir != ".", b.dir != ".")
-		}
-		return strings.Compare(a.dir, b.dir)
+		return strings.Compare(path.Join("/", a.dir), path.Join("/", b.dir)) // As "/", the root comes before all.
 	})
 	return all
 }
@@ -158,7 +157,7 @@ func (m *module) scope() []string {
 			}
 		}
 	}
-	return []string{escapeGlob(m.dir) + "/**"}
+	return []string{text.EscapeGlob(m.dir) + "/**"}
 }
 
 // modulesToSetUp returns the modules whose set-up a candidate needs.

@@ -8,10 +8,14 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"muster/internal/core/text"
 )
 
 // unknown stands, inside a word, for a value that only running the script would tell.
 const unknown = "$UNKNOWN"
+
+func isUnknown(values ...string) bool { return strings.Contains(strings.Join(values, ""), unknown) }
 
 const (
 	maxValue = 4096
@@ -39,7 +43,7 @@ func (t *trace) shell(script string, at shellState) {
 	if !ok {
 		// Read roughly, so that a dangerous word is still seen.
 		at.repeated, at.optional = true, true
-		for _, line := range re(`[\n;&|()]+`).Split(script, -1) {
+		for _, line := range text.Regexp(`[\n;&|()]+`).Split(script, -1) {
 			t.run(strings.Fields(line), at)
 		}
 		return
@@ -48,11 +52,11 @@ func (t *trace) shell(script string, at shellState) {
 }
 
 // fork returns a copy, as a subshell has.
-func (p shellState) fork() *shellState {
+func (at shellState) fork() *shellState {
 	vars := map[string]string{}
-	maps.Copy(vars, p.vars)
-	p.vars = vars
-	return &p
+	maps.Copy(vars, at.vars)
+	at.vars = vars
+	return &at
 }
 
 func (t *trace) statements(list []*syntax.Stmt, at *shellState) {
@@ -166,7 +170,7 @@ func (t *trace) simpleCommand(c *syntax.CallExpr, at *shellState) {
 	switch {
 	case len(args) == 0:
 	case oneOf(args[0], "cd pushd") && len(args) > 1:
-		if dir := args[len(args)-1]; !strings.Contains(dir, unknown) {
+		if dir := args[len(args)-1]; !isUnknown(dir) {
 			before := at.dir
 			if dir == "-" {
 				dir = repoRoot + "/" + at.vars["OLDPWD"]
@@ -188,8 +192,8 @@ func (t *trace) simpleCommand(c *syntax.CallExpr, at *shellState) {
 }
 
 // withArgs returns the state in a script or function that is given these arguments.
-func (p shellState) withArgs(args []string) *shellState {
-	inner := p.fork()
+func (at shellState) withArgs(args []string) *shellState {
+	inner := at.fork()
 	inner.vars["@"], inner.vars["*"] = strings.Join(args, " "), strings.Join(args, " ")
 	for i := range 9 {
 		inner.vars[strconv.Itoa(i+1)] = strings.Join(args[min(i, len(args)):min(i+1, len(args))], "")
@@ -215,7 +219,7 @@ func (t *trace) fields(word *syntax.Word, at *shellState) []string {
 		for _, part := range parts {
 			switch part := part.(type) {
 			case *syntax.Lit:
-				s += re(`\\(.)`).ReplaceAllString(part.Value, "$1")
+				s += text.Regexp(`\\(.)`).ReplaceAllString(part.Value, "$1")
 			case *syntax.SglQuoted:
 				s += part.Value
 			case *syntax.DblQuoted:
@@ -269,7 +273,7 @@ func (t *trace) substitution(list []*syntax.Stmt, at *shellState) string {
 		return path.Join(repoRoot, inner.dir)
 	case last.is("git --show-toplevel"):
 		return repoRoot
-	case len(last.args) == 0 || strings.Contains(last.args[len(last.args)-1], unknown):
+	case len(last.args) == 0 || isUnknown(last.args[len(last.args)-1]):
 	case last.program == "dirname":
 		return path.Dir(last.args[len(last.args)-1])
 	case oneOf(last.program, "realpath readlink"):

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"muster/internal/core/text"
 )
 
 // maxSteps bounds the work on one command, whatever its scripts call.
@@ -96,7 +98,7 @@ func (t *trace) runs(patterns ...string) bool {
 
 // programName gives one name to the spellings of a program.
 func programName(written string) string {
-	name := path.Base(re(`(.)@[^/]*$|/v\d+(@.*)?$`).ReplaceAllString(written, "$1"))
+	name := path.Base(text.Regexp(`(.)@[^/]*$|/v\d+(@.*)?$`).ReplaceAllString(written, "$1"))
 	switch {
 	case match(`^(python|pypy|pip)[\d.]*$`, name):
 		return strings.Replace(strings.TrimRight(name, "0123456789."), "pypy", "python", 1)
@@ -123,7 +125,7 @@ func (t *trace) run(args []string, at shellState) {
 		return
 	}
 	c := call{shellState: at, written: args[0], program: programName(args[0]), args: args[1:]}
-	if strings.Contains(c.written, unknown) && c.program == unknown && len(c.args) > 0 && !strings.HasPrefix(c.args[0], "-") {
+	if isUnknown(c.written) && c.program == unknown && len(c.args) > 0 && !strings.HasPrefix(c.args[0], "-") {
 		t.run(c.args, at) // An unset prefix, as in `$SUDO make`.
 		return
 	}
@@ -160,7 +162,7 @@ func (t *trace) expand(c call) bool {
 	case "composer":
 		return t.composer(c)
 	case "mvn", "gradle": // Their wrappers are scripts, and say nothing about the project.
-		t.files = appendNew(t.files, c.firstFile(c.written))
+		t.readScript(c.folder, c.written)
 		return false
 	case "sh", "bash", "zsh", "dash":
 		return t.interpreter(c)

@@ -2,10 +2,8 @@ package detect
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"muster/internal/core/text"
 )
@@ -74,14 +72,7 @@ func orElse(list []string, others ...string) []string {
 }
 
 // oneOf reports whether word is in a list divided by spaces.
-func oneOf(word, list string) bool {
-	for listed := range strings.FieldsSeq(list) {
-		if listed == word {
-			return true
-		}
-	}
-	return false
-}
+func oneOf(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
 
 // matchesAny reports whether word matches one of the globs in a list divided by "|".
 func matchesAny(alternatives, word string) bool {
@@ -112,32 +103,11 @@ func containsAll(all, some []string) bool {
 	return !slices.ContainsFunc(some, func(item string) bool { return !slices.Contains(all, item) })
 }
 
-func compareBools(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return 1
-	}
-	return -1
-}
-
-var compiled sync.Map
-
-// re compiles one of this package's own patterns on first use.
-func re(pattern string) *regexp.Regexp {
-	r, ok := compiled.Load(pattern)
-	if !ok {
-		r, _ = compiled.LoadOrStore(pattern, regexp.MustCompile(pattern))
-	}
-	return r.(*regexp.Regexp)
-}
-
-func match(pattern, s string) bool { return re(pattern).MatchString(s) }
+func match(pattern, s string) bool { return text.Regexp(pattern).MatchString(s) }
 
 // captures returns the first group of each match.
 func captures(pattern, s string) (all []string) {
-	for _, found := range re(pattern).FindAllStringSubmatch(s, -1) {
+	for _, found := range text.Regexp(pattern).FindAllStringSubmatch(s, -1) {
 		all = append(all, found[1])
 	}
 	return all

@@ -15,6 +15,7 @@ import (
 	"muster/internal/core/result"
 	"muster/internal/core/role"
 	"muster/internal/core/run"
+	"muster/internal/core/text"
 	"muster/internal/work/agent"
 	"muster/internal/work/workspace"
 )
@@ -22,7 +23,7 @@ import (
 // callAgent has an agent do the step. An author's edits are kept however it ends; anyone else's are dropped.
 func (t *try) callAgent(ctx context.Context) error {
 	job := t.job
-	backEnd, err := agent.Find(job.Agent, job.Settings.Agents, t.Env)
+	chosen, err := agent.Find(job.Agent, job.Settings.Agents, t.Env)
 	if err != nil {
 		return err
 	}
@@ -30,7 +31,7 @@ func (t *try) callAgent(ctx context.Context) error {
 	if err := t.checkOut(ctx, commit); err != nil {
 		return err
 	}
-	defer t.addNotices(t.tree.Worktree)
+	defer func() { t.notice(t.tree.Notices()...) }()
 	if err := t.prepareForAgent(ctx); err != nil {
 		return err
 	}
@@ -44,7 +45,7 @@ func (t *try) callAgent(ctx context.Context) error {
 			return err
 		}
 	}
-	t.addNotices(t.tree.Worktree)
+	t.notice(t.tree.Notices()...)
 	for _, notice := range t.outcome.Notices {
 		if told := t.job.Context.Notices; !slices.Contains(told, notice) {
 			t.job.Context.Notices = append(slices.Clip(told), notice)
@@ -55,7 +56,7 @@ func (t *try) callAgent(ctx context.Context) error {
 		return err
 	}
 
-	reply := backEnd.Run(ctx, call)
+	reply := chosen.Run(ctx, call)
 	t.outcome.Usage, t.outcome.Conversation, t.outcome.Fault = reply.Usage, reply.Conversation, reply.Fault
 	// The work is saved even when the step was interrupted.
 	saving := context.WithoutCancel(ctx)
@@ -95,18 +96,13 @@ func (t *try) checkpointOptions() workspace.Keep {
 	keep := workspace.Keep{Parent: t.job.Git.Onto, Ref: t.ref()}
 	switch t.job.Step.Kind {
 	case result.Document:
-		keep.Only = []string{escapeGlob(t.job.Stage.Output)}
+		keep.Only = []string{text.EscapeGlob(t.job.Stage.Output)}
 	case result.Build:
 		keep.Except = []string{plan.StoreOnly + "/**"}
 	default:
 		return workspace.Keep{}
 	}
 	return keep
-}
-
-// escapeGlob returns a glob that matches just the path.
-func escapeGlob(path string) string {
-	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`).Replace(path)
 }
 
 func (t *try) checkpoint(ctx context.Context, keep workspace.Keep) (err error) {

@@ -3,11 +3,6 @@ package step
 import (
 	"cmp"
 	"context"
-
-	"muster/internal/core/triage"
-	"muster/internal/work/proc"
-	"muster/internal/work/workspace"
-
 	_ "embed"
 	"errors"
 	"fmt"
@@ -21,8 +16,11 @@ import (
 
 	"muster/internal/core/run"
 	"muster/internal/core/text"
+	"muster/internal/core/triage"
 	"muster/internal/work/check"
 	"muster/internal/work/detect"
+	"muster/internal/work/proc"
+	"muster/internal/work/workspace"
 )
 
 // probe finds out which of the changed files the checks read. It corrupts
@@ -102,7 +100,7 @@ func (p *prober) runWith(ctx context.Context, corrupted []string) (*check.Result
 		return nil, err
 	}
 	// A set-up that compiles the files reads them as surely as a check.
-	if failedSetUp(setUp) != nil {
+	if setUpFailed(setUp) {
 		return &setUp[len(setUp)-1], nil
 	}
 	if err := p.silenceLinters(ctx); err != nil {
@@ -174,14 +172,14 @@ func (t *try) tryWithoutFix(ctx context.Context, diff workspace.Diff) error {
 	}
 	var tests []string
 	for _, file := range diff.Tests {
-		tests = append(tests, escapeGlob(file))
+		tests = append(tests, text.EscapeGlob(file))
 	}
 	fmt.Fprintln(t.log, "The new tests, without the fix:")
 	setUp, err := t.setUpNewRoom(ctx, t.job.Git.Since, func() error {
 		_, err := t.room.Overlay(ctx, t.outcome.Commit, tests)
 		return err
 	})
-	if err != nil || failedSetUp(setUp) != nil {
+	if err != nil || setUpFailed(setUp) {
 		return err
 	}
 	switch failed, err := t.firstNewFailure(ctx, suites); {
