@@ -21,12 +21,10 @@ import (
 	"muster/internal/tool/demo/scripted"
 	"muster/internal/view/cli"
 	"muster/internal/work/agent"
-	"muster/internal/work/proc"
 )
 
 // Main is the TestMain of a package that runs stories.
 func Main(m *testing.M) {
-	proc.Supervise()
 	agent.ServeResult()
 	testscript.Main(m, map[string]func(){
 		"muster": func() { os.Exit(cli.Main()) },

@@ -13,11 +13,9 @@ import (
 	"muster/internal/config"
 	"muster/internal/core/fail"
 	"muster/internal/test/gittest"
-	"muster/internal/work/proc"
 )
 
 func TestMain(m *testing.M) {
-	proc.Supervise()
 	gittest.Isolate()
 	m.Run()
 }

@@ -56,7 +56,6 @@ type console struct {
 
 // Main runs the program, and returns its exit code.
 func Main() int {
-	proc.Supervise()
 	agent.ServeResult()
 	ctx, stop := interruptible()
 	defer stop()

@@ -19,11 +19,9 @@ import (
 	"muster/internal/core/triage"
 	"muster/internal/view/cli"
 	"muster/internal/view/web"
-	"muster/internal/work/proc"
 )
 
 func TestMain(m *testing.M) {
-	proc.Supervise()
 	// A detached run is driven by this same program.
 	if len(os.Args) > 1 && !strings.HasPrefix(os.Args[1], "-") {
 		os.Exit(cli.Main())

@@ -8,14 +8,12 @@ import (
 	"time"
 
 	"muster/internal/core/run"
-	"muster/internal/work/proc"
 )
 
 // beforeTests is set by the tests that run real CLIs.
 var beforeTests = func() {}
 
 func TestMain(m *testing.M) {
-	proc.Supervise()
 	ServeResult()
 	serveFakeACP()
 	beforeTests()

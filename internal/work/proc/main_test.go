@@ -16,7 +16,6 @@ import (
 
 // The test binary stands in for muster, and for a daemon, when it gets one of these arguments.
 func TestMain(m *testing.M) {
-	Supervise()
 	if len(os.Args) < 2 {
 		os.Exit(m.Run())
 	}

@@ -19,9 +19,6 @@ import (
 	"muster/internal/work/proc/supervisor"
 )
 
-// Supervise does a supervisor's job and exits, if this process was started as one.
-func Supervise() { supervisor.Main() }
-
 // Spec describes a supervised child.
 type Spec struct {
 	Args []string

@@ -8,11 +8,9 @@ import (
 	"testing"
 
 	"muster/internal/test/gittest"
-	"muster/internal/work/proc"
 )
 
 func TestMain(m *testing.M) {
-	proc.Supervise()
 	gittest.Isolate()
 	if home := os.Getenv("WORKSPACE_TEST_HOME"); home != "" {
 		os.Exit(leaseAsProcess(home))

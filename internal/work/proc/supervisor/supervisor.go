@@ -45,10 +45,8 @@ const (
 	slowPoll = time.Second
 )
 
-func init() { Main() }
-
-// Main supervises a child and exits with its code, if this process was started for that.
-func Main() {
+// init supervises a child and exits with its code, if this process was started for that.
+func init() {
 	if len(os.Args) > 2 && os.Args[0] == Name {
 		syscall.Exit(supervise(os.Args[1], os.Args[2:]))
 	}
