@@ -84,7 +84,7 @@ func (s sandbox) tryOut(depth int) error {
 		args = s.command(args, nil)
 	}
 	// Even this is supervised: bubblewrap's inner process waits for ever if its outer one is killed early.
-	p, err := launch(context.Background(), Spec{Args: args, Dir: "/", Timeout: 10 * time.Second}, func(*exec.Cmd) {})
+	p, err := supervise(context.Background(), &exec.Cmd{Path: s.program, Args: args}, Spec{Args: args, Dir: "/", Timeout: 10 * time.Second})
 	if err != nil {
 		return err
 	}

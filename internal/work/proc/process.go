@@ -4,6 +4,7 @@ package proc
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -86,33 +87,16 @@ func Run(ctx context.Context, spec Spec) (Exit, error) {
 // Start starts a child in a session of its own, out of reach of the terminal's
 // Ctrl-C. It is stopped when ctx ends.
 func Start(ctx context.Context, spec Spec) (*Process, error) {
-	return launch(ctx, spec, spec.Confine.wrap)
-}
-
-// launch takes wrap as an argument so that trying out the sandbox, which wrap does, can itself start a child.
-func launch(ctx context.Context, spec Spec, wrap func(*exec.Cmd)) (*Process, error) {
-	cmd, err := supervised(ctx, spec, wrap)
-	if err != nil {
-		return nil, err
-	}
-	p := &Process{cmd: cmd, tail: tail{size: tailSize}, done: make(chan struct{})}
-	if err := p.start(ctx, spec); err != nil {
-		return nil, fmt.Errorf("start %s: %w", spec.Args[0], err)
-	}
-	go p.watch(ctx, spec.Timeout, spec.Idle)
-	return p, nil
-}
-
-// supervised returns the command of a supervisor for spec's child.
-func supervised(ctx context.Context, spec Spec, wrap func(*exec.Cmd)) (*exec.Cmd, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
 	child, err := command(ctx, spec.Args, spec.Dir, spec.Env)
-	if err != nil {
+	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
-	wrap(child)
+	spec.Confine.wrap(child)
+	return supervise(ctx, child, spec)
+}
+
+// supervise starts a supervisor, which starts child.
+func supervise(ctx context.Context, child *exec.Cmd, spec Spec) (*Process, error) {
 	env := []string{"GOMAXPROCS=1"}
 	if spec.Services != nil {
 		env = append(env, supervisor.Linger+"=1")
@@ -120,13 +104,19 @@ func supervised(ctx context.Context, spec Spec, wrap func(*exec.Cmd)) (*exec.Cmd
 	for _, variable := range child.Environ() {
 		env = append(env, supervisor.EnvPrefix+variable)
 	}
-	return &exec.Cmd{
+	cmd := &exec.Cmd{
 		Path:        executable(),
 		Args:        append([]string{supervisor.Name, child.Path}, child.Args...),
 		Dir:         spec.Dir,
 		Env:         env,
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
-	}, nil
+	}
+	p := &Process{cmd: cmd, tail: tail{size: tailSize}, done: make(chan struct{})}
+	if err := p.start(ctx, spec); err != nil {
+		return nil, fmt.Errorf("start %s: %w", spec.Args[0], err)
+	}
+	go p.watch(ctx, spec.Timeout, spec.Idle)
+	return p, nil
 }
 
 // start returns once the supervisor has said whether the child started.
