@@ -3,11 +3,11 @@
 package proc
 
 import (
-	"errors"
 	"os"
-	"os/exec"
 	"runtime"
 	"testing"
+
+	"muster/internal/core/fail"
 )
 
 func confinedScene(t *testing.T) (scene, *Confinement) {
@@ -51,7 +51,7 @@ func TestNothingOutlivesAConfinedChild(t *testing.T) {
 
 func TestAConfinedProgramThatCannotStartIsAnError(t *testing.T) {
 	s, confine := confinedScene(t)
-	if _, err := Start(t.Context(), Spec{Args: []string{"./absent"}, Dir: s.dir, Confine: confine}); !errors.Is(err, exec.ErrNotFound) {
+	if _, err := Start(t.Context(), Spec{Args: []string{"./absent"}, Dir: s.dir, Confine: confine}); err == nil || fail.From(err, "").Code != fail.MissingTool {
 		t.Errorf("got %v", err)
 	}
 }

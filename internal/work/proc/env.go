@@ -24,8 +24,7 @@ func Getenv(env []string, name string) string {
 }
 
 // LookPath finds a program as a child in dir with env would: a path from dir,
-// or a name on env's PATH (muster's own, if env has none). Its error is a
-// fail.MissingTool, and matches exec.ErrNotFound.
+// or a name on env's PATH (muster's own, if env has none). Its error is a fail.MissingTool.
 func LookPath(program, dir string, env []string) (string, error) {
 	if strings.Contains(program, "/") {
 		path := program
@@ -40,11 +39,11 @@ func LookPath(program, dir string, env []string) (string, error) {
 		case err == nil:
 			return path, nil
 		case errors.Is(err, fs.ErrNotExist):
-			return "", missing("%s does not exist: correct its path", program)
+			return "", fail.New(fail.MissingTool, "%s does not exist: correct its path", program)
 		}
-		return "", missing("%s cannot be run: name a program, and allow it with: chmod +x %s", program, text.ShellQuote(program))
+		return "", fail.New(fail.MissingTool, "%s cannot be run: name a program, and allow it with: chmod +x %s", program, text.ShellQuote(program))
 	}
-	for _, folder := range filepath.SplitList(searchPath(env)) {
+	for _, folder := range filepath.SplitList(Getenv(append(os.Environ(), env...), "PATH")) {
 		// A relative entry would let a repository's files stand in for the user's tools.
 		if !filepath.IsAbs(folder) {
 			continue
@@ -53,24 +52,5 @@ func LookPath(program, dir string, env []string) (string, error) {
 			return path, nil
 		}
 	}
-	return "", missing("%s is not on PATH: install it, or add its folder to PATH", program)
+	return "", fail.New(fail.MissingTool, "%s is not on PATH: install it, or add its folder to PATH", program)
 }
-
-func searchPath(env []string) string {
-	for _, variable := range slices.Backward(env) {
-		if path, ok := strings.CutPrefix(variable, "PATH="); ok {
-			return path
-		}
-	}
-	return os.Getenv("PATH")
-}
-
-type missingProgram struct{ reason *fail.Error }
-
-func missing(format string, args ...any) error {
-	return missingProgram{fail.New(fail.MissingTool, format, args...)}
-}
-
-func (m missingProgram) Error() string { return m.reason.Message }
-
-func (m missingProgram) Unwrap() []error { return []error{m.reason, exec.ErrNotFound} }

@@ -17,6 +17,7 @@ import (
 	"syscall"
 	"time"
 
+	"muster/internal/core/fail"
 	"muster/internal/work/proc/supervisor"
 )
 
@@ -161,7 +162,7 @@ func (p *Process) start(ctx context.Context, spec Spec) error {
 	case err != nil:
 		return errors.Join(ctx.Err(), fmt.Errorf("muster's supervisor exited with code %d: %s", p.exit.Code, p.exit.Tail))
 	case errno == syscall.ENOENT, errno == syscall.ENOEXEC:
-		return missing("it is no program for this system, or its #! line is missing or names one that is not installed")
+		return fail.New(fail.MissingTool, "it is no program for this system, or its #! line is missing or names one that is not installed")
 	default:
 		return errno
 	}

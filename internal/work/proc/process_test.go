@@ -214,7 +214,7 @@ func TestAProgramThatCannotStartIsNamedWithTheCause(t *testing.T) {
 		"no-such-agent": "not on PATH", "./absent": "does not exist", "./plain": "chmod +x", "./orphaned": "#!", "./windows": "#!",
 	} {
 		_, err := Start(t.Context(), Spec{Args: []string{program}, Dir: s.dir})
-		if !errors.Is(err, exec.ErrNotFound) || fail.From(err, "").Code != fail.MissingTool ||
+		if err == nil || fail.From(err, "").Code != fail.MissingTool ||
 			!strings.Contains(err.Error(), program) || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%s: got %v", program, err)
 		}
