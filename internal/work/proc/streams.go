@@ -22,8 +22,7 @@ const (
 // exec, it loses nothing to a slow writer, and waits neither for input that
 // never comes nor for a daemon that holds a pipe open.
 type streams struct {
-	ends    []*os.File
-	outputs []*os.File // those of ends that are read
+	outputs []*os.File
 	copying sync.WaitGroup
 	errs    [2]error
 }
@@ -45,7 +44,7 @@ func startWithStreams(cmd *exec.Cmd, stdin io.Reader, stdout, stderr io.Writer) 
 			return nil, err
 		}
 		defer closeAll(w)
-		s.ends, s.outputs = append(s.ends, r), append(s.outputs, r)
+		s.outputs = append(s.outputs, r)
 		s.copying.Go(func() { s.errs[i] = drain(r, to) })
 		if cmd.Stderr = w; i == 0 {
 			cmd.Stdout = w
@@ -54,18 +53,17 @@ func startWithStreams(cmd *exec.Cmd, stdin io.Reader, stdout, stderr io.Writer) 
 	if stdin == nil {
 		return s, cmd.Start()
 	}
-	r, w, err := os.Pipe()
+	// cmd.Wait closes this pipe, and does not wait for the copying.
+	input, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err
 	}
-	defer closeAll(r)
-	s.ends, cmd.Stdin = append(s.ends, w), r
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
 	go func() {
-		_, _ = io.Copy(w, stdin) // A child need not read its input.
-		closeAll(w)
+		_, _ = io.Copy(input, stdin) // A child need not read its input.
+		_ = input.Close()
 	}()
 	return s, nil
 }
@@ -73,7 +71,7 @@ func startWithStreams(cmd *exec.Cmd, stdin io.Reader, stdout, stderr io.Writer) 
 // finish passes on what a child that has exited left in the pipes, and returns the writers' errors.
 func (s *streams) finish() error {
 	s.flush()
-	closeAll(s.ends...)
+	closeAll(s.outputs...)
 	return errors.Join(s.errs[:]...)
 }
 
@@ -87,8 +85,8 @@ func (s *streams) discardRest() {
 }
 
 func (s *streams) flush() {
-	for _, end := range s.ends {
-		_ = end.SetDeadline(time.Now()) // The input's end may be closed already.
+	for _, output := range s.outputs {
+		_ = output.SetDeadline(time.Now()) // drain closes an output whose writer has failed.
 	}
 	s.copying.Wait()
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -97,9 +98,7 @@ func Unstoppable(args []string, dir string, env []string, hold *os.File) error {
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // What it started must not go on without it.
 	}
 	output := &tail{size: tailSize}
-	if info, statErr := out.Stat(); statErr == nil {
-		_, _ = io.Copy(output, io.NewSectionReader(out, 0, info.Size()))
-	}
+	_, _ = io.Copy(output, io.NewSectionReader(out, 0, math.MaxInt64)) // The exit code tells of a failure even without it.
 	return outcome(ctx, cmd, err, output.String())
 }
 
