@@ -12,6 +12,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+
+	"muster/internal/work/paths"
 )
 
 // Store is one repository's cache. Several processes may use it at
@@ -124,17 +126,17 @@ func (s Store) restore(ctx context.Context, entry *cacheFolder, dir string, use 
 	}
 	entry.touch()
 	folders, _ := outermost(about.Kept.Folders) // They were checked when the entry was saved.
-	paths := folders
+	roots := folders
 	if built {
-		paths = slices.Concat(paths, about.Kept.Built)
+		roots = slices.Concat(roots, about.Kept.Built)
 	}
 	syncer := syncer{index: files, from: entry.in(filesFolder), to: dir, built: built, before: s.bringCopy(dir, entry.key, use, folders)}
-	stamps, err := syncer.sync(ctx, paths)
+	stamps, err := syncer.sync(ctx, roots)
 	if err != nil {
 		// An installer would take half a folder for a whole one.
-		for _, path := range paths {
-			if parentsAreFolders(dir, path) {
-				_ = remove(filepath.Join(dir, path))
+		for _, path := range roots {
+			if paths.Reachable(dir, filepath.Clean(path)) {
+				_ = paths.RemoveAll(filepath.Join(dir, path))
 			}
 		}
 		return Kept{}, err
@@ -157,14 +159,14 @@ func (s Store) Return(dir string) error {
 	return nil
 }
 
-// Copy makes paths in the folder to exactly what they are in the folder from, with from's own path rewritten in them.
-func Copy(ctx context.Context, from, to string, paths []string) error {
-	files, err := buildIndex(ctx, from, paths)
+// Copy makes the roots in the folder to exactly what they are in the folder from, with from's own path rewritten in them.
+func Copy(ctx context.Context, from, to string, roots []string) error {
+	files, err := buildIndex(ctx, from, roots)
 	if err == nil {
 		err = files.findMentions(ctx, from)
 	}
 	if err == nil {
-		_, err = (&syncer{index: files, from: from, to: to}).sync(ctx, paths)
+		_, err = (&syncer{index: files, from: from, to: to}).sync(ctx, roots)
 	}
 	if err != nil {
 		return fmt.Errorf("copy the installed dependencies: %w", err)

@@ -27,7 +27,7 @@ type world struct {
 func newWorld(t *testing.T) world {
 	t.Parallel()
 	root := paths.Real(t.TempDir())
-	t.Cleanup(func() { _ = remove(root) })
+	t.Cleanup(func() { _ = paths.RemoveAll(root) })
 	return world{t, Store{filepath.Join(root, "store")}, root}
 }
 

@@ -41,29 +41,12 @@ func outermost(roots []string) (outer []string, err error) {
 	return outer, nil
 }
 
-// parentsAreFolders reports whether the way from dir to path leads only through folders, and through no link.
-func parentsAreFolders(dir, path string) bool {
-	parent := filepath.Dir(filepath.Clean(path))
-	if parent == "." {
-		return true
-	}
-	return paths.IsFolder(filepath.Join(dir, parent)) && parentsAreFolders(dir, parent)
-}
-
 // makeParents is os.MkdirAll for the folders above path in dir, but refuses to go through a link.
 func makeParents(dir, path string) error {
-	if parentsAreFolders(dir, path) {
-		return nil
+	if other := paths.NonFolderParent(dir, path); other != "" {
+		return fmt.Errorf("%s is not a folder, so it cannot hold %s", other, path)
 	}
-	parent := filepath.Dir(path)
-	if err := makeParents(dir, parent); err != nil {
-		return err
-	}
-	err := os.Mkdir(filepath.Join(dir, parent), 0o777)
-	if errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("%s is not a folder, so it cannot hold %s", parent, path)
-	}
-	return err
+	return os.MkdirAll(filepath.Join(dir, filepath.Dir(path)), 0o777)
 }
 
 func lstat(path string) (stat unix.Stat_t, err error) {
@@ -120,18 +103,6 @@ func makeWritable(path string) {
 	if info, err := os.Lstat(path); err == nil && info.IsDir() && info.Mode()&0o700 != 0o700 {
 		_ = os.Chmod(path, info.Mode()|0o700)
 	}
-}
-
-// remove is os.RemoveAll, but deletes read-only folders too.
-func remove(path string) error {
-	if os.RemoveAll(path) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(path, func(inner string, _ fs.DirEntry, _ error) error {
-		makeWritable(inner)
-		return nil
-	})
-	return os.RemoveAll(path)
 }
 
 // writeGob uses gob, which unlike JSON is quick and keeps file names that are not UTF-8.

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"muster/internal/work/paths"
 )
 
 // A folder of the cache is named KIND-KEY-ID, and no name is used twice. It is a draft while it is
@@ -82,7 +84,7 @@ func (f *cacheFolder) publish(kind, key string) error {
 // discardDraft deletes a draft that was not published. What it cannot delete is left to deleteUnused.
 func (f *cacheFolder) discardDraft() {
 	if f.kind == kindDraft {
-		_ = remove(f.path)
+		_ = paths.RemoveAll(f.path)
 	}
 	f.unlock()
 }
@@ -105,7 +107,7 @@ func (f *cacheFolder) delete() error {
 		return ignoreMissing(err)
 	}
 	// Once the lock file is gone, another process may make a new one, and then deletes the rest.
-	if err := remove(f.path); !errors.Is(err, syscall.ENOTEMPTY) {
+	if err := paths.RemoveAll(f.path); !errors.Is(err, syscall.ENOTEMPTY) {
 		return err
 	}
 	return nil

@@ -83,7 +83,7 @@ func buildIndex(ctx context.Context, dir string, roots []string) (index, error) 
 		x.Nodes[path] = &n
 		return nil
 	}
-	return x, workers.each(slices.DeleteFunc(roots, func(path string) bool { return !parentsAreFolders(dir, path) }), visit)
+	return x, workers.each(slices.DeleteFunc(roots, func(path string) bool { return !paths.Reachable(dir, path) }), visit)
 }
 
 // size is about what a copy takes on disk.
@@ -136,7 +136,7 @@ func (x index) copyToDraft(ctx context.Context, dir string, draft *cacheFolder) 
 		if stat.Nlink > 1 {
 			unshared := filepath.Dir(cached) + "/" + rand.Text()
 			if copyFile(cached, unshared, n, nil) != nil || os.Rename(unshared, original) != nil {
-				return remove(unshared) // The original gets no stamp, so the next sync replaces it.
+				return paths.RemoveAll(unshared) // The original gets no stamp, so the next sync replaces it.
 			}
 			if stat, err = lstat(original); err != nil {
 				return err

@@ -108,7 +108,7 @@ func (f *cacheFolder) moveInto(dir string, folders []string) stamps {
 		return nil
 	}
 	for i, path := range info.Folders {
-		if to := filepath.Join(dir, path); slices.Contains(folders, path) && makeParents(dir, path) == nil && remove(to) == nil {
+		if to := filepath.Join(dir, path); slices.Contains(folders, path) && makeParents(dir, path) == nil && paths.RemoveAll(to) == nil {
 			_ = os.Rename(f.in(strconv.Itoa(i)), to)
 		}
 	}
@@ -125,7 +125,7 @@ func (s Store) makeSpare(info copyInfo) error {
 	var moved []string
 	for i, path := range info.Folders {
 		from, name := filepath.Join(info.Dir, path), strconv.Itoa(i)
-		if !parentsAreFolders(info.Dir, path) {
+		if !paths.Reachable(info.Dir, path) {
 			continue
 		}
 		makeWritable(from) // A read-only folder cannot move.

@@ -12,6 +12,8 @@ import (
 	"sync"
 
 	"golang.org/x/sys/unix"
+
+	"muster/internal/work/paths"
 )
 
 var errDamaged = errors.New("it has changed since it was listed")
@@ -31,21 +33,21 @@ type syncer struct {
 	mu       sync.Mutex // guards after
 }
 
-// sync brings the paths and all below them up to date, and returns the stamps of their files.
-func (s *syncer) sync(ctx context.Context, paths []string) (stamps, error) {
-	paths, err := outermost(paths)
+// sync brings the roots and all below them up to date, and returns the stamps of their files.
+func (s *syncer) sync(ctx context.Context, roots []string) (stamps, error) {
+	roots, err := outermost(roots)
 	if err != nil {
 		return nil, err
 	}
 	s.rewriter, s.workers, s.after = newRewriter(s.Origin, s.to), newWorkers(ctx), make(stamps, len(s.Nodes))
-	for _, path := range paths {
+	for _, path := range roots {
 		if s.wanted(path) != nil {
 			if err := makeParents(s.to, path); err != nil {
 				return nil, err
 			}
 		}
 	}
-	return s.after, s.workers.each(slices.DeleteFunc(paths, func(path string) bool { return !parentsAreFolders(s.to, path) }), s.syncPath)
+	return s.after, s.workers.each(slices.DeleteFunc(roots, func(path string) bool { return !paths.Reachable(s.to, path) }), s.syncPath)
 }
 
 // wanted returns what should be at path, or nil for nothing.
@@ -64,7 +66,7 @@ func (s *syncer) syncPath(path string) error {
 	}
 	exists := err == nil
 	if exists && !s.isCurrent(path, want, &stat) {
-		if err := remove(full); err != nil {
+		if err := paths.RemoveAll(full); err != nil {
 			return err
 		}
 		exists = false

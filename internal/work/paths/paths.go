@@ -1,7 +1,8 @@
-// Package paths answers small questions about paths on this machine.
+// Package paths answers small questions about paths on this machine, and removes stubborn ones.
 package paths
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -38,4 +39,34 @@ func Real(path string) string {
 func IsProgram(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
+}
+
+// NonFolderParent returns the file or link under root that stands where path needs a folder, or "". path is relative to root.
+func NonFolderParent(root, path string) string {
+	for i, c := range []byte(path) {
+		if c != '/' {
+			continue
+		}
+		if info, err := os.Lstat(filepath.Join(root, path[:i])); err == nil && !info.IsDir() {
+			return path[:i]
+		}
+	}
+	return ""
+}
+
+// Reachable reports whether no link or file stands in the way from root to path.
+func Reachable(root, path string) bool { return NonFolderParent(root, path) == "" }
+
+// RemoveAll is os.RemoveAll, but also removes read-only folders, such as Go's module cache has.
+func RemoveAll(path string) error {
+	if os.RemoveAll(path) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(path, func(inner string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(inner, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(path)
 }

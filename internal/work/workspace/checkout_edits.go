@@ -140,7 +140,7 @@ func (r *Repo) uncommittedEdits(ctx context.Context, head string, files []string
 
 // obstacles lists what stands where a new file needs a folder, or in a folder where it is to go.
 func obstacles(root, file string) []string {
-	if other := nonFolderParent(root, file); other != "" {
+	if other := paths.NonFolderParent(root, file); other != "" {
 		return []string{other}
 	}
 	var files []string

@@ -184,7 +184,7 @@ func (w *Worktree) findWork(ctx context.Context, keep Keep) (done work, err erro
 	done.untracked = slices.DeleteFunc(done.untracked, unwanted)
 	var unreadable []string
 	for _, file := range slices.DeleteFunc(slices.Concat(found.changed, found.untracked, found.nested, forced), unwanted) {
-		if name := filepath.Join(w.Dir, file); nonFolderParent(w.Dir, file) == "" && isUnreadable(name) && (!makeReadable(name) || isUnreadable(name)) {
+		if name := filepath.Join(w.Dir, file); paths.Reachable(w.Dir, file) && isUnreadable(name) && (!makeReadable(name) || isUnreadable(name)) {
 			unreadable = append(unreadable, file)
 		} else {
 			done.files = append(done.files, file)
@@ -218,14 +218,14 @@ func (w *Worktree) listWork(ctx context.Context, g git, named []string) (fileSta
 		found, err := listFiles(ctx, g, append(w.privateExcludes(), includeIgnored(named)...)...)
 		opened := false
 		for folder := range found.folders {
-			opened = nonFolderParent(w.Dir, folder) == "" && makeReadable(filepath.Join(w.Dir, folder)) || opened
+			opened = paths.Reachable(w.Dir, folder) && makeReadable(filepath.Join(w.Dir, folder)) || opened
 		}
 		if opened {
 			continue
 		}
 		// Git does not list a repository that has taken the place of a tracked file.
 		repositories := slices.DeleteFunc(slices.Concat(found.nested, found.changed), func(file string) bool {
-			return found.submodules[file] != "" || !paths.IsFolder(filepath.Join(w.Dir, file)) || nonFolderParent(w.Dir, file) != "" ||
+			return found.submodules[file] != "" || !paths.IsFolder(filepath.Join(w.Dir, file)) || !paths.Reachable(w.Dir, file) ||
 				!paths.Exists(filepath.Join(w.Dir, file, ".git"))
 		})
 		if err != nil || len(repositories) == 0 {
@@ -236,7 +236,7 @@ func (w *Worktree) listWork(ctx context.Context, g git, named []string) (fileSta
 			if _, ok := declared[folder]; ok {
 				continue
 			}
-			if err := removeAll(filepath.Join(w.Dir, folder, ".git")); err != nil {
+			if err := paths.RemoveAll(filepath.Join(w.Dir, folder, ".git")); err != nil {
 				return found, err
 			}
 			again = true

@@ -68,7 +68,7 @@ func (w *Worktree) removeTmp() error {
 	if !strings.HasPrefix(filepath.Base(w.state.Tmp), tmpPrefix) {
 		return nil
 	}
-	return removeAll(w.state.Tmp)
+	return paths.RemoveAll(w.state.Tmp)
 }
 
 // HasSideEffects says whether anything was left where the next lease will not find it: beside the worktree,

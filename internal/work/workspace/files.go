@@ -77,19 +77,6 @@ func isUnreadable(file string) bool {
 	return info.Mode().Type()&^(fs.ModeDir|fs.ModeSymlink) != 0
 }
 
-// nonFolderParent returns the file or link under root that stands where file needs a folder, or "".
-func nonFolderParent(root, file string) string {
-	for i, c := range []byte(file) {
-		if c != '/' {
-			continue
-		}
-		if info, err := os.Lstat(filepath.Join(root, file[:i])); err == nil && !info.IsDir() {
-			return file[:i]
-		}
-	}
-	return ""
-}
-
 // readLine returns a one-line file's text, or "" if it cannot be read.
 func readLine(file string) string {
 	data, _ := os.ReadFile(file)
@@ -172,23 +159,9 @@ func replaceFile(file string, data []byte, durable bool) error {
 	return errors.Join(folder.Sync(), folder.Close())
 }
 
-// removeAll also removes read-only folders, such as Go's module cache has.
-func removeAll(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(file string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(file, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
-}
-
 // removeFile removes a file under root, and the folders that this leaves empty. It follows no link.
 func removeFile(root, file string) error {
-	if nonFolderParent(root, file) != "" || paths.IsFolder(filepath.Join(root, file)) {
+	if !paths.Reachable(root, file) || paths.IsFolder(filepath.Join(root, file)) {
 		return nil
 	}
 	if err := os.Remove(filepath.Join(root, file)); err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -87,7 +87,7 @@ func includeIgnored(globs []string) []string {
 func stage(ctx context.Context, g git, files []string) error {
 	var reachable, cutOff []string
 	for _, file := range files {
-		if nonFolderParent(g.dir, file) == "" {
+		if paths.Reachable(g.dir, file) {
 			reachable = append(reachable, file)
 		} else {
 			cutOff = append(cutOff, file)

@@ -64,7 +64,7 @@ func (r *Repo) unregisterWorktrees(ctx context.Context, dir string) error {
 		var errs []error
 		for _, gitDir := range gitDirs {
 			// Git skips an entry that has no gitdir file, so none is seen half deleted.
-			errs = append(errs, os.RemoveAll(filepath.Join(gitDir, "gitdir")), removeAll(gitDir))
+			errs = append(errs, os.RemoveAll(filepath.Join(gitDir, "gitdir")), paths.RemoveAll(gitDir))
 		}
 		return errors.Join(errs...)
 	})

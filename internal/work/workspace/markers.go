@@ -65,7 +65,7 @@ func (w *Worktree) labelConflicts(ctx context.Context, changed []string) error {
 	for _, file := range slices.Compact(merged) {
 		name := filepath.Join(w.Dir, file)
 		content, ok := readText(name)
-		if !ok || !filepath.IsLocal(file) || nonFolderParent(w.Dir, file) != "" || !bytes.Contains(content, []byte("<<<<<<<")) && !bytes.Contains(content, []byte(">>>>>>>")) {
+		if !ok || !filepath.IsLocal(file) || !paths.Reachable(w.Dir, file) || !bytes.Contains(content, []byte("<<<<<<<")) && !bytes.Contains(content, []byte(">>>>>>>")) {
 			continue
 		}
 		before, _, err := w.repo.ReadFile(ctx, w.state.Commit, file)

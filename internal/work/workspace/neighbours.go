@@ -38,7 +38,7 @@ func (w *Worktree) linkNeighbours() error {
 			if target, err := os.Readlink(file); err == nil && target == links[entry.Name()] {
 				delete(links, entry.Name())
 			} else if file != ours {
-				errs = append(errs, removeAll(file))
+				errs = append(errs, paths.RemoveAll(file))
 			}
 		}
 		for name, target := range links {

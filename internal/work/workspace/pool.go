@@ -216,7 +216,7 @@ func (p *Pool) Remove(ctx context.Context) error {
 		w.beforeClear()
 		_ = w.removeTmp() // The system clears what a container left there under another name.
 	}
-	if err := cmp.Or(p.repo.unregisterWorktrees(ctx, p.dir), removeAll(p.dir)); err != nil {
+	if err := cmp.Or(p.repo.unregisterWorktrees(ctx, p.dir), paths.RemoveAll(p.dir)); err != nil {
 		return err
 	}
 	return os.RemoveAll(locationFile(p.repo.CommonDir, filepath.Base(p.dir)))

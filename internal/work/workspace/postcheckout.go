@@ -68,7 +68,7 @@ func (w *Worktree) runPostCheckout(ctx context.Context, commit string) (proc.Exi
 	dir := filepath.Join(w.slot, "hook")
 	gitDir := filepath.Join(dir, "git")
 	// Hooks tell a linked worktree by its .git, which is a file.
-	err := cmp.Or(removeAll(dir), writeFiles(dir, hookScripts),
+	err := cmp.Or(paths.RemoveAll(dir), writeFiles(dir, hookScripts),
 		os.Chmod(filepath.Join(dir, postCheckoutHook), 0o700), os.Chmod(filepath.Join(dir, "bin", "git"), 0o700),
 		os.Rename(w.privateDir(), gitDir), writeFiles(w.Dir, map[string]string{".git": "gitdir: " + gitDir + "\n"}))
 	if err != nil {
@@ -78,7 +78,7 @@ func (w *Worktree) runPostCheckout(ctx context.Context, commit string) (proc.Exi
 		[]string{"MUSTER_HOOK=" + filepath.Join(w.repo.hooksDir, postCheckoutHook), "MUSTER_COMMON_DIR=" + w.repo.CommonDir})
 	exit, err := w.repo.runWithHooks(ctx, w.Dir, CommitOptions{Env: env, Timeout: postCheckoutTimeout}, "-c", "core.hooksPath="+dir, "-c", w.repo.lfsStore(ctx),
 		"hook", "run", "--ignore-missing", postCheckoutHook, "--", strings.Repeat("0", len(commit)), commit, "1")
-	return exit, cmp.Or(err, removeAll(w.privateDir()), os.Rename(gitDir, w.privateDir()))
+	return exit, cmp.Or(err, paths.RemoveAll(w.privateDir()), os.Rename(gitDir, w.privateDir()))
 }
 
 // removeLinksToCheckout removes the untracked links into the checkout, through which set-up would write there and checks would

@@ -42,7 +42,7 @@ func (w *Worktree) renewPrivate(ctx context.Context, commit string) error {
 	}
 	defer func() { w.initialGitSettings = w.gitSettingsFingerprint() }()
 	dir, common := w.privateDir(), w.repo.CommonDir
-	if err := removeAll(dir); err != nil {
+	if err := paths.RemoveAll(dir); err != nil {
 		return err
 	}
 	var errs []error

@@ -75,7 +75,7 @@ func (w *Worktree) build(ctx context.Context, commit string) error {
 	w.fresh = true
 	w.state.Dir, w.state.Stamp, w.state.Stamped, w.state.PostCheckoutDone = "", "", nil, false
 	clear(w.state.NotWork)
-	err := cmp.Or(w.save(), removeAll(filepath.Join(w.slot, "w")), os.RemoveAll(w.index()), os.MkdirAll(w.Dir, 0o777))
+	err := cmp.Or(w.save(), paths.RemoveAll(filepath.Join(w.slot, "w")), os.RemoveAll(w.index()), os.MkdirAll(w.Dir, 0o777))
 	if err != nil {
 		return err
 	}
@@ -134,7 +134,7 @@ func (w *Worktree) clean(ctx context.Context) (bool, error) {
 func (w *Worktree) completeCheckout(ctx context.Context, commit string, found fileStatus) error {
 	for folder := range found.folders {
 		if nested := filepath.Join(w.Dir, folder, ".git"); paths.Exists(nested) {
-			if err := removeAll(nested); err != nil {
+			if err := paths.RemoveAll(nested); err != nil {
 				return err
 			}
 		}
@@ -153,7 +153,7 @@ func (w *Worktree) completeCheckout(ctx context.Context, commit string, found fi
 		return err
 	}
 	for _, file := range included {
-		if to := filepath.Join(w.Dir, file); !paths.Exists(to) && nonFolderParent(w.Dir, file) == "" {
+		if to := filepath.Join(w.Dir, file); !paths.Exists(to) && paths.Reachable(w.Dir, file) {
 			if err := w.copyIn(filepath.Join(w.repo.Root, file), to); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return fmt.Errorf("copy %s, which .worktreeinclude names: %w", file, err)
 			}

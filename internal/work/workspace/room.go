@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"muster/internal/work/paths"
 )
 
 // resetRoom makes a room that holds one commit hold another, and nothing else. Files that are the same
@@ -68,7 +70,7 @@ func (w *Worktree) removeAllButTracked(ctx context.Context) error {
 		case known && (want == info.Mode() || want == fs.ModeSymlink && want == info.Mode().Type()):
 			return nil
 		case info.IsDir():
-			return cmp.Or(removeAll(file), fs.SkipDir)
+			return cmp.Or(paths.RemoveAll(file), fs.SkipDir)
 		}
 		return os.Remove(file)
 	})

@@ -105,7 +105,7 @@ const untrustedURL = "GIT_PROTOCOL_FROM_USER=0"
 
 // cloneSubmodule prefers the user's copy. If they have none and it cannot be had, it stays empty, as it is for them.
 func (r *Repo) cloneSubmodule(ctx context.Context, dir, own, url string) (bool, error) {
-	if err := errors.Join(removeAll(dir), os.MkdirAll(dir, 0o777)); err != nil {
+	if err := errors.Join(paths.RemoveAll(dir), os.MkdirAll(dir, 0o777)); err != nil {
 		return false, err
 	}
 	clone := []string{"clone", "--quiet", "--no-checkout", "--origin=origin", "--template="}

@@ -15,6 +15,7 @@ import (
 
 	"muster/internal/core/text"
 	"muster/internal/core/triage"
+	"muster/internal/work/paths"
 )
 
 // UncommittedLinesError reports files in which an author's edits cannot be separated from instructions that the user has not committed.
@@ -110,7 +111,7 @@ func (w *Worktree) findUncommittedLines(ctx context.Context, changed []string, m
 	}
 	for _, file := range changed {
 		content, ok := readText(filepath.Join(w.Dir, file))
-		if !ok || nonFolderParent(w.Dir, file) != "" {
+		if !ok || !paths.Reachable(w.Dir, file) {
 			continue
 		}
 		found := copiedLines(usersLines, file, string(content))
@@ -177,7 +178,7 @@ func (w *Worktree) removeUsersEdits(ctx context.Context, changed []string) (mixe
 	for _, file := range slices.Sorted(maps.Keys(w.state.OverlayEdited)) {
 		l, name := w.state.OverlayEdited[file], filepath.Join(w.Dir, file)
 		edited, ok := readText(name)
-		if !ok || !slices.Contains(changed, file) || nonFolderParent(w.Dir, file) != "" {
+		if !ok || !slices.Contains(changed, file) || !paths.Reachable(w.Dir, file) {
 			continue
 		}
 		merged, clean, err := w.mergeLines(ctx, lines(l.Shown), lines(edited), lines(l.Committed))
