@@ -249,7 +249,7 @@ func (w *Worktree) listWork(ctx context.Context, g git, named []string) (fileSta
 
 // workFilter returns a test for the files that are an author's work, and that keep asks for.
 func (w *Worktree) workFilter(ctx context.Context, keep Keep) (func(string) bool, error) {
-	included, err := w.repo.includedFiles(ctx)
+	included, err := w.includedFiles(ctx)
 	never := setOf(slices.Concat(included, w.state.OverlayAdded))
 	only, except := matcher(keep.Only), matcher(keep.Except)
 	return func(file string) bool {

@@ -55,7 +55,7 @@ func (r *Repo) commitAsUser(ctx context.Context, g git, tree, message string, ti
 }
 
 func (r *Repo) signs(ctx context.Context) bool {
-	config, _ := r.settings(ctx)
+	config, _ := readConfig(ctx, r.git)
 	return !slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(config["commit.gpgsign"]))
 }
 

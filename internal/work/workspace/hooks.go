@@ -58,7 +58,7 @@ func (r *Repo) runMessageHooks(ctx context.Context, file, source, message string
 type HookError struct{ Output string }
 
 func (r *Repo) hasHook(ctx context.Context, names ...string) (bool, error) {
-	config, err := r.settings(ctx)
+	config, err := readConfig(ctx, r.git)
 	for key, event := range config {
 		// Newer gits also take hooks from the configuration, where only a hook's last event is seen here.
 		if strings.HasPrefix(key, "hook.") && strings.HasSuffix(key, ".event") && event != "" {

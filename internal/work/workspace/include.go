@@ -13,10 +13,10 @@ import (
 	"muster/internal/work/paths"
 )
 
-// included lists the ignored files of the checkout that its .worktreeinclude names.
-func (r *Repo) includedFiles(ctx context.Context) ([]string, error) {
-	return r.includes.get(func() ([]string, error) {
-		data, err := os.ReadFile(filepath.Join(r.Root, ".worktreeinclude"))
+// includedFiles lists the ignored files of the checkout that its .worktreeinclude names.
+func (w *Worktree) includedFiles(ctx context.Context) ([]string, error) {
+	return w.pool.includes.get(func() ([]string, error) {
+		data, err := os.ReadFile(filepath.Join(w.repo.Root, ".worktreeinclude"))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
@@ -29,12 +29,12 @@ func (r *Repo) includedFiles(ctx context.Context) ([]string, error) {
 		if len(patterns) == 0 {
 			return nil, nil
 		}
-		named, err := r.git.fields(ctx, append([]string{"ls-files", "-z", "--others", "--ignored"}, patterns...)...)
+		named, err := w.repo.git.fields(ctx, append([]string{"ls-files", "-z", "--others", "--ignored"}, patterns...)...)
 		named = slices.DeleteFunc(named, func(file string) bool { return strings.HasSuffix(file, "/") })
 		if err != nil || len(named) == 0 {
 			return nil, err
 		}
-		ignored, err := r.git.withStdinFields(named).fields(ctx, "check-ignore", "--no-index", "-z", "--stdin")
+		ignored, err := w.repo.git.withStdinFields(named).fields(ctx, "check-ignore", "--no-index", "-z", "--stdin")
 		if exitCode(err) == 1 {
 			return nil, nil
 		}

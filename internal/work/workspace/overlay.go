@@ -100,7 +100,7 @@ func (w *Worktree) removeLeftovers(ctx context.Context, globs []string) error {
 	if w.fresh {
 		return nil
 	}
-	included, err := w.repo.includedFiles(ctx)
+	included, err := w.includedFiles(ctx)
 	if err != nil {
 		return err
 	}

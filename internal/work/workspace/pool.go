@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -26,14 +27,32 @@ type Pool struct {
 
 	repo *Repo
 	dir  string
-	refs memo[map[string]string]
+	// What worktrees take from the checkout is read once for all of a pool's leases.
+	config   memo[[]setting]
+	refs     memo[map[string]string]
+	includes memo[[]string]
+}
+
+// memo remembers the first answer that is not an error.
+type memo[T any] struct {
+	mu    sync.Mutex
+	known bool
+	value T
+}
+
+func (m *memo[T]) get(find func() (T, error)) (T, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var err error
+	if !m.known {
+		m.value, err = find()
+		m.known = err == nil
+	}
+	return m.value, err
 }
 
 // Pool returns a run's worktrees, which live under home unless the run has some elsewhere.
 func (r *Repo) Pool(home, run string) *Pool {
-	// In a process that stays open, the user may have edited their settings since the run last stopped.
-	r.config.forget()
-	r.includes.forget()
 	return &Pool{repo: r, dir: r.poolDir(home, safeName(run))}
 }
 

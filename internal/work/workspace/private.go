@@ -29,7 +29,7 @@ func (w *Worktree) privateGit() git { return w.repo.inRepository(w.Dir) }
 
 // renewPrivate replaces the private repository with one whose HEAD is commit, and whose index is muster's.
 func (w *Worktree) renewPrivate(ctx context.Context, commit string) error {
-	config, err := w.repo.configuration(ctx)
+	config, err := w.pool.config.get(func() ([]setting, error) { return listConfig(ctx, w.repo.git.withHooks()) })
 	if err != nil {
 		return err
 	}
@@ -197,7 +197,7 @@ func (w *Worktree) privateSettings(config []setting) map[string]string {
 
 // lfsStore is a setting that has LFS keep content where the user's repository finds it.
 func (r *Repo) lfsStore(ctx context.Context) string {
-	config, _ := r.settings(ctx)
+	config, _ := readConfig(ctx, r.git)
 	store := cmp.Or(config["lfs.storage"], "lfs")
 	if !filepath.IsAbs(store) {
 		store = filepath.Join(r.CommonDir, store)

@@ -27,34 +27,8 @@ type Repo struct {
 
 	gitDir, hooksDir string
 	git              git
-	config           memo[[]setting]
-	includes         memo[[]string]
 	// unreachable holds the addresses of submodules that could not be cloned.
 	unreachable sync.Map
-}
-
-// memo remembers the first answer that is not an error.
-type memo[T any] struct {
-	mu    sync.Mutex
-	known bool
-	value T
-}
-
-func (m *memo[T]) get(find func() (T, error)) (T, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	var err error
-	if !m.known {
-		m.value, err = find()
-		m.known = err == nil
-	}
-	return m.value, err
-}
-
-func (m *memo[T]) forget() {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.known = false
 }
 
 // Open finds the checkout that dir is in.
@@ -143,7 +117,7 @@ func (r *Repo) Resolve(ctx context.Context, ref string) (string, error) {
 
 // DefaultBase names the branch that the user's own work most likely started from.
 func (r *Repo) DefaultBase(ctx context.Context) (string, error) {
-	config, err := r.settings(ctx)
+	config, err := readConfig(ctx, r.git)
 	if err != nil {
 		return "", err
 	}

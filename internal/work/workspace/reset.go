@@ -148,7 +148,7 @@ func (w *Worktree) completeCheckout(ctx context.Context, commit string, found fi
 	if err := errors.Join(w.linkNeighbours(), w.repo.fillSubmodules(ctx, w.Dir, w.repo.Root, found.submodules)); err != nil {
 		return err
 	}
-	included, err := w.repo.includedFiles(ctx)
+	included, err := w.includedFiles(ctx)
 	if err != nil {
 		return err
 	}

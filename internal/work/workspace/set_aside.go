@@ -20,7 +20,7 @@ func (w *Worktree) saveLeftOut(ctx context.Context, files []string, checkpoint, 
 	if len(files) == 0 {
 		return nil
 	}
-	included, err := w.repo.includedFiles(ctx)
+	included, err := w.includedFiles(ctx)
 	if err != nil {
 		return err
 	}
@@ -204,7 +204,7 @@ func (w *Worktree) saveSideWork(ctx context.Context, ref string) error {
 
 // sideWorkTree returns a private commit's tree without the files that .worktreeinclude names, and with a stash's untracked ones.
 func (w *Worktree) sideWorkTree(ctx context.Context, commit string, stash bool) (string, error) {
-	included, err := w.repo.includedFiles(ctx)
+	included, err := w.includedFiles(ctx)
 	if err != nil {
 		return "", err
 	}

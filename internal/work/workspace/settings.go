@@ -37,20 +37,17 @@ func escape(text string) string {
 	return strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(text)
 }
 
-// configuration returns all of the user's settings, in the order in which git reads them.
-func (r *Repo) configuration(ctx context.Context) ([]setting, error) {
-	return r.config.get(func() ([]setting, error) { return listConfig(ctx, r.git.withHooks()) })
-}
-
-// settings returns the value that counts of each of the user's settings.
-func (r *Repo) settings(ctx context.Context) (map[string]string, error) {
-	return lastValues(r.configuration(ctx))
-}
-
+// readConfig returns the value that counts of each setting.
 func readConfig(ctx context.Context, g git, source ...string) (map[string]string, error) {
-	return lastValues(listConfig(ctx, g, source...))
+	config, err := listConfig(ctx, g, source...)
+	values := map[string]string{}
+	for _, s := range config {
+		values[s.key] = s.value
+	}
+	return values, err
 }
 
+// listConfig returns all settings, in the order in which git reads them.
 func listConfig(ctx context.Context, g git, source ...string) ([]setting, error) {
 	fields, err := g.fields(ctx, append([]string{"config", "--list", "--show-scope", "--show-origin", "-z"}, source...)...)
 	var config []setting
@@ -64,17 +61,9 @@ func listConfig(ctx context.Context, g git, source ...string) ([]setting, error)
 	return config, err
 }
 
-func lastValues(config []setting, err error) (map[string]string, error) {
-	values := map[string]string{}
-	for _, s := range config {
-		values[s.key] = s.value
-	}
-	return values, err
-}
-
 // User returns the user's name as git has it, or else their login.
 func (r *Repo) User(ctx context.Context) string {
-	config, _ := r.settings(ctx)
+	config, _ := readConfig(ctx, r.git)
 	return cmp.Or(os.Getenv("GIT_AUTHOR_NAME"), config["user.name"], os.Getenv("USER"))
 }
 

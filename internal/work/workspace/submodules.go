@@ -53,10 +53,11 @@ func (r *Repo) fillSubmodules(ctx context.Context, dir, own string, pinned map[s
 	if len(pinned) == 0 {
 		return nil
 	}
-	config, err := r.settings(ctx)
+	g := r.git
 	if own != r.Root {
-		config, err = readConfig(ctx, r.inRepository(dir))
+		g = r.inRepository(dir)
 	}
+	config, err := readConfig(ctx, g)
 	if err != nil {
 		return err
 	}
