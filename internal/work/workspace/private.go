@@ -1,11 +1,11 @@
 package workspace
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -107,14 +107,12 @@ func (r *Repo) refFiles(ctx context.Context) (map[string]string, error) {
 // copyKeys copies the folders in which filters keep their keys, such as .git/git-crypt.
 // A link would let `git-crypt lock` in a worktree delete the user's key.
 func (w *Worktree) copyKeys(config []setting, to string) error {
-	filters := map[string]bool{}
-	for _, s := range config {
-		if section, name, _ := s.parts(); section == "filter" && filepath.IsLocal(name) && !slices.Contains(contentFilters, name) {
-			filters[name] = true
-		}
-	}
 	var errs []error
-	for name := range filters {
+	for _, s := range config {
+		section, name, _ := s.parts()
+		if section != "filter" || !filepath.IsLocal(name) || slices.Contains(contentFilters, name) {
+			continue
+		}
 		for _, gitDir := range []string{w.repo.gitDir, w.repo.CommonDir} {
 			if from := paths.Real(filepath.Join(gitDir, name)); paths.IsFolder(from) && !paths.Exists(filepath.Join(to, name)) {
 				errs = append(errs, w.copyAll(from, filepath.Join(to, name)))
@@ -207,23 +205,17 @@ func (r *Repo) lfsStore(ctx context.Context) string {
 
 // importObjects copies a commit or tree from the private repository into the user's, which has the known commits already.
 func (w *Worktree) importObjects(ctx context.Context, object string, known ...string) error {
-	pack, err := os.Create(filepath.Join(w.slot, "pack"))
-	if err != nil {
-		return err
-	}
-	defer os.Remove(pack.Name())
-	defer pack.Close()
 	for _, commit := range distinctCommits(known) {
 		object += "\n^" + commit
 	}
-	err = w.privateGit().withStdin(object+"\n").withStdout(pack).run(ctx, "pack-objects", "--quiet", "--revs", "--local", "--missing=allow-any", "--stdout")
+	pack := []string{"pack-objects", "--quiet", "--revs", "--local", "--missing=allow-any", "--stdout"}
+	err := w.privateGit().withStdin(object+"\n").stream(ctx, pack, func(in *bufio.Reader) error {
+		g := w.repo.git
+		g.stdin = in
+		return g.run(ctx, "unpack-objects", "-q")
+	})
 	if err != nil {
-		return fmt.Errorf("read the worktree's own repository: %w", err)
+		return fmt.Errorf("copy from the worktree's own repository: %w", err)
 	}
-	if _, err := pack.Seek(0, io.SeekStart); err != nil {
-		return err
-	}
-	g := w.repo.git
-	g.stdin = pack
-	return g.run(ctx, "unpack-objects", "-q")
+	return nil
 }
