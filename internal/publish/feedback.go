@@ -91,7 +91,7 @@ func (p *Publisher) pushedByOthers(ctx context.Context) (string, error) {
 	// If all of ours had been pushed, theirs is what they made of it, even by a rebase.
 	allPushed := p.State.Published != nil && p.State.Published.Commit == here
 	if !allPushed && !p.contains(ctx, there, here) {
-		merged, conflicts, err := p.Repo.MergeTrees(ctx, here, there)
+		merged, conflicts, err := p.Repo.MergeTrees(ctx, "", here, there)
 		if err != nil {
 			return "", err
 		}

@@ -22,7 +22,7 @@ func (t *try) merge(ctx context.Context) error {
 
 // mergeTrees merges other into onto, and makes that the outcome's work. base is the merge base, or "" to have git find it.
 func (t *try) mergeTrees(ctx context.Context, base, onto, other string) (err error) {
-	if t.outcome.Work, t.outcome.Conflicts, err = t.Repo.MergeTreesFrom(ctx, base, onto, other); err != nil {
+	if t.outcome.Work, t.outcome.Conflicts, err = t.Repo.MergeTrees(ctx, base, onto, other); err != nil {
 		return err
 	}
 	t.outcome.Onto = onto

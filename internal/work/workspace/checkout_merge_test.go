@@ -128,9 +128,9 @@ func TestMergeTreesLeavesMarkersInACheckpoint(t *testing.T) {
 	w := newWorld(t)
 	w.leaveAlone()
 	onto := w.work(w.base, "echo a > README.md")
-	merged, conflicts, err := w.repo.MergeTrees(t.Context(), onto, w.work(w.base, "touch new"))
+	merged, conflicts, err := w.repo.MergeTrees(t.Context(), "", onto, w.work(w.base, "touch new"))
 	w.is("a clean merge", []any{w.changes(merged), conflicts, err}, []any{"M:README.md A:new", []string{}, nil})
-	merged, conflicts, err = w.repo.MergeTrees(t.Context(), onto, w.work(w.base, "echo b > README.md"))
+	merged, conflicts, err = w.repo.MergeTrees(t.Context(), "", onto, w.work(w.base, "echo b > README.md"))
 	w.is("a conflict", []any{w.user.Git("rev-parse", merged+"^@"), conflicts, err}, []any{onto, []string{"README.md"}, nil})
 	w.is("markers", must(w.repo.Change(t.Context(), onto, merged)).Markers, conflicts)
 }

@@ -10,12 +10,8 @@ import (
 
 // MergeTrees merges two commits with no worktree, and returns the result as a checkpoint on onto.
 // Its files hold conflict markers where they conflict.
-func (r *Repo) MergeTrees(ctx context.Context, onto, other string) (checkpoint string, conflicts []string, err error) {
-	return r.MergeTreesFrom(ctx, "", onto, other)
-}
-
-// MergeTreesFrom is MergeTrees with base, a commit or a tree, as the merge base. With "", git finds one.
-func (r *Repo) MergeTreesFrom(ctx context.Context, base, onto, other string) (checkpoint string, conflicts []string, err error) {
+// base, a commit or a tree, is the merge base. With "", git finds one.
+func (r *Repo) MergeTrees(ctx context.Context, base, onto, other string) (checkpoint string, conflicts []string, err error) {
 	tree, conflicts, err := r.mergeFrom(ctx, base, onto, other)
 	if err != nil {
 		return "", nil, err
@@ -24,7 +20,7 @@ func (r *Repo) MergeTreesFrom(ctx context.Context, base, onto, other string) (ch
 	return checkpoint, conflicts, err
 }
 
-// mergeFrom merges two commits with base, a commit or a tree, as their merge base. With "", git finds one.
+// mergeFrom is MergeTrees, but returns the bare tree.
 func (r *Repo) mergeFrom(ctx context.Context, base, ours, theirs string) (tree string, conflicts []string, err error) {
 	if base == "" {
 		return r.mergeTree(ctx, ours, theirs)

@@ -118,7 +118,7 @@ func TestAnOddFileStrandsNothing(t *testing.T) {
 func TestOnlyAMergesMarkersCount(t *testing.T) {
 	w := newWorld(t)
 	const example = `printf '<<<<<<< HEAD\n=======\n>>>>>>> 77976da35a11db4580b80ae27e8d65caf5208086\n' > example.md; `
-	merged, _, err := w.repo.MergeTrees(t.Context(), w.work(w.base, "echo ours > README.md"), w.work(w.base, "echo theirs > README.md"))
+	merged, _, err := w.repo.MergeTrees(t.Context(), "", w.work(w.base, "echo ours > README.md"), w.work(w.base, "echo theirs > README.md"))
 	w.ok(err)
 	for script, want := range map[string]string{
 		"true":                  "[README.md]",

@@ -21,7 +21,7 @@ func TestAMergeKnowsWhatBecameOfTheEditsThatARunBeganFrom(t *testing.T) {
 			branch := w.work(snapshot, "echo finished > draft")
 			w.user.Sh(c.since)
 			parting := must(w.repo.SnapshotMergeBase(t.Context(), snapshot, branch, w.user.Head()))
-			merged, conflicts, err := w.repo.MergeTreesFrom(t.Context(), parting, branch, w.user.Head())
+			merged, conflicts, err := w.repo.MergeTrees(t.Context(), parting, branch, w.user.Head())
 			w.ok(err)
 			if w.is("conflicts", conflicts, c.conflicts); c.files != "" {
 				w.is("files", w.user.Sh("git show "+merged+":draft "+merged+":src/app.txt | xargs"), c.files)
