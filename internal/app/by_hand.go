@@ -54,11 +54,11 @@ func (a *App) Takeover(ctx context.Context, id, task string) (Takeover, error) {
 }
 
 // heldWorktree returns the one that the person has taken over, or nil.
-func (a *App) heldWorktree(ctx context.Context, state *run.State) (*workspace.Worktree, error) {
+func (a *App) heldWorktree(state *run.State) (*workspace.Worktree, error) {
 	if state.Paused == nil || state.Paused.Commit == "" {
 		return nil, nil
 	}
-	return a.Worktrees(state.Start.ID).Held(ctx, state.Paused.Worktree())
+	return a.Worktrees(state.Start.ID).Held(state.Paused.Worktree())
 }
 
 // branchFacts returns all that the person's commands need to know of the run's branch.
@@ -70,7 +70,7 @@ func (a *App) branchFacts(ctx context.Context, state *run.State) (run.Branch, er
 	if err != nil {
 		return branch, err
 	}
-	tree, err := a.heldWorktree(ctx, state)
+	tree, err := a.heldWorktree(state)
 	if tree == nil || err != nil {
 		return branch, err
 	}
@@ -94,7 +94,7 @@ func (a *App) takeInEdits(ctx context.Context) command {
 
 // saveEdits returns a checkpoint of the person's worktree, or nothing if they changed nothing.
 func (a *App) saveEdits(ctx context.Context, state *run.State) (string, error) {
-	tree, err := a.heldWorktree(ctx, state)
+	tree, err := a.heldWorktree(state)
 	if tree == nil || err != nil {
 		return "", err
 	}

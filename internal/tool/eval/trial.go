@@ -188,7 +188,7 @@ func (c trialClone) worktree(ctx context.Context, name, commit string) (*workspa
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	confine := c.repo.Protected(ctx)
+	confine := c.repo.Protected()
 	confine.Writable = append(confine.Writable, tree.Dir, tree.Tmp)
 	return tree, append(slices.Clone(c.env), "TMPDIR="+tree.Tmp), &confine, nil
 }

@@ -61,7 +61,7 @@ func (t *try) lease(ctx context.Context, want workspace.Want) (worktree, error) 
 	}
 	// An .envrc may have added keys.
 	t.masker = text.NewMasker(slices.Concat(t.Env, env))
-	confine := t.Repo.Protected(ctx)
+	confine := t.Repo.Protected()
 	confine.Writable = append(confine.Writable, leased.Writable()...)
 	return worktree{Worktree: leased, env: env, confine: &confine, services: &proc.Services{}, commit: want.Commit, isRoom: want.Room}, nil
 }

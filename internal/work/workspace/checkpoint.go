@@ -161,7 +161,7 @@ func (w *Worktree) findWork(ctx context.Context, keep Keep) (done work, err erro
 			return done, err
 		}
 	}
-	found, err := w.listWork(ctx, w.git(), keep.Only)
+	found, err := w.listWork(ctx, keep.Only)
 	if err != nil {
 		return done, err
 	}
@@ -213,9 +213,9 @@ func (w *Worktree) repairIndex(ctx context.Context) error {
 
 // listWork is listFiles, after turning the repositories that an agent made or cloned into plain folders,
 // so that their files are kept. Those that .gitmodules declares stay, and are left in nested.
-func (w *Worktree) listWork(ctx context.Context, g git, named []string) (fileStatus, error) {
+func (w *Worktree) listWork(ctx context.Context, named []string) (fileStatus, error) {
 	for {
-		found, err := listFiles(ctx, g, append(w.privateExcludes(), includeIgnored(named)...)...)
+		found, err := listFiles(ctx, w.git(), append(w.privateExcludes(), includeIgnored(named)...)...)
 		opened := false
 		for folder := range found.folders {
 			opened = paths.Reachable(w.Dir, folder) && makeReadable(filepath.Join(w.Dir, folder)) || opened

@@ -56,21 +56,17 @@ func (r *Repo) startsEmpty(ctx context.Context, commit string) bool {
 }
 
 // Commit is an entry of the history.
-type Commit struct {
-	ID, Subject, Message string
-	// Author is "Name <address>".
-	Author string
-}
+type Commit struct{ ID, Subject, Message string }
 
 // Log lists the commits that to has and from lacks, oldest first.
 func (r *Repo) Log(ctx context.Context, from, to string) ([]Commit, error) {
 	if from != "" {
 		to = from + ".." + to
 	}
-	out, err := r.revList(ctx, to, "%H%x00%s%x00%B%x00%an <%ae>%x00", "--reverse", "--topo-order")
+	out, err := r.revList(ctx, to, "%H%x00%s%x00%B%x00", "--reverse", "--topo-order")
 	var commits []Commit
-	for f := strings.Split(out, "\x00"); len(f) > 4; f = f[4:] {
-		commits = append(commits, Commit{ID: strings.TrimSpace(f[0]), Subject: f[1], Message: strings.TrimSpace(f[2]), Author: f[3]})
+	for f := strings.Split(out, "\x00"); len(f) > 3; f = f[3:] {
+		commits = append(commits, Commit{ID: strings.TrimSpace(f[0]), Subject: f[1], Message: strings.TrimSpace(f[2])})
 	}
 	return commits, err
 }

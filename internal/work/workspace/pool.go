@@ -159,7 +159,7 @@ func (p *Pool) slots() []*Worktree {
 // Hold gives a person a worktree at commit, which needs no Release: no step gets it until EndHolds.
 // The name is also its Affinity. If that name is held already, it returns the worktree as the person left it.
 func (p *Pool) Hold(ctx context.Context, name, commit, branch string) (*Worktree, error) {
-	w, err := p.Held(ctx, name)
+	w, err := p.Held(name)
 	if err != nil || w != nil {
 		return w, err
 	}
@@ -172,7 +172,7 @@ func (p *Pool) Hold(ctx context.Context, name, commit, branch string) (*Worktree
 }
 
 // Held returns the worktree that Hold gave out, as it is, or nil if there is none.
-func (p *Pool) Held(_ context.Context, name string) (*Worktree, error) {
+func (p *Pool) Held(name string) (*Worktree, error) {
 	slots := p.slots()
 	n := slices.IndexFunc(slots, func(w *Worktree) bool { return w.state.Held == name })
 	if n < 0 || name == "" {

@@ -235,11 +235,11 @@ func TestAPersonsWorktreeIsTheirsUntilTheHoldEnds(t *testing.T) {
 		t.Fatal("a step got the person's worktree")
 	}
 	w.is("held again", must(w.pool.Hold(t.Context(), "t1", w.base, "")).Dir, held.Dir)
-	back := must(w.pool.Held(t.Context(), "t1"))
+	back := must(w.pool.Held("t1"))
 	w.is("changes", w.changes(w.checkpoint(back)), "A:mine")
-	w.is("still edited, and held", must(must(w.pool.Held(t.Context(), "t1")).EditedWhileHeld(t.Context())), true)
+	w.is("still edited, and held", must(must(w.pool.Held("t1")).EditedWhileHeld(t.Context())), true)
 	w.ok(w.pool.EndHolds(t.Context()))
-	w.is("still held", must(w.pool.Held(t.Context(), "t1")) != nil, false)
+	w.is("still held", must(w.pool.Held("t1")) != nil, false)
 }
 
 func TestRemoveSavesAPersonsWorkAndSparesOtherWorktrees(t *testing.T) {

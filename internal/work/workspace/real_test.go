@@ -11,7 +11,7 @@ import (
 
 func (w *world) confined(tree *Worktree, script string) string {
 	must(proc.Confined())
-	confinement := w.repo.Protected(w.Context())
+	confinement := w.repo.Protected()
 	confinement.Writable = append(confinement.Writable, tree.Writable()...)
 	return must(proc.Run(w.Context(), proc.Spec{Args: []string{"sh", "-ec", script}, Dir: tree.Dir, Confine: &confinement})).Tail
 }

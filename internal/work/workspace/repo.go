@@ -73,7 +73,7 @@ func Version(ctx context.Context) (string, error) {
 }
 
 // Protected names what agents and checks must not write to.
-func (r *Repo) Protected(context.Context) proc.Confinement {
+func (r *Repo) Protected() proc.Confinement {
 	dirs := []string{r.Root, r.CommonDir}
 	if main, name := filepath.Split(r.CommonDir); name == ".git" && filepath.Clean(main) != r.Root {
 		dirs = append(dirs, filepath.Clean(main))

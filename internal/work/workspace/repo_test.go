@@ -26,7 +26,7 @@ func (w *world) smallRun() {
 	w.ok(w.pool.Remove(ctx))
 	change := must(w.repo.Change(ctx, w.base, commit))
 	w.is("change", []any{change.Files, change.Added, change.Removed}, "[[lib/new.txt src/app.txt] 2 1]")
-	w.is("log", must(w.repo.Log(ctx, w.base, commit)), []Commit{{commit, "Change é", "Change é", "Test <test@example.com>"}})
+	w.is("log", must(w.repo.Log(ctx, w.base, commit)), []Commit{{commit, "Change é", "Change é"}})
 	var patch strings.Builder
 	w.ok(w.repo.Diff(ctx, &patch, w.base, commit, false))
 	w.is("a plain patch", strings.Contains(patch.String(), "\n+++ b/src/app.txt\n@@ -1 +1 @@\n-one\n+two\n"), true)
@@ -110,7 +110,7 @@ func TestReading(t *testing.T) {
 	}
 	linked := filepath.Join(gittest.TempDir(t), "linked")
 	w.user.Git("worktree", "add", "-q", linked, "trunk")
-	w.is("protected", must(Open(ctx, linked)).Protected(ctx).ReadOnly, []string{linked, w.repo.CommonDir, w.user.Dir})
+	w.is("protected", must(Open(ctx, linked)).Protected().ReadOnly, []string{linked, w.repo.CommonDir, w.user.Dir})
 }
 
 func TestBranchesMoveOnlyFromWhereTheyWere(t *testing.T) {
