@@ -30,7 +30,7 @@ func (c *Checkout) findShims(files func() project) {
 		done[resolved] = true
 		programs, _ := os.ReadDir(folder)
 		for _, program := range programs {
-			if !inProject && (program.Type()&fs.ModeSymlink == 0 || !mayLinkFar(folder, program.Name())) {
+			if !inProject && program.Type()&fs.ModeSymlink == 0 {
 				continue
 			}
 			path, ok := c.projectPath(filepath.Join(folder, program.Name()))
@@ -44,16 +44,6 @@ func (c *Checkout) findShims(files func() project) {
 			}
 		}
 	}
-}
-
-// mayLinkFar is false for the system's hundreds of links to a file in the same folder, or in /etc/alternatives.
-// Resolving them all would slow every start.
-func mayLinkFar(folder, link string) bool {
-	if folder != "/usr/bin" && folder != "/usr/sbin" && folder != "/bin" && folder != "/sbin" {
-		return true
-	}
-	target, _ := os.Readlink(folder + "/" + link)
-	return strings.Contains(target, "/") && !strings.HasPrefix(target, "/etc/alternatives/")
 }
 
 // addShims adds the shims to PATH. They are scripts, since a search would
