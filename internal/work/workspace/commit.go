@@ -13,6 +13,7 @@ import (
 
 	"muster/internal/core/fail"
 	"muster/internal/work/paths"
+	"muster/internal/work/proc"
 )
 
 // CommitOptions describes a commit for the run's branch.
@@ -107,7 +108,8 @@ func (w *Worktree) runCommit(ctx context.Context, c CommitOptions) (string, erro
 	if err != nil {
 		return "", err
 	}
-	exit, err := w.repo.runWithHooks(ctx, w.Dir, c, "-c", w.repo.lfsStore(ctx), "commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file="+message)
+	spec := proc.Spec{Dir: w.Dir, Env: c.Env, Hold: c.Hold, Timeout: c.Timeout}
+	exit, err := w.repo.runWithHooks(ctx, spec, "-c", w.repo.lfsStore(ctx), "commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file="+message)
 	switch output := strings.TrimSpace(exit.Tail); {
 	case err != nil:
 		return "", err

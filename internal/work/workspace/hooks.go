@@ -72,22 +72,20 @@ func (r *Repo) hasHook(ctx context.Context, names ...string) (bool, error) {
 }
 
 // runWithHooks runs a git command that runs hooks: always the checkout's, never an agent's edits of them.
-func (r *Repo) runWithHooks(ctx context.Context, dir string, c CommitOptions, args ...string) (proc.Exit, error) {
-	env := r.git.env
-	if c.Env != nil {
-		env = Env(c.Env)
+// With no Env in spec, they get muster's own.
+func (r *Repo) runWithHooks(ctx context.Context, spec proc.Spec, args ...string) (proc.Exit, error) {
+	if spec.Env = Env(spec.Env); spec.Env == nil {
+		spec.Env = r.git.env
 	}
-	return proc.Run(ctx, proc.Spec{
-		Args: slices.Concat([]string{"git", "-c", "core.hooksPath=" + r.hooksDir}, baseOptions, args),
-		Dir:  dir, Env: env, Hold: c.Hold, Timeout: c.Timeout,
-	})
+	spec.Args = slices.Concat([]string{"git", "-c", "core.hooksPath=" + r.hooksDir}, baseOptions, args)
+	return proc.Run(ctx, spec)
 }
 
 func (r *Repo) runHook(ctx context.Context, dir, hook string, args ...string) error {
 	if hooked, err := r.hasHook(ctx, hook); !hooked {
 		return err
 	}
-	exit, err := r.runWithHooks(ctx, dir, CommitOptions{}, slices.Concat([]string{"hook", "run", "--ignore-missing", hook, "--"}, args)...)
+	exit, err := r.runWithHooks(ctx, proc.Spec{Dir: dir}, slices.Concat([]string{"hook", "run", "--ignore-missing", hook, "--"}, args)...)
 	if err == nil && exit.Code != 0 {
 		err = &HookError{Output: fmt.Sprintf("%s: %s", hook, strings.TrimSpace(exit.Tail))}
 	}

@@ -76,7 +76,7 @@ func (w *Worktree) runPostCheckout(ctx context.Context, commit string) (proc.Exi
 	}
 	env := slices.Concat(w.repo.git.env, w.Env(),
 		[]string{"MUSTER_HOOK=" + filepath.Join(w.repo.hooksDir, postCheckoutHook), "MUSTER_COMMON_DIR=" + w.repo.CommonDir})
-	exit, err := w.repo.runWithHooks(ctx, w.Dir, CommitOptions{Env: env, Timeout: postCheckoutTimeout}, "-c", "core.hooksPath="+dir, "-c", w.repo.lfsStore(ctx),
+	exit, err := w.repo.runWithHooks(ctx, proc.Spec{Dir: w.Dir, Env: env, Timeout: postCheckoutTimeout}, "-c", "core.hooksPath="+dir, "-c", w.repo.lfsStore(ctx),
 		"hook", "run", "--ignore-missing", postCheckoutHook, "--", strings.Repeat("0", len(commit)), commit, "1")
 	return exit, cmp.Or(err, paths.RemoveAll(w.privateDir()), os.Rename(gitDir, w.privateDir()))
 }
