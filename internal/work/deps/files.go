@@ -1,7 +1,6 @@
 package deps
 
 import (
-	"bufio"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -105,13 +104,9 @@ func makeWritable(path string) {
 	}
 }
 
-// writeGob uses gob, which unlike JSON is quick and keeps file names that are not UTF-8.
+// writeGob makes a new file. It uses gob, which unlike JSON is quick and keeps file names that are not UTF-8.
 func writeGob[T any](path string, value T) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	return errors.Join(gob.NewEncoder(file).Encode(value), file.Close())
+	return create(path, func(file io.Writer) error { return gob.NewEncoder(file).Encode(value) })
 }
 
 func readGob[T any](path string) (T, error) {
@@ -121,7 +116,7 @@ func readGob[T any](path string) (T, error) {
 		return none, err
 	}
 	defer file.Close()
-	if err := gob.NewDecoder(bufio.NewReader(file)).Decode(&value); err != nil {
+	if err := gob.NewDecoder(file).Decode(&value); err != nil {
 		return none, err
 	}
 	return value, nil

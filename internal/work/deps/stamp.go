@@ -1,6 +1,7 @@
 package deps
 
 import (
+	"maps"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -35,9 +36,5 @@ func (s stamps) waitForTick(dir string) {
 		}
 		time.Sleep(time.Millisecond)
 	}
-	for path, file := range s {
-		if file.Ctime >= stat.Ctim.Nano() {
-			delete(s, path)
-		}
-	}
+	maps.DeleteFunc(s, func(_ string, file stamp) bool { return file.Ctime >= stat.Ctim.Nano() })
 }

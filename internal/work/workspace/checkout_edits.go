@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,21 +29,17 @@ func (r *Repo) replaceableEdits(ctx context.Context, head, tree, snapshotCommit 
 	if err != nil {
 		return nil, err
 	}
-	var snapshot, staged, onDisk map[string]edit
+	var snapshot map[string]edit
 	if snapshotCommit != "" {
 		if snapshot, err = r.changesSince(ctx, head, snapshotCommit); err != nil {
 			return nil, err
 		}
 	}
-	var files []string
-	for _, changes := range []map[string]edit{merged, snapshot} {
-		for file := range changes {
-			files = append(files, file)
-		}
-	}
+	files := slices.AppendSeq(slices.Collect(maps.Keys(merged)), maps.Keys(snapshot))
 	slices.Sort(files)
 	files = slices.Compact(files)
-	if staged, onDisk, err = r.uncommittedEdits(ctx, head, files); err != nil {
+	staged, onDisk, err := r.uncommittedEdits(ctx, head, files)
+	if err != nil {
 		return nil, err
 	}
 

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,9 +31,7 @@ func (r *Repo) acceptedMessage(ctx context.Context, source string, messages []st
 		if _, refused := errors.AsType[*HookError](err); !refused {
 			return message, err
 		}
-		if first == nil {
-			first = err
-		}
+		first = cmp.Or(first, err)
 	}
 	return "", first
 }

@@ -8,7 +8,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
@@ -128,12 +127,12 @@ func (r *Repo) DefaultBase(ctx context.Context) (string, error) {
 			candidates = append(candidates, folder+name)
 		}
 	}
-	out, err := r.git.output(ctx, append([]string{"for-each-ref", "--format=%(refname)"}, candidates...)...)
+	existing, err := r.Refs(ctx, candidates...)
 	if err != nil {
 		return "", err
 	}
 	for _, ref := range candidates {
-		if slices.Contains(strings.Fields(out), ref) {
+		if existing[ref] != "" {
 			return r.git.line(ctx, "rev-parse", "--abbrev-ref", ref)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"muster/internal/core/text"
 	"muster/internal/core/triage"
@@ -47,7 +46,7 @@ var skipMarker = pattern(
 )
 
 func pattern(alternatives ...string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(strings.Join(alternatives, "|")) })
+	return text.LazyRegexp(strings.Join(alternatives, "|"))
 }
 
 const (
