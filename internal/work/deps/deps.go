@@ -42,7 +42,7 @@ type Kept struct {
 }
 
 // Keep copies kept's paths from the worktree dir into the entry for key, all or
-// nothing. What is exceeds the cache's limit is not saved, which is no error.
+// nothing. What exceeds the cache's limit is not saved, which is no error.
 //
 // Files that an installer hard-linked into dir are replaced by copies, so that an edit there
 // reaches nothing else. dir counts as an agent's, unless it was last restored for a clean room.

@@ -96,14 +96,14 @@ func (x index) size() (size int64) {
 }
 
 // files returns the regular files, in order.
-func (x index) files() (roots []string) {
+func (x index) files() (files []string) {
 	for path, n := range x.Nodes {
 		if n.is(unix.S_IFREG) {
-			roots = append(roots, path)
+			files = append(files, path)
 		}
 	}
-	slices.Sort(roots)
-	return roots
+	slices.Sort(files)
+	return files
 }
 
 // findMentions sets Moves on the files that hold the origin's path.

@@ -284,14 +284,14 @@ type outputTap struct {
 	to io.Writer
 }
 
-func (l *outputTap) Write(b []byte) (int, error) {
-	l.p.sawOutput.Store(true)
-	l.p.mu.Lock()
-	_, _ = l.p.tail.Write(b)
-	l.p.mu.Unlock()
-	if l.to != nil {
-		if _, err := l.to.Write(b); err != nil {
-			l.to = nil
+func (t *outputTap) Write(b []byte) (int, error) {
+	t.p.sawOutput.Store(true)
+	t.p.mu.Lock()
+	_, _ = t.p.tail.Write(b)
+	t.p.mu.Unlock()
+	if t.to != nil {
+		if _, err := t.to.Write(b); err != nil {
+			t.to = nil
 		}
 	}
 	return len(b), nil

@@ -39,7 +39,7 @@ func megabytes(file string, size int64) string {
 	return fmt.Sprintf("%s (%d MB)", file, size/1_000_000)
 }
 
-// describeBinaries describes those of the binary files that someone should look at before they are merged.
+// describeBinaries names the large files, programs and other binary files that someone should look at before they are merged.
 func (r *Repo) describeBinaries(ctx context.Context, files []changedFile) ([]string, error) {
 	if len(files) == 0 {
 		return nil, nil

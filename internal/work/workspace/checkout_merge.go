@@ -31,11 +31,11 @@ func (e *ConflictError) Error() string {
 // *ConflictError, *OverwriteError or *HookError.
 // snapshotCommit is the Snapshot that commit grew from, if any; edits that it holds are not in the way.
 func (r *Repo) Merge(ctx context.Context, commit, message, snapshotCommit string, others ...string) (Merged, error) {
-	l, err := r.lockCheckout(ctx)
+	update, err := r.lockCheckout(ctx)
 	if err != nil {
 		return Merged{}, err
 	}
-	defer l.close()
+	defer update.close()
 	head, _, err := r.Head(ctx)
 	if err != nil {
 		return Merged{}, err
@@ -91,7 +91,7 @@ func (r *Repo) Merge(ctx context.Context, commit, message, snapshotCommit string
 	if from, err = r.editedTree(ctx, from, replace); err != nil {
 		return Merged{}, err
 	}
-	if err := l.apply(ctx, move{Head: head, From: from, To: commit}, replace); err != nil {
+	if err := update.apply(ctx, move{Head: head, From: from, To: commit}, replace); err != nil {
 		return Merged{}, err
 	}
 	return Merged{Commit: commit, SameTree: tree == verified}, nil

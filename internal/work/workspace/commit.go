@@ -31,12 +31,6 @@ type CommitOptions struct {
 	Timeout time.Duration
 }
 
-func (e *HookError) Error() string { return "a git hook refused the commit:\n" + e.Output }
-
-func (e *SigningError) Error() string {
-	return fmt.Sprintf("git cannot commit in your name:\n%s\n%s", e.Output, e.Fix)
-}
-
 // Commit commits under the user's identity, hooks and signing, and leaves the worktree at that commit.
 // Hooks may have changed its files and message. After an error, Work is as it was.
 func (w *Worktree) Commit(ctx context.Context, c CommitOptions) (commit string, err error) {

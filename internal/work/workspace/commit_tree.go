@@ -15,6 +15,10 @@ import (
 // SigningError is a commit that git cannot put the user's name or signature to. Only the user can fix that.
 type SigningError struct{ Output, Fix string }
 
+func (e *SigningError) Error() string {
+	return fmt.Sprintf("git cannot commit in your name:\n%s\n%s", e.Output, e.Fix)
+}
+
 func (r *Repo) commitTree(ctx context.Context, g git, tree, message, signing string, parents ...string) (string, error) {
 	args := []string{"commit-tree", signing}
 	for _, parent := range parents {
@@ -25,7 +29,7 @@ func (r *Repo) commitTree(ctx context.Context, g git, tree, message, signing str
 	return g.withStdin(message+"\n").line(ctx, append(args, tree)...)
 }
 
-// checkpoint makes a commit that needs no identity, key or hook.
+// commitAsMuster makes a commit that needs no identity, key or hook.
 func (r *Repo) commitAsMuster(ctx context.Context, tree, message string, parents ...string) (string, error) {
 	return r.commitTree(ctx, r.git.asMuster(), tree, message, "--no-gpg-sign", parents...)
 }

@@ -56,6 +56,8 @@ func (r *Repo) runMessageHooks(ctx context.Context, file, source, message string
 // HookError is the refusal of one of the user's hooks.
 type HookError struct{ Output string }
 
+func (e *HookError) Error() string { return "a git hook refused the commit:\n" + e.Output }
+
 func (r *Repo) hasHook(ctx context.Context, names ...string) (bool, error) {
 	config, err := readConfig(ctx, r.git)
 	for key, event := range config {

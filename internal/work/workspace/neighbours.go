@@ -81,7 +81,7 @@ func (w *Worktree) neighbours(dir string, most int) map[string]string {
 	return links
 }
 
-// leftovers lists what has been put beside the worktree or its parent, as ../name. The next lease removes it.
+// filesOutside lists what has been put beside the worktree or its parent, as ../name. The next lease removes it.
 func (w *Worktree) filesOutside() (found []string) {
 	ours, theirs, up := w.Dir, w.repo.Root, "../"
 	for range maxNeighbours {

@@ -128,7 +128,7 @@ func (r *Repo) withCommittedEdits(ctx context.Context, edits, since, other strin
 	return r.editedTree(ctx, since, taken)
 }
 
-// lines returns none for a file that is missing or cannot be read.
+// readLines returns none for a file that is missing or cannot be read.
 func (r *Repo) readLines(ctx context.Context, v version) []string {
 	if v == "" {
 		return nil

@@ -58,7 +58,7 @@ func (w *Worktree) claimGenerated(ctx context.Context) {
 	}
 }
 
-// forced returns the ignored files that the author has added with `git add --force`, and taken out with `git rm --cached`.
+// forcedFiles returns the ignored files that the author has added with `git add --force`, and taken out with `git rm --cached`.
 func (w *Worktree) forcedFiles(ctx context.Context, parent string) (added, removed []string) {
 	ignored := append([]string{"ls-files", "-z", "--cached", "--ignored", "--exclude-standard"}, w.privateExcludes()...)
 	theirs, broken := w.git().withIndexFile(w.privateIndex()).fields(ctx, ignored...)

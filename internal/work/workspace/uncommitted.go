@@ -176,21 +176,21 @@ type overlaidFile struct {
 // It returns those of the changed files that still hold some of the user's.
 func (w *Worktree) removeUsersEdits(ctx context.Context, changed []string) (mixed UncommittedLinesError, err error) {
 	for _, file := range slices.Sorted(maps.Keys(w.state.OverlayEdited)) {
-		l, name := w.state.OverlayEdited[file], filepath.Join(w.Dir, file)
+		versions, name := w.state.OverlayEdited[file], filepath.Join(w.Dir, file)
 		edited, ok := readText(name)
 		if !ok || !slices.Contains(changed, file) || !paths.Reachable(w.Dir, file) {
 			continue
 		}
-		merged, clean, err := w.mergeLines(ctx, lines(l.Shown), lines(edited), lines(l.Committed))
+		merged, clean, err := w.mergeLines(ctx, lines(versions.Shown), lines(edited), lines(versions.Committed))
 		if err != nil {
 			return mixed, err
 		}
 		content := []byte(strings.Join(merged, ""))
-		if slices.Equal(merged, lines(l.Committed)) {
-			content = l.Committed
+		if slices.Equal(merged, lines(versions.Committed)) {
+			content = versions.Committed
 		}
 		if !clean || json.Valid(edited) && !json.Valid(content) {
-			mixed.add(file, file, subtract(lines(l.Shown), lines(l.Committed))...)
+			mixed.add(file, file, subtract(lines(versions.Shown), lines(versions.Committed))...)
 			continue
 		}
 		delete(w.state.OverlayEdited, file)
@@ -198,5 +198,6 @@ func (w *Worktree) removeUsersEdits(ctx context.Context, changed []string) (mixe
 			return mixed, err
 		}
 	}
-	return mixed, w.findUncommittedLines(ctx, changed, &mixed)
+	err = w.findUncommittedLines(ctx, changed, &mixed)
+	return mixed, err
 }
