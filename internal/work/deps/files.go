@@ -1,7 +1,6 @@
 package deps
 
 import (
-	"bufio"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -41,29 +40,12 @@ func outermost(roots []string) (outer []string, err error) {
 	return outer, nil
 }
 
-// parentsAreFolders reports whether the way from dir to path leads only through folders, and through no link.
-func parentsAreFolders(dir, path string) bool {
-	parent := filepath.Dir(filepath.Clean(path))
-	if parent == "." {
-		return true
-	}
-	return paths.IsFolder(filepath.Join(dir, parent)) && parentsAreFolders(dir, parent)
-}
-
 // makeParents is os.MkdirAll for the folders above path in dir, but refuses to go through a link.
 func makeParents(dir, path string) error {
-	if parentsAreFolders(dir, path) {
-		return nil
+	if other := paths.NonFolderParent(dir, path); other != "" {
+		return fmt.Errorf("%s is not a folder, so it cannot hold %s", other, path)
 	}
-	parent := filepath.Dir(path)
-	if err := makeParents(dir, parent); err != nil {
-		return err
-	}
-	err := os.Mkdir(filepath.Join(dir, parent), 0o777)
-	if errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("%s is not a folder, so it cannot hold %s", parent, path)
-	}
-	return err
+	return os.MkdirAll(filepath.Join(dir, filepath.Dir(path)), 0o777)
 }
 
 func lstat(path string) (stat unix.Stat_t, err error) {
@@ -122,25 +104,9 @@ func makeWritable(path string) {
 	}
 }
 
-// remove is os.RemoveAll, but deletes read-only folders too.
-func remove(path string) error {
-	if os.RemoveAll(path) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(path, func(inner string, _ fs.DirEntry, _ error) error {
-		makeWritable(inner)
-		return nil
-	})
-	return os.RemoveAll(path)
-}
-
-// writeGob uses gob, which unlike JSON is quick and keeps file names that are not UTF-8.
+// writeGob makes a new file. It uses gob, which unlike JSON is quick and keeps file names that are not UTF-8.
 func writeGob[T any](path string, value T) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	return errors.Join(gob.NewEncoder(file).Encode(value), file.Close())
+	return create(path, func(file io.Writer) error { return gob.NewEncoder(file).Encode(value) })
 }
 
 func readGob[T any](path string) (T, error) {
@@ -150,7 +116,7 @@ func readGob[T any](path string) (T, error) {
 		return none, err
 	}
 	defer file.Close()
-	if err := gob.NewDecoder(bufio.NewReader(file)).Decode(&value); err != nil {
+	if err := gob.NewDecoder(file).Decode(&value); err != nil {
 		return none, err
 	}
 	return value, nil

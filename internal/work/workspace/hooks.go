@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,9 +31,7 @@ func (r *Repo) acceptedMessage(ctx context.Context, source string, messages []st
 		if _, refused := errors.AsType[*HookError](err); !refused {
 			return message, err
 		}
-		if first == nil {
-			first = err
-		}
+		first = cmp.Or(first, err)
 	}
 	return "", first
 }
@@ -57,8 +56,10 @@ func (r *Repo) runMessageHooks(ctx context.Context, file, source, message string
 // HookError is the refusal of one of the user's hooks.
 type HookError struct{ Output string }
 
+func (e *HookError) Error() string { return "a git hook refused the commit:\n" + e.Output }
+
 func (r *Repo) hasHook(ctx context.Context, names ...string) (bool, error) {
-	config, err := r.settings(ctx)
+	config, err := readConfig(ctx, r.git)
 	for key, event := range config {
 		// Newer gits also take hooks from the configuration, where only a hook's last event is seen here.
 		if strings.HasPrefix(key, "hook.") && strings.HasSuffix(key, ".event") && event != "" {
@@ -72,22 +73,20 @@ func (r *Repo) hasHook(ctx context.Context, names ...string) (bool, error) {
 }
 
 // runWithHooks runs a git command that runs hooks: always the checkout's, never an agent's edits of them.
-func (r *Repo) runWithHooks(ctx context.Context, dir string, c CommitOptions, args ...string) (proc.Exit, error) {
-	env := r.git.env
-	if c.Env != nil {
-		env = Env(c.Env)
+// With no Env in spec, they get muster's own.
+func (r *Repo) runWithHooks(ctx context.Context, spec proc.Spec, args ...string) (proc.Exit, error) {
+	if spec.Env = Env(spec.Env); spec.Env == nil {
+		spec.Env = r.git.env
 	}
-	return proc.Run(ctx, proc.Spec{
-		Args: slices.Concat([]string{"git", "-c", "core.hooksPath=" + r.hooksDir}, baseOptions, args),
-		Dir:  dir, Env: env, Hold: c.Hold, Timeout: c.Timeout,
-	})
+	spec.Args = slices.Concat([]string{"git", "-c", "core.hooksPath=" + r.hooksDir}, baseOptions, args)
+	return proc.Run(ctx, spec)
 }
 
 func (r *Repo) runHook(ctx context.Context, dir, hook string, args ...string) error {
 	if hooked, err := r.hasHook(ctx, hook); !hooked {
 		return err
 	}
-	exit, err := r.runWithHooks(ctx, dir, CommitOptions{}, slices.Concat([]string{"hook", "run", "--ignore-missing", hook, "--"}, args)...)
+	exit, err := r.runWithHooks(ctx, proc.Spec{Dir: dir}, slices.Concat([]string{"hook", "run", "--ignore-missing", hook, "--"}, args)...)
 	if err == nil && exit.Code != 0 {
 		err = &HookError{Output: fmt.Sprintf("%s: %s", hook, strings.TrimSpace(exit.Tail))}
 	}

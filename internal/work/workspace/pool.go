@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -26,14 +27,32 @@ type Pool struct {
 
 	repo *Repo
 	dir  string
-	refs memo[map[string]string]
+	// What worktrees take from the checkout is read once for all of a pool's leases.
+	config   memo[[]setting]
+	refs     memo[map[string]string]
+	includes memo[[]string]
+}
+
+// memo remembers the first answer that is not an error.
+type memo[T any] struct {
+	mu    sync.Mutex
+	known bool
+	value T
+}
+
+func (m *memo[T]) get(find func() (T, error)) (T, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var err error
+	if !m.known {
+		m.value, err = find()
+		m.known = err == nil
+	}
+	return m.value, err
 }
 
 // Pool returns a run's worktrees, which live under home unless the run has some elsewhere.
 func (r *Repo) Pool(home, run string) *Pool {
-	// In a process that stays open, the user may have edited their settings since the run last stopped.
-	r.config.forget()
-	r.includes.forget()
 	return &Pool{repo: r, dir: r.poolDir(home, safeName(run))}
 }
 
@@ -140,7 +159,7 @@ func (p *Pool) slots() []*Worktree {
 // Hold gives a person a worktree at commit, which needs no Release: no step gets it until EndHolds.
 // The name is also its Affinity. If that name is held already, it returns the worktree as the person left it.
 func (p *Pool) Hold(ctx context.Context, name, commit, branch string) (*Worktree, error) {
-	w, err := p.Held(ctx, name)
+	w, err := p.Held(name)
 	if err != nil || w != nil {
 		return w, err
 	}
@@ -153,7 +172,7 @@ func (p *Pool) Hold(ctx context.Context, name, commit, branch string) (*Worktree
 }
 
 // Held returns the worktree that Hold gave out, as it is, or nil if there is none.
-func (p *Pool) Held(_ context.Context, name string) (*Worktree, error) {
+func (p *Pool) Held(name string) (*Worktree, error) {
 	slots := p.slots()
 	n := slices.IndexFunc(slots, func(w *Worktree) bool { return w.state.Held == name })
 	if n < 0 || name == "" {
@@ -216,7 +235,7 @@ func (p *Pool) Remove(ctx context.Context) error {
 		w.beforeClear()
 		_ = w.removeTmp() // The system clears what a container left there under another name.
 	}
-	if err := cmp.Or(p.repo.unregisterWorktrees(ctx, p.dir), removeAll(p.dir)); err != nil {
+	if err := cmp.Or(p.repo.unregisterWorktrees(ctx, p.dir), paths.RemoveAll(p.dir)); err != nil {
 		return err
 	}
 	return os.RemoveAll(locationFile(p.repo.CommonDir, filepath.Base(p.dir)))

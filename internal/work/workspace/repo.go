@@ -8,7 +8,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
@@ -27,34 +26,8 @@ type Repo struct {
 
 	gitDir, hooksDir string
 	git              git
-	config           memo[[]setting]
-	includes         memo[[]string]
 	// unreachable holds the addresses of submodules that could not be cloned.
 	unreachable sync.Map
-}
-
-// memo remembers the first answer that is not an error.
-type memo[T any] struct {
-	mu    sync.Mutex
-	known bool
-	value T
-}
-
-func (m *memo[T]) get(find func() (T, error)) (T, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	var err error
-	if !m.known {
-		m.value, err = find()
-		m.known = err == nil
-	}
-	return m.value, err
-}
-
-func (m *memo[T]) forget() {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.known = false
 }
 
 // Open finds the checkout that dir is in.
@@ -99,7 +72,7 @@ func Version(ctx context.Context) (string, error) {
 }
 
 // Protected names what agents and checks must not write to.
-func (r *Repo) Protected(context.Context) proc.Confinement {
+func (r *Repo) Protected() proc.Confinement {
 	dirs := []string{r.Root, r.CommonDir}
 	if main, name := filepath.Split(r.CommonDir); name == ".git" && filepath.Clean(main) != r.Root {
 		dirs = append(dirs, filepath.Clean(main))
@@ -143,7 +116,7 @@ func (r *Repo) Resolve(ctx context.Context, ref string) (string, error) {
 
 // DefaultBase names the branch that the user's own work most likely started from.
 func (r *Repo) DefaultBase(ctx context.Context) (string, error) {
-	config, err := r.settings(ctx)
+	config, err := readConfig(ctx, r.git)
 	if err != nil {
 		return "", err
 	}
@@ -154,12 +127,12 @@ func (r *Repo) DefaultBase(ctx context.Context) (string, error) {
 			candidates = append(candidates, folder+name)
 		}
 	}
-	out, err := r.git.output(ctx, append([]string{"for-each-ref", "--format=%(refname)"}, candidates...)...)
+	existing, err := r.Refs(ctx, candidates...)
 	if err != nil {
 		return "", err
 	}
 	for _, ref := range candidates {
-		if slices.Contains(strings.Fields(out), ref) {
+		if existing[ref] != "" {
 			return r.git.line(ctx, "rev-parse", "--abbrev-ref", ref)
 		}
 	}

@@ -53,10 +53,11 @@ func (r *Repo) fillSubmodules(ctx context.Context, dir, own string, pinned map[s
 	if len(pinned) == 0 {
 		return nil
 	}
-	config, err := r.settings(ctx)
+	g := r.git
 	if own != r.Root {
-		config, err = readConfig(ctx, r.inRepository(dir))
+		g = r.inRepository(dir)
 	}
+	config, err := readConfig(ctx, g)
 	if err != nil {
 		return err
 	}
@@ -105,7 +106,7 @@ const untrustedURL = "GIT_PROTOCOL_FROM_USER=0"
 
 // cloneSubmodule prefers the user's copy. If they have none and it cannot be had, it stays empty, as it is for them.
 func (r *Repo) cloneSubmodule(ctx context.Context, dir, own, url string) (bool, error) {
-	if err := errors.Join(removeAll(dir), os.MkdirAll(dir, 0o777)); err != nil {
+	if err := errors.Join(paths.RemoveAll(dir), os.MkdirAll(dir, 0o777)); err != nil {
 		return false, err
 	}
 	clone := []string{"clone", "--quiet", "--no-checkout", "--origin=origin", "--template="}
