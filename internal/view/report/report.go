@@ -1,4 +1,5 @@
-// Package report says what a run did and what proves it. It is pure.
+// Package report says what a run did, what proves it, and where its time and money went.
+// It is pure: it touches no clock, disk or process.
 package report
 
 import (

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"muster/internal/core/run"
-	"muster/internal/view/measure"
+	"muster/internal/view/report"
 )
 
 // tone is a step's status as the style sheet knows it: a step that is done may also be "rejected".
@@ -26,7 +26,7 @@ func formatUSD(amount float64) string {
 	return fmt.Sprintf("$%.2f", amount)
 }
 
-func took(step run.StepView) string { return formatDuration(measure.Took(step, time.Now())) }
+func took(step run.StepView) string { return formatDuration(report.Took(step, time.Now())) }
 
 func formatDuration(d time.Duration) string {
 	switch seconds := int(d.Seconds()); {

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"muster/internal/core/run"
 	"muster/internal/core/triage"
-	"muster/internal/view/measure"
+	"muster/internal/view/report"
 )
 
 // plot is a table of bars, with a row for each group of steps.
@@ -18,7 +19,7 @@ type plot struct {
 }
 
 type plotRow struct {
-	measure.Tally
+	report.Tally
 	Bars [3]plotBar
 }
 
@@ -33,20 +34,20 @@ func (s *Server) stats(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	levels := measure.Tallies(views, measure.ByLevel)
-	slices.SortFunc(levels, func(a, b measure.Tally) int {
+	roles := report.Tallies(views, func(_ run.View, step run.StepView) string { return step.Role })
+	agents := report.Tallies(views, func(_ run.View, step run.StepView) string { return step.Agent })
+	levels := report.Tallies(views, func(view run.View, _ run.StepView) string { return string(view.Level) })
+	slices.SortFunc(levels, func(a, b report.Tally) int {
 		return cmp.Compare(slices.Index(triage.Levels, triage.Level(a.Name)), slices.Index(triage.Levels, triage.Level(b.Name)))
 	})
 	body := struct {
 		Runs  int
 		Plots []plot
-	}{len(views), []plot{
-		plotOf("role", measure.Tallies(views, measure.ByRole)), plotOf("agent", measure.Tallies(views, measure.ByAgent)), plotOf("level", levels),
-	}}
+	}{len(views), []plot{plotOf("role", roles), plotOf("agent", agents), plotOf("level", levels)}}
 	return s.render(w, r, http.StatusOK, page{Name: "stats", Title: "Statistics", Events: "/events", Body: body})
 }
 
-func plotOf(by string, tallies []measure.Tally) plot {
+func plotOf(by string, tallies []report.Tally) plot {
 	var maxUSD float64
 	var maxTime time.Duration
 	for _, t := range tallies {

@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"time"
 
-	"muster/internal/view/measure"
+	"muster/internal/view/report"
 )
 
 // manySpans is where a row for each step gets too long to read, and a task's steps share one.
@@ -19,17 +19,17 @@ type track struct {
 
 // bar is a span, placed in percent.
 type bar struct {
-	measure.Span
+	report.Span
 	X, Width float64
 }
 
 func timeline(_ *http.Request, of subject) (any, error) {
 	now := time.Now()
 	body := struct {
-		measure.Timeline
+		report.Timeline
 		Ticks  []time.Duration
 		Tracks []*track
-	}{Timeline: measure.TimelineOf(of.view.Steps, now)}
+	}{Timeline: report.TimelineOf(of.view.Steps, now)}
 	for quarter := range time.Duration(5) {
 		body.Ticks = append(body.Ticks, body.Length*quarter/4)
 	}
@@ -46,7 +46,7 @@ func timeline(_ *http.Request, of subject) (any, error) {
 		const thinnest = 0.3
 		x := min(percent(span.From, body.Length), 100-thinnest)
 		row.Bars = append(row.Bars, bar{span, x, max(percent(span.To-span.From, body.Length), thinnest)})
-		row.Took, row.Critical = row.Took+measure.Took(span.StepView, now), row.Critical || span.Critical
+		row.Took, row.Critical = row.Took+report.Took(span.StepView, now), row.Critical || span.Critical
 	}
 	return body, nil
 }

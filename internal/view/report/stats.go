@@ -1,4 +1,4 @@
-package measure
+package report
 
 import (
 	"maps"
@@ -21,20 +21,8 @@ type Tally struct {
 	Judged, Passed int
 }
 
-// Key names the group that a step belongs to.
-type Key func(run.View, run.StepView) string
-
-// ByRole is a Key.
-func ByRole(_ run.View, step run.StepView) string { return step.Role }
-
-// ByAgent is a Key.
-func ByAgent(_ run.View, step run.StepView) string { return step.Agent }
-
-// ByLevel is a Key.
-func ByLevel(view run.View, _ run.StepView) string { return string(view.Level) }
-
-// Tallies sums the runs up by key, in the order of the names.
-func Tallies(views []run.View, key Key) []Tally {
+// Tallies sums the steps of the runs up by the name that key gives each, in the order of the names.
+func Tallies(views []run.View, key func(run.View, run.StepView) string) []Tally {
 	groups := map[string]Tally{}
 	for _, view := range views {
 		verdicts := firstVerdicts(view.Steps)
@@ -64,20 +52,21 @@ func Tallies(views []run.View, key Key) []Tally {
 	return tallies
 }
 
-type verdict struct {
+// passVerdict is how a pass fared with its checks and judges. It is open while any of them is not done.
+type passVerdict struct {
 	pass           int
 	rejected, open bool
 }
 
 // firstVerdicts returns, for each stage, how the first pass that reached a check or a judge went.
-func firstVerdicts(steps []run.StepView) map[string]verdict {
-	verdicts := map[string]verdict{}
+func firstVerdicts(steps []run.StepView) map[string]passVerdict {
+	verdicts := map[string]passVerdict{}
 	for _, step := range steps {
 		v, seen := verdicts[step.Stage]
 		if !slices.Contains([]plan.Part{plan.PartCheck, plan.PartJudge, plan.PartFinal}, step.Part) || seen && step.Pass != v.pass {
 			continue
 		}
-		verdicts[step.Stage] = verdict{step.Pass, v.rejected || step.Rejected, v.open || step.Status != run.Done}
+		verdicts[step.Stage] = passVerdict{step.Pass, v.rejected || step.Rejected, v.open || step.Status != run.Done}
 	}
 	return verdicts
 }

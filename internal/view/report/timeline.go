@@ -1,6 +1,4 @@
-// Package measure works out where runs spent their time and money. It is pure:
-// it touches no clock, disk or process.
-package measure
+package report
 
 import (
 	"slices"

@@ -1,4 +1,4 @@
-package measure
+package report
 
 import (
 	"fmt"
@@ -48,6 +48,8 @@ func TestTheCriticalPathGoesThroughAQueue(t *testing.T) {
 	}
 }
 
+func byRole(_ run.View, step run.StepView) string { return step.Role }
+
 func TestTallies(t *testing.T) {
 	half := 0.5
 	step := func(stage string, pass int, part plan.Part, role string, status run.Status, rejected bool) run.StepView {
@@ -71,7 +73,7 @@ func TestTallies(t *testing.T) {
 		{Name: "developer", Steps: 6, Time: 12 * time.Second, USD: 3, Priced: 6, Judged: 3, Passed: 2},
 		{Name: "qa", Steps: 1, Time: 2 * time.Second},
 	}
-	if got := Tallies([]run.View{view}, ByRole); !slices.Equal(got, want) {
+	if got := Tallies([]run.View{view}, byRole); !slices.Equal(got, want) {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -83,7 +85,7 @@ func TestStepsThatAreNotOverCountWhatTheyCost(t *testing.T) {
 		step.Role, step.Status, step.Tries, step.CostUSD = "developer", status, 2, new(1.5)
 		view.Steps = append(view.Steps, step)
 	}
-	if got := Tallies([]run.View{view}, ByRole); len(got) != 1 || got[0].USD != 4.5 {
+	if got := Tallies([]run.View{view}, byRole); len(got) != 1 || got[0].USD != 4.5 {
 		t.Errorf("got %+v", got)
 	}
 }
