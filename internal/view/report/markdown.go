@@ -12,9 +12,6 @@ import (
 	"muster/internal/core/text"
 )
 
-// Markdown returns the full report of a run that nothing is driving.
-func Markdown(state *run.State) string { return Of(state, false).Markdown() }
-
 // Markdown returns the full report.
 func (r Report) Markdown() string {
 	var p page
@@ -87,7 +84,7 @@ func (r Report) verdict() string {
 		said = fmt.Sprintf("Run %s ended as **%s**", r.ID, r.Status)
 	}
 	if r.Branch != "" {
-		said += fmt.Sprintf(", on %s at %s", code(r.Branch), short(r.Commit))
+		said += fmt.Sprintf(", on %s at %.10s", code(r.Branch), r.Commit)
 	}
 	switch {
 	case r.Verified && len(r.KnownFailures) > 0:
@@ -113,7 +110,7 @@ func (r Report) asks(p *page) {
 	}), "\n\n"))
 }
 
-// proof writes what the verdict rests on.
+// proof writes the evidence for the verdict.
 func (r Report) proof(p *page) {
 	p.list("Criteria", each(r.Criteria, func(c Criterion) string { return ruling(c.Ruling, "  ") + r.tasks(c.Tasks) }))
 	checks := each(r.Checks, check)
@@ -125,7 +122,7 @@ func (r Report) proof(p *page) {
 	p.list("Waived", each(r.Waived, Inline))
 }
 
-// choices writes what was settled along the way.
+// choices writes what was decided or assumed along the way.
 func (r Report) choices(p *page) {
 	var conflicts, decisions []string
 	for _, d := range r.Decisions {
@@ -226,7 +223,7 @@ func taskLine(s run.Story) string {
 	if !s.Done {
 		return line + ": not merged"
 	}
-	return line + ": commit " + short(s.Commit)
+	return fmt.Sprintf("%s: commit %.10s", line, s.Commit)
 }
 
 func story(s run.Story) string {
@@ -236,5 +233,3 @@ func story(s run.Story) string {
 	}
 	return strings.Join(append(lines, each(s.Criteria, func(r run.Ruling) string { return ruling(r, "    ") })...), "\n  - ")
 }
-
-func short(commit string) string { return commit[:min(len(commit), 10)] }

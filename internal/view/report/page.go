@@ -2,9 +2,7 @@ package report
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 
 	"muster/internal/core/text"
 )
@@ -12,17 +10,13 @@ import (
 // Joiner has no width. It keeps GitHub from seeing a mention or a reference.
 const Joiner = "\u2060"
 
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
-
 var (
 	// A code span is kept only after a space, where no link can swallow its opening mark.
-	markup    = pattern("(?:^| )`[^`]+`|[\\\\`<\\[]|&#?\\w+;|^[#>~=+*_|-]|^\\d+[.)]")
-	reference = pattern(`(?i)(#|GH-)(\d)`)
-	mention   = pattern(`(?:^|[^A-Za-z0-9@])@+|@@+`)
-	closing   = pattern(`(?i)(clo|fi|resol)(se|x|ve)`)
-	backticks = pattern("`+")
+	markup    = text.LazyRegexp("(?:^| )`[^`]+`|[\\\\`<\\[]|&#?\\w+;|^[#>~=+*_|-]|^\\d+[.)]")
+	reference = text.LazyRegexp(`(?i)(#|GH-)(\d)`)
+	mention   = text.LazyRegexp(`(?:^|[^A-Za-z0-9@])@+|@@+`)
+	closing   = text.LazyRegexp(`(?i)(clo|fi|resol)(se|x|ve)`)
+	backticks = text.LazyRegexp("`+")
 )
 
 // inert keeps s from mentioning anybody, and from closing an issue.

@@ -2,7 +2,6 @@ package report
 
 import (
 	"slices"
-	"sort"
 	"time"
 
 	"muster/internal/core/result"
@@ -85,16 +84,11 @@ func workingClock(intervals []interval) func(time.Time) time.Duration {
 			merged[last].to = next.to
 		}
 	}
-	before := make([]time.Duration, len(merged)+1)
-	for i, stretch := range merged {
-		before[i+1] = before[i] + stretch.to.Sub(stretch.from)
-	}
-	return func(at time.Time) time.Duration {
-		i := sort.Search(len(merged), func(i int) bool { return merged[i].to.After(at) })
-		if i == len(merged) {
-			return before[i]
+	return func(at time.Time) (covered time.Duration) {
+		for _, stretch := range merged {
+			covered += max(0, min(at.Sub(stretch.from), stretch.to.Sub(stretch.from)))
 		}
-		return before[i] + max(0, at.Sub(merged[i].from))
+		return covered
 	}
 }
 
