@@ -16,7 +16,7 @@ import (
 	"muster/internal/work/proc"
 )
 
-func (c *console) demoCommands() []*cobra.Command {
+func (c *console) demoCommand() *cobra.Command {
 	var agentName string
 	cmd := &cobra.Command{
 		Use: "demo [project|research]", Short: "Watch a run on a small sample, with no agent or key",
@@ -60,10 +60,15 @@ two authors side by side. research: a question that takes two rounds.`,
 	}
 	cmd.Flags().StringVar(&agentName, "agent", "", "give the sample to the real agent `NAME`")
 	complete(cmd, "agent", "claude", "codex", "gemini", "opencode")
-	return []*cobra.Command{cmd, {
+	return cmd
+}
+
+// demoAgentCommand is the scripted agent of the demo.
+func demoAgentCommand() *cobra.Command {
+	return &cobra.Command{
 		Use: "demo-agent SCRIPT", Hidden: true, Args: between(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error { return scripted.Serve(cmd.Context(), args[0]) },
-	}}
+	}
 }
 
 func (c *console) farewell(sample demo.Sample, self string) []string {

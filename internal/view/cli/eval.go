@@ -13,7 +13,7 @@ import (
 	"muster/internal/tool/eval"
 )
 
-func (c *console) evalCommands() []*cobra.Command {
+func (c *console) evalCommand() *cobra.Command {
 	experiment := eval.Experiment{Env: c.env, Progress: c.showTrial}
 	cmd := &cobra.Command{
 		Use:   "eval TASKS.jsonl",
@@ -57,7 +57,7 @@ Each task may spend the budget twice. If it is stopped, the same command goes on
 	flags.StringVar(&experiment.Flags.Agent, "agent", "", "the `AGENT` of both arms")
 	flags.StringVar(&experiment.Flags.Model, "model", "", "the `MODEL` of both arms")
 	flags.Float64Var(&experiment.Flags.BudgetUSD, "budget", 0, "the `USD` that each trial may spend")
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 func (c *console) showTrial(trial eval.Trial, left int) {

@@ -7,8 +7,8 @@ import (
 	"muster/internal/view/mcp"
 )
 
-func (c *console) mcpCommands() []*cobra.Command {
-	serve := &cobra.Command{
+func (c *console) mcpCommand() *cobra.Command {
+	return &cobra.Command{
 		Use:   "mcp",
 		Short: "Let a coding agent start and follow runs, as an MCP server",
 		Long: `Serve the Model Context Protocol on stdin and stdout, for the repository in this folder.
@@ -26,5 +26,4 @@ and merging stay with you.`,
 			return mcp.Serve(cmd.Context(), c.dir, c.env, c.in, c.out)
 		},
 	}
-	return []*cobra.Command{serve, c.driveCommand()}
 }

@@ -20,10 +20,6 @@ import (
 	"muster/internal/view/report"
 )
 
-func (c *console) readCommands() []*cobra.Command {
-	return []*cobra.Command{c.statusCommand(), c.waitCommand(), c.logsCommand(), c.diffCommand(), c.reportCommand(), c.decisionsCommand(), c.lessonsCommand()}
-}
-
 // toRead adapts a function of the named run, or the latest, to cobra.
 func (c *console) toRead(do func(ctx context.Context, a *app.App, id string) error) func(*cobra.Command, []string) error {
 	return c.withApp(func(ctx context.Context, a *app.App, args []string) error {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,16 +12,6 @@ import (
 	"muster/internal/app"
 	"muster/internal/core/text"
 )
-
-// groups orders the help. A command that is in none comes last.
-var groups = []struct{ title, commands string }{
-	{"Start", "run plan review demo"},
-	{"Follow", "status wait logs diff report serve"},
-	{"Steer", "approve answer reject tell open resume revise cancel"},
-	{"Take the result", "merge pr sync clean"},
-	{"Set up and look back", "init checks doctor config decisions lessons shadow eval"},
-	{"Connect", "mcp worker completion help"},
-}
 
 func (c *console) root() *cobra.Command {
 	cobra.EnableCommandSorting = false
@@ -51,29 +40,34 @@ Exit codes: 0 done, 1 failed or cancelled, 2 bad usage, input or configuration,
 	root.SetErr(c.err)
 	root.Flags().BoolVarP(&wantsVersion, "version", "v", false, "print the version")
 	root.PersistentFlags().BoolVar(&c.json, "json", false, "print one JSON value on stdout, and progress on stderr")
-	root.AddCommand(slices.Concat(
-		c.runCommands(), c.steerCommands(), c.readCommands(), c.setupCommands(), c.demoCommands(), c.githubCommands(),
-		c.serveCommands(), c.mcpCommands(), c.workerCommands(), c.evalCommands())...)
-	root.AddCommand(c.manualCommand())
-	root.InitDefaultCompletionCmd()
-	root.InitDefaultHelpCmd()
-	arrange(root)
+	c.addCommands(root)
 	c.equip(root)
 	return root
 }
 
-func arrange(root *cobra.Command) {
-	for _, group := range groups {
-		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
-		for name := range strings.FieldsSeq(group.commands) {
-			if i := slices.IndexFunc(root.Commands(), func(cmd *cobra.Command) bool { return cmd.Name() == name }); i >= 0 {
-				cmd := root.Commands()[i]
-				cmd.GroupID = group.title
-				root.RemoveCommand(cmd)
-				root.AddCommand(cmd)
-			}
+// addCommands adds every command, in the order of the help.
+func (c *console) addCommands(root *cobra.Command) {
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
 		}
 	}
+	group("Start", c.runCommand(), c.planCommand(), c.reviewCommand(), c.demoCommand())
+	group("Follow", c.statusCommand(), c.waitCommand(), c.logsCommand(), c.diffCommand(), c.reportCommand(), c.serveCommand())
+	group("Steer", c.approveCommand(), c.answerCommand(), c.rejectCommand(), c.tellCommand(),
+		c.openCommand(), c.resumeCommand(), c.reviseCommand(), c.cancelCommand())
+	group("Take the result", c.mergeCommand(), c.prCommand(), c.syncCommand(), c.cleanCommand())
+	group("Set up and look back", c.initCommand(), c.checksCommand(), c.doctorCommand(), c.configCommand(),
+		c.decisionsCommand(), c.lessonsCommand(), c.shadowCommand(), c.evalCommand())
+	group("Connect", c.mcpCommand(), c.workerCommand())
+	root.SetCompletionCommandGroupID("Connect")
+	root.SetHelpCommandGroupID("Connect")
+	root.InitDefaultCompletionCmd()
+	root.InitDefaultHelpCmd()
+	// These are hidden.
+	root.AddCommand(demoAgentCommand(), c.driveCommand(), c.manualCommand())
 }
 
 // equip gives every command the same manners: a wrong word is an error, and RUN completes.

@@ -14,10 +14,6 @@ import (
 	"muster/internal/view/report"
 )
 
-func (c *console) runCommands() []*cobra.Command {
-	return []*cobra.Command{c.runCommand(), c.planCommand(), c.reviewCommand(), c.shadowCommand()}
-}
-
 func (c *console) runCommand() *cobra.Command {
 	var request app.Request
 	var file, issue string

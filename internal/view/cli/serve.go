@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -11,9 +10,9 @@ import (
 	"muster/internal/view/web"
 )
 
-func (c *console) serveCommands() []*cobra.Command {
+func (c *console) serveCommand() *cobra.Command {
 	var listen string
-	serve := &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Watch and steer runs in a browser",
 		Long: `Serve a dashboard of this repository's runs, until interrupted.
@@ -27,29 +26,20 @@ can start runs as you. Runs go on when the server stops.`,
 			}
 			return nil
 		},
-		RunE: c.withApp(func(ctx context.Context, a *app.App, _ []string) error { return c.serve(ctx, a, listen) }),
+		RunE: c.withApp(func(ctx context.Context, a *app.App, _ []string) error {
+			server, err := web.Listen(a, listen)
+			if err != nil {
+				return err
+			}
+			if err := c.show(map[string]string{"url": server.URL()}, server.URL()); err != nil {
+				return err
+			}
+			if !server.Loopback() {
+				a.Notice("other machines can reach this server, and it does not encrypt; an SSH tunnel to a loopback address is safer")
+			}
+			return server.Serve(ctx)
+		}),
 	}
-	serve.Flags().StringVar(&listen, "listen", "127.0.0.1:0", "the `HOST:PORT` to listen on; port 0 is any free one")
-	return []*cobra.Command{serve}
-}
-
-func (c *console) serve(ctx context.Context, a *app.App, listen string) error {
-	server, err := web.Listen(a, listen)
-	if err != nil {
-		return err
-	}
-	if c.json {
-		err = c.printJSON(struct {
-			URL string `json:"url"`
-		}{server.URL()})
-	} else {
-		_, err = fmt.Fprintln(c.out, server.URL())
-	}
-	if err != nil {
-		return err
-	}
-	if !server.Loopback() {
-		a.Notice("other machines can reach this server, and it does not encrypt; an SSH tunnel to a loopback address is safer")
-	}
-	return server.Serve(ctx)
+	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:0", "the `HOST:PORT` to listen on; port 0 is any free one")
+	return cmd
 }

@@ -15,10 +15,6 @@ import (
 	"muster/internal/tool/setup"
 )
 
-func (c *console) setupCommands() []*cobra.Command {
-	return []*cobra.Command{c.initCommand(), c.checksCommand(), c.doctorCommand(), c.configCommand()}
-}
-
 func (c *console) initCommand() *cobra.Command {
 	var infer bool
 	cmd := &cobra.Command{

@@ -3,46 +3,61 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"muster/internal/app"
 	"muster/internal/core/run"
-	"muster/internal/core/text"
 	"muster/internal/work/proc"
 )
 
-func (c *console) steerCommands() []*cobra.Command {
-	return []*cobra.Command{
-		c.replyCommand(run.Approve, &cobra.Command{
-			Use: "approve [RUN]", Short: "Say yes to what a run asks, and carry on", Args: between(0, 1),
-			Long: `Pass a gate, take a question's default, end a conversation, or try a faulted step again.
+func (c *console) approveCommand() *cobra.Command {
+	return c.replyCommand(run.Approve, &cobra.Command{
+		Use: "approve [RUN]", Short: "Say yes to what a run asks, and carry on", Args: between(0, 1),
+		Long: `Pass a gate, take a question's default, end a conversation, or try a faulted step again.
 Rejected work is only accepted with --waive, and the run is then not verified.
 Tests that fail on the base too are accepted with --known, and the run can still be verified.`,
-			Example: "  muster approve\n  muster approve 7k2 --ask A2\n  muster approve 7k2 --known\n  muster approve 7k2 --waive",
-		}),
-		c.replyCommand(run.Answer, &cobra.Command{
-			Use: "answer [RUN] TEXT", Short: "Answer what a run asks, and carry on", Args: between(0, 2),
-			Long:    "Answer a question, take your turn in a conversation, or give rejected work one more try.",
-			Example: "  muster answer \"Use PostgreSQL\"\n  muster answer 7k2 \"C2 was a mistake\" --drop C2",
-		}),
-		c.replyCommand(run.Reject, &cobra.Command{
-			Use: "reject [RUN] -m WHY", Short: "Say no to what a run asks", Args: between(0, 1),
-			Long:    "At a gate, the work goes back to its author with your words. Anywhere else the run fails, and its work is kept.",
-			Example: `  muster reject -m "It must work offline"`,
-		}),
-		c.tellCommand(), c.openCommand(), c.resumeCommand(), c.reviseCommand(), c.cancelCommand(),
-		c.mergeCommand(), c.syncCommand(), c.cleanCommand(),
-	}
+		Example: "  muster approve\n  muster approve 7k2 --ask A2\n  muster approve 7k2 --known\n  muster approve 7k2 --waive",
+	})
 }
 
+func (c *console) answerCommand() *cobra.Command {
+	return c.replyCommand(run.Answer, &cobra.Command{
+		Use: "answer [RUN] TEXT", Short: "Answer what a run asks, and carry on", Args: between(0, 2),
+		Long:    "Answer a question, take your turn in a conversation, or give rejected work one more try.",
+		Example: "  muster answer \"Use PostgreSQL\"\n  muster answer 7k2 \"C2 was a mistake\" --drop C2",
+	})
+}
+
+func (c *console) rejectCommand() *cobra.Command {
+	return c.replyCommand(run.Reject, &cobra.Command{
+		Use: "reject [RUN] -m WHY", Short: "Say no to what a run asks", Args: between(0, 1),
+		Long:    "At a gate, the work goes back to its author with your words. Anywhere else the run fails, and its work is kept.",
+		Example: `  muster reject -m "It must work offline"`,
+	})
+}
+
+// replyCommand completes a command that replies to an ask.
 func (c *console) replyCommand(action run.Action, cmd *cobra.Command) *cobra.Command {
 	reply := run.Reply{Action: action}
 	var detach bool
 	cmd.RunE = c.withApp(func(ctx context.Context, a *app.App, args []string) error {
-		return c.reply(ctx, a, args, reply, detach)
+		id, words, err := target(ctx, a, args, aim{words: action == run.Answer && reply.Text == "", suits: unfinished})
+		if err != nil {
+			return err
+		}
+		reply.Text = strings.TrimSpace(words + "\n\n" + reply.Text)
+		for i, criterion := range reply.Drop {
+			reply.Drop[i] = strings.ToUpper(strings.TrimSpace(criterion))
+		}
+		if err := a.Reply(ctx, id, reply); err != nil {
+			return err
+		}
+		if err := c.carryOn(ctx, a, id, detach); !errors.Is(err, app.ErrLive) {
+			return err
+		}
+		return c.noted(ctx, a, id, "noted; the process that has the run carries on")
 	})
 	flags := cmd.Flags()
 	flags.StringVarP(&reply.Text, "message", "m", "", "your words, as `TEXT`")
@@ -54,24 +69,6 @@ func (c *console) replyCommand(action run.Action, cmd *cobra.Command) *cobra.Com
 	}
 	bindDetach(cmd, &detach)
 	return cmd
-}
-
-func (c *console) reply(ctx context.Context, a *app.App, args []string, reply run.Reply, detach bool) error {
-	id, words, err := target(ctx, a, args, aim{words: reply.Action == run.Answer && reply.Text == "", suits: unfinished})
-	if err != nil {
-		return err
-	}
-	reply.Text = strings.TrimSpace(words + "\n\n" + reply.Text)
-	for i, criterion := range reply.Drop {
-		reply.Drop[i] = strings.ToUpper(strings.TrimSpace(criterion))
-	}
-	if err := a.Reply(ctx, id, reply); err != nil {
-		return err
-	}
-	if err := c.carryOn(ctx, a, id, detach); !errors.Is(err, app.ErrLive) {
-		return err
-	}
-	return c.noted(ctx, a, id, "noted; the process that has the run carries on")
 }
 
 // noted confirms something that the run will act on by itself.
@@ -195,85 +192,6 @@ func (c *console) cancelCommand() *cobra.Command {
 				return err
 			}
 			return c.show(view, situation(view)...)
-		}),
-	}
-}
-
-func (c *console) syncCommand() *cobra.Command {
-	var base string
-	var detach bool
-	cmd := &cobra.Command{
-		Use: "sync [RUN]", Short: "Bring in what the base has gained, and verify again", Args: between(0, 1),
-		Long:    "Rebase the run's branch on its base, or merge once it has been pushed. Conflicts go to the author.",
-		Example: "  muster sync\n  muster sync 7k2 --base origin/main",
-		RunE: c.toChange(aim{suits: branched}, func(ctx context.Context, a *app.App, id, _ string) error {
-			moved, err := a.Sync(ctx, id, base)
-			switch {
-			case err != nil:
-				return err
-			case !moved:
-				return c.noted(ctx, a, id, "the branch has all that its base has")
-			}
-			return c.carryOn(ctx, a, id, detach)
-		}),
-	}
-	cmd.Flags().StringVar(&base, "base", "", "bring in `REF`, not the branch that the run began on")
-	bindDetach(cmd, &detach)
-	return cmd
-}
-
-func (c *console) mergeCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "merge [RUN]", Short: "Merge a finished run's branch into your checkout", Args: between(0, 1),
-		Long:    "A merge that would conflict, or overwrite your uncommitted edits, changes nothing.",
-		Example: "  muster merge 7k2",
-		RunE: c.toChange(aim{suits: branched}, func(ctx context.Context, a *app.App, id, _ string) error {
-			merged, err := a.Merge(ctx, id)
-			if err != nil {
-				return err
-			}
-			did, proof := fmt.Sprintf("merged %s; you are at %.10s", merged.Branch, merged.Commit), "this is the tree that was verified"
-			if merged.Already {
-				did = "you have " + merged.Branch + " already"
-			}
-			if !merged.Verified {
-				proof = "not verified: " + merged.Unverified
-			}
-			return c.show(merged, did, proof)
-		}),
-	}
-}
-
-func (c *console) cleanCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "clean [RUN]", Short: "Free the disk", Args: between(0, 1),
-		Long:    "Remove the worktrees of one run, or of all that are not at work. Their edits go on refs first; runs and branches stay.\nWith no run named, the dependencies that are kept between runs go too.",
-		Example: "  muster clean",
-		RunE: c.withApp(func(ctx context.Context, a *app.App, args []string) (err error) {
-			var id string
-			if len(args) > 0 {
-				if id, _, err = target(ctx, a, args, aim{}); err != nil {
-					return err
-				}
-			}
-			cleaned, err := a.Clean(ctx, id)
-			if err != nil {
-				return err
-			}
-			lines := []string{"freed the worktrees of " + text.Count(len(cleaned.Freed), "run")}
-			if len(cleaned.Freed) == 0 {
-				lines[0] = "there were no worktrees to free"
-			}
-			if cleaned.Dependencies {
-				lines = append(lines, "freed the kept dependencies, which the next run installs again")
-			}
-			if cleaned.RemoteRefs > 0 {
-				lines = append(lines, "deleted "+text.Count(cleaned.RemoteRefs, "private ref")+" on the team's remote")
-			}
-			if len(cleaned.Kept) > 0 {
-				lines = append(lines, "kept, because they are in use: "+strings.Join(cleaned.Kept, ", "))
-			}
-			return c.show(cleaned, lines...)
 		}),
 	}
 }

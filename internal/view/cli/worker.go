@@ -15,7 +15,7 @@ import (
 	"muster/internal/tool/worker"
 )
 
-func (c *console) workerCommands() []*cobra.Command {
+func (c *console) workerCommand() *cobra.Command {
 	var options worker.Options
 	var patience time.Duration
 	cmd := &cobra.Command{
@@ -50,9 +50,7 @@ A second signal, or the end of --drain, hands them to other workers with their w
 			if err := worker.Work(ctx, drain, a, options); err != nil || !c.json {
 				return err
 			}
-			return c.printJSON(struct {
-				Drained bool `json:"drained"`
-			}{true})
+			return c.printJSON(map[string]bool{"drained": true})
 		}),
 	}
 	flags := cmd.Flags()
@@ -60,5 +58,5 @@ A second signal, or the end of --drain, hands them to other workers with their w
 	flags.StringSliceVar(&options.Agents, "agent", nil, "take steps only for these agents (default: all that are installed)")
 	flags.StringVar(&options.Listen, "listen", "", "serve /healthz and /metrics on this `PORT` of loopback, or HOST:PORT (default: any free port)")
 	flags.DurationVar(&patience, "drain", 45*time.Minute, "how long steps may go on after SIGTERM")
-	return []*cobra.Command{cmd}
+	return cmd
 }
