@@ -119,7 +119,7 @@ func storeHealth(a *app.App) Finding {
 // agentHealth probes the agents that runs would call, and any others that are installed.
 func agentHealth(ctx context.Context, a *app.App, s settings.Settings) []Finding {
 	needed := s.NamedAgents()
-	names := slices.DeleteFunc(slices.Concat(needed, slices.Collect(maps.Keys(s.Agents)), []string{"claude", "codex", "gemini", "opencode"}), func(name string) bool {
+	names := slices.DeleteFunc(slices.Concat(needed, agent.Names(s.Agents)), func(name string) bool {
 		_, missing := agent.Find(name, s.Agents, a.Env)
 		return missing != nil && !slices.Contains(needed, name)
 	})

@@ -13,6 +13,7 @@ import (
 	"muster/internal/core/text"
 	"muster/internal/tool/demo"
 	"muster/internal/tool/demo/scripted"
+	"muster/internal/work/agent"
 	"muster/internal/work/proc"
 )
 
@@ -59,7 +60,7 @@ two authors side by side. research: a question that takes two rounds.`,
 		},
 	}
 	cmd.Flags().StringVar(&agentName, "agent", "", "give the sample to the real agent `NAME`")
-	complete(cmd, "agent", "claude", "codex", "gemini", "opencode")
+	complete(cmd, "agent", agent.Names(nil)...)
 	return cmd
 }
 

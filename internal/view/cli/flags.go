@@ -8,7 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/internal/app"
+	"muster/internal/core/text"
 	"muster/internal/core/triage"
+	"muster/internal/work/agent"
 )
 
 // bindOptions adds the flags that run, plan, review and resume share.
@@ -22,7 +24,7 @@ func bindOptions(cmd *cobra.Command, o *app.Options) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&o.Flags.Agent, "agent", "", "the `AGENT` for every role: claude, codex, gemini, opencode, or one of your own")
-	complete(cmd, "agent", "claude", "codex", "gemini", "opencode")
+	complete(cmd, "agent", agent.Names(nil)...)
 	flags.StringVar(&o.Flags.Model, "model", "", "the `MODEL` for every role")
 	flags.Func("parallel", "at most `N` agents at once", func(typed string) (err error) {
 		if o.Flags.Parallel, err = strconv.Atoi(typed); err != nil || o.Flags.Parallel < 1 {
@@ -46,10 +48,7 @@ func bindOptions(cmd *cobra.Command, o *app.Options) {
 
 // pin adds a flag that takes one of the values, in any letter case, and with - or _ between words.
 func pin[T ~string](cmd *cobra.Command, name, usage string, pinned *T, values []T) {
-	names := make([]string, len(values))
-	for i, value := range values {
-		names[i] = string(value)
-	}
+	names := text.Strings(values)
 	cmd.Flags().Func(name, usage+": "+strings.Join(names, ", "), func(typed string) error {
 		*pinned = T(typed) // Triage words the refusal of any other.
 		for _, value := range values {
