@@ -37,14 +37,14 @@ func Serve(ctx context.Context, dir string, env []string, in io.Reader, out io.W
 	addTool(s, "plan", readOnly, plan, "Show which steps and roles a request would get, and why. Instant and free; starts nothing.")
 	addTool(s, "run", additive, start, "Start a run, which spends money on agents. Returns at once; the run goes on by itself, on a branch of its own, even if you exit.")
 	addTool(s, "status", readOnly, status, "Show a run as it stands. Without a run: the latest, and a list of the recent ones.")
-	addTool(s, "wait", readOnly, wait, "Wait until a run ends or needs the person, for 45 seconds at most. If the status is still running, call it again.")
-	addTool(s, "answer", additive, answer, "Answer an open ask in words, and carry the run on. At a gate, this sends the work back.")
-	addTool(s, "approve", additive, approve, "Approve an open ask, and carry the run on: pass a gate, take a default, end a dialogue, or try a faulted step again. It cannot accept rejected work.")
-	addTool(s, "reject", destructive, reject, "Reject an open ask. At a gate, the work goes back to its author; at any other ask, the run fails.")
-	addTool(s, "tell", additive, tell, "Steer a run's authors now: they are interrupted, and go on with your text.")
-	addTool(s, "cancel", destructive, cancel, "Stop a run for good. Its work so far is kept.")
-	addTool(s, "report", readOnly, readReport, "Read a run's report, in Markdown: findings, criteria with evidence, changed files and cost.")
-	addTool(s, "diff", readOnly, readDiff, "Read what a run has changed, documents included, as a unified diff.")
+	addRunTool(s, "wait", readOnly, wait, "Wait until a run ends or needs the person, for 45 seconds at most. If the status is still running, call it again.")
+	addRunTool(s, "answer", additive, answer, "Answer an open ask in words, and carry the run on. At a gate, this sends the work back.")
+	addRunTool(s, "approve", additive, approve, "Approve an open ask, and carry the run on: pass a gate, take a default, end a dialogue, or try a faulted step again. It cannot accept rejected work.")
+	addRunTool(s, "reject", destructive, reject, "Reject an open ask. At a gate, the work goes back to its author; at any other ask, the run fails.")
+	addRunTool(s, "tell", additive, tell, "Steer a run's authors now: they are interrupted, and go on with your text.")
+	addRunTool(s, "cancel", destructive, cancel, "Stop a run for good. Its work so far is kept.")
+	addRunTool(s, "report", readOnly, readReport, "Read a run's report, in Markdown: findings, criteria with evidence, changed files and cost.")
+	addRunTool(s, "diff", readOnly, readDiff, "Read what a run has changed, documents included, as a unified diff.")
 	if err := s.Run(ctx, s.conn); err != nil {
 		return fmt.Errorf("the talk with the MCP client broke off: %w\nmuster mcp is for a coding agent to start; see: muster mcp --help", err)
 	}
@@ -86,4 +86,19 @@ func addTool[In, Out any](s server, name string, hints *sdk.ToolAnnotations, do 
 		}
 		return nil, out, err
 	})
+}
+
+// addRunTool adds a tool that works on one run, which it finds first.
+func addRunTool[In interface{ prefix() string }, Out any](s server, name string, hints *sdk.ToolAnnotations, do func(context.Context, *call, string, In) (Out, error), description string) {
+	addTool(s, name, hints, func(ctx context.Context, c *call, in In) (out Out, err error) {
+		find := c.FindToChange
+		if hints.ReadOnlyHint {
+			find = c.Find
+		}
+		id, err := find(ctx, in.prefix())
+		if err != nil {
+			return out, err
+		}
+		return do(ctx, c, id, in)
+	}, description)
 }

@@ -87,18 +87,12 @@ func mostRelevantSteps(steps []run.StepView) []run.StepView {
 	priority := func(step run.StepView) int {
 		return slices.Index([]run.Status{run.Failed, run.Done, run.Pending, run.Skipped}, step.Status)
 	}
-	indices := make([]int, len(steps))
-	for i := range indices {
-		indices[i] = i
-	}
-	slices.SortStableFunc(indices, func(a, b int) int {
-		return cmp.Or(priority(steps[a])-priority(steps[b]), steps[b].Ended.Compare(steps[a].Ended))
+	kept := slices.SortedStableFunc(slices.Values(steps), func(a, b run.StepView) int {
+		return cmp.Or(priority(a)-priority(b), b.Ended.Compare(a.Ended))
+	})[:maxSteps]
+	return slices.DeleteFunc(steps, func(step run.StepView) bool {
+		return !slices.ContainsFunc(kept, func(other run.StepView) bool { return other.ID == step.ID })
 	})
-	var kept []run.StepView
-	for _, i := range slices.Sorted(slices.Values(indices[:maxSteps])) {
-		kept = append(kept, steps[i])
-	}
-	return kept
 }
 
 func clip(s string, limit int) string {

@@ -13,8 +13,8 @@ import (
 	"muster/internal/view/report"
 )
 
-// patience keeps a call within the minute after which clients give up.
-const patience = 45 * time.Second
+// callLimit keeps a call within the minute after which clients give up.
+const callLimit = 45 * time.Second
 
 // The arguments.
 type (
@@ -41,6 +41,8 @@ type (
 		Text string `json:"text" jsonschema:"the answer, or the reason for rejecting"`
 	}
 )
+
+func (w which) prefix() string { return w.Run }
 
 func plan(ctx context.Context, c *call, in request) (planResult, error) {
 	planner, err := c.Planner(ctx, app.Options{})
@@ -80,12 +82,8 @@ func status(ctx context.Context, c *call, in which) (runResult, error) {
 	return result, err
 }
 
-func wait(ctx context.Context, c *call, in which) (runResult, error) {
-	id, err := c.Find(ctx, in.Run)
-	if err != nil {
-		return runResult{}, err
-	}
-	return c.patiently(ctx, id, func(ctx context.Context, id string) (run.View, error) {
+func wait(ctx context.Context, c *call, id string, _ which) (runResult, error) {
+	return c.withinLimit(ctx, id, func(ctx context.Context, id string) (run.View, error) {
 		ctx, stop := context.WithCancelCause(ctx)
 		defer stop(nil)
 		defer context.AfterFunc(c.hungUp, func() { time.AfterFunc(lastWait, func() { stop(context.DeadlineExceeded) }) })()
@@ -94,17 +92,13 @@ func wait(ctx context.Context, c *call, in which) (runResult, error) {
 	})
 }
 
-func cancel(ctx context.Context, c *call, in which) (runResult, error) {
-	id, err := c.FindToChange(ctx, in.Run)
-	if err != nil {
-		return runResult{}, err
-	}
-	return c.patiently(ctx, id, c.Cancel)
+func cancel(ctx context.Context, c *call, id string, _ which) (runResult, error) {
+	return c.withinLimit(ctx, id, c.Cancel)
 }
 
-// patiently returns the run as it stands, if what is awaited takes too long.
-func (c *call) patiently(ctx context.Context, id string, await func(context.Context, string) (run.View, error)) (runResult, error) {
-	limited, stop := context.WithTimeout(ctx, patience)
+// withinLimit returns the run as it stands, if what is awaited takes too long.
+func (c *call) withinLimit(ctx context.Context, id string, await func(context.Context, string) (run.View, error)) (runResult, error) {
+	limited, stop := context.WithTimeout(ctx, callLimit)
 	defer stop()
 	view, err := await(limited, id)
 	if errors.Is(err, context.DeadlineExceeded) {
@@ -113,57 +107,41 @@ func (c *call) patiently(ctx context.Context, id string, await func(context.Cont
 	return c.result(view, err)
 }
 
-func approve(ctx context.Context, c *call, in approving) (runResult, error) {
-	return c.settle(ctx, in.whichAsk, run.Approve, in.Text)
+func approve(ctx context.Context, c *call, id string, in approving) (runResult, error) {
+	return c.reply(ctx, id, run.Reply{Ask: in.Ask, Action: run.Approve, Text: in.Text})
 }
 
-func answer(ctx context.Context, c *call, in replying) (runResult, error) {
-	return c.settle(ctx, in.whichAsk, run.Answer, in.Text)
+func answer(ctx context.Context, c *call, id string, in replying) (runResult, error) {
+	return c.reply(ctx, id, run.Reply{Ask: in.Ask, Action: run.Answer, Text: in.Text})
 }
 
-func reject(ctx context.Context, c *call, in replying) (runResult, error) {
-	return c.settle(ctx, in.whichAsk, run.Reject, in.Text)
+func reject(ctx context.Context, c *call, id string, in replying) (runResult, error) {
+	return c.reply(ctx, id, run.Reply{Ask: in.Ask, Action: run.Reject, Text: in.Text})
 }
 
-func (c *call) settle(ctx context.Context, in whichAsk, action run.Action, words string) (runResult, error) {
-	id, err := c.FindToChange(ctx, in.Run)
-	if err != nil {
-		return runResult{}, err
-	}
-	if err := c.Reply(ctx, id, run.Reply{Ask: in.Ask, Action: action, Text: words}); err != nil {
+func (c *call) reply(ctx context.Context, id string, reply run.Reply) (runResult, error) {
+	if err := c.Reply(ctx, id, reply); err != nil {
 		return runResult{}, err
 	}
 	return c.result(c.Detach(ctx, id))
 }
 
-func tell(ctx context.Context, c *call, in telling) (runResult, error) {
-	id, err := c.FindToChange(ctx, in.Run)
-	if err != nil {
-		return runResult{}, err
-	}
+func tell(ctx context.Context, c *call, id string, in telling) (runResult, error) {
 	if err := c.Tell(ctx, id, in.Text); err != nil {
 		return runResult{}, err
 	}
 	return c.result(c.View(ctx, id))
 }
 
-func readReport(ctx context.Context, c *call, in which) (textResult, error) {
-	id, err := c.Find(ctx, in.Run)
-	if err != nil {
-		return textResult{}, err
-	}
+func readReport(ctx context.Context, c *call, id string, _ which) (textResult, error) {
 	state, owned, err := c.State(ctx, id)
 	if err != nil {
 		return textResult{}, err
 	}
-	return c.textOf(id, "report", text.Masked(c.App.Masker(), report.Of(state, owned)).Markdown(), false), nil
+	return c.textOf(id, "report", text.Masked(c.Masker(), report.Of(state, owned)).Markdown(), false), nil
 }
 
-func readDiff(ctx context.Context, c *call, in which) (textResult, error) {
-	id, err := c.Find(ctx, in.Run)
-	if err != nil {
-		return textResult{}, err
-	}
+func readDiff(ctx context.Context, c *call, id string, _ which) (textResult, error) {
 	// The margin lets a key that straddles the cut be masked whole.
 	diff, more, err := c.DiffText(ctx, id, "", 2*maxText)
 	return c.textOf(id, "diff", diff, more), err
