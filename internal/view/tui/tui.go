@@ -53,11 +53,8 @@ type session struct {
 
 // Run shows a run until it ends or the person leaves, and returns it as it then is.
 // Asked to drive a run that another process has, it returns app.ErrLive at once.
-func Run(ctx context.Context, a *app.App, id string, o Options) (run.View, error) {
-	return runWith(ctx, a, id, o)
-}
-
-func runWith(ctx context.Context, a *app.App, id string, o Options, more ...tea.ProgramOption) (run.View, error) {
+// more is for tests, which give the view a size and read its screen.
+func Run(ctx context.Context, a *app.App, id string, o Options, more ...tea.ProgramOption) (run.View, error) {
 	s := &session{app: a, id: id, drives: o.Drive, kick: make(chan struct{}, 1), closed: make(chan struct{}), detach: make(chan struct{})}
 	working, stop := context.WithCancel(ctx)
 	defer stop()

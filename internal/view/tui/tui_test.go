@@ -98,7 +98,7 @@ func (s *scene) open(drive bool) {
 	var viewing sync.WaitGroup
 	s.Cleanup(func() { viewing.Wait(); in.Close(); keys.Close() })
 	viewing.Go(func() {
-		view, err := tui.RunWith(s.Context(), s.app, s.id, tui.Options{In: in, Out: io.Discard, Drive: drive}, tea.WithWindowSize(80, 24), watch)
+		view, err := tui.Run(s.Context(), s.app, s.id, tui.Options{In: in, Out: io.Discard, Drive: drive}, tea.WithWindowSize(80, 24), watch)
 		if err != nil {
 			s.Error(err)
 		}
@@ -264,7 +264,7 @@ func TestRunOfAnotherProcessIsNotTakenOver(t *testing.T) {
 	s.until("the agent", s.agentLives)
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 	defer stop()
-	view, err := tui.RunWith(ctx, s.app, s.id, tui.Options{In: strings.NewReader(""), Out: io.Discard, Drive: true}, tea.WithWindowSize(80, 24))
+	view, err := tui.Run(ctx, s.app, s.id, tui.Options{In: strings.NewReader(""), Out: io.Discard, Drive: true}, tea.WithWindowSize(80, 24))
 	if !errors.Is(err, app.ErrLive) || view.Status != run.Running || !s.agentLives() {
 		t.Errorf("the run is %s: %v", view.Status, err)
 	}
