@@ -160,16 +160,13 @@ func (c *console) waitCommand() *cobra.Command {
 			}
 			defer stop()
 			view, err := c.await(waiting, a, id)
-			switch {
-			case errors.Is(err, context.DeadlineExceeded):
+			if errors.Is(err, context.DeadlineExceeded) {
 				if view, err = a.View(ctx, id); err == nil && view.Status == run.Running {
 					return errors.Join(c.standing(view), exit(exitTimeout))
 				}
-			case err != nil:
-				return c.stopped(ctx, a, id, err)
 			}
 			if err != nil {
-				return err
+				return c.stopped(ctx, a, id, err)
 			}
 			return c.conclude(view)
 		}),
