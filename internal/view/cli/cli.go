@@ -25,7 +25,7 @@ import (
 	"muster/internal/work/proc"
 )
 
-// The exit codes of the contract.
+// The exit codes, which scripts rely on.
 const (
 	exitFailed      = 1
 	exitUsage       = 2
@@ -34,12 +34,12 @@ const (
 	exitInterrupted = 130
 )
 
-// exit ends the program with a code, when all has been said.
+// exit is an error that ends the program with its code, and prints nothing more.
 type exit int
 
 func (e exit) Error() string { return fmt.Sprintf("exit %d", int(e)) }
 
-// console is what every command works with.
+// console holds the streams, the environment and the folder of this process, for every command.
 type console struct {
 	in       io.Reader
 	out, err io.Writer
@@ -49,9 +49,9 @@ type console struct {
 	// parsed is set once a command has been chosen, and has accepted its flags and arguments.
 	parsed bool
 
-	// notices are those given so far, for a view that covers what was printed.
-	notices  []string
-	noticing sync.Mutex
+	// notices are those printed so far. The live view hides them, so it shows them again.
+	notices   []string
+	noticesMu sync.Mutex
 }
 
 // Main runs the program, and returns its exit code.
@@ -61,18 +61,18 @@ func Main() int {
 	ctx, stop := interruptible()
 	defer stop()
 	c := &console{in: os.Stdin, out: os.Stdout, err: os.Stderr, env: os.Environ()}
-	c.dir, _ = os.Getwd() // withApp says so, to the commands that need a folder.
+	c.dir, _ = os.Getwd() // withApp reports a failure, and only to the commands that need a folder.
 	cmd, err := c.root().ExecuteContextC(ctx)
 	if err != nil && !c.parsed {
-		c.json, err = asksForJSON(os.Args[1:]), misuse(cmd, os.Args[1:], err)
+		c.json, err = asksForJSON(os.Args[1:]), usageError(cmd, os.Args[1:], err)
 	}
-	return c.report(err)
+	return c.printError(err)
 }
 
-// interruptible ends at the first signal. One that comes a while later ends the program at once.
+// interruptible returns a context that the first signal ends. A signal that comes over a second later kills the program.
 func interruptible() (context.Context, func()) {
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) { // As nohup leaves it.
+	if !signal.Ignored(syscall.SIGHUP) { // Under nohup it is ignored, and must stay so.
 		signals = append(signals, syscall.SIGHUP)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), signals...)
@@ -80,7 +80,7 @@ func interruptible() (context.Context, func()) {
 	return ctx, stop
 }
 
-// asksForJSON looks at a command line that could not be parsed.
+// asksForJSON looks for --json in a command line that could not be parsed.
 func asksForJSON(args []string) bool {
 	if end := slices.Index(args, "--"); end >= 0 {
 		args = args[:end]
@@ -88,7 +88,7 @@ func asksForJSON(args []string) bool {
 	return slices.Contains(args, "--json") || slices.Contains(args, "--json=true")
 }
 
-func misuse(cmd *cobra.Command, args []string, err error) error {
+func usageError(cmd *cobra.Command, args []string, err error) error {
 	cause := strings.TrimSpace(err.Error())
 	if slices.ContainsFunc(args, func(arg string) bool {
 		name, _, _ := strings.Cut(arg, "=")
@@ -117,8 +117,8 @@ func (c *console) withApp(do func(ctx context.Context, a *app.App, args []string
 
 // notice tells the person something, once.
 func (c *console) notice(words string) {
-	c.noticing.Lock()
-	defer c.noticing.Unlock()
+	c.noticesMu.Lock()
+	defer c.noticesMu.Unlock()
 	if !slices.Contains(c.notices, words) {
 		c.notices = append(c.notices, words)
 		_ = say(c.err, "note: "+words)
@@ -154,8 +154,8 @@ type failure struct {
 	Error *fail.Error `json:"error"`
 }
 
-// report prints an error, and returns its exit code.
-func (c *console) report(err error) int {
+// printError prints an error, and returns its exit code.
+func (c *console) printError(err error) int {
 	if err == nil {
 		return 0
 	}
@@ -176,19 +176,19 @@ func (c *console) report(err error) int {
 	return code
 }
 
-func (c *console) variable(name string) string { return proc.Getenv(c.env, name) }
+func (c *console) getenv(name string) string { return proc.Getenv(c.env, name) }
 
 func isTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
-// attended reports whether a person is at a terminal that can show the live view.
-func (c *console) attended() bool {
-	return !c.json && c.variable("TERM") != "dumb" && isTerminal(c.in) && isTerminal(c.out) && isTerminal(c.err)
+// interactive reports whether a person is at a terminal that can show the live view.
+func (c *console) interactive() bool {
+	return !c.json && c.getenv("TERM") != "dumb" && isTerminal(c.in) && isTerminal(c.out) && isTerminal(c.err)
 }
 
 // styled reports whether stdout takes colours.
 func (c *console) styled() bool {
-	return isTerminal(c.out) && c.variable("TERM") != "dumb" && c.variable("NO_COLOR") == ""
+	return isTerminal(c.out) && c.getenv("TERM") != "dumb" && c.getenv("NO_COLOR") == ""
 }

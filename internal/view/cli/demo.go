@@ -55,12 +55,12 @@ two authors side by side. research: a question that takes two rounds.`,
 			c.notice(who)
 			_ = say(c.err, "", "$ muster run "+text.ShellQuote(sample.Request.Text))
 			err = c.drive(ctx, a, id)
-			_ = say(c.err, c.farewell(sample, self)...)
+			_ = say(c.err, c.demoHints(sample, self)...)
 			return err
 		},
 	}
 	cmd.Flags().StringVar(&agentName, "agent", "", "give the sample to the real agent `NAME`")
-	complete(cmd, "agent", agent.Names(nil)...)
+	completeFlag(cmd, "agent", agent.Names(nil)...)
 	return cmd
 }
 
@@ -72,7 +72,7 @@ func demoAgentCommand() *cobra.Command {
 	}
 }
 
-func (c *console) farewell(sample demo.Sample, self string) []string {
+func (c *console) demoHints(sample demo.Sample, self string) []string {
 	lines := []string{"", "The sample is yours to explore, and to delete:"}
 	if _, err := proc.LookPath("muster", c.dir, c.env); err != nil {
 		if strings.Contains(self, "go-build") { // go run may delete it.

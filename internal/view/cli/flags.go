@@ -15,16 +15,16 @@ import (
 
 // bindOptions adds the flags that run, plan, review and resume share.
 func bindOptions(cmd *cobra.Command, o *app.Options) {
-	pin(cmd, "type", "pin the `TYPE`", &o.Pins.Type, triage.Types)
-	pin(cmd, "level", "pin the `LEVEL`", &o.Pins.Level, triage.Levels)
-	pin(cmd, "risk", "pin the `RISK`", &o.Pins.Risk, triage.Risks)
-	pin(cmd, "entry", "pin the `ENTRY`", &o.Pins.Entry, triage.Entries)
-	pin(cmd, "autonomy", "pin the `AUTONOMY`", &o.Pins.Autonomy, triage.Autonomies)
-	pin(cmd, "emergency", "cut the process short, for this `KIND` of emergency", &o.Pins.Emergency, triage.Emergencies)
+	bindPin(cmd, "type", "pin the `TYPE`", &o.Pins.Type, triage.Types)
+	bindPin(cmd, "level", "pin the `LEVEL`", &o.Pins.Level, triage.Levels)
+	bindPin(cmd, "risk", "pin the `RISK`", &o.Pins.Risk, triage.Risks)
+	bindPin(cmd, "entry", "pin the `ENTRY`", &o.Pins.Entry, triage.Entries)
+	bindPin(cmd, "autonomy", "pin the `AUTONOMY`", &o.Pins.Autonomy, triage.Autonomies)
+	bindPin(cmd, "emergency", "cut the process short, for this `KIND` of emergency", &o.Pins.Emergency, triage.Emergencies)
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&o.Flags.Agent, "agent", "", "the `AGENT` for every role: claude, codex, gemini, opencode, or one of your own")
-	complete(cmd, "agent", agent.Names(nil)...)
+	completeFlag(cmd, "agent", agent.Names(nil)...)
 	flags.StringVar(&o.Flags.Model, "model", "", "the `MODEL` for every role")
 	flags.Func("parallel", "at most `N` agents at once", func(typed string) (err error) {
 		if o.Flags.Parallel, err = strconv.Atoi(typed); err != nil || o.Flags.Parallel < 1 {
@@ -46,11 +46,11 @@ func bindOptions(cmd *cobra.Command, o *app.Options) {
 	}
 }
 
-// pin adds a flag that takes one of the values, in any letter case, and with - or _ between words.
-func pin[T ~string](cmd *cobra.Command, name, usage string, pinned *T, values []T) {
+// bindPin adds a flag that takes one of the values, in any letter case, and with - or _ between words.
+func bindPin[T ~string](cmd *cobra.Command, name, usage string, pinned *T, values []T) {
 	names := text.Strings(values)
 	cmd.Flags().Func(name, usage+": "+strings.Join(names, ", "), func(typed string) error {
-		*pinned = T(typed) // Triage words the refusal of any other.
+		*pinned = T(typed) // An unknown value is kept, for triage to refuse with its own message.
 		for _, value := range values {
 			if strings.EqualFold(strings.ReplaceAll(typed, "-", "_"), strings.ReplaceAll(string(value), "-", "_")) {
 				*pinned = value
@@ -58,9 +58,9 @@ func pin[T ~string](cmd *cobra.Command, name, usage string, pinned *T, values []
 		}
 		return nil
 	})
-	complete(cmd, name, names...)
+	completeFlag(cmd, name, names...)
 }
 
-func complete(cmd *cobra.Command, flag string, values ...string) {
+func completeFlag(cmd *cobra.Command, flag string, values ...string) {
 	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
 }

@@ -21,8 +21,8 @@ import (
 	"muster/internal/core/triage"
 )
 
-// source opens a file, or stdin for "-", and decodes it as a byte-order mark says. An interrupt ends a read that waits.
-func (c *console) source(ctx context.Context, name string) (io.ReadCloser, error) {
+// openInput opens a file, or stdin for "-", and decodes it as a byte-order mark says. An interrupt ends a read that waits.
+func (c *console) openInput(ctx context.Context, name string) (io.ReadCloser, error) {
 	raw := io.NopCloser(c.in)
 	if name != "-" {
 		file, err := os.Open(name)
@@ -63,7 +63,7 @@ func (c *console) readRequest(ctx context.Context, args []string, file string) (
 	if len(args) > 0 {
 		return "", fail.Invalid("the request is given twice: in words, and with -f %s\ngive one or the other", file)
 	}
-	source, err := c.source(ctx, file)
+	source, err := c.openInput(ctx, file)
 	if err != nil {
 		return "", err
 	}
@@ -93,9 +93,9 @@ func mustBeUTF8(name string, data []byte) error {
 const maxBatchLine = 6*triage.MaxRequest + 1<<10
 
 // eachRequest calls do with every request of a batch. A bad line is
-// reported, under --json in its own place, and the rest go on.
+// reported, under --json in its own place, and the others go on.
 func (c *console) eachRequest(ctx context.Context, file string, out *bufio.Writer, do func(request string) error) error {
-	source, err := c.source(ctx, cmp.Or(file, "-"))
+	source, err := c.openInput(ctx, cmp.Or(file, "-"))
 	if err != nil {
 		return err
 	}

@@ -12,12 +12,12 @@ import (
 	"muster/internal/view/tui"
 )
 
-// live shows a run until it ends or the person leaves, and drives it if asked. The run
+// showLive shows a run until it ends or the person leaves, and drives it if asked. The run
 // that it returns is still running if they detached, and interrupted if they stopped it.
-func (c *console) live(ctx context.Context, a *app.App, id string, drive bool) (run.View, error) {
-	c.noticing.Lock()
+func (c *console) showLive(ctx context.Context, a *app.App, id string, drive bool) (run.View, error) {
+	c.noticesMu.Lock()
 	notices := slices.Clone(c.notices)
-	c.noticing.Unlock()
+	c.noticesMu.Unlock()
 	return tui.Run(ctx, a, id, tui.Options{In: c.in, Out: c.out, Drive: drive, Notices: notices})
 }
 

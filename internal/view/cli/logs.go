@@ -39,7 +39,7 @@ func (c *console) logsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return c.printLogs(ctx, a, id, &logReader{wanted: step, briefs: briefs, read: map[string]int64{}}, follow)
+			return c.printLogs(ctx, a, id, &logReader{wanted: step, briefs: briefs, read: map[string]int64{}, summarised: map[string]bool{}}, follow)
 		}),
 	}
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing until the run ends or waits")
@@ -47,19 +47,19 @@ func (c *console) logsCommand() *cobra.Command {
 	return cmd
 }
 
-// chosen returns the step with the wanted id, or else all that the word describes.
-func chosen(steps []run.StepView, wanted string) []run.StepView {
+// matchingSteps returns the step with the wanted id, or else all that the word describes.
+func matchingSteps(steps []run.StepView, wanted string) []run.StepView {
 	if i := slices.IndexFunc(steps, func(step run.StepView) bool { return step.ID == wanted }); i >= 0 {
 		return steps[i : i+1]
 	}
 	return slices.DeleteFunc(slices.Clone(steps), func(step run.StepView) bool {
-		return wanted != "" && !slices.Contains([]string{step.Role, string(step.Kind), step.Stage, label(step)}, wanted)
+		return wanted != "" && !slices.Contains([]string{step.Role, string(step.Kind), step.Stage, stepLabel(step)}, wanted)
 	})
 }
 
 func checkStep(ctx context.Context, a *app.App, id, wanted string) error {
 	view, err := a.View(ctx, id)
-	if err != nil || len(chosen(view.Steps, wanted)) > 0 {
+	if err != nil || len(matchingSteps(view.Steps, wanted)) > 0 {
 		return err
 	}
 	return fail.New(fail.MissingTool, "run %s has no step %q\nsee its steps: muster status %[1]s", id, wanted)
@@ -77,11 +77,13 @@ type logEntry struct {
 type logReader struct {
 	wanted string
 	briefs bool
-	read   map[string]int64
+	// read holds the offset reached in each file, and summarised the files whose step's summary has been returned.
+	read       map[string]int64
+	summarised map[string]bool
 }
 
-func (r *logReader) more(view run.View, path func(step string, try int) string, each func(logEntry)) {
-	for _, step := range chosen(view.Steps, r.wanted) {
+func (r *logReader) readNew(view run.View, path func(step string, try int) string, each func(logEntry)) {
+	for _, step := range matchingSteps(view.Steps, r.wanted) {
 		for try := 1; try <= step.Tries; try++ {
 			name := path(step.ID, try)
 			data := readFrom(name, r.read[name])
@@ -90,10 +92,10 @@ func (r *logReader) more(view run.View, path func(step string, try int) string, 
 				data = data[:bytes.LastIndexByte(data, '\n')+1]
 			}
 			r.read[name] += int64(len(data))
-			// How it ended comes last, and once.
-			if _, said := r.read[name+" ended"]; !said && !r.briefs && !atWork && try == step.Tries && step.Summary != "" {
-				r.read[name+" ended"] = 0
-				data = bytes.TrimLeft(fmt.Appendf(bytes.TrimRight(data, "\n"), "\n%s %s\n", mark(step), step.Summary), "\n")
+			// The step's summary comes last, and once.
+			if !r.summarised[name] && !r.briefs && !atWork && try == step.Tries && step.Summary != "" {
+				r.summarised[name] = true
+				data = bytes.TrimLeft(fmt.Appendf(bytes.TrimRight(data, "\n"), "\n%s %s\n", stepMark(step), step.Summary), "\n")
 			}
 			if len(data) > 0 {
 				each(logEntry{step.ID, step.Role, try, string(data)})
@@ -130,7 +132,7 @@ func (c *console) printLogs(ctx context.Context, a *app.App, id string, reader *
 		if err != nil || ctx.Err() != nil {
 			return errors.Join(ctx.Err(), err)
 		}
-		reader.more(view, path, func(entry logEntry) {
+		reader.readNew(view, path, func(entry logEntry) {
 			if c.json {
 				entries = append(entries, entry)
 				return

@@ -74,12 +74,12 @@ func manual(root *cobra.Command, f manualFormat) string {
 		}
 		put(f.paragraph, strings.TrimSpace(cmp.Or(cmd.Long, cmd.Short+".")))
 		put(f.literal, strings.ReplaceAll(strings.TrimSpace(cmd.Example), "\n  ", "\n"))
-		routes := cmd.Flag("emergency") != nil
+		takesShared := cmd.Flag("emergency") != nil
 		listFlags(cmd.LocalFlags(), func(flag *pflag.Flag) bool {
 			common := shared.Flag(flag.Name)
-			return !routes || common == nil || common.Usage != flag.Usage
+			return !takesShared || common == nil || common.Usage != flag.Usage
 		})
-		if routes {
+		if takesShared {
 			put(f.paragraph, "It also takes the flags of a request, listed at the end.")
 		}
 		for _, sub := range cmd.Commands() {

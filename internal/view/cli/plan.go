@@ -138,7 +138,7 @@ func graph(steps []plan.Step, row func(i int) string) (lines []string) {
 			}
 			line := " " + bracket + row(i)
 			if !follows && i == first {
-				line += "  ← " + cmp.Or(strings.Join(direct(steps[:first], needs), ", "), "the start")
+				line += "  ← " + cmp.Or(strings.Join(directNeeds(steps[:first], needs), ", "), "the start")
 			}
 			lines, above = append(lines, line), append(above, steps[i].ID)
 		}
@@ -147,8 +147,8 @@ func graph(steps []plan.Step, row func(i int) string) (lines []string) {
 	return lines
 }
 
-// direct returns the needs that no other need implies. Earlier steps are in dependency order.
-func direct(earlier []plan.Step, needs []string) []string {
+// directNeeds returns the needs that no other need implies. Earlier steps are in dependency order.
+func directNeeds(earlier []plan.Step, needs []string) []string {
 	implied := map[string]bool{}
 	for _, step := range slices.Backward(earlier) {
 		if implied[step.ID] || slices.Contains(needs, step.ID) {

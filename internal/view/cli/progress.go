@@ -16,18 +16,18 @@ import (
 	"muster/internal/view/report"
 )
 
-// narrate prints a line on stderr for each event from now on. stop returns once the last is out.
-func (c *console) narrate(ctx context.Context, a *app.App, id string) (stop func()) {
-	// It outlasts an interrupt, to say what was stopped.
+// printProgress prints a line on stderr for each event from now on. stop returns once the last is out.
+func (c *console) printProgress(ctx context.Context, a *app.App, id string) (stop func()) {
+	// Following goes on after an interrupt, to say which steps were stopped.
 	following, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	caughtUp, ended := make(chan struct{}), make(chan struct{})
 	ready := sync.OnceFunc(func() { close(caughtUp) })
 	go func() {
 		defer close(ended)
 		defer ready()
-		var n narrator
+		var p progress
 		_ = a.Follow(following, id, func(u app.Update) bool {
-			_ = say(c.err, n.tell(u.Events)...)
+			_ = say(c.err, p.lines(u.Events)...)
 			ready()
 			return true
 		})
@@ -36,51 +36,51 @@ func (c *console) narrate(ctx context.Context, a *app.App, id string) (stop func
 	return func() { cancel(); <-ended }
 }
 
-// narrator words each event as the run stood just after it.
-type narrator struct {
-	state     *run.State
-	announced string
+// progress describes each event, from the state of the run just after it.
+type progress struct {
+	state       *run.State
+	shownTriage string
 }
 
-// tell returns the lines for some events. Of the first, which are history, it only says where they led.
-func (n *narrator) tell(events []run.Event) (lines []string) {
-	if n.state == nil {
-		n.state = run.Fold(events)
-		n.announced = n.announcement()
-		return []string{n.announced + "  (run " + n.state.Start.ID + ")"}
+// lines describes some events. The first call is given the run's past, and returns only its triage.
+func (p *progress) lines(events []run.Event) (lines []string) {
+	if p.state == nil {
+		p.state = run.Fold(events)
+		p.shownTriage = p.triageLine()
+		return []string{p.shownTriage + "  (run " + p.state.Start.ID + ")"}
 	}
 	var begun []string
 	for i, event := range events {
-		n.state.Apply(event)
+		p.state.Apply(event)
 		if event.Began != nil {
-			begun = append(begun, label(n.state.StepView(n.state.Step(event.Began.Step))))
+			begun = append(begun, stepLabel(p.state.StepView(p.state.Step(event.Began.Step))))
 			if i+1 == len(events) || events[i+1].Began == nil {
 				lines, begun = append(lines, "  ▸ "+strings.Join(begun, " ∥ ")), nil
 			}
-		} else if line := n.line(event); line != "" {
+		} else if line := p.line(event); line != "" {
 			lines = append(lines, line)
 		}
 	}
 	return lines
 }
 
-func (n *narrator) announcement() string {
-	return report.Announcement(run.TriageOf(n.state.Assessment, nil))
+func (p *progress) triageLine() string {
+	return report.Announcement(run.TriageOf(p.state.Assessment, nil))
 }
 
-func (n *narrator) line(e run.Event) string {
+func (p *progress) line(e run.Event) string {
 	switch {
 	case e.Finished != nil:
-		step := n.state.StepView(n.state.Step(e.Finished.Step))
+		step := p.state.StepView(p.state.Step(e.Finished.Step))
 		if e.Finished.Interrupted {
 			step.Summary = "interrupted; its work is kept"
 		} else if fault := e.Finished.Fault; fault != nil && !fault.Until.IsZero() {
 			step.Summary += " (until " + fault.Until.Local().Format("Jan 2 15:04") + ")"
 		}
-		return setUpLine(e.Finished.SetUp) + stepLine(step, label(step))
-	case (e.Planned != nil || e.Raised != nil) && n.announcement() != n.announced:
-		n.announced = n.announcement()
-		return "now " + n.announced
+		return setUpLine(e.Finished.SetUp) + stepLine(step, stepLabel(step))
+	case (e.Planned != nil || e.Raised != nil) && p.triageLine() != p.shownTriage:
+		p.shownTriage = p.triageLine()
+		return "now " + p.shownTriage
 	case e.Raised != nil && len(e.Raised.Judges) > 0:
 		return "  + the diff calls for " + strings.Join(e.Raised.Judges, ", ")
 	case e.Decided != nil:
@@ -97,8 +97,8 @@ func (n *narrator) line(e run.Event) string {
 	return ""
 }
 
-// label names a step by who does it, and for what.
-func label(step run.StepView) string {
+// stepLabel names a step by who does it, and for what.
+func stepLabel(step run.StepView) string {
 	name := cmp.Or(step.Role, string(step.Kind))
 	if step.Kind == result.Check {
 		name = "checks"
@@ -130,7 +130,7 @@ func stepLine(step run.StepView, name string) string {
 	if step.CostUSD != nil {
 		cost = fmt.Sprintf("$%.2f", *step.CostUSD)
 	}
-	return strings.TrimRight(fmt.Sprintf("  %s %-24s %5s %6s  %s", mark(step), name, took, cost, text.Line(step.Summary, summaryWidth)), " ")
+	return strings.TrimRight(fmt.Sprintf("  %s %-24s %5s %6s  %s", stepMark(step), name, took, cost, text.Line(step.Summary, summaryWidth)), " ")
 }
 
 // setUpLine shows what set-up took of a step's time, if there was any, and ends with a line break.
@@ -145,7 +145,7 @@ func setUpLine(setUp run.SetUp) string {
 	return strings.Replace(stepLine(step, "set-up"), "✓", "•", 1) + "\n"
 }
 
-func mark(step run.StepView) string {
+func stepMark(step run.StepView) string {
 	switch {
 	case step.Status == run.Waiting:
 		return "?"

@@ -20,8 +20,8 @@ import (
 	"muster/internal/view/report"
 )
 
-// toRead adapts a function of the named run, or the latest, to cobra.
-func (c *console) toRead(do func(ctx context.Context, a *app.App, id string) error) func(*cobra.Command, []string) error {
+// withRunToRead adapts a function of the named run, or the latest, to cobra.
+func (c *console) withRunToRead(do func(ctx context.Context, a *app.App, id string) error) func(*cobra.Command, []string) error {
 	return c.withApp(func(ctx context.Context, a *app.App, args []string) error {
 		id, err := a.Find(ctx, argument(args, 0))
 		if err != nil {
@@ -65,7 +65,7 @@ func (c *console) statusCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "follow the run until it ends or waits")
-	cmd.Flags().BoolVar(&all, "all", false, fmt.Sprintf("list more than the latest %d", listed))
+	cmd.Flags().BoolVar(&all, "all", false, fmt.Sprintf("list more than the latest %d", recentRuns))
 	return cmd
 }
 
@@ -77,7 +77,7 @@ func (c *console) listRuns(ctx context.Context, a *app.App, all bool) error {
 		}
 		return c.printJSON(views)
 	}
-	limit := listed
+	limit := recentRuns
 	if all {
 		limit = 0
 	}
@@ -125,26 +125,26 @@ func runLines(v run.View) []string {
 	if len(v.Asks) == 0 {
 		lines = append(lines, "")
 	}
-	return append(lines, situation(v)...)
+	return append(lines, statusLines(v)...)
 }
 
-// await follows a run that something else drives.
-func (c *console) await(ctx context.Context, a *app.App, id string) (run.View, error) {
-	defer c.narrate(ctx, a, id)()
+// waitWithProgress prints the progress of a run that something else drives, until it ends or waits.
+func (c *console) waitWithProgress(ctx context.Context, a *app.App, id string) (run.View, error) {
+	defer c.printProgress(ctx, a, id)()
 	return a.Wait(ctx, id)
 }
 
 func (c *console) watchRun(ctx context.Context, a *app.App, id string) (err error) {
 	var view run.View
-	if c.attended() {
-		view, err = c.live(ctx, a, id, false)
+	if c.interactive() {
+		view, err = c.showLive(ctx, a, id, false)
 	} else {
-		view, err = c.await(ctx, a, id)
+		view, err = c.waitWithProgress(ctx, a, id)
 	}
 	if err != nil {
-		return c.stopped(ctx, a, id, err)
+		return c.showStopped(ctx, a, id, err)
 	}
-	return c.standing(view)
+	return c.showRun(view)
 }
 
 func (c *console) waitCommand() *cobra.Command {
@@ -153,22 +153,22 @@ func (c *console) waitCommand() *cobra.Command {
 		Use: "wait [RUN]", Short: "Wait until a run ends, or needs you", Args: between(0, 1),
 		Long:    "Wait until a run ends or needs you, and exit as run would have. After --timeout, exit 124; the run goes on.",
 		Example: "  muster wait 7k2 --timeout 30m && muster merge 7k2",
-		RunE: c.toRead(func(ctx context.Context, a *app.App, id string) error {
+		RunE: c.withRunToRead(func(ctx context.Context, a *app.App, id string) error {
 			waiting, stop := ctx, func() {}
 			if timeout != nil {
 				waiting, stop = context.WithTimeout(ctx, *timeout)
 			}
 			defer stop()
-			view, err := c.await(waiting, a, id)
+			view, err := c.waitWithProgress(waiting, a, id)
 			if errors.Is(err, context.DeadlineExceeded) {
 				if view, err = a.View(ctx, id); err == nil && view.Status == run.Running {
-					return errors.Join(c.standing(view), exit(exitTimeout))
+					return errors.Join(c.showRun(view), exit(exitTimeout))
 				}
 			}
 			if err != nil {
-				return c.stopped(ctx, a, id, err)
+				return c.showStopped(ctx, a, id, err)
 			}
-			return c.conclude(view)
+			return c.showOutcome(view)
 		}),
 	}
 	cmd.Flags().Func("timeout", "give up after this `TIME`, such as 90s or 2h; a bare number is seconds", func(typed string) error {
@@ -190,7 +190,7 @@ func (c *console) diffCommand() *cobra.Command {
 		Use: "diff [RUN]", Short: "Show what a run has changed", Args: between(0, 1),
 		Long:    "Show what a run has changed since its base. A pipe gets the exact patch.",
 		Example: "  muster diff --stat\n  muster diff 7k2 > change.patch",
-		RunE: c.toRead(func(ctx context.Context, a *app.App, id string) error {
+		RunE: c.withRunToRead(func(ctx context.Context, a *app.App, id string) error {
 			if !c.json && !isTerminal(c.out) {
 				return a.Diff(ctx, id, c.out, stat)
 			}
@@ -216,7 +216,7 @@ func (c *console) reportCommand() *cobra.Command {
 		Use: "report [RUN]", Short: "Show what a run did, and what proves it", Args: between(0, 1),
 		Long:    "Show a run's criteria with their evidence, its checks, findings, decisions and cost. A pipe gets Markdown.",
 		Example: "  muster report\n  muster report 7k2 > report.md",
-		RunE: c.toRead(func(ctx context.Context, a *app.App, id string) error {
+		RunE: c.withRunToRead(func(ctx context.Context, a *app.App, id string) error {
 			state, owned, err := a.State(ctx, id)
 			if err != nil {
 				return err

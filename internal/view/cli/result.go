@@ -26,7 +26,7 @@ take those in, with review comments and failing checks, by revise --from-pr.`,
   muster pr 7k2 --remote fork --draft
   muster pr 7k2 --stack`,
 		Args: between(0, 1),
-		RunE: c.toChange(aim{suits: branched}, func(ctx context.Context, a *app.App, id, _ string) error {
+		RunE: c.withRunToChange(targetRule{appliesTo: hasBranch}, func(ctx context.Context, a *app.App, id, _ string) error {
 			done, err := a.Publish(ctx, id, options)
 			if err != nil {
 				return err
@@ -54,15 +54,15 @@ func (c *console) syncCommand() *cobra.Command {
 		Use: "sync [RUN]", Short: "Bring in what the base has gained, and verify again", Args: between(0, 1),
 		Long:    "Rebase the run's branch on its base, or merge once it has been pushed. Conflicts go to the author.",
 		Example: "  muster sync\n  muster sync 7k2 --base origin/main",
-		RunE: c.toChange(aim{suits: branched}, func(ctx context.Context, a *app.App, id, _ string) error {
+		RunE: c.withRunToChange(targetRule{appliesTo: hasBranch}, func(ctx context.Context, a *app.App, id, _ string) error {
 			moved, err := a.Sync(ctx, id, base)
 			switch {
 			case err != nil:
 				return err
 			case !moved:
-				return c.noted(ctx, a, id, "the branch has all that its base has")
+				return c.confirm(ctx, a, id, "the branch has all that its base has")
 			}
-			return c.carryOn(ctx, a, id, detach)
+			return c.driveOrDetach(ctx, a, id, detach)
 		}),
 	}
 	cmd.Flags().StringVar(&base, "base", "", "bring in `REF`, not the branch that the run began on")
@@ -75,7 +75,7 @@ func (c *console) mergeCommand() *cobra.Command {
 		Use: "merge [RUN]", Short: "Merge a finished run's branch into your checkout", Args: between(0, 1),
 		Long:    "A merge that would conflict, or overwrite your uncommitted edits, changes nothing.",
 		Example: "  muster merge 7k2",
-		RunE: c.toChange(aim{suits: branched}, func(ctx context.Context, a *app.App, id, _ string) error {
+		RunE: c.withRunToChange(targetRule{appliesTo: hasBranch}, func(ctx context.Context, a *app.App, id, _ string) error {
 			merged, err := a.Merge(ctx, id)
 			if err != nil {
 				return err
@@ -100,7 +100,7 @@ func (c *console) cleanCommand() *cobra.Command {
 		RunE: c.withApp(func(ctx context.Context, a *app.App, args []string) (err error) {
 			var id string
 			if len(args) > 0 {
-				if id, _, err = target(ctx, a, args, aim{}); err != nil {
+				if id, _, err = findTarget(ctx, a, args, targetRule{}); err != nil {
 					return err
 				}
 			}

@@ -41,7 +41,7 @@ Exit codes: 0 done, 1 failed or cancelled, 2 bad usage, input or configuration,
 	root.Flags().BoolVarP(&wantsVersion, "version", "v", false, "print the version")
 	root.PersistentFlags().BoolVar(&c.json, "json", false, "print one JSON value on stdout, and progress on stderr")
 	c.addCommands(root)
-	c.equip(root)
+	c.applyDefaults(root)
 	return root
 }
 
@@ -70,13 +70,13 @@ func (c *console) addCommands(root *cobra.Command) {
 	root.AddCommand(demoAgentCommand(), c.driveCommand(), c.manualCommand())
 }
 
-// equip gives every command the same manners: a wrong word is an error, and RUN completes.
-func (c *console) equip(cmd *cobra.Command) {
+// applyDefaults makes every command refuse an unknown subcommand, set c.parsed, and complete RUN in the shell.
+func (c *console) applyDefaults(cmd *cobra.Command) {
 	switch {
 	case cmd.Name() == "help":
 		cmd.Args = func(_ *cobra.Command, args []string) error {
-			found, rest, _ := cmd.Root().Find(args)
-			return noSuchCommand(found, rest)
+			found, extra, _ := cmd.Root().Find(args)
+			return noSuchCommand(found, extra)
 		}
 	case !cmd.Runnable():
 		cmd.Args, cmd.RunE = noSuchCommand, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
@@ -91,7 +91,7 @@ func (c *console) equip(cmd *cobra.Command) {
 		cmd.ValidArgsFunction = c.completeRun
 	}
 	for _, sub := range cmd.Commands() {
-		c.equip(sub)
+		c.applyDefaults(sub)
 	}
 }
 
@@ -115,7 +115,7 @@ func noSuchCommand(cmd *cobra.Command, args []string) error {
 	return fmt.Errorf("%s", unknown)
 }
 
-// between accepts so many arguments.
+// between accepts from least to most arguments.
 func between(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		switch {
@@ -128,15 +128,15 @@ func between(least, most int) cobra.PositionalArgs {
 	}
 }
 
-// listed is how many runs a list or a completion shows.
-const listed = 20
+// recentRuns is how many runs a list or a completion shows.
+const recentRuns = 20
 
 func (c *console) completeRun(cmd *cobra.Command, args []string, typed string) (ids []string, _ cobra.ShellCompDirective) {
 	if len(args) > 0 || !strings.Contains(cmd.Use, "RUN") {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
 	_ = c.withApp(func(ctx context.Context, a *app.App, _ []string) error {
-		views, _, err := a.Overview(ctx, listed)
+		views, _, err := a.Overview(ctx, recentRuns)
 		for _, view := range views {
 			if strings.HasPrefix(view.ID, typed) {
 				ids = append(ids, fmt.Sprintf("%s\t%s: %s", view.ID, view.Status, text.Line(view.Title, 60)))
@@ -147,7 +147,7 @@ func (c *console) completeRun(cmd *cobra.Command, args []string, typed string) (
 	return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 }
 
-// version may be set by the linker. Go's own stamp stands in for it.
+// version may be set by the linker. If it is not, the version in Go's build information is used.
 var version string
 
 func buildVersion() string {

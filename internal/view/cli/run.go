@@ -50,7 +50,7 @@ Your checkout is left alone. With no terminal, a run that needs you exits 3.`,
 		if err != nil {
 			return err
 		}
-		return c.carryOn(ctx, a, id, detach)
+		return c.driveOrDetach(ctx, a, id, detach)
 	})
 	flags := cmd.Flags()
 	flags.StringVarP(&file, "file", "f", "", "read the request from `FILE`; - is stdin")
@@ -100,16 +100,16 @@ func argument(args []string, i int) string {
 	return ""
 }
 
-// carryOn drives the run here, or has a process of its own do so.
-func (c *console) carryOn(ctx context.Context, a *app.App, id string, detach bool) error {
+// driveOrDetach drives the run here, or with detach in a background process.
+func (c *console) driveOrDetach(ctx context.Context, a *app.App, id string, detach bool) error {
 	if !detach {
 		return c.drive(ctx, a, id)
 	}
 	view, err := a.Detach(ctx, id)
 	if err != nil {
-		return c.stopped(ctx, a, id, err)
+		return c.showStopped(ctx, a, id, err)
 	}
-	return c.standing(view)
+	return c.showRun(view)
 }
 
 // drive moves a run on until it ends or waits, shows that, and returns its exit code as an error.
@@ -117,10 +117,10 @@ func (c *console) carryOn(ctx context.Context, a *app.App, id string, detach boo
 func (c *console) drive(ctx context.Context, a *app.App, id string) error {
 	var view run.View
 	var err error
-	if c.attended() {
-		view, err = c.live(ctx, a, id, true)
+	if c.interactive() {
+		view, err = c.showLive(ctx, a, id, true)
 	} else {
-		stop := c.narrate(ctx, a, id)
+		stop := c.printProgress(ctx, a, id)
 		view, err = a.Drive(ctx, id)
 		stop()
 	}
@@ -128,13 +128,13 @@ func (c *console) drive(ctx context.Context, a *app.App, id string) error {
 	case errors.Is(err, app.ErrLive):
 		return err
 	case err != nil:
-		return c.stopped(ctx, a, id, err)
+		return c.showStopped(ctx, a, id, err)
 	}
-	return c.conclude(view)
+	return c.showOutcome(view)
 }
 
-// stopped shows a run that an interrupt or an error has stopped, as it now stands.
-func (c *console) stopped(ctx context.Context, a *app.App, id string, cause error) error {
+// showStopped shows a run that an interrupt or an error has stopped, as it now stands.
+func (c *console) showStopped(ctx context.Context, a *app.App, id string, cause error) error {
 	view, err := a.View(context.WithoutCancel(ctx), id)
 	if err != nil {
 		return cause
@@ -143,12 +143,12 @@ func (c *console) stopped(ctx context.Context, a *app.App, id string, cause erro
 	if ctx.Err() == nil && !errors.Is(cause, context.Canceled) {
 		view.Error, code = fail.From(cause, fail.ToolExec), exitFailed
 	}
-	return errors.Join(c.standing(view), exit(code))
+	return errors.Join(c.showRun(view), exit(code))
 }
 
-// conclude prints where a run has stopped, and returns its exit code as an error.
-func (c *console) conclude(view run.View) error {
-	if err := c.standing(view); err != nil {
+// showOutcome is showRun for a run that has stopped, and returns its exit code as an error.
+func (c *console) showOutcome(view run.View) error {
+	if err := c.showRun(view); err != nil {
 		return err
 	}
 	switch view.Status {
@@ -162,8 +162,8 @@ func (c *console) conclude(view run.View) error {
 	return exit(exitFailed)
 }
 
-// standing prints where a run stands. Its JSON or its answer has stdout to itself.
-func (c *console) standing(view run.View) error {
+// showRun prints where a run stands. If there is JSON or an answer, only that goes to stdout.
+func (c *console) showRun(view run.View) error {
 	var err error
 	switch {
 	case c.json:
@@ -171,14 +171,14 @@ func (c *console) standing(view run.View) error {
 	case view.Answer != "" && view.Status.Over():
 		err = c.markdown(view.Answer)
 	default:
-		return say(c.out, situation(view)...)
+		return say(c.out, statusLines(view)...)
 	}
-	_ = say(c.err, situation(view)...)
+	_ = say(c.err, statusLines(view)...)
 	return err
 }
 
-// situation says what the run wants or has come to, and what to type next.
-func situation(v run.View) []string {
+// statusLines gives the run's open asks and its status, and what to type next.
+func statusLines(v run.View) []string {
 	var lines []string
 	for _, ask := range v.Asks {
 		lines = append(lines, "", fmt.Sprintf("%s %s, at %s:", ask.Kind, ask.ID, ask.Step), indent(ask.Text, "  "))

@@ -16,15 +16,15 @@ import (
 	"muster/internal/view/report"
 )
 
-// shadowing is what one call of shadow was asked for.
-type shadowing struct {
+// shadowFlags are the flags of the shadow command.
+type shadowFlags struct {
 	options        app.Options
 	against, file  string
 	batch, execute bool
 }
 
 func (c *console) shadowCommand() *cobra.Command {
-	var s shadowing
+	var s shadowFlags
 	cmd := &cobra.Command{
 		Use: "shadow --against FILE [REQUEST]", Short: "Compare two configurations, or two sets of routes",
 		Long: `Compare the plans and briefs of your configuration with those of another: on one request, on a
@@ -47,7 +47,7 @@ FILE stands in for muster.yaml or, if it holds routes, for the routes.
 	return cmd
 }
 
-func (c *console) shadow(ctx context.Context, a *app.App, args []string, s shadowing) error {
+func (c *console) shadow(ctx context.Context, a *app.App, args []string, s shadowFlags) error {
 	past := !s.batch && len(args) == 0 && s.file == ""
 	switch {
 	case s.batch && len(args) > 0:
@@ -67,7 +67,7 @@ func (c *console) shadow(ctx context.Context, a *app.App, args []string, s shado
 		if err == nil && s.execute {
 			comparison.Trials, err = sides.Execute(ctx, request, func(side string, clone *app.App, id string) func() {
 				_ = say(c.err, "under "+side+":")
-				return c.narrate(ctx, clone, id)
+				return c.printProgress(ctx, clone, id)
 			})
 		}
 		if compared++; !comparison.Same {

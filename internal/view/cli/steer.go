@@ -43,7 +43,7 @@ func (c *console) replyCommand(action run.Action, cmd *cobra.Command) *cobra.Com
 	reply := run.Reply{Action: action}
 	var detach bool
 	cmd.RunE = c.withApp(func(ctx context.Context, a *app.App, args []string) error {
-		id, words, err := target(ctx, a, args, aim{words: action == run.Answer && reply.Text == "", suits: unfinished})
+		id, words, err := findTarget(ctx, a, args, targetRule{words: action == run.Answer && reply.Text == "", appliesTo: unfinished})
 		if err != nil {
 			return err
 		}
@@ -54,10 +54,10 @@ func (c *console) replyCommand(action run.Action, cmd *cobra.Command) *cobra.Com
 		if err := a.Reply(ctx, id, reply); err != nil {
 			return err
 		}
-		if err := c.carryOn(ctx, a, id, detach); !errors.Is(err, app.ErrLive) {
+		if err := c.driveOrDetach(ctx, a, id, detach); !errors.Is(err, app.ErrLive) {
 			return err
 		}
-		return c.noted(ctx, a, id, "noted; the process that has the run carries on")
+		return c.confirm(ctx, a, id, "noted; the process that has the run carries on")
 	})
 	flags := cmd.Flags()
 	flags.StringVarP(&reply.Text, "message", "m", "", "your words, as `TEXT`")
@@ -71,8 +71,8 @@ func (c *console) replyCommand(action run.Action, cmd *cobra.Command) *cobra.Com
 	return cmd
 }
 
-// noted confirms something that the run will act on by itself.
-func (c *console) noted(ctx context.Context, a *app.App, id, confirmation string) error {
+// confirm ends a command that has no run to drive: it prints the confirmation, and what to type next.
+func (c *console) confirm(ctx context.Context, a *app.App, id, confirmation string) error {
 	view, err := a.View(ctx, id)
 	if err != nil {
 		return err
@@ -85,11 +85,11 @@ func (c *console) tellCommand() *cobra.Command {
 		Use: "tell [RUN] TEXT", Short: "Steer the authors now", Args: between(1, 2),
 		Long:    "Interrupt the authors, who go on with your words. Their edits are kept, and it costs no retry.",
 		Example: `  muster tell "Leave the parser alone"`,
-		RunE: c.toChange(aim{words: true, suits: unfinished}, func(ctx context.Context, a *app.App, id, words string) error {
+		RunE: c.withRunToChange(targetRule{words: true, appliesTo: unfinished}, func(ctx context.Context, a *app.App, id, words string) error {
 			if err := a.Tell(ctx, id, words); err != nil {
 				return err
 			}
-			return c.noted(ctx, a, id, "the authors of run "+id+" will go on with your words")
+			return c.confirm(ctx, a, id, "the authors of run "+id+" will go on with your words")
 		}),
 	}
 }
@@ -101,7 +101,7 @@ func (c *console) openCommand() *cobra.Command {
 		Long: `Pause the run, and open its author's conversation in a worktree; a shell, if the agent keeps none.
 With no terminal, print where that worktree is. resume takes your edits in, and verifies again.`,
 		Example: "  muster open\n  muster open 7k2 --task t2",
-		RunE: c.toChange(aim{}, func(ctx context.Context, a *app.App, id, _ string) error {
+		RunE: c.withRunToChange(targetRule{}, func(ctx context.Context, a *app.App, id, _ string) error {
 			taken, err := a.Takeover(ctx, id, task)
 			if err != nil {
 				return err
@@ -119,7 +119,7 @@ With no terminal, print where that worktree is. resume takes your edits in, and 
 				}{view, taken.Dir, taken.Command}, where, "edit it there, and leave the committing to muster", nextLine(next))
 			}
 			_ = say(c.err, where, "leave "+taken.Command[0]+" when you are done")
-			// How the person's own program ends is their business.
+			// A failure of the person's shell or agent is no failure of this command.
 			if err := proc.Interactive(ctx, taken.Command, taken.Dir, taken.Env); err != nil && ctx.Err() == nil {
 				a.Notice(err.Error())
 			}
@@ -139,15 +139,15 @@ func (c *console) resumeCommand() *cobra.Command {
 No finished step runs again. Flags plan again what has not started.
 The budget can be changed while another process is at work on the run.`,
 		Example: "  muster resume\n  muster resume 7k2 --budget 40\n  muster resume 7k2 --risk high",
-		RunE: c.toChange(aim{suits: unfinished}, func(ctx context.Context, a *app.App, id, _ string) error {
+		RunE: c.withRunToChange(targetRule{appliesTo: unfinished}, func(ctx context.Context, a *app.App, id, _ string) error {
 			busy, err := a.Resume(ctx, id, options)
 			switch {
 			case err != nil:
 				return err
 			case busy:
-				return c.noted(ctx, a, id, "the budget is set; the process that has the run carries on")
+				return c.confirm(ctx, a, id, "the budget is set; the process that has the run carries on")
 			}
-			return c.carryOn(ctx, a, id, detach)
+			return c.driveOrDetach(ctx, a, id, detach)
 		}),
 	}
 	bindDetach(cmd, &detach)
@@ -161,7 +161,7 @@ func (c *console) reviseCommand() *cobra.Command {
 		Use: "revise [RUN] FEEDBACK", Short: "Ask a finished run for more", Args: between(0, 2),
 		Long:    "Ask for more on the same branch, or ask a follow-up question. Your feedback outranks the earlier criteria.",
 		Example: "  muster revise \"Also handle an empty title\"\n  muster revise 7k2 --from-pr",
-		RunE: c.toChange(aim{words: true}, func(ctx context.Context, a *app.App, id, feedback string) (err error) {
+		RunE: c.withRunToChange(targetRule{words: true}, func(ctx context.Context, a *app.App, id, feedback string) (err error) {
 			anything := true
 			if fromPR {
 				anything, err = a.ReviseFromPR(ctx, id, feedback)
@@ -172,9 +172,9 @@ func (c *console) reviseCommand() *cobra.Command {
 			case err != nil:
 				return err
 			case !anything:
-				return c.noted(ctx, a, id, "the pull request has nothing new to work through")
+				return c.confirm(ctx, a, id, "the pull request has nothing new to work through")
 			}
-			return c.carryOn(ctx, a, id, detach)
+			return c.driveOrDetach(ctx, a, id, detach)
 		}),
 	}
 	cmd.Flags().BoolVar(&fromPR, "from-pr", false, "work through the pull request's new commits, open review threads and failing CI")
@@ -186,12 +186,12 @@ func (c *console) cancelCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "cancel [RUN]", Short: "Stop a run for good", Args: between(0, 1),
 		Long: "Stop a run and all that it started, from any terminal. Its work is kept.", Example: "  muster cancel 7k2",
-		RunE: c.toChange(aim{suits: unfinished}, func(ctx context.Context, a *app.App, id, _ string) error {
+		RunE: c.withRunToChange(targetRule{appliesTo: unfinished}, func(ctx context.Context, a *app.App, id, _ string) error {
 			view, err := a.Cancel(ctx, id)
 			if err != nil {
 				return err
 			}
-			return c.show(view, situation(view)...)
+			return c.show(view, statusLines(view)...)
 		}),
 	}
 }

@@ -13,52 +13,52 @@ import (
 	"muster/internal/core/run"
 )
 
-// aim is what a command that changes a run takes.
-type aim struct {
+// targetRule says how to read the arguments of a command that changes a run.
+type targetRule struct {
 	// words may follow RUN, or stand alone.
 	words bool
-	// suits picks the runs that the command can do something with. If it is nil, all do.
-	suits func(run.View) bool
+	// appliesTo picks the runs that the command can do something with. If it is nil, all do.
+	appliesTo func(run.View) bool
 }
 
 func unfinished(v run.View) bool { return !v.Status.Over() }
-func branched(v run.View) bool   { return v.Branch != "" }
+func hasBranch(v run.View) bool  { return v.Branch != "" }
 
 // errEmptyRun keeps a script's unset variable from standing for the latest run.
 var errEmptyRun = fail.Invalid("RUN is an empty word\ngive a run's id, or leave the argument out; list the runs with: muster status")
 
-// target finds the run that a command changes, and the words for it if it takes any.
+// findTarget finds the run that a command changes, and the words for it if it takes any.
 // A single argument is those words, unless it is plainly a run.
-func target(ctx context.Context, a *app.App, args []string, aim aim) (id, words string, err error) {
+func findTarget(ctx context.Context, a *app.App, args []string, rule targetRule) (id, words string, err error) {
 	switch {
-	case aim.words && len(args) == 1 && !namesRun(ctx, a, args[0]):
+	case rule.words && len(args) == 1 && !namesRun(ctx, a, args[0]):
 		args = []string{"", args[0]}
 	case len(args) > 0 && args[0] == "":
 		return "", "", errEmptyRun
 	}
 	named := argument(args, 0)
-	if id, err = a.FindToChange(ctx, named); err == nil && named == "" && aim.suits != nil {
-		pointPast(ctx, a, id, aim.suits)
+	if id, err = a.FindToChange(ctx, named); err == nil && named == "" && rule.appliesTo != nil {
+		suggestOtherRun(ctx, a, id, rule.appliesTo)
 	}
 	return id, argument(args, 1), err
 }
 
-// pointPast names the run that the person may have meant, if the latest does not suit.
+// suggestOtherRun names the run that the person may have meant, if the command does not apply to the latest.
 // That run is not taken instead: a repeated approve or cancel would reach one that they have not looked at.
-func pointPast(ctx context.Context, a *app.App, latest string, suits func(run.View) bool) {
-	if view, err := a.View(ctx, latest); err != nil || suits(view) {
+func suggestOtherRun(ctx context.Context, a *app.App, latest string, appliesTo func(run.View) bool) {
+	if view, err := a.View(ctx, latest); err != nil || appliesTo(view) {
 		return
 	}
-	views, _, _ := a.Overview(ctx, listed)
-	if i := slices.IndexFunc(views, suits); i >= 0 {
+	views, _, _ := a.Overview(ctx, recentRuns)
+	if i := slices.IndexFunc(views, appliesTo); i >= 0 {
 		a.Notice(fmt.Sprintf("with no RUN, this is the latest run, %s; if you meant %s (%s), name it", latest, views[i].ID, views[i].Status))
 	}
 }
 
-// toChange adapts a function of a target to cobra.
-func (c *console) toChange(aim aim, do func(ctx context.Context, a *app.App, id, words string) error) func(*cobra.Command, []string) error {
+// withRunToChange adapts a function of a target to cobra.
+func (c *console) withRunToChange(rule targetRule, do func(ctx context.Context, a *app.App, id, words string) error) func(*cobra.Command, []string) error {
 	return c.withApp(func(ctx context.Context, a *app.App, args []string) error {
-		id, words, err := target(ctx, a, args, aim)
+		id, words, err := findTarget(ctx, a, args, rule)
 		if err != nil {
 			return err
 		}

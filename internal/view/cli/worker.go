@@ -17,7 +17,7 @@ import (
 
 func (c *console) workerCommand() *cobra.Command {
 	var options worker.Options
-	var patience time.Duration
+	var drainLimit time.Duration
 	cmd := &cobra.Command{
 		Use:   "worker",
 		Short: "Carry out the steps of the team's runs in this clone",
@@ -43,7 +43,7 @@ A second signal, or the end of --drain, hands them to other workers with their w
 				defer stop()
 				select {
 				case <-again.Done():
-				case <-time.After(patience):
+				case <-time.After(drainLimit):
 				}
 				interrupt()
 			})
@@ -57,6 +57,6 @@ A second signal, or the end of --drain, hands them to other workers with their w
 	flags.IntVar(&options.Parallel, "parallel", 0, "agents at once (default: as muster.yaml says)")
 	flags.StringSliceVar(&options.Agents, "agent", nil, "take steps only for these agents (default: all that are installed)")
 	flags.StringVar(&options.Listen, "listen", "", "serve /healthz and /metrics on this `PORT` of loopback, or HOST:PORT (default: any free port)")
-	flags.DurationVar(&patience, "drain", 45*time.Minute, "how long steps may go on after SIGTERM")
+	flags.DurationVar(&drainLimit, "drain", 45*time.Minute, "how long steps may go on after SIGTERM")
 	return cmd
 }
