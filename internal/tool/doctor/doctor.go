@@ -36,8 +36,8 @@ type Finding struct {
 	Fix     string `json:"fix,omitempty"`
 }
 
-// trouble makes a problem of an error, whose second line is the way out if it has one.
-func trouble(topic string, err error, otherwise string) Finding {
+// problemOf makes a problem of an error, whose second line is the way out if it has one.
+func problemOf(topic string, err error, otherwise string) Finding {
 	cause, fix, _ := strings.Cut(err.Error(), "\n")
 	return Finding{Topic: topic, Text: cause, Problem: true, Fix: cmp.Or(fix, otherwise)}
 }
@@ -46,12 +46,12 @@ func trouble(topic string, err error, otherwise string) Finding {
 func Examine(ctx context.Context, dir string, env []string) []Finding {
 	version, err := workspace.Version(ctx)
 	if err != nil {
-		return []Finding{trouble("git", err, "install git 2.38 or later")}
+		return []Finding{problemOf("git", err, "install git 2.38 or later")}
 	}
 	findings := []Finding{{Topic: "git", Text: version}}
 	a, err := app.Open(ctx, dir, env)
 	if err != nil {
-		return append(findings, trouble("repository", err, "see what git says: git status"))
+		return append(findings, problemOf("repository", err, "see what git says: git status"))
 	}
 	defer a.Close()
 	findings = append(findings, repositoryHealth(ctx, a), confinementHealth(), storeHealth(a))
@@ -61,7 +61,7 @@ func Examine(ctx context.Context, dir string, env []string) []Finding {
 	}
 	p, err := a.Planner(ctx, app.Options{})
 	if err != nil {
-		return append(findings, trouble("configuration", err, "mend that line; docs/configuration.md lists every key"))
+		return append(findings, problemOf("configuration", err, "mend that line; docs/configuration.md lists every key"))
 	}
 	findings = append(findings, Finding{Topic: "configuration", Text: "valid; muster config shows each value"})
 	if p.Settings.Agent == "" {
@@ -78,7 +78,7 @@ func Examine(ctx context.Context, dir string, env []string) []Finding {
 	for _, condition := range a.Engines.Health(ctx) {
 		finding := Finding{Topic: condition.Topic, Text: condition.Text}
 		if condition.Err != nil {
-			finding = trouble(condition.Topic, condition.Err, condition.Fix)
+			finding = problemOf(condition.Topic, condition.Err, condition.Fix)
 		}
 		findings = append(findings, finding)
 	}
@@ -111,7 +111,7 @@ func storeHealth(a *app.App) Finding {
 	}
 	total, _ := a.Store.Total()
 	if err != nil {
-		return trouble("store", err, "move "+a.Store.Dir()+" aside; the work of runs stays on their branches")
+		return problemOf("store", err, "move "+a.Store.Dir()+" aside; the work of runs stays on their branches")
 	}
 	return Finding{Topic: "store", Text: "sound, with " + text.Count(total, "run")}
 }
@@ -144,7 +144,7 @@ func agentFinding(topic string, health agent.Health) Finding {
 	login := "its login shows only when it is called"
 	switch {
 	case health.Problem != "":
-		return trouble(topic, errors.New(health.Problem), cmp.Or(health.Fix, "mend it under `agents` in muster.yaml"))
+		return problemOf(topic, errors.New(health.Problem), cmp.Or(health.Fix, "mend it under `agents` in muster.yaml"))
 	case health.Subscription:
 		login = "on a subscription, so dollars are notional"
 	case health.LoggedIn != nil:

@@ -14,7 +14,7 @@ import (
 	"muster/internal/engine"
 )
 
-// The live view has its run childReport by another process, and holds a socket to it. When the socket
+// The live view has its run driven by another process, and holds a socket to it. When the socket
 // closes, however the view has ended, that process interrupts the run. One byte sent over it
 // lets the process go on alone, so a person can leave without disturbing an agent at work.
 
@@ -83,9 +83,9 @@ func startChild(ctx context.Context, a *app.App, id string) (*net.UnixConn, erro
 	if err != nil {
 		return nil, err
 	}
-	patience, stop := context.WithTimeout(ctx, 30*time.Second)
+	limited, stop := context.WithTimeout(ctx, 30*time.Second)
 	defer stop()
-	context.AfterFunc(patience, func() { _ = listener.Close() })
+	context.AfterFunc(limited, func() { _ = listener.Close() })
 	conn, err := listener.AcceptUnix()
 	switch {
 	case err == nil:

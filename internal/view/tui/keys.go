@@ -157,8 +157,8 @@ func (m *model) press(pressed tea.KeyPressMsg) tea.Cmd {
 	if m.prompt != nil && m.prompt.edit(name, pressed.Text) {
 		return nil
 	}
-	leaf := max(m.height/2, 1)
-	by := map[string]int{"up": -1, "k": -1, "down": 1, "j": 1, "pgup": -leaf, "pgdown": leaf, "space": leaf, "home": math.MinInt32, "end": math.MaxInt32}[name]
+	halfPage := max(m.height/2, 1)
+	by := map[string]int{"up": -1, "k": -1, "down": 1, "j": 1, "pgup": -halfPage, "pgdown": halfPage, "space": halfPage, "home": math.MinInt32, "end": math.MaxInt32}[name]
 	m.scroll(by)
 	return nil
 }
@@ -200,12 +200,12 @@ func (m *model) chat() tea.Cmd {
 	return nil
 }
 
-// do gives the run more to do, and settles the ask with the given id, if any.
-func (m *model) do(settles string, change func(context.Context, *app.App) error) tea.Cmd {
+// do gives the run more to do, by replying to the ask with the given id if there is one.
+func (m *model) do(ask string, change func(context.Context, *app.App) error) tea.Cmd {
 	m.busy, m.starting, m.page = true, true, nil
 	return func() tea.Msg {
 		err := m.act(func(ctx context.Context, a *app.App) (bool, error) { return true, change(ctx, a) })
-		return acted{err: err, settled: settles}
+		return acted{err: err, repliedTo: ask}
 	}
 }
 

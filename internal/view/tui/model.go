@@ -19,9 +19,9 @@ type snapshot struct {
 	tasks     map[string]task
 	documents map[string]string
 	tries     map[string]try
-	// talk is the dialogue so far, and talking whether it goes on.
-	talk    []turn
-	talking bool
+	// talk is the dialogue so far, and inDialogue whether it goes on.
+	talk       []turn
+	inDialogue bool
 	// onWorkers is set if the work is done by workers, which no view can stop.
 	onWorkers bool
 }
@@ -39,14 +39,13 @@ type try struct {
 // turn is what an agent said in a dialogue, and what the person said to that.
 type turn struct{ ask, said, reply string }
 
-// look takes a snapshot of a run.
-func look(state *run.State, owned bool) snapshot {
+func snapshotOf(state *run.State, owned bool) snapshot {
 	s := snapshot{View: state.View(owned), tasks: map[string]task{}, documents: map[string]string{}, tries: map[string]try{}}
 	for _, stage := range state.Stages {
 		if stage.Task != nil {
 			s.tasks[stage.Task.ID] = task{stage.Task.Title, stage.Status}
 		}
-		s.talking = s.talking || stage.Loop == plan.Dialogue && stage.Status == run.Running && state.End == nil
+		s.inDialogue = s.inDialogue || stage.Loop == plan.Dialogue && stage.Status == run.Running && state.End == nil
 	}
 	for _, document := range state.Documents() {
 		s.documents[document.Path] = document.Text
@@ -54,8 +53,8 @@ func look(state *run.State, owned bool) snapshot {
 	return s
 }
 
-// hear adds to the dialogue so far what an event says of it.
-func hear(talk []turn, event run.Event) []turn {
+// addTurn adds to the dialogue so far what an event says of it.
+func addTurn(talk []turn, event run.Event) []turn {
 	switch {
 	case event.Asked != nil && event.Asked.Kind == run.AskDialogue:
 		return append(talk, turn{ask: event.Asked.ID, said: event.Asked.Text})
@@ -70,16 +69,16 @@ type (
 	noticed string
 	// driving says whether a process that this view started is running the run.
 	driving bool
-	// glanced carries the time, and the last line of each working step's transcript.
-	glanced struct {
+	// polled carries the time, and the last line of each working step's transcript.
+	polled struct {
 		at      time.Time
 		actions map[string]string
 	}
-	// acted reports the end of an action: settled is the id of the ask that it replied to, and typed the prompt that it came from.
+	// acted reports the end of an action: repliedTo is the id of the ask that it replied to, and typed the prompt that it came from.
 	acted struct {
-		err     error
-		settled string
-		typed   *prompt
+		err       error
+		repliedTo string
+		typed     *prompt
 	}
 )
 
@@ -144,7 +143,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.starting = m.starting && msg.Status == run.Interrupted
 		m.sawWork = m.sawWork || !msg.Status.Over()
 		return m, m.afterUpdate()
-	case glanced:
+	case polled:
 		m.now, m.actions, m.polling = msg.at, msg.actions, false
 		return m, m.afterUpdate()
 	case acted:
@@ -156,7 +155,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 			}
 		} else {
 			// Hide the ask now, since the next snapshot may be a moment away.
-			m.run.Asks = slices.DeleteFunc(m.run.Asks, func(ask run.Ask) bool { return ask.ID == msg.settled })
+			m.run.Asks = slices.DeleteFunc(m.run.Asks, func(ask run.Ask) bool { return ask.ID == msg.repliedTo })
 		}
 		return m, m.afterUpdate()
 	}
@@ -171,14 +170,14 @@ func (m *model) afterUpdate() tea.Cmd {
 	if m.shown() == nil && len(m.run.Asks) > 0 {
 		m.show(m.run.Asks[0])
 	}
-	if ask := m.shown(); m.prompt != nil && m.prompt.chat && (!m.run.talking || ask != nil && ask.Kind != run.AskDialogue && len(m.prompt.runes) == 0) {
+	if ask := m.shown(); m.prompt != nil && m.prompt.chat && (!m.run.inDialogue || ask != nil && ask.Kind != run.AskDialogue && len(m.prompt.runes) == 0) {
 		m.prompt = nil
 	}
 	if m.polling || len(m.run.tries) == 0 {
 		return nil
 	}
 	m.polling = true
-	return glanceAt(m.run.tries)
+	return pollTranscripts(m.run.tries)
 }
 
 func (m *model) show(ask run.Ask) {

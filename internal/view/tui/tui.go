@@ -24,9 +24,9 @@ import (
 
 const (
 	framesPerSecond = 20
-	// glance is how often the clocks and the agents' latest actions move, while any step works.
-	glance  = 500 * time.Millisecond
-	maxDiff = 2 << 20
+	// pollInterval is how often the clocks and the agents' latest actions move, while any step works.
+	pollInterval = 500 * time.Millisecond
+	maxDiff      = 2 << 20
 )
 
 // Options say where the view is shown, and what it is for.
@@ -45,8 +45,8 @@ type session struct {
 	id      string
 	drives  bool
 	program *tea.Program
-	// kick says that the person has given the run more to do.
-	kick chan struct{}
+	// wake says that the person has given the run more to do.
+	wake chan struct{}
 	// closed and detach say that the view has closed, and that the run is to go on without it.
 	closed, detach chan struct{}
 }
@@ -55,7 +55,7 @@ type session struct {
 // Asked to drive a run that another process has, it returns app.ErrLive at once.
 // more is for tests, which give the view a size and read its screen.
 func Run(ctx context.Context, a *app.App, id string, o Options, more ...tea.ProgramOption) (run.View, error) {
-	s := &session{app: a, id: id, drives: o.Drive, kick: make(chan struct{}, 1), closed: make(chan struct{}), detach: make(chan struct{})}
+	s := &session{app: a, id: id, drives: o.Drive, wake: make(chan struct{}, 1), closed: make(chan struct{}), detach: make(chan struct{})}
 	working, stop := context.WithCancel(ctx)
 	defer stop()
 	m := &model{
@@ -86,9 +86,9 @@ func Run(ctx context.Context, a *app.App, id string, o Options, more ...tea.Prog
 	close(s.closed)
 	background.Wait()
 
-	view, err := s.last(context.WithoutCancel(ctx), m)
+	view, err := s.finalView(context.WithoutCancel(ctx), m)
 	if err == nil && m.width > 0 && !errors.Is(driveErr, app.ErrLive) {
-		fmt.Fprintln(o.Out, m.keepsake())
+		fmt.Fprintln(o.Out, m.summary())
 	}
 	return view, cmp.Or(ctx.Err(), driveErr, followErr, viewErr, err)
 }
@@ -114,8 +114,8 @@ func (s *session) holdNotices() (release func()) {
 	}
 }
 
-// last brings the model up to date, and returns the run as the view leaves it.
-func (s *session) last(ctx context.Context, m *model) (view run.View, err error) {
+// finalView brings the model up to date, and returns the run as the view leaves it.
+func (s *session) finalView(ctx context.Context, m *model) (view run.View, err error) {
 	switch {
 	case m.leaving == ended:
 		view, err = s.app.Wait(ctx, s.id)
@@ -141,7 +141,7 @@ func (s *session) drive(ctx context.Context) error {
 		}
 		s.program.Send(driving(false))
 		select {
-		case <-s.kick:
+		case <-s.wake:
 			s.program.Send(driving(true))
 		case <-s.closed:
 			return nil
@@ -165,7 +165,7 @@ func (s *session) act(ctx context.Context, do action) error {
 	case err != nil || !more:
 	case s.drives:
 		select {
-		case s.kick <- struct{}{}:
+		case s.wake <- struct{}{}:
 		default:
 		}
 	default:
@@ -188,9 +188,9 @@ func (s *session) follow(ctx context.Context) error {
 			if event.Began != nil {
 				began[event.Began.Step] = event.At
 			}
-			talk = hear(talk, event)
+			talk = addTurn(talk, event)
 		}
-		seen := look(u.State, u.Owned)
+		seen := snapshotOf(u.State, u.Owned)
 		seen.onWorkers = !u.RunsHere
 		seen.at, seen.talk = time.Now(), slices.Clone(talk)
 		for _, step := range u.State.Running() {
@@ -203,10 +203,10 @@ func (s *session) follow(ctx context.Context) error {
 	}))
 }
 
-// glanceAt reads what each working step did last, a moment from now.
-func glanceAt(tries map[string]try) tea.Cmd {
-	return tea.Tick(glance, func(now time.Time) tea.Msg {
-		seen := glanced{at: now, actions: map[string]string{}}
+// pollTranscripts reads what each working step did last, a moment from now.
+func pollTranscripts(tries map[string]try) tea.Cmd {
+	return tea.Tick(pollInterval, func(now time.Time) tea.Msg {
+		seen := polled{at: now, actions: map[string]string{}}
 		for step, try := range tries {
 			seen.actions[step] = lastLine(try.transcript)
 		}

@@ -42,8 +42,8 @@ func (m *model) View() tea.View {
 	return view
 }
 
-// keepsake is the summary of the run that stays in the terminal after the view closes.
-func (m *model) keepsake() string {
+// summary is what stays in the terminal after the view closes.
+func (m *model) summary() string {
 	return m.join(append(m.header(), m.drawRows(fit(m.rows(), 14))...))
 }
 
@@ -163,7 +163,7 @@ func (m *model) panel() (title string, lines []string, start int) {
 	switch {
 	case ask == nil && m.buildable():
 		return "written up", wrap("The idea is on the branch "+m.run.Branch+". Build it now?", width), 0
-	case ask != nil && ask.Kind == run.AskDialogue, ask == nil && m.run.talking && len(m.run.talk) > 0:
+	case ask != nil && ask.Kind == run.AskDialogue, ask == nil && m.run.inDialogue && len(m.run.talk) > 0:
 		for _, turn := range m.run.talk {
 			start = len(lines)
 			if lines = append(lines, wrap(turn.said, width)...); turn.reply != "" {

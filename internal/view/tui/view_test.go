@@ -76,7 +76,7 @@ func asking(ask run.Ask) snapshot {
 	ask.ID, ask.Step = "A1", "prd/gate"
 	s.Status, s.Asks, s.tries, s.Steps[7].Status = run.Waiting, []run.Ask{ask}, nil, run.Waiting
 	s.documents = map[string]string{"prd.md": "# Notes\n\n" + strings.Repeat("- A person can save a note.\n", 50)}
-	if s.talking = ask.Kind == run.AskDialogue; s.talking {
+	if s.inDialogue = ask.Kind == run.AskDialogue; s.inDialogue {
 		s.talk = []turn{{said: "Who is it for?", reply: "Students"}, {said: ask.Text}}
 	}
 	return s
@@ -99,7 +99,7 @@ func after(msgs ...tea.Msg) *model {
 }
 
 func scenes() map[string][]tea.Msg {
-	glance := glanced{at: noon, actions: map[string]string{"r": "Read .githooks/pre-commit", "t31": "$ go test ./..."}}
+	glance := polled{at: noon, actions: map[string]string{"r": "Read .githooks/pre-commit", "t31": "$ go test ./..."}}
 	gate := asking(run.Ask{Kind: run.AskGate, Text: "The PRD has 50 requirements.", Document: "prd.md"})
 	return map[string][]tea.Msg{
 		"working":   {fix(), glance, noticed("the budget was lowered to $20")},
@@ -154,8 +154,8 @@ func TestNoEscapeGetsThrough(t *testing.T) {
 		s.Steps[9].Task, s.Steps[8].Summary, s.Steps[8].Role = loud, loud, loud
 		s.Steps[7].Status, s.tries = run.Running, map[string]try{"r": {}}
 		m := after(s)
-		for _, msg := range []tea.Msg{noticed(loud), glanced{actions: map[string]string{"r": loud}}, acted{err: errors.New(loud)}, tea.PasteMsg{Content: loud}, pressed("v"), &page{text: loud, diff: true}} {
-			if m.Update(msg); strings.ContainsAny(m.View().Content+m.keepsake(), "\x1b\a\r\u009b\u202e") {
+		for _, msg := range []tea.Msg{noticed(loud), polled{actions: map[string]string{"r": loud}}, acted{err: errors.New(loud)}, tea.PasteMsg{Content: loud}, pressed("v"), &page{text: loud, diff: true}} {
+			if m.Update(msg); strings.ContainsAny(m.View().Content+m.summary(), "\x1b\a\r\u009b\u202e") {
 				t.Fatalf("after %#v: %q", msg, m.View().Content)
 			}
 		}
@@ -171,7 +171,7 @@ func TestOnlyWorkKeepsTime(t *testing.T) {
 		t.Error("a second clock was started")
 	}
 	m.Update(asking(run.Ask{Kind: run.AskGate}))
-	if _, tick := m.Update(glanced{}); tick != nil {
+	if _, tick := m.Update(polled{}); tick != nil {
 		t.Error("an idle view ticks")
 	}
 }

@@ -82,7 +82,7 @@ func TestBrowserUpdatesAroundWhatIsTyped(t *testing.T) {
 
 	// What the updates made is what a fresh load makes.
 	updated := must(chromedp.Run(b.ctx, chromedp.OuterHTML(css("#graph"))))(t)
-	s.rest(id)
+	s.wait(id)
 	b.do(chromedp.Reload(), chromedp.Sleep(time.Second))
 	b.expect("graph.outerHTML", updated)
 
@@ -106,7 +106,7 @@ func TestBrowserApproves(t *testing.T) {
 	must(0, s.app.Reply(t.Context(), id, run.Reply{Ask: "A2", Action: run.Approve}))(t)
 	must(s.app.Detach(t.Context(), id))(t)
 	b.do(chromedp.WaitVisible(css("#reply-A3")))
-	b.expect("[...document.querySelectorAll('.ask')].map(ask => ask.matches('.settled') + ':' + ask.text.value)", "true:Not yet sent,false:")
+	b.expect("[...document.querySelectorAll('.ask')].map(ask => ask.matches('.answered') + ':' + ask.text.value)", "true:Not yet sent,false:")
 	b.expect("[...document.querySelectorAll('.node.done title')].filter(tip => tip.textContent.endsWith('gate (done)\\napprove')).length", "2")
 }
 
@@ -118,7 +118,7 @@ func TestBrowserWithoutScripts(t *testing.T) {
 	b.do(chromedp.Navigate(s.base+"/new"), chromedp.SendKeys(css("#text"), "Fix the crash in the pager"))
 	b.submit(chromedp.Click(css(".primary")))
 	b.submit(chromedp.Click(css("[name=start]")))
-	if view := s.rest(must(s.app.Find(t.Context(), ""))(t)); !view.Verified {
+	if view := s.wait(must(s.app.Find(t.Context(), ""))(t)); !view.Verified {
 		t.Errorf("the run came to %+v", view)
 	}
 }

@@ -68,7 +68,7 @@ func (s *Server) planOrStart(w http.ResponseWriter, r *http.Request) error {
 		ctx := context.WithoutCancel(r.Context())
 		var id string
 		if id, err = s.app.Start(ctx, app.Request{Options: options, Text: body.Draft.Text}); err == nil {
-			return s.carryOn(ctx, w, r, id)
+			return s.detach(ctx, w, r, id)
 		}
 	default:
 		err = s.plan(r.Context(), options, &body)
@@ -132,11 +132,11 @@ func (s *Server) act(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return s.carryOn(ctx, w, r, id)
+	return s.detach(ctx, w, r, id)
 }
 
-// carryOn leaves the run to a process that outlives the server, and shows its page.
-func (s *Server) carryOn(ctx context.Context, w http.ResponseWriter, r *http.Request, id string) error {
+// detach leaves the run to a process that outlives the server, and shows its page.
+func (s *Server) detach(ctx context.Context, w http.ResponseWriter, r *http.Request, id string) error {
 	if _, err := s.app.Detach(ctx, id); err != nil {
 		return err
 	}

@@ -89,7 +89,7 @@ func serve(t testing.TB, env ...string) *site {
 		s.stop()
 		_ = os.Remove(s.hold)
 		for _, view := range must(s.app.Runs(context.Background(), 0))(t) {
-			s.rest(view.ID)
+			s.wait(view.ID)
 		}
 		_ = s.app.Close()
 	})
@@ -110,8 +110,8 @@ func (s *site) drive(request string, pins triage.Pins) run.View {
 	return must(s.app.Drive(s.Context(), s.start(request, pins)))(s)
 }
 
-// rest waits for whichever process drives the run.
-func (s *site) rest(id string) run.View {
+// wait waits for whichever process drives the run.
+func (s *site) wait(id string) run.View {
 	ctx, stop := context.WithTimeout(context.Background(), 2*time.Minute)
 	defer stop()
 	return must(s.app.Wait(ctx, id))(s)

@@ -68,7 +68,7 @@ func TestARunStartsFromItsPlanAndOutlivesTheServer(t *testing.T) {
 
 	s.stop()
 	must(0, os.Remove(s.hold))(t)
-	view := s.rest(must(s.app.Find(t.Context(), ""))(t))
+	view := s.wait(must(s.app.Find(t.Context(), ""))(t))
 	if state, _, _ := s.app.State(t.Context(), view.ID); !view.Verified || view.BudgetUSD != 3 || state.Start.Request != "Fix the crash\nin the pager" {
 		t.Errorf("request %q came to %+v", state.Start.Request, view)
 	}
@@ -83,13 +83,13 @@ func TestGates(t *testing.T) {
 	s.get(at, http.StatusOK, first.Document, "<strong>plain files</strong>", "Send back")
 
 	s.post(at+"/reject", url.Values{"ask": {first.ID}, "text": {"Say more of search"}}, http.StatusOK)
-	second := s.rest(view.ID).Asks[0]
+	second := s.wait(view.ID).Asks[0]
 	s.get(at+"/step?id="+strings.Replace(first.Step, "gate", "2", 1), http.StatusOK, "Say more of search")
-	// A page left open cannot settle an ask that it has not shown.
+	// A page left open cannot reply to an ask that it has not shown.
 	s.post(at+"/approve", url.Values{"ask": {first.ID}, "text": {"Looks fine"}}, http.StatusBadRequest, "Looks fine")
 
 	s.post(at+"/approve", url.Values{"ask": {second.ID}}, http.StatusOK)
-	if third := s.rest(view.ID).Asks[0]; second.Document != first.Document || third.Document == first.Document {
+	if third := s.wait(view.ID).Asks[0]; second.Document != first.Document || third.Document == first.Document {
 		t.Errorf("gates: %s, %s, %s", first.Document, second.Document, third.Document)
 	}
 	s.post(at+"/cancel", nil, http.StatusOK, `class="pill cancelled"`)
@@ -105,14 +105,14 @@ func TestAQuestionThenARejection(t *testing.T) {
 		t.Error("a question with no default can be approved")
 	}
 	s.post(at+"/answer", url.Values{"option": {"SQLite"}, "text": {"with WAL"}}, http.StatusOK)
-	s.rest(view.ID)
+	s.wait(view.ID)
 	s.get(at+"/step?id=build", http.StatusOK, "with WAL")
 
 	s.get(at, http.StatusOK, "Accept it unverified", "developer ↻2", `class="node failed"`)
 	s.get("/stats", http.StatusOK, "0 of 1")
 	s.post(at+"/approve", nil, http.StatusBadRequest)
 	s.post(at+"/approve", url.Values{"waive": {"yes"}}, http.StatusOK)
-	s.rest(view.ID)
+	s.wait(view.ID)
 	s.get(at, http.StatusOK, `class="pill done">done`, "Not verified")
 }
 
@@ -125,13 +125,13 @@ func TestBudgetAndRevision(t *testing.T) {
 	at := "/runs/" + id
 	s.get(at, http.StatusOK, "Nothing is driving this run")
 	s.post(at+"/resume", nil, http.StatusOK)
-	s.rest(id)
+	s.wait(id)
 	s.get(at, http.StatusOK, `name="budget"`)
 	s.post(at+"/resume", url.Values{"budget": {"5"}}, http.StatusOK)
-	before := s.rest(id)
+	before := s.wait(id)
 	s.post(at+"/tell", url.Values{"text": {"Too late"}}, http.StatusBadRequest, "has ended", "Too late")
 	s.post(at+"/revise", url.Values{"text": {"Name it better"}}, http.StatusOK)
-	if after := s.rest(id); before.Status != run.Done || after.Status != run.Done || after.Commit == before.Commit {
+	if after := s.wait(id); before.Status != run.Done || after.Status != run.Done || after.Commit == before.Commit {
 		t.Errorf("before: %+v\nafter: %+v", before, after)
 	}
 }
@@ -163,7 +163,7 @@ func TestEventsFollowATell(t *testing.T) {
 	}
 	must(0, os.Remove(s.hold))(t)
 	s.post("/runs/"+id+"/resume", nil, http.StatusOK)
-	s.rest(id)
+	s.wait(id)
 	s.get("/runs/"+id+"/step?id=build", http.StatusOK, "Mind the pager")
 }
 

@@ -52,7 +52,7 @@ func (s *Server) ofRun(name string, body func(*http.Request, subject) (any, erro
 	}
 }
 
-// ask is an open ask, with what the person needs to settle it.
+// ask is an open ask, with what the person needs to reply to it.
 type ask struct {
 	run.Ask
 	Run string

@@ -43,7 +43,7 @@ function morph(old, fresh) {
   for (const child of [...old.childNodes]) {
     const key = keyOf(child) || child.nodeName;
     if (!keyOf(child) || wanted.has(key)) spare.get(key)?.push(child) ?? spare.set(key, [child]);
-    else if (holdsDraft(child)) child.classList.add("settled");
+    else if (holdsDraft(child)) child.classList.add("answered");
     else child.remove();
   }
   const pairs = [...fresh.childNodes].map((child) => ({ child, match: spare.get(keyOf(child) || child.nodeName)?.shift() }));
@@ -51,7 +51,7 @@ function morph(old, fresh) {
 
   let at = old.firstChild;
   for (const { child, match } of pairs) {
-    while (at instanceof Element && at.classList.contains("settled")) at = at.nextSibling;
+    while (at instanceof Element && at.classList.contains("answered")) at = at.nextSibling;
     if (match && match === at) at = at.nextSibling;
     else old.insertBefore(match ?? child, at);
     if (match) morph(match, child);
