@@ -135,7 +135,7 @@ func (e Experiment) prepare(ctx context.Context, task *Task, scratch string) err
 		return fmt.Errorf("its test_patch does not apply to %s: %w", task.Base, err)
 	}
 	task.commit = commit
-	_, _, err = e.configure(mirror.Root)
+	_, _, err = e.configure(ctx, mirror.Root)
 	return err
 }
 

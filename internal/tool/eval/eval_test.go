@@ -220,3 +220,12 @@ func TestFailedSetUpIsNoLoss(t *testing.T) {
 		t.Error(l.home.Read("results.jsonl"))
 	}
 }
+
+func TestAnEngineThatRunsElsewhereIsRefused(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.base = l.repo.Commit("Use a team", gittest.Files{"muster.yaml": "engine: {temporal: \"127.0.0.1:1\"}\n"})
+	l.patch = ""
+	_, err := l.experiment(l.task("team", right, right)).Run(t.Context())
+	wantRefusal(t, err, "an evaluation runs on this machine")
+}

@@ -34,10 +34,16 @@ type trialClone struct {
 }
 
 // configure returns the settings of a clone, and the agent that they choose.
-func (e Experiment) configure(root string) (settings.Settings, agent.Agent, error) {
-	loaded, err := config.Load(root, e.Env, e.Flags)
+func (e Experiment) configure(ctx context.Context, root string) (settings.Settings, agent.Agent, error) {
+	a, err := app.Open(ctx, root, e.Env)
+	if err != nil {
+		return settings.Settings{}, nil, err
+	}
+	defer a.Close()
+	loaded, err := a.LoadConfig(e.Flags)
 	s := loaded.Settings
-	if err == nil && s.Engine.Temporal != "" {
+	// The bare agent works here, so the arms would not be comparable if muster's steps went to workers.
+	if err == nil && !a.Engines.For(s.Engine).RunsHere() {
 		err = fail.Invalid("an evaluation runs on this machine: give --config a file without `engine`")
 	}
 	if err == nil && s.Agent == "" {
@@ -66,7 +72,7 @@ func (e Experiment) runTrial(ctx context.Context, j pendingTrial, dir string) (T
 		}
 	}()
 	var chosen agent.Agent
-	if c.settings, chosen, err = e.configure(c.repo.Root); err != nil {
+	if c.settings, chosen, err = e.configure(ctx, c.repo.Root); err != nil {
 		return Trial{}, err
 	}
 	trial, began, work := Trial{ID: j.ID, Arm: j.arm, Setup: j.setup}, time.Now(), ""
