@@ -123,7 +123,7 @@ func TestBudgetAndRevision(t *testing.T) {
 	request.Flags.BudgetUSD = 0.01
 	id := must(s.app.Start(t.Context(), request))(t)
 	at := "/runs/" + id
-	s.get(at, http.StatusOK, "Nothing is driving this run")
+	s.get(at, http.StatusOK, "Nothing is driving this run", "<button>Tell</button>")
 	s.post(at+"/resume", nil, http.StatusOK)
 	s.wait(id)
 	s.get(at, http.StatusOK, `name="budget"`)
