@@ -108,3 +108,16 @@ func TestTheRailLeavesOutImpliedNeeds(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestAnAskOffersToCheckAgainWhereTheCoreDoes(t *testing.T) {
+	for _, environment := range []bool{true, false} {
+		var form strings.Builder
+		open := run.Ask{Kind: run.AskRejection, Waivable: true, Environment: environment}
+		if err := templates().ExecuteTemplate(&form, "ask", ask{Ask: open, Run: "7k2ab"}); err != nil {
+			t.Fatal(err)
+		}
+		if offered := strings.Contains(form.String(), `formaction="/runs/7k2ab/resume" formnovalidate>Check again`); offered != environment {
+			t.Errorf("with choices %v, the form is:\n%s", open.Choices(), &form)
+		}
+	}
+}
