@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"io"
 	"os"
 	"strings"
 	"testing"
@@ -53,5 +54,17 @@ func TestGraph(t *testing.T) {
 	got := strings.Join(graph(steps, func(i int) string { return steps[i].ID }), "\n")
 	if want := "  a\n ┌b\n └c\n  d  ← b\n  e"; got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	}
+}
+
+func TestMCPGivesTheVersionThatTheLinkerSet(t *testing.T) {
+	version = "v9.8.7"
+	defer func() { version = "" }()
+	const initialize = `{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}}`
+	var out strings.Builder
+	root := (&console{in: strings.NewReader(initialize + "\n"), out: &out, err: io.Discard}).root()
+	root.SetArgs([]string{"mcp"})
+	if err := root.ExecuteContext(t.Context()); err != nil || !strings.Contains(out.String(), `"version":"v9.8.7"`) {
+		t.Errorf("error %v, and the answer: %s", err, &out)
 	}
 }

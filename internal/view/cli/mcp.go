@@ -23,7 +23,7 @@ and merging stay with you.`,
 			if len(args) > 0 {
 				return fail.Invalid("muster mcp takes no arguments: it serves the repository that it starts in\nsee: muster mcp --help")
 			}
-			return mcp.Serve(cmd.Context(), c.dir, c.env, c.in, c.out)
+			return mcp.Serve(cmd.Context(), buildVersion(), c.dir, c.env, c.in, c.out)
 		},
 	}
 }
