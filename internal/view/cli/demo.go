@@ -13,10 +13,11 @@ import (
 	"muster/internal/core/text"
 	"muster/internal/tool/demo"
 	"muster/internal/tool/demo/scripted"
+	"muster/internal/work/agent"
 	"muster/internal/work/proc"
 )
 
-func (c *console) demoCommands() []*cobra.Command {
+func (c *console) demoCommand() *cobra.Command {
 	var agentName string
 	cmd := &cobra.Command{
 		Use: "demo [project|research]", Short: "Watch a run on a small sample, with no agent or key",
@@ -54,19 +55,24 @@ two authors side by side. research: a question that takes two rounds.`,
 			c.notice(who)
 			_ = say(c.err, "", "$ muster run "+text.ShellQuote(sample.Request.Text))
 			err = c.drive(ctx, a, id)
-			_ = say(c.err, c.farewell(sample, self)...)
+			_ = say(c.err, c.demoHints(sample, self)...)
 			return err
 		},
 	}
 	cmd.Flags().StringVar(&agentName, "agent", "", "give the sample to the real agent `NAME`")
-	complete(cmd, "agent", "claude", "codex", "gemini", "opencode")
-	return []*cobra.Command{cmd, {
-		Use: "demo-agent SCRIPT", Hidden: true, Args: between(1, 1),
-		RunE: func(cmd *cobra.Command, args []string) error { return scripted.Serve(cmd.Context(), args[0]) },
-	}}
+	completeFlag(cmd, "agent", agent.Names(nil)...)
+	return cmd
 }
 
-func (c *console) farewell(sample demo.Sample, self string) []string {
+// demoAgentCommand is the scripted agent of the demo.
+func demoAgentCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "demo-agent SCRIPT", Hidden: true, Args: between(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error { return scripted.Serve(cmd.Context(), args[0]) },
+	}
+}
+
+func (c *console) demoHints(sample demo.Sample, self string) []string {
 	lines := []string{"", "The sample is yours to explore, and to delete:"}
 	if _, err := proc.LookPath("muster", c.dir, c.env); err != nil {
 		if strings.Contains(self, "go-build") { // go run may delete it.

@@ -7,8 +7,8 @@ import (
 	"muster/internal/view/mcp"
 )
 
-func (c *console) mcpCommands() []*cobra.Command {
-	serve := &cobra.Command{
+func (c *console) mcpCommand() *cobra.Command {
+	return &cobra.Command{
 		Use:   "mcp",
 		Short: "Let a coding agent start and follow runs, as an MCP server",
 		Long: `Serve the Model Context Protocol on stdin and stdout, for the repository in this folder.
@@ -23,8 +23,7 @@ and merging stay with you.`,
 			if len(args) > 0 {
 				return fail.Invalid("muster mcp takes no arguments: it serves the repository that it starts in\nsee: muster mcp --help")
 			}
-			return mcp.Serve(cmd.Context(), c.dir, c.env, c.in, c.out)
+			return mcp.Serve(cmd.Context(), buildVersion(), c.dir, c.env, c.in, c.out)
 		},
 	}
-	return []*cobra.Command{serve, c.driveCommand()}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,16 +12,6 @@ import (
 	"muster/internal/app"
 	"muster/internal/core/text"
 )
-
-// groups orders the help. A command that is in none comes last.
-var groups = []struct{ title, commands string }{
-	{"Start", "run plan review demo"},
-	{"Follow", "status wait logs diff report serve"},
-	{"Steer", "approve answer reject tell open resume revise cancel"},
-	{"Take the result", "merge pr sync clean"},
-	{"Set up and look back", "init checks doctor config decisions lessons shadow eval"},
-	{"Connect", "mcp worker completion help"},
-}
 
 func (c *console) root() *cobra.Command {
 	cobra.EnableCommandSorting = false
@@ -51,38 +40,43 @@ Exit codes: 0 done, 1 failed or cancelled, 2 bad usage, input or configuration,
 	root.SetErr(c.err)
 	root.Flags().BoolVarP(&wantsVersion, "version", "v", false, "print the version")
 	root.PersistentFlags().BoolVar(&c.json, "json", false, "print one JSON value on stdout, and progress on stderr")
-	root.AddCommand(slices.Concat(
-		c.runCommands(), c.steerCommands(), c.readCommands(), c.setupCommands(), c.demoCommands(), c.githubCommands(),
-		c.serveCommands(), c.mcpCommands(), c.workerCommands(), c.evalCommands())...)
-	root.AddCommand(c.manualCommand())
-	root.InitDefaultCompletionCmd()
-	root.InitDefaultHelpCmd()
-	arrange(root)
-	c.equip(root)
+	c.addCommands(root)
+	c.applyDefaults(root)
 	return root
 }
 
-func arrange(root *cobra.Command) {
-	for _, group := range groups {
-		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
-		for name := range strings.FieldsSeq(group.commands) {
-			if i := slices.IndexFunc(root.Commands(), func(cmd *cobra.Command) bool { return cmd.Name() == name }); i >= 0 {
-				cmd := root.Commands()[i]
-				cmd.GroupID = group.title
-				root.RemoveCommand(cmd)
-				root.AddCommand(cmd)
-			}
+// addCommands adds every command, in the order of the help.
+func (c *console) addCommands(root *cobra.Command) {
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
 		}
 	}
+	group("Start", c.runCommand(), c.planCommand(), c.reviewCommand(), c.demoCommand())
+	group("Follow", c.statusCommand(), c.waitCommand(), c.logsCommand(), c.diffCommand(), c.reportCommand(), c.serveCommand())
+	group("Steer", c.approveCommand(), c.answerCommand(), c.rejectCommand(), c.tellCommand(),
+		c.openCommand(), c.resumeCommand(), c.reviseCommand(), c.cancelCommand())
+	group("Take the result", c.mergeCommand(), c.prCommand(), c.syncCommand(), c.cleanCommand())
+	group("Set up and look back", c.initCommand(), c.checksCommand(), c.doctorCommand(), c.configCommand(),
+		c.decisionsCommand(), c.lessonsCommand(), c.shadowCommand(), c.evalCommand())
+	group("Connect", c.mcpCommand(), c.workerCommand())
+	root.SetCompletionCommandGroupID("Connect")
+	root.SetHelpCommandGroupID("Connect")
+	root.InitDefaultCompletionCmd()
+	root.InitDefaultHelpCmd()
+	// These are hidden.
+	root.AddCommand(demoAgentCommand(), c.driveCommand(), c.manualCommand())
 }
 
-// equip gives every command the same manners: a wrong word is an error, and RUN completes.
-func (c *console) equip(cmd *cobra.Command) {
+// applyDefaults makes every command refuse an unknown subcommand, set c.parsed, and complete RUN in the shell.
+func (c *console) applyDefaults(cmd *cobra.Command) {
 	switch {
 	case cmd.Name() == "help":
 		cmd.Args = func(_ *cobra.Command, args []string) error {
-			found, rest, _ := cmd.Root().Find(args)
-			return noSuchCommand(found, rest)
+			found, extra, _ := cmd.Root().Find(args)
+			return noSuchCommand(found, extra)
 		}
 	case !cmd.Runnable():
 		cmd.Args, cmd.RunE = noSuchCommand, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
@@ -97,7 +91,7 @@ func (c *console) equip(cmd *cobra.Command) {
 		cmd.ValidArgsFunction = c.completeRun
 	}
 	for _, sub := range cmd.Commands() {
-		c.equip(sub)
+		c.applyDefaults(sub)
 	}
 }
 
@@ -121,7 +115,7 @@ func noSuchCommand(cmd *cobra.Command, args []string) error {
 	return fmt.Errorf("%s", unknown)
 }
 
-// between accepts so many arguments.
+// between accepts from least to most arguments.
 func between(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		switch {
@@ -134,15 +128,15 @@ func between(least, most int) cobra.PositionalArgs {
 	}
 }
 
-// listed is how many runs a list or a completion shows.
-const listed = 20
+// recentRuns is how many runs a list or a completion shows.
+const recentRuns = 20
 
 func (c *console) completeRun(cmd *cobra.Command, args []string, typed string) (ids []string, _ cobra.ShellCompDirective) {
 	if len(args) > 0 || !strings.Contains(cmd.Use, "RUN") {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
 	_ = c.withApp(func(ctx context.Context, a *app.App, _ []string) error {
-		views, _, err := a.Overview(ctx, listed)
+		views, _, err := a.Overview(ctx, recentRuns)
 		for _, view := range views {
 			if strings.HasPrefix(view.ID, typed) {
 				ids = append(ids, fmt.Sprintf("%s\t%s: %s", view.ID, view.Status, text.Line(view.Title, 60)))
@@ -153,7 +147,7 @@ func (c *console) completeRun(cmd *cobra.Command, args []string, typed string) (
 	return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 }
 
-// version may be set by the linker. Go's own stamp stands in for it.
+// version may be set by the linker. If it is not, the version in Go's build information is used.
 var version string
 
 func buildVersion() string {
