@@ -142,13 +142,11 @@ func (a *App) Detect(s *settings.Settings, files fs.FS) {
 
 // read returns a file of the repository. A missing one is empty.
 func (p *Planner) read(path string) string {
-	content, ok := p.contents[path]
-	if !ok {
+	if _, ok := p.contents[path]; !ok {
 		data, _ := p.files.ReadFile(path)
-		content = text.Decode(data)
-		p.contents[path] = content
+		p.contents[path] = text.Decode(data)
 	}
-	return content
+	return p.contents[path]
 }
 
 // CheckRequest refuses a request that is empty or too long.

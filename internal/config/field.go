@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/yamlfile"
 )
 
@@ -47,10 +48,7 @@ func key[S, T any](name, doc string, inner field[T], place func(*S) *T) field[S]
 
 // group is a fixed set of keys, each of which merges by itself. A key with no value is as good as absent.
 func group[S any](fields ...field[S]) field[S] {
-	var names []string
-	for _, f := range fields {
-		names = append(names, f.name)
-	}
+	names := lists.Map(fields, func(f field[S]) string { return f.name })
 	return field[S]{
 		read: func(path string, n yamlfile.Node, into *S, noteLine lineRecorder) error {
 			if n.Kind != yamlfile.Map && n.Kind != yamlfile.Null {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/text"
 	"muster/internal/core/yamlfile"
 )
@@ -186,10 +187,7 @@ func list[T any](item valueType[T]) valueType[[]T] {
 			if values == nil {
 				return ""
 			}
-			shown := make([]string, len(values))
-			for i, v := range values {
-				shown[i] = item.show(v)
-			}
+			shown := lists.Map(values, item.show)
 			return "[" + strings.Join(shown, ", ") + "]"
 		},
 		schema: func() *jsonschema.Schema { return &jsonschema.Schema{Type: "array", Items: item.schema()} },

@@ -16,8 +16,6 @@ import (
 
 // Engine keeps runs and moves them on. Whatever it keeps is also in this clone's store once Load returns.
 type Engine interface {
-	Workplace
-
 	// Create begins a run's log, or returns store.ErrTaken.
 	Create(ctx context.Context, events []run.Event) error
 	// Load returns a run as it stands.
@@ -44,10 +42,7 @@ type Engine interface {
 	KeepAwake(ctx context.Context, id string) (stop func())
 	// Free removes the run's worktrees from this machine, unless they are in use.
 	Free(ctx context.Context, id string) (freed bool, err error)
-}
 
-// Workplace is where an engine's steps are carried out, as far as that bears on a new run.
-type Workplace interface {
 	// RunsHere reports whether steps run on this machine, and end with the process that drives them.
 	RunsHere() bool
 	// Machine is what is known of the programs that the checks will find.

@@ -13,7 +13,7 @@ const logLength = "(SELECT coalesce(max(n), 0) FROM events WHERE run = runs.seq)
 // Create begins a run's log. It returns ErrTaken if the id is in use.
 func (s *Store) Create(events []run.Event) error {
 	start := events[0].Started
-	return s.writeEvents(func(tx *sql.Tx) error {
+	return s.write(func(tx *sql.Tx) error {
 		var key int64
 		err := tx.QueryRow("INSERT INTO runs (id, created) VALUES (?, ?) ON CONFLICT DO NOTHING RETURNING seq", start.ID, events[0].At.UnixNano()).Scan(&key)
 		if errors.Is(err, sql.ErrNoRows) {
@@ -33,7 +33,7 @@ func (s *Store) Create(events []run.Event) error {
 // was loaded, it stores nothing and returns ErrMoved, and the state is of no more use.
 func (s *Store) Append(state *run.State, applied []run.Event) error {
 	id, after := state.Start.ID, state.Events-len(applied)
-	return s.writeEvents(func(tx *sql.Tx) error {
+	return s.write(func(tx *sql.Tx) error {
 		var key int64
 		var length int
 		switch err := tx.QueryRow("SELECT seq, "+logLength+" FROM runs WHERE id = ?", id).Scan(&key, &length); {
@@ -52,15 +52,6 @@ func (s *Store) Append(state *run.State, applied []run.Event) error {
 		}
 		return summarise(tx, key, state)
 	})
-}
-
-// writeEvents is write, and then tells the watchers.
-func (s *Store) writeEvents(work func(*sql.Tx) error) error {
-	err := s.write(work)
-	if err == nil {
-		s.signal()
-	}
-	return err
 }
 
 func insertEvents(tx *sql.Tx, key int64, after int, events []run.Event) error {

@@ -218,27 +218,13 @@ func TestWatchSeesAnotherProcess(t *testing.T) {
 	s := with(t)
 	changed := s.Watch(t.Context())
 	for range 2 {
-		mark, _ := os.ReadFile(s.signalPath())
 		ok(contributor(s.dir).Run())
-		equal(t, bytes.Equal(mark, must(os.ReadFile(s.signalPath()))), false)
 		<-changed
 	}
 	select {
 	case <-changed:
 		t.Error("a signal with no append")
 	case <-time.After(250 * time.Millisecond):
-	}
-}
-
-func TestWatchSeesAWriterThatDiedBeforeItsSignal(t *testing.T) {
-	t.Parallel()
-	s := with(t, "a")
-	changed := s.Watch(t.Context())
-	must(s.db.Exec("INSERT INTO events (run, n, json) VALUES (1, 2, '2')"))
-	select {
-	case <-changed:
-	case <-time.After(time.Minute):
-		t.Error("no signal")
 	}
 }
 

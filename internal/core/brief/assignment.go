@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/result"
 	"muster/internal/core/run"
 	"muster/internal/core/settings"
@@ -32,7 +33,7 @@ func (b brief) folder() string {
 // assignment is what sets this step apart from others of its kind.
 func (b brief) assignment() string {
 	c := b.Context
-	setbacks := each(c.Setbacks, func(s string) string { return clip(s, maxSetbackBytes) })
+	setbacks := lists.Map(c.Setbacks, func(s string) string { return clip(s, maxSetbackBytes) })
 	_, isUserStep := b.Settings.Steps[b.Stage.Title]
 	return section("Your assignment",
 		when(isUserStep, fmt.Sprintf("This is the project's own step %q.", b.Stage.Title)),
@@ -78,7 +79,7 @@ func (b brief) criteria() string {
 	if b.judgesCode() {
 		line = "Rule on each. `ok` means that all is well, also where something must not happen."
 	}
-	lines := each(criteria, func(c run.Criterion) string {
+	lines := lists.Map(criteria, func(c run.Criterion) string {
 		if c.Request {
 			c.Text = "The request above is met in full."
 		}
@@ -99,14 +100,14 @@ func (b brief) upcomingChecks() string {
 	if b.Assessment.Level == triage.Trivial {
 		limit = max(maxTrivialChecksBytes-len(b.folder()), maxTrivialChecksBytes/4) // The line about the folder must not make a trivial brief longer.
 	}
-	checks := each(b.Settings.Checks, func(c settings.Check) string {
+	checks := lists.Map(b.Settings.Checks, func(c settings.Check) string {
 		return c.Run + labelled("  # only for changes to ", strings.Join(c.Paths, ", ")) + when(c.Final, "  # once, on the finished branch")
 	})
 	return section("Checks", introduced("muster runs these after you, and a failure sends the work back:", quoteMaterial(bulletsWithin(checks, limit))))
 }
 
 func (b brief) gaps() string {
-	lines := each(b.Context.Gaps, func(g run.Gap) string {
+	lines := lists.Map(b.Context.Gaps, func(g run.Gap) string {
 		about := joinWith(", ", strings.ReplaceAll(string(g.Kind), "_", " "), labelled("left by ", g.Step))
 		return fmt.Sprintf("%s (%s): %s", g.ID, about, indentRest(g.Text))
 	})
@@ -115,7 +116,7 @@ func (b brief) gaps() string {
 
 // exchanges shows what was asked of the person, and the replies. It leaves out the first `known`, which a resumed conversation holds already.
 func (b brief) exchanges(known int) string {
-	turns := join(each(b.Context.Exchanges[known:], func(e run.Exchange) string {
+	turns := join(lists.Map(b.Context.Exchanges[known:], func(e run.Exchange) string {
 		asked := clip(e.Asked, maxAskedBytes)
 		if e.Assumed {
 			return quoteMaterial(asked, "Assumed, and not confirmed: "+e.Reply)
@@ -133,7 +134,7 @@ func (b brief) notes() string {
 	if redo := b.Context.Redo; redo != nil {
 		notes = slices.DeleteFunc(notes, func(note string) bool { return note == redo.Text })
 	}
-	return section("From the person", introduced("Said since the request, oldest first. Later words outrank earlier ones.", join(each(notes, quotePerson)...)))
+	return section("From the person", introduced("Said since the request, oldest first. Later words outrank earlier ones.", join(lists.Map(notes, quotePerson)...)))
 }
 
 func describeCriterion(c result.Criterion) string {
@@ -147,7 +148,7 @@ func describeTask(t result.Task) string {
 		t.Details,
 		labelled("Comes after: ", clip(strings.Join(t.Needs, ", "), maxAskedBytes)),
 		labelled("Files: ", strings.Join(t.Writes, ", ")),
-		introduced("Criteria:", bullets(each(t.Criteria, describeCriterion))),
+		introduced("Criteria:", bullets(lists.Map(t.Criteria, describeCriterion))),
 	)
 }
 
@@ -155,6 +156,6 @@ func describeConflict(c *result.Conflict) string {
 	if c == nil {
 		return ""
 	}
-	sides := each(slices.Sorted(maps.Keys(c.Positions)), func(role string) string { return role + ": " + c.Positions[role] })
+	sides := lists.Map(slices.Sorted(maps.Keys(c.Positions)), func(role string) string { return role + ": " + c.Positions[role] })
 	return joinWith("\n", c.Topic, bullets(sides))
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 	"muster/internal/core/role"
@@ -112,7 +113,7 @@ func TestEachKindHasInstructionsAndNoIds(t *testing.T) {
 	for _, kind := range result.AgentKinds {
 		holds(t, Write(job(kind, "analyst", plan.PartAuthor), Memory{}), "## This step")
 	}
-	all := each(role.Names(), role.Prompt)
+	all := lists.Map(role.Names(), role.Prompt)
 	files, _ := texts.ReadDir("texts")
 	for _, file := range files {
 		all = append(all, embeddedText(strings.TrimSuffix(file.Name(), ".md")))

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"muster/internal/core/document"
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 	"muster/internal/core/run"
@@ -31,17 +32,17 @@ func (b brief) topic() string {
 		// The request covers every task, so it would make everything relevant.
 		parts = append(parts, task.Title, task.Details)
 		parts = append(parts, task.Writes...)
-		parts = append(parts, each(task.Criteria, describeCriterion)...)
+		parts = append(parts, lists.Map(task.Criteria, describeCriterion)...)
 	} else {
 		parts = append(parts, b.Stage.Title, b.Stage.Prompt, clip(b.Request, maxRequestBytes), clip(b.Material, maxRequestBytes))
-		parts = append(parts, each(b.Context.Criteria, func(c run.Criterion) string { return c.Text })...)
+		parts = append(parts, lists.Map(b.Context.Criteria, func(c run.Criterion) string { return c.Text })...)
 		parts = append(parts, b.Context.Notes...)
 	}
 	return strings.Join(parts, "\n")
 }
 
 func (b brief) documents() string {
-	return section("Documents", each(b.Context.Documents, b.document)...)
+	return section("Documents", lists.Map(b.Context.Documents, b.document)...)
 }
 
 func (b brief) document(d run.Document) string {
@@ -58,7 +59,7 @@ func (b brief) document(d run.Document) string {
 	// An architecture and a split answer for every requirement, not only the relevant ones.
 	var requirements []string
 	if d.Product == plan.ProductPRD && (b.Stage.Document == plan.ProductArchitecture || b.Stage.Has(result.Split)) {
-		requirements = each(document.Requirements(d.Text), func(r document.Requirement) string { return r.ID + ": " + r.Text })
+		requirements = lists.Map(document.Requirements(d.Text), func(r document.Requirement) string { return r.ID + ": " + r.Text })
 	}
 	return join(
 		introduced(d.Path+", in part; read the file for the rest:", quoteMaterial(shown)),
@@ -77,7 +78,7 @@ func (b brief) earlier() string {
 		}
 	}
 	limit := max(maxEarlierBytes/max(len(inFull), 1), minResultBytes)
-	results := each(inFull, func(s run.Said) string {
+	results := lists.Map(inFull, func(s run.Said) string {
 		return introduced(fmt.Sprintf("From the %s (step %s):", s.Role, s.Step), quoteMaterial(b.describeResult(s, limit)))
 	})
 	return section("Earlier results", join(results...), introduced("Tasks already built:", quoteMaterial(bulletsWithin(otherTasks, maxOtherTasksBytes))))
@@ -90,7 +91,7 @@ func (b brief) describeResult(s run.Said, limit int) string {
 		if !b.Stage.Has(result.Split) && b.Step.Role != "synthesizer" {
 			return clip(r.Summary, maxOtherTasksBytes)
 		}
-		return join(r.Summary, join(each(r.Tasks, describeTask)...))
+		return join(r.Summary, join(lists.Map(r.Tasks, describeTask)...))
 	}
 	var confidence string
 	if r.Confidence != nil {
@@ -100,11 +101,11 @@ func (b brief) describeResult(s run.Said, limit int) string {
 		labelled("Verdict: ", string(r.Verdict)),
 		confidence,
 		labelled("Doubts: ", r.LowConfidenceRationale),
-		introduced("Findings:", bullets(each(r.Findings, describeFinding))),
+		introduced("Findings:", bullets(lists.Map(r.Findings, describeFinding))),
 		introduced("Open questions:", bullets(r.OpenQuestions)),
 		introduced("Sources:", bullets(r.Sources)),
 		labelled("Files: ", strings.Join(r.Files, ", ")),
-		when(s.Kind == result.Gather && len(b.Context.Criteria) == 0, introduced("Criteria:", bullets(each(r.Criteria, describeCriterion)))),
+		when(s.Kind == result.Gather && len(b.Context.Criteria) == 0, introduced("Criteria:", bullets(lists.Map(r.Criteria, describeCriterion)))),
 	)
 	return joinWith("\n", labelled("Objective: ", clip(s.Objective, limit)), clip(r.Summary, limit), clip(details, limit))
 }

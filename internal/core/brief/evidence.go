@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/result"
 	"muster/internal/core/run"
 	"muster/internal/core/text"
@@ -25,7 +26,7 @@ func (b brief) evidence() string {
 		b.change(),
 		section("What muster noticed", quoteMaterial(bulletsWithin(c.Notices, maxFilesBytes))),
 		section("What muster ran",
-			quoteMaterial(bullets(each(c.Checks, describeCheck))),
+			quoteMaterial(bullets(lists.Map(c.Checks, describeCheck))),
 			when(b.judgesCode() && len(c.Checks) == 0, "No check has run on this change, so assume nothing about whether it builds or works."),
 			when(slices.ContainsFunc(c.Checks, run.CheckResult.OnlyOldFailures),
 				"Tests that fail on the base too are excused if you approve. Reject if making them pass was the job, or if the change makes them fail for a new reason."),
@@ -33,7 +34,7 @@ func (b brief) evidence() string {
 		),
 		section("Your earlier findings", introduced(
 			"See first whether each is mended, and repeat those that are not. Block on something new only if the rework caused it or it is serious.",
-			quoteMaterial(bullets(each(c.OwnFindings, describeFinding))),
+			quoteMaterial(bullets(lists.Map(c.OwnFindings, describeFinding))),
 		)),
 	)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"muster/internal/core/document"
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 	"muster/internal/core/role"
@@ -33,7 +34,7 @@ func (b brief) role() string {
 
 // instructions say what to do and return. They depend on the step's kind, since one role takes steps of several kinds.
 func (b brief) instructions() string {
-	return section("This step", each(b.textNames(), embeddedText)...)
+	return section("This step", lists.Map(b.textNames(), embeddedText)...)
 }
 
 func (b brief) textNames() []string {

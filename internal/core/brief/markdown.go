@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/text"
 )
 
@@ -53,14 +53,7 @@ func fence(label, s string) string {
 	if strings.TrimSpace(s) == "" {
 		return ""
 	}
-	longest, current := 2, 0
-	for i := range len(s) {
-		if current++; s[i] != '`' {
-			current = 0
-		}
-		longest = max(longest, current)
-	}
-	bar := strings.Repeat("`", longest+1)
+	bar := text.Fence(s, 3)
 	return bar + label + "\n" + strings.TrimSuffix(s, "\n") + "\n" + bar
 }
 
@@ -71,7 +64,7 @@ func indentRest(s string) string {
 
 // bullets lists every item.
 func bullets(items []string) string {
-	return strings.Join(each(items, func(item string) string { return "- " + indentRest(item) }), "\n")
+	return strings.Join(lists.Map(items, func(item string) string { return "- " + indentRest(item) }), "\n")
 }
 
 // bulletsWithin lists the first items that fit in about so many bytes, and counts the rest.
@@ -94,16 +87,5 @@ func clip(s string, limit int) string {
 	if len(s) <= limit {
 		return s
 	}
-	for limit > 0 && !utf8.RuneStart(s[limit]) {
-		limit--
-	}
-	return s[:limit] + " […]"
-}
-
-func each[T any](items []T, describe func(T) string) []string {
-	described := make([]string, len(items))
-	for i, item := range items {
-		described[i] = describe(item)
-	}
-	return described
+	return strings.ToValidUTF8(s[:limit], "") + " […]"
 }

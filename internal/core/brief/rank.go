@@ -3,7 +3,6 @@ package brief
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"muster/internal/core/text"
 )
@@ -12,12 +11,12 @@ import (
 // that few items have weighs most. On a tie the newer comes first.
 func rank[T any](items []T, subject string, textOf func(T) string) (related, rest []T) {
 	wanted := map[string]bool{}
-	for _, stem := range stems(subject) {
+	for _, stem := range text.Stems(subject) {
 		wanted[stem] = true
 	}
 	shared, itemsWith := make([][]string, len(items)), map[string]int{}
 	for i, item := range items {
-		shared[i] = slices.DeleteFunc(stems(textOf(item)), func(stem string) bool { return !wanted[stem] })
+		shared[i] = slices.DeleteFunc(text.Stems(textOf(item)), func(stem string) bool { return !wanted[stem] })
 		for _, stem := range shared[i] {
 			itemsWith[stem]++
 		}
@@ -38,23 +37,4 @@ func rank[T any](items []T, subject string, textOf func(T) string) (related, res
 		}
 	}
 	return related, rest
-}
-
-const commonWords = " the and for with that this from not are was has have its into when then than but all any each can must should will use add fix make "
-
-// stems returns the words of s that are not too common, once each and without their endings, so that "saves" matches "saving".
-func stems(s string) (found []string) {
-	for _, word := range text.Words(s) {
-		if len(word) < 3 || strings.Contains(commonWords, " "+word+" ") {
-			continue
-		}
-		for _, ending := range []string{"s", "ing", "ed", "e"} {
-			if stem := strings.TrimSuffix(word, ending); len(stem) >= 3 {
-				word = stem
-			}
-		}
-		found = append(found, word)
-	}
-	slices.Sort(found)
-	return slices.Compact(found)
 }

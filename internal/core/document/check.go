@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"muster/internal/core/text"
 )
 
@@ -114,4 +116,14 @@ func replacedParts(previous, lines []line) []string {
 		return gone
 	}
 	return nil
+}
+
+// Finished reports whether project.yaml says that the work its documents describe was delivered.
+func Finished(projectYAML string) bool {
+	var project struct{ Phase, Status string }
+	if yaml.Unmarshal([]byte(text.Decode([]byte(projectYAML))), &project) != nil {
+		return false
+	}
+	over := []string{"complete", "completed", "done", "finished", "delivered"}
+	return slices.Contains(over, strings.ToLower(project.Status)) || slices.Contains(over, strings.ToLower(project.Phase))
 }

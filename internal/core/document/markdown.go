@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/text"
 )
 
@@ -144,9 +145,6 @@ func isHeadingFor(heading, section string) bool {
 }
 
 func joinLines(lines []line) string {
-	texts := make([]string, len(lines))
-	for i, l := range lines {
-		texts[i] = l.text
-	}
+	texts := lists.Map(lines, func(l line) string { return l.text })
 	return strings.Join(texts, "\n")
 }

@@ -114,23 +114,10 @@ func scorePassages(passages []passage, lines []line, about string) {
 	}
 }
 
-var commonWords = []string{"the", "and", "for", "with", "that", "this", "are", "can", "from", "must", "should"}
-
 func terms(content string) map[string]bool {
 	set := mentionedIDs(content)
-	for _, id := range Cited(content) {
-		set[id] = true
-	}
-	for _, word := range text.Words(content) {
-		if len(word) < 3 && !strings.ContainsAny(word, "0123456789") || slices.Contains(commonWords, word) {
-			continue
-		}
-		for _, ending := range []string{"ing", "ed", "s", "e"} {
-			if len(word) > len(ending)+2 {
-				word = strings.TrimSuffix(word, ending)
-			}
-		}
-		set[word] = true
+	for _, term := range append(Cited(content), text.Stems(content)...) {
+		set[term] = true
 	}
 	return set
 }

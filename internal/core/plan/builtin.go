@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/result"
 	"muster/internal/core/role"
 	"muster/internal/core/triage"
@@ -48,7 +49,7 @@ func (b *builder) addParallel(stages ...Stage) {
 func (b *builder) addBuiltInStages() {
 	b.addPreparation()
 	advisers := b.advisers()
-	b.addGatherAndAdvice(without(advisers, ideator, strategist, architect, planner))
+	b.addGatherAndAdvice(lists.Without(advisers, ideator, strategist, architect, planner))
 	b.addExploration(slices.Contains(advisers, ideator))
 	for _, d := range documentKinds[2:] {
 		if b.mustWrite(d) {
@@ -89,31 +90,28 @@ func (b *builder) addPreparation() {
 
 // advisers returns the roles that advise, the lead first. A role that writes a document or the split does not advise.
 func (b *builder) advisers() []string {
-	roles := without(b.members[beforeBuild], analyst, critic, researcher, researchLead)
+	roles := lists.Without(b.members[beforeBuild], analyst, critic, researcher, researchLead)
 	for _, d := range documentKinds {
 		if b.has(asPhase, string(d.phase)) {
-			roles = without(roles, d.role)
+			roles = lists.Without(roles, d.role)
 		}
 	}
 	if b.has(asPhase, splitWork) {
-		roles = without(roles, planner)
+		roles = lists.Without(roles, planner)
 	}
 	if lead := b.only(asLead); len(roles) > 0 && lead != "" && lead != analyst {
-		roles = union([]string{lead}, roles...)
+		roles = lists.Union([]string{lead}, roles...)
 	}
 	// A critic needs something to judge.
 	if len(roles) == 0 && b.has(beforeBuild, critic) && len(b.members[asPhase]) == 0 {
-		b.members[beforeBuild] = union(b.members[beforeBuild], b.unlessSkipped(analyst, "states the criteria that the critic judges")...)
+		b.members[beforeBuild] = lists.Union(b.members[beforeBuild], b.unlessSkipped(analyst, "states the criteria that the critic judges")...)
 	}
 	return roles
 }
 
 // addGatherAndAdvice adds the analyst and the advisers who need no document: side by side, unless one must go first.
 func (b *builder) addGatherAndAdvice(advisers []string) {
-	var stages []Stage
-	for _, role := range advisers {
-		stages = append(stages, b.adviceStage(role))
-	}
+	stages := lists.Map(advisers, b.adviceStage)
 	lead := b.only(asLead)
 	leads := len(advisers) > 0 && advisers[0] == lead
 	if b.has(beforeBuild, analyst) {
@@ -199,12 +197,12 @@ func (b *builder) addCritique(advisers []string) {
 func (b *builder) judges(places ...position) []string {
 	var roles []string
 	for _, at := range places {
-		roles = union(roles, b.members[at]...)
+		roles = lists.Union(roles, b.members[at]...)
 	}
 	for _, role := range b.Guards {
 		b.setReason(role, "the real diff calls for it")
 	}
-	return without(union(roles, b.Guards...), b.only(asAuthor))
+	return lists.Without(lists.Union(roles, b.Guards...), b.only(asAuthor))
 }
 
 func (b *builder) changeStage() Stage {
@@ -226,14 +224,14 @@ func (b *builder) addSplitWork() {
 	verify := b.changeStage()
 	b.addParallel(Stage{
 		ID: "tasks", Loop: Tasks, Title: "Build each task", Phase: Implementation, Provides: []string{"stories"},
-		Authors: verify.Authors, Judges: without(b.judges(asJudge), qa), Checked: true,
+		Authors: verify.Authors, Judges: lists.Without(b.judges(asJudge), qa), Checked: true,
 	})
 	delivers := func(role, why string) bool { return !b.skips(string(Delivery)) && len(b.unlessSkipped(role, why)) > 0 }
 	if delivers(writer, "brings the documentation up to date") {
 		b.addParallel(Stage{ID: "docs", Title: "Update the documentation", Phase: Delivery, Provides: []string{"documentation"}, Authors: oneAuthor(result.Build, writer), Checked: true, Optional: true})
 	}
 	verify.ID, verify.Title, verify.Phase, verify.JudgeFirst = "verify", "Judge the whole branch", Delivery, true
-	verify.Judges = without(b.judges(asFinalJudge), writer)
+	verify.Judges = lists.Without(b.judges(asFinalJudge), writer)
 	b.addParallel(verify)
 	if delivers(synthesizer, "combines the results of the tasks") {
 		b.addParallel(answerStage(synthesizer, Delivery))
@@ -250,7 +248,7 @@ func (b *builder) addConclusion() {
 	case entry == triage.Brainstorm && slices.ContainsFunc(b.stages, isDocument):
 	case entry == triage.Audit:
 		audit := Stage{ID: "audit", Title: "Rank the findings", Phase: Exploration, Provides: []string{"answer"}}
-		for _, role := range union([]string{reviewer}, b.members[asAuditor]...) {
+		for _, role := range lists.Union([]string{reviewer}, b.members[asAuditor]...) {
 			audit.Authors = append(audit.Authors, Seat{Kind: result.Review, Role: role})
 		}
 		b.setReason(reviewer, "turns what was read into ranked findings")
@@ -299,7 +297,7 @@ func newBuilder(in Input, rules []rule, wanted []string) *builder {
 		default:
 			b.add(asPhase, string(d.phase), asked)
 		}
-		b.Have = without(b.Have, d.product)
+		b.Have = lists.Without(b.Have, d.product)
 	}
 	b.provided = slices.Clone(b.Have)
 	return b

@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/result"
 	"muster/internal/core/settings"
 	"muster/internal/core/triage"
@@ -46,13 +47,13 @@ func (b *builder) mustWrite(d documentKind) bool {
 
 func (b *builder) documentStage(d documentKind) Stage {
 	b.reasonFor[d.role] = b.reasonFor[string(d.phase)]
-	otherJudges := without(b.members[position(d.product)], d.role)
+	otherJudges := lists.Without(b.members[position(d.product)], d.role)
 	for _, role := range otherJudges {
 		b.setReason(role, b.reasonFor[d.product+role])
 	}
 	return Stage{
 		ID: d.id, Title: d.title, Phase: d.phase, Provides: []string{d.product},
-		Authors: oneAuthor(result.Document, d.role), Judges: union(b.critic(), otherJudges...),
+		Authors: oneAuthor(result.Document, d.role), Judges: lists.Union(b.critic(), otherJudges...),
 		Gate:     b.Assessment.Autonomy != triage.Auto && d.phase != Ideation || b.needsApproval(string(d.phase), d.product),
 		Document: d.product, Output: DocumentPath(b.Settings.Artifacts, d.product),
 	}

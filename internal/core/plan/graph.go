@@ -5,15 +5,12 @@ import (
 	"strings"
 
 	"muster/internal/core/fail"
+	"muster/internal/core/lists"
 	"muster/internal/core/result"
 )
 
 func ids(stages []Stage) []string {
-	all := make([]string, len(stages))
-	for i, s := range stages {
-		all[i] = s.ID
-	}
-	return all
+	return lists.Map(stages, func(s Stage) string { return s.ID })
 }
 
 // linkByProducts makes each stage need the other stages that provide what it requires.

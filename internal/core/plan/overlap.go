@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/core/lists"
+
 	"github.com/bmatcuk/doublestar/v4"
 )
 
@@ -29,11 +31,7 @@ func validGlob(pattern string) bool {
 }
 
 func parseGlobs(patterns []string) []glob {
-	globs := make([]glob, len(patterns))
-	for i, pattern := range patterns {
-		globs[i] = parseGlob(strings.ToLower(strings.TrimSpace(pattern)))
-	}
-	return globs
+	return lists.Map(patterns, func(pattern string) glob { return parseGlob(strings.ToLower(strings.TrimSpace(pattern))) })
 }
 
 func parseGlob(pattern string) glob {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"muster/internal/core/fail"
+	"muster/internal/core/lists"
 	"muster/internal/core/result"
 	"muster/internal/core/settings"
 	"muster/internal/core/triage"
@@ -65,7 +66,7 @@ func Make(in Input) (Plan, error) {
 	if in.Target != "" {
 		id, ok := Resolve(stages, in.Target)
 		if !ok {
-			valid := union(sortedKeys(in.Settings.Steps), append(ids(stages), Products...)...)
+			valid := lists.Union(sortedKeys(in.Settings.Steps), append(ids(stages), Products...)...)
 			return Plan{}, fail.New(fail.MissingTool, "--step %s: this request has no such step or product; %s", in.Target, yamlfile.Choices(in.Target, valid))
 		}
 		// The records are added anew, since fewer stages now come before them.

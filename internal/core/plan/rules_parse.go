@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/role"
 	"muster/internal/core/text"
 	"muster/internal/core/triage"
@@ -73,11 +74,7 @@ func overlay(rules []rule, teams yamlfile.Node) ([]rule, error) {
 }
 
 func ruleNames(rules []rule) []string {
-	names := make([]string, len(rules))
-	for i, r := range rules {
-		names[i] = r.name
-	}
-	return names
+	return lists.Map(rules, func(r rule) string { return r.name })
 }
 
 func parseRule(node yamlfile.Node) (rule, error) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/result"
 	"muster/internal/core/settings"
 	"muster/internal/core/triage"
@@ -46,7 +47,7 @@ func fieldsSet(s Stage) (names []string) {
 			names = append(names, field.Name)
 		}
 	}
-	return without(names, "ID", "Loop", "Title", "Phase", "Requires", "Provides", "Needs", "Authors")
+	return lists.Without(names, "ID", "Loop", "Title", "Phase", "Requires", "Provides", "Needs", "Authors")
 }
 
 // shapesOf names the shapes that a stage fits.
@@ -58,7 +59,7 @@ func shapesOf(s Stage) (names []string) {
 	for _, author := range s.Authors {
 		kinds = append(kinds, string(author.Kind))
 	}
-	within := func(some []string, all ...string) bool { return len(without(some, all...)) == 0 }
+	within := func(some []string, all ...string) bool { return len(lists.Without(some, all...)) == 0 }
 	for _, sh := range shapes {
 		if s.Loop == sh.loop && within(kinds, strings.Fields(sh.authors)...) &&
 			within(strings.Fields(sh.must), set...) && within(set, strings.Fields(sh.must+" "+sh.may)...) {

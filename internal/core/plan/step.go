@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/result"
 )
 
@@ -75,16 +76,10 @@ func (s Stage) Waves(pass Pass) [][]Step {
 		if !wanted || len(assignees) == 0 {
 			return
 		}
-		steps := make([]Step, len(assignees))
-		for i, assignee := range assignees {
-			steps[i] = s.Step(part, assignee, s.stepName(part, assignee), pass.Number)
-		}
+		steps := lists.Map(assignees, func(assignee Seat) Step { return s.Step(part, assignee, s.stepName(part, assignee), pass.Number) })
 		waves = append(waves, steps)
 	}
-	judges := make([]Seat, len(s.Judges))
-	for i, role := range s.Judges {
-		judges[i] = Seat{Kind: result.Review, Role: role}
-	}
+	judges := lists.Map(s.Judges, func(role string) Seat { return Seat{Kind: result.Review, Role: role} })
 	// A command is approved before it runs, and anything else after.
 	wave(s.Gate && s.Command != "", PartGate, Seat{Kind: result.Ask})
 	wave(pass.Sync, PartSync, Seat{Kind: result.Merge})

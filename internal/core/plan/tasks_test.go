@@ -9,6 +9,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/result"
 	"muster/internal/core/triage"
 )
@@ -116,7 +117,7 @@ func TestOverlappingTasksNeverRunTogether(t *testing.T) {
 		random.Shuffle(len(tasks), func(i, j int) { tasks[i], tasks[j] = tasks[j], tasks[i] })
 		stages := TaskStages(Stage{}, tasks, free, false)
 		for i, s := range stages {
-			if later := without(union(s.Needs, s.Task.Needs...), ids(stages[:i])...); len(later) > 0 || len(without(s.Task.Needs, s.Needs...)) > 0 {
+			if later := lists.Without(lists.Union(s.Needs, s.Task.Needs...), ids(stages[:i])...); len(later) > 0 || len(lists.Without(s.Task.Needs, s.Needs...)) > 0 {
 				t.Fatalf("%s needs %v, for %v", s.ID, s.Needs, s.Task.Needs)
 			}
 			for _, earlier := range stages[:i] {

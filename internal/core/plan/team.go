@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/role"
 	"muster/internal/core/settings"
 	"muster/internal/core/triage"
@@ -86,7 +87,7 @@ func (t *team) addByRule(r rule, at position, name string) {
 }
 
 func (t *team) add(at position, name, why string) {
-	t.members[at] = union(t.members[at], name)
+	t.members[at] = lists.Union(t.members[at], name)
 	t.setReason(name, why)
 }
 
@@ -153,35 +154,20 @@ func Guards(a triage.Assessment, raised bool, files, weakened int, s settings.Se
 	return judges
 }
 
-// union returns the names, once each, and leaves its arguments as they are.
-func union(names []string, more ...string) []string {
-	all := slices.Clip(names)
-	for _, name := range more {
-		if !slices.Contains(all, name) {
-			all = append(all, name)
-		}
-	}
-	return all
-}
-
-func without(names []string, unwanted ...string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(unwanted, name) })
-}
-
 // reasons says why each role in the stages takes part, and where `skip` was not obeyed.
 func (b *builder) reasons(stages []Stage) []string {
 	var roles, reasons []string
 	for _, s := range stages {
 		if s.Loop == Research && len(s.Authors) == 0 {
 			b.setReason(researcher, "does the research")
-			roles = union(roles, researchLead, researcher)
+			roles = lists.Union(roles, researchLead, researcher)
 		}
 		for _, author := range s.Authors {
-			roles = union(roles, author.Role)
+			roles = lists.Union(roles, author.Role)
 		}
-		roles = union(roles, s.Judges...)
+		roles = lists.Union(roles, s.Judges...)
 	}
-	for _, name := range without(roles, "") {
+	for _, name := range lists.Without(roles, "") {
 		reason := name + ": " + b.reasonFor[name]
 		if b.skips(name) && (slices.Contains(b.guards, name) || slices.Contains(b.Guards, name)) {
 			reason += fmt.Sprintf(" (`skip` cannot remove a guard at %s risk)", b.Assessment.Risk)

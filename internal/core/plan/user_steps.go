@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"muster/internal/core/fail"
+	"muster/internal/core/lists"
 	"muster/internal/core/result"
 	"muster/internal/core/role"
 	"muster/internal/core/settings"
@@ -109,7 +110,7 @@ func (u userSteps) neededFor(target string, have []string) (steps, builtIn []str
 			case len(providers) == 1 && providers[0] == steps[i]:
 				return nil, nil, cycleError(steps[i] + " -> " + steps[i])
 			default:
-				steps = union(steps, providers...)
+				steps = lists.Union(steps, providers...)
 			}
 		}
 	}
@@ -119,7 +120,7 @@ func (u userSteps) neededFor(target string, have []string) (steps, builtIn []str
 func (u userSteps) products() []string {
 	all := Products
 	for _, name := range sortedKeys(u) {
-		all = union(all, u[name].Provides...)
+		all = lists.Union(all, u[name].Provides...)
 	}
 	return all
 }
@@ -129,11 +130,7 @@ func (u userSteps) stages(b *builder, asked []string) []Stage {
 	if b.Target == "" {
 		asked = u.runnable(b)
 	}
-	stages := make([]Stage, len(asked))
-	for i, name := range asked {
-		stages[i] = b.userStage(name, u[name])
-	}
-	return stages
+	return lists.Map(asked, func(name string) Stage { return b.userStage(name, u[name]) })
 }
 
 // runnable returns the steps that require something, and only what the built-in stages or other such steps provide.
@@ -145,7 +142,7 @@ func (u userSteps) runnable(b *builder) []string {
 		for _, name := range names {
 			step := u[name]
 			unwanted := step.Role != "" && b.straightToBuild && b.Assessment.Pins.Emergency == triage.Revert
-			if len(step.Requires) > 0 && !unwanted && !slices.Contains(joined, name) && len(without(step.Requires, known...)) == 0 {
+			if len(step.Requires) > 0 && !unwanted && !slices.Contains(joined, name) && len(lists.Without(step.Requires, known...)) == 0 {
 				joined, known, grown = append(joined, name), append(known, step.Provides...), true
 			}
 		}
@@ -167,7 +164,7 @@ func (b *builder) userStage(name string, step settings.Step) Stage {
 		s.Authors, s.Judges, s.JudgeFirst = nil, []string{step.Role}, true
 	case result.Build:
 		// It changes the branch, so those who approved the change must look again.
-		s.Judges, s.Checked, s.Whole = without(b.judges(asJudge, asFinalJudge), step.Role), true, true
+		s.Judges, s.Checked, s.Whole = lists.Without(b.judges(asJudge, asFinalJudge), step.Role), true, true
 	case result.Document:
 		s.Document, s.Output = name, DocumentPath(b.Settings.Artifacts, name)
 	case result.Dialogue:

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/yamlfile"
 )
@@ -35,10 +36,7 @@ func (w writer) updateProject(old string) string {
 		p.remove(finishedWork, work)
 		p.add(activeWork, work)
 	}
-	issues := make([]string, len(w.Issues))
-	for i, issue := range w.Issues {
-		issues[i] = oneLine(issue)
-	}
+	issues := lists.Map(w.Issues, oneLine)
 	p.add(knownIssues, issues...)
 	return p.text
 }

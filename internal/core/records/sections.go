@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"muster/internal/core/document"
+	"muster/internal/core/lists"
 	"muster/internal/core/result"
 	"muster/internal/core/run"
 	"muster/internal/core/text"
@@ -104,10 +105,9 @@ func criteria(s run.Story) string {
 func reviews(level string, said []run.Said) string {
 	var blocks []string
 	for _, review := range said {
-		var findings []string
-		for _, f := range review.Result.Findings {
-			findings = append(findings, fmt.Sprintf("**%s** %s %s", cmp.Or(f.Severity, result.Blocking), code(f.Path), f.Text))
-		}
+		findings := lists.Map(review.Result.Findings, func(f result.Finding) string {
+			return fmt.Sprintf("**%s** %s %s", cmp.Or(f.Severity, result.Blocking), code(f.Path), f.Text)
+		})
 		heading := oneLine(fmt.Sprintf("%s %s (%s): %s", level, review.Role, review.Step, review.Result.Verdict))
 		blocks = append(blocks, heading, blockQuote(review.Result.Summary), list(findings))
 	}

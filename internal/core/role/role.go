@@ -5,6 +5,8 @@ import (
 	"embed"
 	"slices"
 	"strings"
+
+	"muster/internal/core/lists"
 )
 
 //go:embed prompts/*.md
@@ -40,11 +42,7 @@ var roles = []entry{
 
 // Names lists every role by its canonical name.
 func Names() []string {
-	names := make([]string, len(roles))
-	for i, r := range roles {
-		names[i] = r.name
-	}
-	return names
+	return lists.Map(roles, func(r entry) string { return r.name })
 }
 
 // Canonical returns a role's canonical name, given any name for it: "Tech Writer" is "writer".

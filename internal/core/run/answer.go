@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 	"muster/internal/core/settings"
@@ -39,7 +40,7 @@ func (s *State) gapsLeft() string {
 	}
 	var gaps []string
 	for _, gap := range research.openGaps() {
-		gaps = union(gaps, gap.Text)
+		gaps = lists.Union(gaps, gap.Text)
 	}
 	if len(gaps) == 0 {
 		return ""
@@ -58,8 +59,8 @@ func auditAnswer(reviews []*Step) string {
 		return paragraphs(append(parts, "No findings.")...)
 	}
 	parts = append(parts, "## Findings")
-	blocking := filter(findings, result.Finding.Blocks)
-	for i, finding := range append(blocking, filter(findings, func(f result.Finding) bool { return !f.Blocks() })...) {
+	blocking := lists.Filter(findings, result.Finding.Blocks)
+	for i, finding := range append(blocking, lists.Filter(findings, func(f result.Finding) bool { return !f.Blocks() })...) {
 		described := strings.Join(strings.Fields(text.Plain(describeFinding(finding))), " ")
 		parts = append(parts, fmt.Sprintf("%d. **%s**: %s\n\n       muster run %s",
 			i+1, cmp.Or(finding.Severity, result.Blocking), described, text.ShellQuote("Fix: "+described)))

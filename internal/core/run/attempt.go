@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"muster/internal/core/fail"
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 	"muster/internal/core/settings"
@@ -19,7 +20,7 @@ const maxRetries = 2
 // and merge. It is called only while nothing in the stage is at work.
 func (s *State) attempt(stage *Stage) []Event {
 	for _, wave := range s.waves(stage) {
-		missing := filter(wave, func(step plan.Step) bool { return s.steps[step.ID] == nil })
+		missing := lists.Filter(wave, func(step plan.Step) bool { return s.steps[step.ID] == nil })
 		if len(missing) > 0 {
 			return s.startWave(stage, missing)
 		}
@@ -45,11 +46,11 @@ func (s *State) attempt(stage *Stage) []Event {
 func (s *State) waves(stage *Stage) [][]plan.Step {
 	planned := stage.Stage
 	if stage.Whole && !stage.onlyRechecks() {
-		planned.Judges = union(planned.Judges, s.guards...)
+		planned.Judges = lists.Union(planned.Judges, s.guards...)
 	}
 	// A fix voids the approvals that earlier stages gave.
 	if stage.Whole && stage.JudgeFirst && stage.authoredAt > 0 {
-		planned.Judges = union(planned.Judges, s.codeJudges()...)
+		planned.Judges = lists.Union(planned.Judges, s.codeJudges()...)
 	}
 	// A judge whom a new plan adds is too late once the pass has moved on; the run's end makes up for it.
 	if slices.ContainsFunc([]plan.Part{plan.PartFinal, plan.PartProbe, plan.PartGate, plan.PartMerge}, func(part plan.Part) bool { return len(stage.current(part)) > 0 }) {
@@ -159,7 +160,7 @@ func (s *State) numberCriteria(fresh []Criterion, owner string, stated []result.
 
 // criteriaOf returns what a stage's code is judged by.
 func (s *State) criteriaOf(stage *Stage) []Criterion {
-	return filter(s.Criteria, func(c Criterion) bool { return c.Stage == stage.criteriaOwner() && !slices.Contains(s.dropped, c.ID) })
+	return lists.Filter(s.Criteria, func(c Criterion) bool { return c.Stage == stage.criteriaOwner() && !slices.Contains(s.dropped, c.ID) })
 }
 
 // criteriaOwner is the stage's id if it has criteria of its own, and empty if it shares the run's.
@@ -184,7 +185,7 @@ func (s *State) reject(stage *Stage, step *Step, reasons []string) []Event {
 	if step.Kind == result.Merge {
 		cause = Conflicted
 	}
-	if ask := last(step.asks, func(ask *Ask) bool { return ask.Kind == AskRejection && ask.reply != nil }); ask != nil {
+	if ask := lists.Last(step.asks, func(ask *Ask) bool { return ask.Kind == AskRejection && ask.reply != nil }); ask != nil {
 		if ask.reply.Waive {
 			return nil
 		}
@@ -204,7 +205,7 @@ func (s *State) reject(stage *Stage, step *Step, reasons []string) []Event {
 		return redo(stage, Redo{Cause: Conflicted, Reasons: reasons, LostRace: true})
 	}
 
-	retries := count(stage.redos, func(r Redo) bool { return r.Cause == cause && !r.LostRace })
+	retries := lists.Count(stage.redos, func(r Redo) bool { return r.Cause == cause && !r.LostRace })
 	// The first rejection of finished code makes a fix, which has retries of its own.
 	if stage.JudgeFirst && stage.Checked && cause == Rejected {
 		retries--
@@ -222,7 +223,7 @@ func (s *State) reject(stage *Stage, step *Step, reasons []string) []Event {
 // stoppedToAsk reports whether the pass's author had questions, and so may have a reason to have done nothing.
 func (st *Stage) stoppedToAsk() bool {
 	questioned := func(step *Step) bool { return step.questioned }
-	return slices.ContainsFunc(st.current(plan.PartAuthor), questioned) && count(st.Steps, questioned) <= maxQuestionRounds
+	return slices.ContainsFunc(st.current(plan.PartAuthor), questioned) && lists.Count(st.Steps, questioned) <= maxQuestionRounds
 }
 
 func (s *State) askRejection(step *Step, text string) []Event {
@@ -240,7 +241,7 @@ func (s *State) askRejection(step *Step, text string) []Event {
 
 // rejectionHistory words the last three rejections of a stage, the latest first. Only that one has the output of its commands.
 func rejectionHistory(stage *Stage, latest []string) string {
-	earlier := filter(stage.redos, func(r Redo) bool { return len(r.Reasons) > 0 })
+	earlier := lists.Filter(stage.redos, func(r Redo) bool { return len(r.Reasons) > 0 })
 	parts := []string{fmt.Sprintf("The work was rejected %d times. The last time:\n%s", len(earlier)+1, bullets(latest))}
 	for i := len(earlier) - 1; i >= max(0, len(earlier)-maxRetries); i-- {
 		var lines []string

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"muster/internal/core/fail"
+	"muster/internal/core/lists"
 	"muster/internal/core/settings"
 )
 
@@ -35,7 +36,7 @@ func (s *State) budgetShare(running []*Step) float64 {
 	// A stage that is between two agents will want one again.
 	abreast := 0
 	for _, stage := range s.Stages {
-		agents := count(stage.Steps, func(step *Step) bool { return step.Role != "" && !step.Status.Over() })
+		agents := lists.Count(stage.Steps, func(step *Step) bool { return step.Role != "" && !step.Status.Over() })
 		if stage.Status == Running && len(stage.children) == 0 {
 			agents = max(agents, 1)
 		}
@@ -84,5 +85,5 @@ func (s *State) checkBudget(budget settings.Budget) error {
 }
 
 func (s *State) budgetAsk() *Ask {
-	return last(s.OpenAsks(), func(ask *Ask) bool { return ask.Kind == AskBudget })
+	return lists.Last(s.OpenAsks(), func(ask *Ask) bool { return ask.Kind == AskBudget })
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"muster/internal/core/fail"
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 )
@@ -34,7 +35,7 @@ func (s *State) HandOver(task string) (Takeover, []Event, error) {
 	if s.Start.Branch == "" || s.lastStage((*Stage).Writes) == nil {
 		return Takeover{}, nil, fail.Invalid("run %s changes no files, so there is nothing to take over\nask it more with: muster revise %[1]s TEXT", s.Start.ID)
 	}
-	atWork := filter(s.Stages, func(stage *Stage) bool {
+	atWork := lists.Filter(s.Stages, func(stage *Stage) bool {
 		return stage.Status != Done && stage.authoredAt > 0 && (task == "" || task == stage.ID)
 	})
 	if len(atWork) == 0 && task != "" {
@@ -47,7 +48,7 @@ func (s *State) HandOver(task string) (Takeover, []Event, error) {
 		takeover.Pause = Pause{Stage: stage.ID, Commit: cmp.Or(stage.Commit, stage.Work, stage.Onto)}
 	}
 	if stage != nil {
-		takeover.Conversation = last(stage.Steps, func(step *Step) bool { return step.Kind.Writes() && step.Begin.Try > 0 }).Conversation
+		takeover.Conversation = lists.Last(stage.Steps, func(step *Step) bool { return step.Kind.Writes() && step.Begin.Try > 0 }).Conversation
 	}
 	if s.Paused != nil && s.Paused.Commit != "" {
 		takeover.Pause = *s.Paused // The person has it already, and finds it as they left it.

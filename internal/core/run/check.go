@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/text"
 )
 
@@ -88,11 +89,11 @@ func (c CheckResult) BrokenEnvironment() bool {
 }
 
 func (c CheckResult) newFailures() []FailedTest {
-	return filter(c.Tests, func(test FailedTest) bool { return !test.Old })
+	return lists.Filter(c.Tests, func(test FailedTest) bool { return !test.Old })
 }
 
 func (c CheckResult) oldFailures() []FailedTest {
-	return filter(c.Tests, func(test FailedTest) bool { return test.Old })
+	return lists.Filter(c.Tests, func(test FailedTest) bool { return test.Old })
 }
 
 const (
@@ -103,11 +104,7 @@ const (
 )
 
 func names(tests []FailedTest) []string {
-	var names []string
-	for _, test := range tests {
-		names = append(names, test.Name)
-	}
-	return names
+	return lists.Map(tests, func(test FailedTest) string { return test.Name })
 }
 
 // Failure says why the command failed. Its first line names the tests, and what follows is their own output, if that is known.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"muster/internal/core/fail"
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/settings"
 	"muster/internal/core/triage"
@@ -122,7 +123,7 @@ func (s *State) reopen(r Reopen, wanted []plan.Stage) Event {
 		if wanted == nil || slices.ContainsFunc(wanted, func(other plan.Stage) bool { return other.ID == stage.ID }) {
 			for _, cutOff := range append([]*Stage{stage}, stage.children...) {
 				if cutOff.Status == Skipped {
-					r.Revived = union(r.Revived, cutOff.ID)
+					r.Revived = lists.Union(r.Revived, cutOff.ID)
 				}
 			}
 		}
@@ -154,7 +155,7 @@ func (s *State) judgeAgain(stage *Stage, cause Cause) []Event {
 		if step.Kind.Writes() && !step.Status.Over() && step.Begin.Try > 0 && step.Status != Waiting {
 			return nil
 		}
-		for _, ask := range filter(step.asks, (*Ask).open) {
+		for _, ask := range lists.Filter(step.asks, (*Ask).open) {
 			events = append(events, Event{Withdrawn: &Ref{ask.ID}})
 		}
 		if !step.Status.Over() {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 	"muster/internal/core/text"
@@ -33,7 +34,7 @@ func (s *State) Job(id string) Job {
 	job.Settings.Routes, job.Settings.Steps = "", nil
 	job.Excused = s.excused
 	if step.Role == "" {
-		job.Remembered = newest(s.remembered, maxRemembered)
+		job.Remembered = lists.Newest(s.remembered, maxRemembered)
 		job.Records = s.recordsFor(stage, step)
 		job.Steered = stage.JudgeFirst && !slices.ContainsFunc(stage.redos, func(r Redo) bool { return len(r.Reasons) > 0 || r.Text != "" })
 	}
@@ -75,7 +76,7 @@ func (s *State) commits(stage *Stage) Commits {
 func (st *Stage) conversation(step *Step) Conversation {
 	previous := step
 	if redo := st.Pass.Redo; step.Conversation.ID == "" && step.Part == plan.PartAuthor && (redo == nil || !redo.Afresh) {
-		previous = cmp.Or(last(st.Steps, func(other *Step) bool {
+		previous = cmp.Or(lists.Last(st.Steps, func(other *Step) bool {
 			return other.Part == plan.PartAuthor && other.Role == step.Role && other.Conversation.ID != ""
 		}), step)
 	}
@@ -101,11 +102,11 @@ func (s *State) context(stage *Stage, step *Step) Context {
 	}
 	for _, notice := range s.notices {
 		if notice.stage == stage.ID {
-			c.Notices = union(c.Notices, notice.text)
+			c.Notices = lists.Union(c.Notices, notice.text)
 		}
 	}
 	if stage.Checked {
-		c.Documents = newest(c.Documents, 2)
+		c.Documents = lists.Newest(c.Documents, 2)
 	}
 	c.Earlier = s.earlier(stage, step, before)
 	c.Exchanges, c.Notes = s.exchangesFor(c.Documents), s.notesFor(stage)
@@ -121,9 +122,9 @@ func (s *State) context(stage *Stage, step *Step) Context {
 			c = Context{Fault: c.Fault, Notes: c.Notes, Gaps: c.Gaps, MaxWorkers: c.MaxWorkers}
 		}
 	case plan.PartWorker:
-		c.Gaps = filter(stage.openGaps(), func(gap Gap) bool { return len(step.Closes) == 0 || slices.Contains(step.Closes, gap.ID) })
+		c.Gaps = lists.Filter(stage.openGaps(), func(gap Gap) bool { return len(step.Closes) == 0 || slices.Contains(step.Closes, gap.ID) })
 	case plan.PartCrosscheck:
-		c.Gaps = filter(stage.openGaps(), func(gap Gap) bool { return gap.Kind == OpenQuestion })
+		c.Gaps = lists.Filter(stage.openGaps(), func(gap Gap) bool { return gap.Kind == OpenQuestion })
 		c.Earlier = saidBy(stage.findings())
 	}
 	return c
@@ -145,17 +146,14 @@ func (s *State) forOwnStep(c Context, stage *Stage, step *Step) Context {
 
 func (s *State) briefAuthor(c *Context, stage *Stage, step *Step) {
 	if c.Redo = stage.Pass.Redo; c.Redo != nil {
-		c.Notes = filter(c.Notes, func(note string) bool { return note != c.Redo.Text })
+		c.Notes = lists.Filter(c.Notes, func(note string) bool { return note != c.Redo.Text })
 	}
 	for _, needed := range s.needed(stage) {
 		c.Gaps = append(c.Gaps, needed.openGaps()...)
 	}
 	switch step.Kind {
 	case result.Build:
-		var known []string
-		for _, failure := range s.Start.Known {
-			known = append(known, failure.Test)
-		}
+		known := lists.Map(s.Start.Known, func(failure KnownFailure) string { return failure.Test })
 		if len(known) > 0 {
 			c.Notices = append(c.Notices, "These tests failed before this run, and may go on failing unless the request is about them: "+text.List(known, namesShown))
 		}
@@ -163,7 +161,7 @@ func (s *State) briefAuthor(c *Context, stage *Stage, step *Step) {
 	case result.Learn:
 		c.Setbacks = s.setbacks()
 	case result.Infer:
-		c.Infer = filter(s.Settings.Infer, func(key string) bool {
+		c.Infer = lists.Filter(s.Settings.Infer, func(key string) bool {
 			return key == "checks" && s.Settings.Checks == nil || key == "setup" && s.Settings.Setup == nil
 		})
 	}
@@ -193,7 +191,7 @@ func (s *State) ancestors(stage *Stage) []*Stage {
 			todo = append(append(todo, s.needed(next)...), next.children...)
 		}
 	}
-	return filter(s.Stages, func(other *Stage) bool { return seen[other] })
+	return lists.Filter(s.Stages, func(other *Stage) bool { return seen[other] })
 }
 
 // earlier picks the results that a step requires. Analysis and advice reach
@@ -213,7 +211,7 @@ func (s *State) earlier(stage *Stage, step *Step, before []*Stage) []Said {
 			}
 		}
 	}
-	steps = append(steps, newest(neighbours, maxNeighbours)...)
+	steps = append(steps, lists.Newest(neighbours, maxNeighbours)...)
 	for _, child := range stage.children {
 		steps = append(steps, child.findings()...)
 	}
@@ -235,7 +233,7 @@ func (s *State) earlier(stage *Stage, step *Step, before []*Stage) []Said {
 func (st *Stage) outputs() []*Step {
 	steps := st.findings()
 	for _, author := range st.Authors {
-		step := last(st.Steps, func(step *Step) bool {
+		step := lists.Last(st.Steps, func(step *Step) bool {
 			return step.Part == plan.PartAuthor && step.Role == author.Role && step.Status == Done
 		})
 		if step != nil && step.Role != "" && step.Kind != result.Dialogue {
@@ -246,11 +244,7 @@ func (st *Stage) outputs() []*Step {
 }
 
 func saidBy(steps []*Step) []Said {
-	var said []Said
-	for _, step := range steps {
-		said = append(said, step.said())
-	}
-	return said
+	return lists.Map(steps, (*Step).said)
 }
 
 // exchangesFor returns every answer so far, and a dialogue's turns until a brief has summed them up.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/role"
 	"muster/internal/core/triage"
@@ -128,7 +129,7 @@ func stop(steps []*Step) []Event {
 
 // steer interrupts the authors who began before the person last spoke.
 func (s *State) steer() []Event {
-	return stop(filter(s.active, func(step *Step) bool {
+	return stop(lists.Filter(s.active, func(step *Step) bool {
 		return step.Status == Running && step.Role != "" && step.Part == plan.PartAuthor && step.beganAt < s.steeredAt
 	}))
 }
@@ -185,7 +186,7 @@ func (s *State) lastWhole() *Stage {
 func (s *State) stageOnWholeBranch(name string, whole *Stage, judgeFirst bool) plan.Stage {
 	return plan.Stage{
 		ID: s.freeStageID(name), Loop: plan.Attempt, Phase: whole.Phase, Needs: []string{whole.ID},
-		Authors: whole.Authors, Judges: union(s.codeJudges(), whole.Judges...),
+		Authors: whole.Authors, Judges: lists.Union(s.codeJudges(), whole.Judges...),
 		JudgeFirst: judgeFirst, Checked: true, Whole: true,
 	}
 }
@@ -195,7 +196,7 @@ func (s *State) codeJudges() []string {
 	var judges []string
 	for _, stage := range s.Stages {
 		if stage.Checked && stage.Status.Over() && stage.Task == nil {
-			judges = union(judges, stage.Judges...)
+			judges = lists.Union(judges, stage.Judges...)
 		}
 	}
 	return judges

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 )
@@ -14,10 +15,7 @@ func (s *State) dialogue(stage *Stage) []Event {
 		return s.add(stage, stage.Step(plan.PartAuthor, stage.Authors[0], "", turn))
 	case len(replies) == 0:
 		said := spoken[0].result()
-		var questions []string
-		for _, question := range said.Questions {
-			questions = append(questions, question.Text)
-		}
+		questions := lists.Map(said.Questions, func(question result.Question) string { return question.Text })
 		reply := stage.Step(plan.PartGate, plan.Seat{Kind: result.Ask}, "reply", turn)
 		return append(s.add(stage, reply), s.asks(Ask{Kind: AskDialogue, Step: reply.ID, Text: paragraphs(said.Summary, bullets(questions))})...)
 	case replies[0].asks[0].reply.Action == Approve:

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 	"muster/internal/core/role"
@@ -80,9 +81,9 @@ func (s *State) newLessons(step *Step) []string {
 func (s *State) sortQuestions(stage *Stage, step *Step) (asks []Ask, assumed []Exchange) {
 	questions := step.result().Questions
 	questions = slices.Concat(
-		filter(questions, func(q result.Question) bool { return q.Blocking }),
-		filter(questions, func(q result.Question) bool { return !q.Blocking }))
-	spent := count(stage.Steps, func(earlier *Step) bool { return earlier.questioned && earlier.Role == step.Role && earlier != step }) >= maxQuestionRounds
+		lists.Filter(questions, func(q result.Question) bool { return q.Blocking }),
+		lists.Filter(questions, func(q result.Question) bool { return !q.Blocking }))
+	spent := lists.Count(stage.Steps, func(earlier *Step) bool { return earlier.questioned && earlier.Role == step.Role && earlier != step }) >= maxQuestionRounds
 	// An ideator's questions are part of what it says in its turn.
 	if step.Kind == result.Dialogue {
 		return nil, nil
@@ -187,9 +188,10 @@ func conflictDecision(conflict result.Conflict, winner, why string) Decision {
 }
 
 func positions(conflict result.Conflict) []string {
-	var lines []string
-	for _, party := range slices.Sorted(maps.Keys(conflict.Positions)) {
-		lines = append(lines, party+": "+conflict.Positions[party])
-	}
-	return lines
+	return lists.Map(slices.Sorted(maps.Keys(conflict.Positions)), func(party string) string { return party + ": " + conflict.Positions[party] })
+}
+
+// sameWords reports whether two texts differ only in case and spacing.
+func sameWords(a, b string) bool {
+	return slices.EqualFunc(strings.Fields(a), strings.Fields(b), strings.EqualFold)
 }

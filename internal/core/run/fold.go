@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 )
@@ -33,9 +34,9 @@ func (s *State) apply(e Event) {
 		s.planned(*e.Planned)
 	case e.Raised != nil:
 		stage := s.stages[e.Raised.Stage]
-		s.Assessment, s.guards = e.Raised.Assessment, union(s.guards, e.Raised.Judges...)
+		s.Assessment, s.guards = e.Raised.Assessment, lists.Union(s.guards, e.Raised.Judges...)
 		if stage.Checked && !stage.Optional {
-			stage.Judges = union(stage.Judges, e.Raised.Judges...)
+			stage.Judges = lists.Union(stage.Judges, e.Raised.Judges...)
 		}
 		if e.Raised.Notice != "" {
 			s.notices = append(s.notices, note{text: e.Raised.Notice})
@@ -106,7 +107,7 @@ func (s *State) started(e Event) {
 // planned keeps the stages that have started, and gives those still at work the new plan's judges.
 func (s *State) planned(p Plan) {
 	s.Assessment, s.Reasons, s.Target = p.Assessment, p.Reasons, p.Target
-	for _, stage := range filter(s.Stages, func(stage *Stage) bool { return !stage.started() && !s.isChild(stage) }) {
+	for _, stage := range lists.Filter(s.Stages, func(stage *Stage) bool { return !stage.started() && !s.isChild(stage) }) {
 		s.dropStage(stage)
 	}
 	for _, planned := range p.Stages {
@@ -117,7 +118,7 @@ func (s *State) planned(p Plan) {
 		}
 		for _, open := range append([]*Stage{stage}, stage.children...) {
 			if open.Status != Done && open.Checked == planned.Checked {
-				open.Judges = union(open.Judges, planned.Judges...)
+				open.Judges = lists.Union(open.Judges, planned.Judges...)
 			}
 		}
 	}
@@ -166,10 +167,7 @@ func (s *State) newStage(planned plan.Stage) *Stage {
 }
 
 func (s *State) added(a Addition) {
-	stages := make([]*Stage, len(a.Stages))
-	for i, planned := range a.Stages {
-		stages[i] = s.newStage(planned)
-	}
+	stages := lists.Map(a.Stages, s.newStage)
 	at := len(s.Stages)
 	if parent := s.stages[a.Parent]; parent != nil {
 		parent.children = append(parent.children, stages...)
@@ -366,7 +364,7 @@ func (s *State) accepted(stage *Stage) {
 	if stage.Whole && len(stage.current(plan.PartMerge)) == 0 {
 		s.proofs = append(s.proofs, s.proof(stage))
 		for _, step := range stage.current(plan.PartRebuild) {
-			for _, command := range filter(s.Stages, func(other *Stage) bool { return other.Command == step.Objective }) {
+			for _, command := range lists.Filter(s.Stages, func(other *Stage) bool { return other.Command == step.Objective }) {
 				command.freshAt = s.Events
 			}
 		}

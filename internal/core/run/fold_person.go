@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/result"
 )
 
@@ -14,7 +15,7 @@ func (s *State) ask(id string) *Ask {
 	if id == "" {
 		return nil
 	}
-	return last(s.Asks, func(ask *Ask) bool { return ask.ID == id })
+	return lists.Last(s.Asks, func(ask *Ask) bool { return ask.ID == id })
 }
 
 func (s *State) asked(ask Ask, at time.Time) {
@@ -45,7 +46,7 @@ func (s *State) replied(reply Reply, at time.Time) {
 	}
 	step := s.steps[ask.Step]
 	stage := s.stages[step.Stage]
-	ask.reply, s.dropped = &reply, union(s.dropped, reply.Drop...)
+	ask.reply, s.dropped = &reply, lists.Union(s.dropped, reply.Drop...)
 	if reply.Style != "" {
 		s.Assessment.Style = reply.Style
 	}
@@ -76,7 +77,7 @@ func (s *State) replied(reply Reply, at time.Time) {
 func (s *State) excuse(step *Step) {
 	for _, check := range step.Outcome.Checks {
 		if check.FailsOnBase {
-			s.excused = union(s.excused, check.Run)
+			s.excused = lists.Union(s.excused, check.Run)
 		}
 	}
 }
@@ -102,7 +103,7 @@ func (s *State) adopted(a Adoption) {
 
 // stagesAtTip returns the unfinished stages whose work is what the branch shows.
 func (s *State) stagesAtTip() []*Stage {
-	return filter(s.Stages, func(stage *Stage) bool {
+	return lists.Filter(s.Stages, func(stage *Stage) bool {
 		return stage.Status != Done && stage.Task == nil && stage.Commit != "" && stage.Commit == s.Tip
 	})
 }

@@ -2,7 +2,9 @@ package run
 
 import (
 	"muster/internal/core/fail"
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
+	"muster/internal/core/result"
 )
 
 // afterGate sends the work back if the person turned it down. A command has no author to go back to.
@@ -22,14 +24,11 @@ func (s *State) gateText(stage *Stage) string {
 	if stage.Command != "" {
 		return "Run " + stage.ID + "? Its command: " + stage.Command
 	}
-	author := last(stage.Steps, func(step *Step) bool { return step.Part == plan.PartAuthor && step.Status == Done })
+	author := lists.Last(stage.Steps, func(step *Step) bool { return step.Part == plan.PartAuthor && step.Status == Done })
 	parts := []string{"Approve " + stage.ID + "?"}
 	if author != nil {
 		parts = append(parts, author.result().Summary)
-		var tasks []string
-		for _, task := range author.result().Tasks {
-			tasks = append(tasks, task.ID+": "+task.Title)
-		}
+		tasks := lists.Map(author.result().Tasks, func(task result.Task) string { return task.ID + ": " + task.Title })
 		parts = append(parts, section("Tasks", tasks))
 	}
 	if stage.Output != "" {

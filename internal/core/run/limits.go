@@ -1,6 +1,7 @@
 package run
 
 import (
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/text"
 )
@@ -24,12 +25,12 @@ func (s *State) limits() Limits {
 		l.Unchecked, l.Undecided = append(l.Unchecked, reach.Unchecked...), append(l.Undecided, reach.Undecided...)
 	}
 	for _, p := range s.proofs {
-		l.KnownFailures = union(l.KnownFailures, p.known...)
+		l.KnownFailures = lists.Union(l.KnownFailures, p.known...)
 	}
 	var bulky, unproven []string
 	if stage := s.lastStage(func(stage *Stage) bool { return stage.Whole && len(stage.Steps) > 0 }); stage != nil {
 		l.NotRun = s.Settings.GatesNotRun()
-		for _, check := range filter(stage.checks(), CheckResult.SetAside) {
+		for _, check := range lists.Filter(stage.checks(), CheckResult.SetAside) {
 			l.NotRun = append(l.NotRun, check.Run+" (it fails here on the base too)")
 		}
 		for _, step := range stage.current(plan.PartCheck) {
@@ -53,7 +54,7 @@ func (s *State) limits() Limits {
 	say("", unproven)
 	say("the branch adds large or binary files: ", bulky)
 	for _, notice := range s.notices {
-		l.Caveats = union(l.Caveats, notice.text)
+		l.Caveats = lists.Union(l.Caveats, notice.text)
 	}
 	return l
 }

@@ -3,6 +3,7 @@ package run
 import (
 	"slices"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/settings"
 	"muster/internal/core/text"
@@ -18,7 +19,7 @@ type KnownFailure struct {
 
 // askAboutBase puts a check that is broken on the base before the person, so that no retry is spent on it.
 func (s *State) askAboutBase(stage *Stage, step *Step, reasons []string) []Event {
-	failed := filter(step.Outcome.Checks, func(check CheckResult) bool { return check.FailsOnBase && !s.tolerated(check) })
+	failed := lists.Filter(step.Outcome.Checks, func(check CheckResult) bool { return check.FailsOnBase && !s.tolerated(check) })
 	answered := slices.ContainsFunc(stage.Steps, func(earlier *Step) bool {
 		return slices.ContainsFunc(earlier.asks, func(ask *Ask) bool { return ask.Kind == AskRejection && ask.reply != nil })
 	})
@@ -55,7 +56,7 @@ func (s *State) WantsOtherChecks() bool {
 func (st *Stage) checks() []CheckResult {
 	var checks []CheckResult
 	for _, step := range append(st.current(plan.PartCheck), st.current(plan.PartFinal)...) {
-		checks = append(checks, filter(step.Outcome.Checks, func(check CheckResult) bool { return check.Criterion == "" })...)
+		checks = append(checks, lists.Filter(step.Outcome.Checks, func(check CheckResult) bool { return check.Criterion == "" })...)
 	}
 	return checks
 }
@@ -73,13 +74,13 @@ func (s *State) unaccepted(check CheckResult) (tests []KnownFailure) {
 
 // earlierFinalFailures returns the old failures that the stage's final checks showed in the last pass that came so far.
 func (st *Stage) earlierFinalFailures() []CheckResult {
-	final := last(st.Steps, func(step *Step) bool {
+	final := lists.Last(st.Steps, func(step *Step) bool {
 		return step.Part == plan.PartFinal && step.Pass < st.Pass.Number && step.Status == Done
 	})
 	if final == nil {
 		return nil
 	}
-	return filter(final.Outcome.Checks, CheckResult.OnlyOldFailures)
+	return lists.Filter(final.Outcome.Checks, CheckResult.OnlyOldFailures)
 }
 
 // askAboutOldFailures has the person accept, once, the tests that fail on the base too. The judges have had their say by now.
@@ -101,7 +102,7 @@ func (s *State) askAboutOldFailures(stage *Stage) []Event {
 			tests, reasons = append(tests, fresh...), append(reasons, check.Failure())
 		}
 	}
-	ask := last(steps[0].asks, func(ask *Ask) bool { return len(ask.Known) > 0 && ask.reply != nil })
+	ask := lists.Last(steps[0].asks, func(ask *Ask) bool { return len(ask.Known) > 0 && ask.reply != nil })
 	switch {
 	case len(tests) == 0 || ask != nil && ask.reply.Action == Approve:
 		return nil
@@ -124,7 +125,7 @@ func (s *State) StillFailing(accepted []KnownFailure) []KnownFailure {
 	}) {
 		return accepted
 	}
-	return filter(accepted, func(known KnownFailure) bool {
+	return lists.Filter(accepted, func(known KnownFailure) bool {
 		return !slices.ContainsFunc(stage.checks(), func(check CheckResult) bool {
 			return check.Run == known.Check && (check.Passed() || check.OnlyTests && !check.MoreToRun && !slices.Contains(names(check.Tests), known.Test))
 		})

@@ -3,6 +3,7 @@ package run
 import (
 	"slices"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/triage"
 )
@@ -23,7 +24,7 @@ func (s *State) proof(stage *Stage) proof {
 	for _, check := range stage.checks() {
 		p.checked = p.checked || check.Status != CheckSkipped
 		if check.OnlyOldFailures() && len(s.unaccepted(check)) == 0 {
-			p.known = union(p.known, names(check.Tests)...)
+			p.known = lists.Union(p.known, names(check.Tests)...)
 		} else if check.Status == CheckFailed {
 			p.waived = true
 		}
@@ -84,14 +85,14 @@ func (s *State) voidProofs() { s.proofs, s.changedAt = nil, s.Events }
 
 // commandsOnCode returns the user's commands that have run on some version of the run's code.
 func (s *State) commandsOnCode(among []*Stage) []*Stage {
-	return filter(among, func(stage *Stage) bool {
+	return lists.Filter(among, func(stage *Stage) bool {
 		return stage.Command != "" && stage.Status == Done && slices.ContainsFunc(s.ancestors(stage), func(other *Stage) bool { return other.Whole })
 	})
 }
 
 // staleCommands returns the commands whose product was made from code that has changed since.
 func (s *State) staleCommands() []*Stage {
-	return filter(s.commandsOnCode(s.Stages), func(stage *Stage) bool { return stage.freshAt < s.changedAt })
+	return lists.Filter(s.commandsOnCode(s.Stages), func(stage *Stage) bool { return stage.freshAt < s.changedAt })
 }
 
 // rebuilds returns the commands to repeat before a stage's judges see new code, as one of them looks at their product.

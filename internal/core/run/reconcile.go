@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"muster/internal/core/lists"
 )
 
 // Orders are what an engine is to do next. It stores the events first.
@@ -40,8 +42,8 @@ func Reconcile(s *State, now time.Time, atWork []string, nextDecision func(floor
 		s.Apply(Stamp(events, now, "")...)
 		orders.Events = append(orders.Events, events...)
 	}
-	orders.Start = filter(s.Running(), func(step *Step) bool { return !slices.Contains(atWork, step.ID) })
-	orders.Stop = filter(atWork, func(id string) bool { return s.steps[id].Stopping || s.steps[id].Status != Running })
+	orders.Start = lists.Filter(s.Running(), func(step *Step) bool { return !slices.Contains(atWork, step.ID) })
+	orders.Stop = lists.Filter(atWork, func(id string) bool { return s.steps[id].Stopping || s.steps[id].Status != Running })
 	return orders, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 	"muster/internal/core/settings"
@@ -60,7 +61,7 @@ func (s *State) story(stage *Stage, task result.Task) Story {
 	if author := stage.latest(result.Build); author != nil {
 		story.Summary = author.result().Summary
 	}
-	reviews := filter(stage.current(plan.PartJudge), func(step *Step) bool { return step.Status == Done })
+	reviews := lists.Filter(stage.current(plan.PartJudge), func(step *Step) bool { return step.Status == Done })
 	story.Reviews = saidBy(reviews)
 	for _, criterion := range s.criteriaOf(stage) {
 		story.Criteria = append(story.Criteria, rulingOn(criterion, stage.current(plan.PartCheck), reviews))
@@ -96,7 +97,7 @@ func rulingOn(criterion Criterion, checks, reviews []*Step) Ruling {
 func (s *State) Issues() []string {
 	var issues []string
 	for _, stage := range s.Stages {
-		issues = union(issues, stage.advisories()...)
+		issues = lists.Union(issues, stage.advisories()...)
 		for _, step := range stage.Steps {
 			if stage.waived() && step.Pass == stage.Pass.Number && len(step.objections) > 0 {
 				issues = append(issues, "waived at "+step.ID+": "+summarise(step.objections))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"muster/internal/core/document"
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 	"muster/internal/core/triage"
@@ -53,14 +54,14 @@ func (s *State) fitOntoStarted(stages []plan.Stage, target string) []plan.Stage 
 		}
 	}
 	for i, planned := range stages {
-		stages[i].Needs = union(planned.Needs, leftOver...)
+		stages[i].Needs = lists.Union(planned.Needs, leftOver...)
 		// A stage that sums up must do so again when new work comes before it.
 		sumsUp := planned.ID == plan.RecordsStage || planned.Has(result.Answer)
 		if sumsUp && started(planned.ID) && slices.ContainsFunc(stages[:i], func(before plan.Stage) bool { return !started(before.ID) }) {
 			stages[i].ID = s.freeStageID(planned.ID)
 			for j := i + 1; j < len(stages); j++ {
 				if slices.Contains(stages[j].Needs, planned.ID) {
-					stages[j].Needs = union(stages[j].Needs, stages[i].ID)
+					stages[j].Needs = lists.Union(stages[j].Needs, stages[i].ID)
 				}
 			}
 		}
@@ -74,7 +75,7 @@ func (s *State) onlyAddTo(stages []plan.Stage, target string) []plan.Stage {
 	var judges []string
 	for _, planned := range stages {
 		if planned.Checked && !plan.IsOwn(planned.ID, s.Settings) {
-			judges = union(judges, planned.Judges...)
+			judges = lists.Union(judges, planned.Judges...)
 		}
 	}
 	var kept []plan.Stage
@@ -85,9 +86,9 @@ func (s *State) onlyAddTo(stages []plan.Stage, target string) []plan.Stage {
 		}
 		old := stage.Stage
 		if i := slices.IndexFunc(stages, func(planned plan.Stage) bool { return planned.ID == old.ID }); i >= 0 {
-			old.Judges = union(old.Judges, stages[i].Judges...)
+			old.Judges = lists.Union(old.Judges, stages[i].Judges...)
 		} else if old.Whole {
-			old.Judges = union(old.Judges, judges...)
+			old.Judges = lists.Union(old.Judges, judges...)
 		}
 		if old.Checked {
 			code = append(code, old.ID)
@@ -98,7 +99,7 @@ func (s *State) onlyAddTo(stages []plan.Stage, target string) []plan.Stage {
 	for _, planned := range stages {
 		named := target != "" && !wantsCode
 		if (named || plan.IsOwn(planned.ID, s.Settings)) && s.stages[planned.ID] == nil {
-			planned.Needs = union(planned.Needs, code...)
+			planned.Needs = lists.Union(planned.Needs, code...)
 			kept = append(kept, planned)
 		}
 	}
@@ -161,7 +162,7 @@ func (s *State) guardTheDiff(stage *Stage, step *Step) []Event {
 	if len(stage.Judges)+len(judges) == 0 && slices.ContainsFunc(step.Outcome.Checks, undecided) {
 		judges = []string{"reviewer"}
 	}
-	judges = filter(judges, func(judge string) bool {
+	judges = lists.Filter(judges, func(judge string) bool {
 		return !slices.Contains(stage.Judges, judge) && (!stage.Optional || !slices.Contains(s.guards, judge))
 	})
 	if !raised && len(judges) == 0 {

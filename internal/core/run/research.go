@@ -7,15 +7,13 @@ import (
 	"strconv"
 
 	"muster/internal/core/fail"
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 )
 
-// How many workers the lead may send in the first round, and in a later one.
-const (
-	maxWorkers   = 10
-	maxFollowUps = 3
-)
+// maxFollowUps is how many workers the lead may send in each round after the first.
+const maxFollowUps = 3
 
 var lead = plan.Seat{Kind: result.ResearchPlan, Role: "research-lead"}
 
@@ -43,7 +41,7 @@ func (s *State) research(stage *Stage) []Event {
 
 func workerLimit(round int) int {
 	if round == 1 {
-		return maxWorkers
+		return result.MaxWorkers
 	}
 	return maxFollowUps
 }
@@ -65,7 +63,7 @@ func delegate(stage *Stage, orders []result.Delegation) []plan.Step {
 
 // findings returns the workers that came back with something.
 func (st *Stage) findings() []*Step {
-	return filter(st.Steps, func(step *Step) bool { return step.Part == plan.PartWorker && step.Status == Done })
+	return lists.Filter(st.Steps, func(step *Step) bool { return step.Part == plan.PartWorker && step.Status == Done })
 }
 
 func (st *Stage) openGaps() []Gap {
@@ -144,7 +142,7 @@ func (s *State) lookIntoDoubts(stage *Stage, judges []*Step) []Event {
 		return redo(stage, Redo{Cause: Researched})
 	}
 	var doubts []string
-	for _, judge := range filter(judges, func(step *Step) bool { return step.Role == "researcher" && !stage.Checked }) {
+	for _, judge := range lists.Filter(judges, func(step *Step) bool { return step.Role == "researcher" && !stage.Checked }) {
 		review := judge.result()
 		if review.Confidence != nil && *review.Confidence < s.Settings.Research.Confidence {
 			doubts = append(doubts, doubt(review))

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"muster/internal/core/fail"
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 )
@@ -67,7 +68,7 @@ func (s *State) followUp() []plan.Stage {
 		return []plan.Stage{answer}
 	}
 	research := plan.Stage{ID: s.freeStageID("research"), Loop: plan.Research, Prompt: prompt, Needs: answer.Needs}
-	answer.Needs, answer.Authors[0].Role = union(answer.Needs, research.ID), "synthesizer"
+	answer.Needs, answer.Authors[0].Role = lists.Union(answer.Needs, research.ID), "synthesizer"
 	return []plan.Stage{research, answer}
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"muster/internal/core/fail"
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 )
@@ -60,7 +61,7 @@ func (s *State) schedule(now time.Time) (events []Event, wake time.Time) {
 
 // queue orders the pending steps: the longest remaining path first, then work that has begun.
 func (s *State) queue() []*Step {
-	pending := filter(s.active, func(step *Step) bool { return step.Status == Pending })
+	pending := lists.Filter(s.active, func(step *Step) bool { return step.Status == Pending })
 	slices.SortStableFunc(pending, func(a, b *Step) int {
 		first, second := s.stages[a.Stage], s.stages[b.Stage]
 		return cmp.Or(cmp.Compare(second.Rank, first.Rank), cmp.Compare(len(second.Steps), len(first.Steps)))
@@ -75,7 +76,7 @@ func (s *State) hasSlot(step *Step, running []*Step, backlog int) bool {
 		if stage := s.stages[step.Stage]; stage.Task != nil && stage.Onto == "" && backlog > s.Settings.Parallel {
 			return false
 		}
-		return count(running, func(other *Step) bool { return other.Role != "" }) < s.Settings.Parallel
+		return lists.Count(running, func(other *Step) bool { return other.Role != "" }) < s.Settings.Parallel
 	}
 	if step.Kind == result.Merge && s.merging() {
 		return false
@@ -85,14 +86,14 @@ func (s *State) hasSlot(step *Step, running []*Step, backlog int) bool {
 			return false
 		}
 	}
-	return count(running, func(other *Step) bool { return other.Role == "" }) < s.Settings.CheckParallel
+	return lists.Count(running, func(other *Step) bool { return other.Role == "" }) < s.Settings.CheckParallel
 }
 
 // firstInLine returns a task that has lost the race to merge twice and is at work again, or nil.
 // Others wait for it, or tasks that all touch one file would each be sent back once for every rival.
 func (s *State) firstInLine() *Stage {
 	for _, stage := range s.Stages {
-		if count(stage.redos, func(r Redo) bool { return r.LostRace }) >= maxRetries &&
+		if lists.Count(stage.redos, func(r Redo) bool { return r.LostRace }) >= maxRetries &&
 			slices.ContainsFunc(stage.Steps, func(step *Step) bool { return step.Status == Pending || step.Status == Running }) {
 			return stage
 		}
@@ -101,7 +102,7 @@ func (s *State) firstInLine() *Stage {
 }
 
 func (s *State) backlog() int {
-	return count(s.active, func(step *Step) bool { return step.Role == "" && step.Status == Pending })
+	return lists.Count(s.active, func(step *Step) bool { return step.Role == "" && step.Status == Pending })
 }
 
 func (s *State) merging() bool {

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 	"muster/internal/core/settings"
@@ -189,11 +190,11 @@ func (s *State) Stage(id string) *Stage { return s.stages[id] }
 
 // Running returns the steps that have begun and not finished.
 func (s *State) Running() []*Step {
-	return filter(s.active, func(step *Step) bool { return step.Status == Running })
+	return lists.Filter(s.active, func(step *Step) bool { return step.Status == Running })
 }
 
 // OpenAsks returns what the run wants from the person.
-func (s *State) OpenAsks() []*Ask { return filter(s.Asks, (*Ask).open) }
+func (s *State) OpenAsks() []*Ask { return lists.Filter(s.Asks, (*Ask).open) }
 
 // Abandoned reports whether the run has failed or been cancelled, or is about to.
 func (s *State) Abandoned() bool { return s.ending != nil || s.End != nil && s.End.Status != Done }
@@ -205,7 +206,7 @@ func (s *State) documentsOf(stages []*Stage) []Document {
 	documents := slices.Clone(s.Start.Documents)
 	for _, stage := range stages {
 		// The check has the last word on a document that the person edited.
-		if author := last(stage.Steps, func(step *Step) bool { return step.Status == Done && step.Outcome.Text != "" }); author != nil {
+		if author := lists.Last(stage.Steps, func(step *Step) bool { return step.Status == Done && step.Outcome.Text != "" }); author != nil {
 			documents = slices.DeleteFunc(documents, func(d Document) bool { return d.Path == stage.Output })
 			documents = append(documents, Document{Product: stage.Document, Path: stage.Output, Text: author.Outcome.Text})
 		}
@@ -223,7 +224,7 @@ func (s *State) freeStageID(name string) string {
 }
 
 // lastStage returns the last stage that satisfies the condition, or nil.
-func (s *State) lastStage(matches func(*Stage) bool) *Stage { return last(s.Stages, matches) }
+func (s *State) lastStage(matches func(*Stage) bool) *Stage { return lists.Last(s.Stages, matches) }
 
 // busy reports whether the stage waits for a step, a person or a stage of its own.
 func (st *Stage) busy() bool {
@@ -237,12 +238,12 @@ func (st *Stage) Round() int { return st.Pass.Number - st.firstPass + 1 }
 
 // current returns the steps of the present pass that have the given part.
 func (st *Stage) current(part plan.Part) []*Step {
-	return filter(st.Steps, func(step *Step) bool { return step.Pass == st.Pass.Number && step.Part == part })
+	return lists.Filter(st.Steps, func(step *Step) bool { return step.Pass == st.Pass.Number && step.Part == part })
 }
 
 // latest returns the stage's last finished step of the kind, or nil.
 func (st *Stage) latest(kind result.Kind) *Step {
-	return last(st.Steps, func(step *Step) bool { return step.Kind == kind && step.Status == Done })
+	return lists.Last(st.Steps, func(step *Step) bool { return step.Kind == kind && step.Status == Done })
 }
 
 // result returns what the step's agent said; it is empty for other steps.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 	"muster/internal/core/text"
@@ -54,7 +55,7 @@ func (s *State) bulkyObjection(stage *Stage, step *Step) []string {
 	fresh := step.Outcome.Change.Bulky
 	for _, other := range s.steps {
 		if other.digested && other.Outcome.Change != nil && other.Part == plan.PartCheck {
-			fresh = filter(fresh, func(entry string) bool {
+			fresh = lists.Filter(fresh, func(entry string) bool {
 				return !slices.ContainsFunc(other.Outcome.Change.Bulky, func(seen string) bool { return path(seen) == path(entry) })
 			})
 		}
@@ -81,7 +82,7 @@ func (s *State) judgeObjections(stage *Stage, step *Step) []string {
 		return reasons
 	}
 	for _, criterion := range s.criteriaOf(stage) {
-		rulings := filter(review.Criteria, func(c result.Criterion) bool { return strings.EqualFold(c.ID, criterion.ID) })
+		rulings := lists.Filter(review.Criteria, func(c result.Criterion) bool { return strings.EqualFold(c.ID, criterion.ID) })
 		if len(rulings) == 0 {
 			reasons = append(reasons, fmt.Sprintf("%s did not rule on %s (%s)", step.Role, criterion.ID, criterion.Text))
 		} else if i := slices.IndexFunc(rulings, func(c result.Criterion) bool { return !c.OK }); i >= 0 {
@@ -104,7 +105,7 @@ func (st *Stage) advisories() []string {
 	for _, step := range st.Steps {
 		for _, finding := range step.result().Findings {
 			if !finding.Blocks() {
-				notes = union(notes, step.Role+": "+describeFinding(finding))
+				notes = lists.Union(notes, step.Role+": "+describeFinding(finding))
 			}
 		}
 	}
@@ -119,10 +120,7 @@ func (s *State) fixesBug() bool {
 }
 
 func bullets(items []string) string {
-	lines := make([]string, len(items))
-	for i, item := range items {
-		lines[i] = "- " + strings.ReplaceAll(strings.TrimSpace(item), "\n", "\n  ")
-	}
+	lines := lists.Map(items, func(item string) string { return "- " + strings.ReplaceAll(strings.TrimSpace(item), "\n", "\n  ") })
 	return strings.Join(lines, "\n")
 }
 
@@ -134,7 +132,7 @@ func section(title string, items []string) string {
 }
 
 func paragraphs(parts ...string) string {
-	return strings.Join(filter(parts, func(part string) bool { return part != "" }), "\n\n")
+	return strings.Join(lists.Filter(parts, func(part string) bool { return part != "" }), "\n\n")
 }
 
 // summarise returns the first of some reasons in one line, and how many others there are.

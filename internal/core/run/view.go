@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"muster/internal/core/fail"
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 	"muster/internal/core/settings"
@@ -146,8 +147,8 @@ func (s *State) View(owned bool) View {
 			v.Inferred[key] = append(v.Inferred[key], check.Run)
 		}
 	}
-	tasks := filter(s.Stages, func(stage *Stage) bool { return stage.Task != nil })
-	v.Tasks, v.TasksDone = len(tasks), count(tasks, func(stage *Stage) bool { return stage.Status == Done })
+	tasks := lists.Filter(s.Stages, func(stage *Stage) bool { return stage.Task != nil })
+	v.Tasks, v.TasksDone = len(tasks), lists.Count(tasks, func(stage *Stage) bool { return stage.Status == Done })
 	if s.Published != nil {
 		v.PullRequest = s.Published.URL
 	}
@@ -284,12 +285,12 @@ func describe(step *Step) string {
 		parts = append(parts, fmt.Sprintf("+%d −%d in %s", o.Change.Added, o.Change.Removed, text.Count(len(o.Change.Files), "file")))
 	}
 	for _, status := range []CheckStatus{CheckPassed, CheckFlaky, CheckFailed} {
-		if n := count(o.Checks, func(check CheckResult) bool { return check.Status == status }); n > 0 {
+		if n := lists.Count(o.Checks, func(check CheckResult) bool { return check.Status == status }); n > 0 {
 			parts = append(parts, text.Count(n, "check")+" "+string(status))
 		}
 	}
 	if slices.ContainsFunc(o.Checks, CheckResult.OnlyOldFailures) {
 		parts = append(parts, "its failing tests fail on the base too")
 	}
-	return strings.Join(filter(append(parts, o.WithoutFix), func(part string) bool { return part != "" }), "; ")
+	return strings.Join(lists.Filter(append(parts, o.WithoutFix), func(part string) bool { return part != "" }), "; ")
 }

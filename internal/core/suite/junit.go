@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/text"
 )
 
@@ -114,10 +115,7 @@ func (c testCase) addTo(t *parser) int {
 // unmatched returns the failures of XML reports that the console did not name.
 // The two spell a test differently, and each of the console's accounts for one.
 func unmatched(reported, console []failure) []failure {
-	var names []string
-	for _, f := range console {
-		names = append(names, words(f.name))
-	}
+	names := lists.Map(console, func(f failure) string { return words(f.name) })
 	return slices.DeleteFunc(slices.Clone(reported), func(f failure) bool {
 		i := slices.IndexFunc(names, func(name string) bool { return strings.Contains(name, f.nameWords) })
 		if i >= 0 {

@@ -6,11 +6,14 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"muster/internal/core/lists"
 
 	"github.com/agnivade/levenshtein"
 	"golang.org/x/text/unicode/norm"
@@ -112,13 +115,41 @@ func Words(s string) []string {
 	return strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
+const commonWords = " the and for with that this from not are was has have its into when then than but all any each can must should will use add fix make "
+
+// Stems returns the words of s that are not too common, once each and without their endings, so that "saves" matches "saving".
+func Stems(s string) (found []string) {
+	for _, word := range Words(s) {
+		if len(word) < 3 && !strings.ContainsAny(word, "0123456789") || strings.Contains(commonWords, " "+word+" ") {
+			continue
+		}
+		for _, ending := range []string{"s", "ing", "ed", "e"} {
+			if stem := strings.TrimSuffix(word, ending); len(stem) >= 3 {
+				word = stem
+			}
+		}
+		found = append(found, word)
+	}
+	slices.Sort(found)
+	return slices.Compact(found)
+}
+
+// Fence returns a run of at least so many backticks that s does not hold.
+func Fence(s string, length int) string {
+	for _, found := range Regexp("`+").FindAllString(s, -1) {
+		length = max(length, len(found)+1)
+	}
+	return strings.Repeat("`", length)
+}
+
+// HasAnyPrefix reports whether s begins with one of the prefixes.
+func HasAnyPrefix(s string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
+}
+
 // Strings converts values of a named string type.
 func Strings[T ~string](values []T) []string {
-	plain := make([]string, len(values))
-	for i, v := range values {
-		plain[i] = string(v)
-	}
-	return plain
+	return lists.Map(values, func(v T) string { return string(v) })
 }
 
 var compiled sync.Map

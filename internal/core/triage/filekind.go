@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"muster/internal/core/text"
 )
 
 // IsProse reports whether a file is for people alone to read.
@@ -33,6 +35,6 @@ func IsTest(name string) bool {
 	}
 	base = strings.TrimSuffix(base, path.Ext(base))
 	lower := strings.ToLower(base)
-	return slices.Contains([]string{"test", "tests", "conftest"}, lower) || hasPrefix(lower, "test_", "test-") ||
+	return slices.Contains([]string{"test", "tests", "conftest"}, lower) || text.HasAnyPrefix(lower, "test_", "test-") ||
 		hasSuffix(lower, "_test", "_tests", "-test", ".test", "_spec", ".spec") || hasSuffix(base, "Test", "Tests")
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/core/text"
 	"muster/internal/core/triage/model"
 )
 
@@ -94,11 +95,11 @@ func withoutComments(s string) string {
 // readLine collects a line's paths, and its words except for those between the byte offsets skip and resume.
 // A word in a code block never starts a sentence, so that code is not taken for an instruction.
 func (req *parsedRequest) readLine(line string, repo *Repository, code bool, skip, resume int) {
-	if hasPrefix(line, "- ", "* ") || len(line) > 2 && line[0] <= '9' && line[0] >= '1' && hasPrefix(line[1:], ". ", ") ") {
+	if text.HasAnyPrefix(line, "- ", "* ") || len(line) > 2 && line[0] <= '9' && line[0] >= '1' && text.HasAnyPrefix(line[1:], ". ", ") ") {
 		req.listItems++
 		line = line[2:]
 	}
-	heading := hasPrefix(line, "##", "**") && strings.Count(line, " ") < maxHeading
+	heading := text.HasAnyPrefix(line, "##", "**") && strings.Count(line, " ") < maxHeading
 	if heading || code {
 		line = strings.ReplaceAll(line, "?", "") // A question in an issue form's heading, or in code, is not the person's.
 	} else {
@@ -109,7 +110,7 @@ func (req *parsedRequest) readLine(line string, repo *Repository, code bool, ski
 	if strings.HasPrefix(line, "[ ]") && short {
 		return
 	}
-	pasted := heading || code || hasPrefix(line, "[x]", "[X]") && !short && strings.Count(line, " ") < 2*maxHeading
+	pasted := heading || code || text.HasAnyPrefix(line, "[x]", "[X]") && !short && strings.Count(line, " ") < 2*maxHeading
 	at, starts, previous, first := 0, true, "", len(req.words)
 	for chunk := range strings.FieldsSeq(line) {
 		var named []string
@@ -155,4 +156,29 @@ func (req *parsedRequest) addPaths(paths []string) {
 		}
 		req.paths = append(req.paths, name)
 	}
+}
+
+// isFrame recognises a line of a stack trace from the common runtimes.
+func isFrame(line string) bool {
+	first, rest, _ := strings.Cut(line, " ")
+	switch {
+	case first == "at" || first == "from": // Java, JavaScript, .NET, Rust; Ruby.
+		return hasLineNumber(rest) && strings.Count(rest, " ") < 4 || strings.Contains(rest, "(") && (strings.HasSuffix(rest, ")") || strings.Contains(rest, ":line "))
+	case first == "File": // Python.
+		return strings.Contains(rest, `", line `)
+	case len(first) > 1 && first[0] == '#' && stem(first[1:]) == numberStem: // PHP, gdb.
+		return strings.Contains(rest, "(") && strings.ContainsAny(rest, "/\\:")
+	}
+	return hasLineNumber(first) && (text.HasAnyPrefix(rest, "+0x", "in ") || strings.HasSuffix(first, ":in") || rest == "" && first[0] == '/') || // Go; Ruby; pytest.
+		strings.Contains(first, ".") && strings.Contains(first, "(") && strings.HasSuffix(line, ")") && (strings.Contains(line, "0x") || hasSuffix(line, "(...)", "()") && rest == "")
+}
+
+// isInlineFrame recognises a frame's file in a trace whose line breaks were lost.
+func isInlineFrame(previous, chunk string) bool {
+	return previous == "File" && strings.HasSuffix(chunk, `",`) || previous == "at" && strings.Count(chunk, ":") >= 2 || strings.Contains(chunk, "(") && hasLineNumber(chunk)
+}
+
+func hasLineNumber(s string) bool {
+	_, after, _ := strings.Cut(s[max(0, strings.LastIndexByte(s, '.')):], ":")
+	return after != "" && after[0] >= '0' && after[0] <= '9'
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"muster/internal/core/fail"
+	"muster/internal/core/lists"
 	"muster/internal/core/run"
 	"muster/internal/store"
 	"muster/internal/work/workspace"
@@ -42,10 +43,7 @@ func exactPattern(ref string) string { return ref[:len(ref)-1] + "*" + ref[len(r
 func (e *Engine) fetch(ctx context.Context, patterns ...string) error {
 	e.fetching.Lock()
 	defer e.fetching.Unlock()
-	var refspecs []string
-	for _, pattern := range patterns {
-		refspecs = append(refspecs, "+"+pattern+":"+pattern)
-	}
+	refspecs := lists.Map(patterns, func(pattern string) string { return "+" + pattern + ":" + pattern })
 	return e.transfer(ctx, func(ctx context.Context) error { return e.Repo.Fetch(ctx, e.Settings.Remote, refspecs...) })
 }
 

@@ -37,7 +37,7 @@ type trialClone struct {
 func (e Experiment) configure(ctx context.Context, root string) (settings.Settings, agent.Agent, error) {
 	a, err := app.Open(ctx, root, e.Env)
 	if err != nil {
-		return settings.Settings{}, nil, err
+		return settings.Settings{}, agent.Agent{}, err
 	}
 	defer a.Close()
 	loaded, err := a.LoadConfig(e.Flags)

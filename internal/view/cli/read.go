@@ -14,6 +14,7 @@ import (
 
 	"muster/internal/app"
 	"muster/internal/core/fail"
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/run"
 	"muster/internal/core/text"
@@ -267,10 +268,9 @@ func (c *console) lessonsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var lines []string
-			for _, lesson := range lessons {
-				lines = append(lines, fmt.Sprintf("%3d  %s (run %s)", lesson.ID, lesson.Text, lesson.Run))
-			}
+			lines := lists.Map(lessons, func(lesson app.Lesson) string {
+				return fmt.Sprintf("%3d  %s (run %s)", lesson.ID, lesson.Text, lesson.Run)
+			})
 			return c.show(lessons, cmp.Or(strings.Join(lines, "\n"), "there are no lessons here yet"))
 		}),
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/result"
 	"muster/internal/core/run"
 	"muster/internal/core/text"
@@ -17,25 +18,25 @@ func (r Report) Markdown() string {
 	var p page
 	p.paragraph("# " + Inline(r.Title))
 	p.paragraph(r.verdict())
-	p.list("Caveats", each(r.Caveats, Inline))
+	p.list("Caveats", lists.Map(r.Caveats, Inline))
 	if strings.TrimSpace(r.Request) != r.Title {
 		p.block("Request", r.Request)
 	}
 	r.asks(&p)
 	p.block("Answer", r.Answer)
-	p.list("What was done", each(r.Summaries, Inline))
+	p.list("What was done", lists.Map(r.Summaries, Inline))
 	r.proof(&p)
-	p.list("Requirements", each(r.Requirements, r.requirement))
-	p.list("Tasks", each(r.Stories, story))
-	p.list("Findings", each(r.Findings, finding))
-	p.list("Recommendations", each(r.Recommendations, Inline))
-	p.list("Changed files", each(r.Files, code))
-	p.list("Tests", each(r.Tests, code))
-	p.list("Documentation", each(r.Documentation, code))
+	p.list("Requirements", lists.Map(r.Requirements, r.requirement))
+	p.list("Tasks", lists.Map(r.Stories, story))
+	p.list("Findings", lists.Map(r.Findings, finding))
+	p.list("Recommendations", lists.Map(r.Recommendations, Inline))
+	p.list("Changed files", lists.Map(r.Files, code))
+	p.list("Tests", lists.Map(r.Tests, code))
+	p.list("Documentation", lists.Map(r.Documentation, code))
 	r.choices(&p)
-	p.list("Lessons", each(r.Lessons, Inline))
-	p.list("Gaps", each(r.Gaps, Inline))
-	p.list("Triage", append([]string{"**" + Announcement(r.Triage) + "**"}, each(r.Reasons, Inline)...))
+	p.list("Lessons", lists.Map(r.Lessons, Inline))
+	p.list("Gaps", lists.Map(r.Gaps, Inline))
+	p.list("Triage", append([]string{"**" + Announcement(r.Triage) + "**"}, lists.Map(r.Reasons, Inline)...))
 	p.paragraph("## Cost")
 	p.paragraph(Cost(r.View) + ".")
 	return p.done()
@@ -48,11 +49,11 @@ const shortSection = 4000
 func Short(state *run.State) string {
 	r, p := Of(state, false), page{most: shortSection}
 	p.paragraph(r.verdict())
-	p.list("Caveats", each(r.Caveats, Inline))
+	p.list("Caveats", lists.Map(r.Caveats, Inline))
 	r.asks(&p)
-	p.list("What was done", slices.Concat(each(r.Summaries, Inline), each(r.Stories, taskLine)))
+	p.list("What was done", slices.Concat(lists.Map(r.Summaries, Inline), lists.Map(r.Stories, taskLine)))
 	r.proof(&p)
-	p.list("Findings", each(slices.DeleteFunc(r.Findings, func(f Finding) bool { return f.Earlier && f.Blocks() }), finding))
+	p.list("Findings", lists.Map(slices.DeleteFunc(r.Findings, func(f Finding) bool { return f.Earlier && f.Blocks() }), finding))
 	r.choices(&p)
 	p.paragraph(fmt.Sprintf("%s · %s. The full report: `muster report %s`", Announcement(r.Triage), Cost(r.View), r.ID))
 	return p.done()
@@ -105,21 +106,21 @@ func (r Report) verdict() string {
 }
 
 func (r Report) asks(p *page) {
-	p.block("Waiting for you", strings.Join(each(r.Asks, func(ask run.Ask) string {
+	p.block("Waiting for you", strings.Join(lists.Map(r.Asks, func(ask run.Ask) string {
 		return strings.Join(append([]string{ask.ID + ": " + ask.Text}, ask.Options...), "\n  - ")
 	}), "\n\n"))
 }
 
 // proof writes the evidence for the verdict.
 func (r Report) proof(p *page) {
-	p.list("Criteria", each(r.Criteria, func(c Criterion) string { return ruling(c.Ruling, "  ") + r.tasks(c.Tasks) }))
-	checks := each(r.Checks, check)
+	p.list("Criteria", lists.Map(r.Criteria, func(c Criterion) string { return ruling(c.Ruling, "  ") + r.tasks(c.Tasks) }))
+	checks := lists.Map(r.Checks, check)
 	if r.WithoutFix != "" {
 		checks = append(checks, Inline(r.WithoutFix))
 	}
 	p.list("Checks", checks)
-	p.list("Deleted or skipped tests", each(r.Weakened, Inline))
-	p.list("Waived", each(r.Waived, Inline))
+	p.list("Deleted or skipped tests", lists.Map(r.Weakened, Inline))
+	p.list("Waived", lists.Map(r.Waived, Inline))
 }
 
 // choices writes what was decided or assumed along the way.
@@ -145,7 +146,7 @@ func (r Report) choices(p *page) {
 	}
 	p.list("Conflicts", conflicts)
 	p.list("Decisions", decisions)
-	p.list("Assumed, and not confirmed", each(r.Assumed, func(e run.Exchange) string { return Inline(e.Asked + " → " + e.Reply) }))
+	p.list("Assumed, and not confirmed", lists.Map(r.Assumed, func(e run.Exchange) string { return Inline(e.Asked + " → " + e.Reply) }))
 }
 
 func check(c Check) string {
@@ -211,7 +212,7 @@ func (r Report) requirement(q Requirement) string {
 func (r Report) tasks(ids []string) (lines string) {
 	for _, s := range r.Stories {
 		if slices.Contains(ids, s.Task.ID) {
-			evidence := each(s.Criteria, func(c run.Ruling) string { return c.ID })
+			evidence := lists.Map(s.Criteria, func(c run.Ruling) string { return c.ID })
 			lines += "\n  - " + taskLine(s) + "; evidence under " + strings.Join(evidence, ", ")
 		}
 	}
@@ -231,5 +232,5 @@ func story(s run.Story) string {
 	if s.Summary != "" {
 		lines = append(lines, Inline(s.Summary))
 	}
-	return strings.Join(append(lines, each(s.Criteria, func(r run.Ruling) string { return ruling(r, "    ") })...), "\n  - ")
+	return strings.Join(append(lines, lists.Map(s.Criteria, func(r run.Ruling) string { return ruling(r, "    ") })...), "\n  - ")
 }

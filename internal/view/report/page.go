@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"muster/internal/core/text"
@@ -12,25 +13,24 @@ const Joiner = "\u2060"
 
 var (
 	// A code span is kept only after a space, where no link can swallow its opening mark.
-	markup    = text.LazyRegexp("(?:^| )`[^`]+`|[\\\\`<\\[]|&#?\\w+;|^[#>~=+*_|-]|^\\d+[.)]")
-	reference = text.LazyRegexp(`(?i)(#|GH-)(\d)`)
-	mention   = text.LazyRegexp(`(?:^|[^A-Za-z0-9@])@+|@@+`)
-	closing   = text.LazyRegexp(`(?i)(clo|fi|resol)(se|x|ve)`)
-	backticks = text.LazyRegexp("`+")
+	markup    = regexp.MustCompile("(?:^| )`[^`]+`|[\\\\`<\\[]|&#?\\w+;|^[#>~=+*_|-]|^\\d+[.)]")
+	reference = regexp.MustCompile(`(?i)(#|GH-)(\d)`)
+	mention   = regexp.MustCompile(`(?:^|[^A-Za-z0-9@])@+|@@+`)
+	closing   = regexp.MustCompile(`(?i)(clo|fi|resol)(se|x|ve)`)
 )
 
 // inert keeps s from mentioning anybody, and from closing an issue.
 func inert(s string) string {
-	s = reference().ReplaceAllString(mention().ReplaceAllString(text.Plain(s), "${0}"+Joiner), "${1}"+Joiner+"${2}")
+	s = reference.ReplaceAllString(mention.ReplaceAllString(text.Plain(s), "${0}"+Joiner), "${1}"+Joiner+"${2}")
 	if lower := strings.ToLower(s); strings.Contains(lower, "/issues/") || strings.Contains(lower, "/pull/") {
-		s = closing().ReplaceAllString(s, "${1}"+Joiner+"${2}")
+		s = closing.ReplaceAllString(s, "${1}"+Joiner+"${2}")
 	}
 	return s
 }
 
 // Inline returns someone else's text as one line of Markdown that shows it and does nothing.
 func Inline(s string) string {
-	return markup().ReplaceAllStringFunc(strings.Join(strings.Fields(inert(s)), " "), func(found string) string {
+	return markup.ReplaceAllStringFunc(strings.Join(strings.Fields(inert(s)), " "), func(found string) string {
 		switch last := len(found) - 1; {
 		case last > 0 && found[last] == '`':
 			return found
@@ -41,29 +41,13 @@ func Inline(s string) string {
 	})
 }
 
-// fence returns a run of at least so many backticks that s does not hold.
-func fence(s string, length int) string {
-	for _, found := range backticks().FindAllString(s, -1) {
-		length = max(length, len(found)+1)
-	}
-	return strings.Repeat("`", length)
-}
-
 func code(s string) string {
 	s = strings.Join(strings.Fields(inert(s)), " ")
-	mark := fence(s, 1)
+	mark := text.Fence(s, 1)
 	if len(mark) > 1 || s == "" {
 		s = " " + s + " "
 	}
 	return mark + s + mark
-}
-
-func each[T any](items []T, show func(T) string) []string {
-	shown := make([]string, len(items))
-	for i, item := range items {
-		shown[i] = show(item)
-	}
-	return shown
 }
 
 // page is Markdown being written. What it is given is safe already, but for block.
@@ -104,7 +88,7 @@ func (p *page) block(title, s string) {
 	if p.most > 0 && len(s) > p.most {
 		s = strings.ToValidUTF8(s[:p.most], "") + "…"
 	}
-	mark := fence(s, 3)
+	mark := text.Fence(s, 3)
 	p.paragraph("## " + title)
 	p.paragraph(mark + "text\n" + s + "\n" + mark)
 }

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"muster/internal/core/document"
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 	"muster/internal/core/run"
@@ -187,10 +188,5 @@ func (r *Report) trace(state *run.State) {
 
 // add appends the items that are new and not empty.
 func add(list []string, items ...string) []string {
-	for _, item := range items {
-		if item != "" && !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
+	return lists.Union(list, lists.Without(items, "")...)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/run"
 )
@@ -45,11 +46,7 @@ func Tallies(views []run.View, key func(run.View, run.StepView) string) []Tally 
 			groups[t.Name] = t
 		}
 	}
-	var tallies []Tally
-	for _, name := range slices.Sorted(maps.Keys(groups)) {
-		tallies = append(tallies, groups[name])
-	}
-	return tallies
+	return lists.Map(slices.Sorted(maps.Keys(groups)), func(name string) Tally { return groups[name] })
 }
 
 // passVerdict is how a pass fared with its checks and judges. It is open while any of them is not done.

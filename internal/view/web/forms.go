@@ -12,6 +12,8 @@ import (
 
 	"muster/internal/app"
 	"muster/internal/core/fail"
+	"muster/internal/core/lists"
+	"muster/internal/core/plan"
 	"muster/internal/core/run"
 	"muster/internal/core/text"
 	"muster/internal/core/triage"
@@ -89,10 +91,7 @@ func (s *Server) plan(ctx context.Context, options app.Options, body *requestPag
 	if err != nil {
 		return err
 	}
-	steps := make([]run.StepView, len(made.Steps))
-	for i, step := range made.Steps {
-		steps[i] = run.StepView{Step: step, Status: run.Pending}
-	}
+	steps := lists.Map(made.Steps, func(step plan.Step) run.StepView { return run.StepView{Step: step, Status: run.Pending} })
 	body.Plan, body.Graph = &made, draw("", steps, func(stage string) string { return stage }, "")
 	return nil
 }

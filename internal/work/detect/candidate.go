@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"muster/internal/core/lists"
 )
 
 const (
@@ -51,10 +53,7 @@ func (cand *candidate) retrace() {
 
 // command returns what to run from the repository's root.
 func (cand *candidate) command() string {
-	var words []string
-	for _, name := range slices.Sorted(maps.Keys(cand.env)) {
-		words = append(words, name+"="+cand.env[name])
-	}
+	words := lists.Map(slices.Sorted(maps.Keys(cand.env)), func(name string) string { return name + "=" + cand.env[name] })
 	return cand.cd(strings.Join(append(words, cand.words...), " "))
 }
 

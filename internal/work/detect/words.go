@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/text"
 )
 
@@ -53,10 +54,7 @@ func options(args []string, flags string) (values []string) {
 func option(args []string, flags string) string { return first(options(args, flags)) }
 
 func quote(args ...string) string {
-	quoted := make([]string, len(args))
-	for i, arg := range args {
-		quoted[i] = text.ShellQuote(arg)
-	}
+	quoted := lists.Map(args, text.ShellQuote)
 	return strings.Join(quoted, " ")
 }
 

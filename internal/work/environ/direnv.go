@@ -98,12 +98,12 @@ func (c *Checkout) applyEnvrc(changes map[string]*string) {
 
 // affectsBilling reports whether a variable can change whose account an agent uses.
 func (c *Checkout) affectsBilling(name string) bool {
-	return hasAnyPrefix(name, "ANTHROPIC_", "CLAUDE_", "OPENAI_", "CODEX_", "GEMINI_", "AZURE_OPENAI_", "OPENROUTER_", "OPENCODE_",
+	return text.HasAnyPrefix(name, "ANTHROPIC_", "CLAUDE_", "OPENAI_", "CODEX_", "GEMINI_", "AZURE_OPENAI_", "OPENROUTER_", "OPENCODE_",
 		"GOOGLE_API_KEY", "GOOGLE_GENAI_", "GOOGLE_GEMINI_", "GOOGLE_GENERATIVE_AI_", "GOOGLE_VERTEX_", "AWS_BEARER_TOKEN_BEDROCK",
 		"MISTRAL_", "DEEPSEEK_", "GROQ_", "XAI_", "MOONSHOT_", "DASHSCOPE_", "CURSOR_API_KEY", "COPILOT_") ||
 		// A cloud's own credentials count only where an agent goes through that cloud.
 		c.env["CLAUDE_CODE_USE_BEDROCK"] != "" && strings.HasPrefix(name, "AWS_") ||
-		c.env["CLAUDE_CODE_USE_VERTEX"]+c.env["GOOGLE_GENAI_USE_VERTEXAI"] != "" && hasAnyPrefix(name, "GOOGLE_", "GCLOUD_", "CLOUDSDK_")
+		c.env["CLAUDE_CODE_USE_VERTEX"]+c.env["GOOGLE_GENAI_USE_VERTEXAI"] != "" && text.HasAnyPrefix(name, "GOOGLE_", "GCLOUD_", "CLOUDSDK_")
 }
 
 // direnvSettings is direnv.toml.

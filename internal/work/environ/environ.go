@@ -50,7 +50,7 @@ func Read(ctx context.Context, root string, env []string) *Checkout {
 
 // isPersonal reports whether a variable is about the person or their tools' logins, wherever it points.
 func isPersonal(name string) bool {
-	return hasAnyPrefix(name, "MUSTER_", "XDG_", "DIRENV_", "SSH_", "GIT_CONFIG_GLOBAL") ||
+	return text.HasAnyPrefix(name, "MUSTER_", "XDG_", "DIRENV_", "SSH_", "GIT_CONFIG_GLOBAL") ||
 		slices.Contains([]string{"HOME", "PWD", "TMPDIR", "ZDOTDIR", "GNUPGHOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "GH_CONFIG_DIR", "_"}, name)
 }
 
@@ -150,10 +150,6 @@ func (v variables) prepend(name, folder string) {
 		folder += ":" + v[name]
 	}
 	v[name] = folder
-}
-
-func hasAnyPrefix(s string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
 }
 
 func exists(path string) bool {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"muster/internal/core/brief"
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 	"muster/internal/core/role"
@@ -46,11 +47,7 @@ func (t *try) callAgent(ctx context.Context) error {
 		}
 	}
 	t.notice(t.tree.Notices()...)
-	for _, notice := range t.outcome.Notices {
-		if told := t.job.Context.Notices; !slices.Contains(told, notice) {
-			t.job.Context.Notices = append(slices.Clip(told), notice)
-		}
-	}
+	t.job.Context.Notices = lists.Union(t.job.Context.Notices, t.outcome.Notices...)
 	call, err := t.newCall(ctx)
 	if err != nil {
 		return err

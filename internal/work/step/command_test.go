@@ -12,12 +12,10 @@ import (
 	"muster/internal/core/settings"
 	"muster/internal/test/gittest"
 	"muster/internal/work/deps"
-	"muster/internal/work/proc"
 	"muster/internal/work/workspace"
 )
 
 func TestMain(m *testing.M) {
-	proc.Supervise()
 	gittest.Isolate()
 	os.Exit(m.Run())
 }

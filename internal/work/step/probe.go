@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/run"
 	"muster/internal/core/text"
 	"muster/internal/core/triage"
@@ -170,10 +171,7 @@ func (t *try) tryWithoutFix(ctx context.Context, diff workspace.Diff) error {
 	if len(suites) == 0 {
 		return nil
 	}
-	var tests []string
-	for _, file := range diff.Tests {
-		tests = append(tests, text.EscapeGlob(file))
-	}
+	tests := lists.Map(diff.Tests, text.EscapeGlob)
 	fmt.Fprintln(t.log, "The new tests, without the fix:")
 	setUp, err := t.setUpNewRoom(ctx, t.job.Git.Since, func() error {
 		_, err := t.room.Overlay(ctx, t.outcome.Commit, tests)

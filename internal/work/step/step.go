@@ -7,12 +7,12 @@ import (
 	"errors"
 	"io"
 	"os"
-	"slices"
 	"sync"
 	"sync/atomic"
 
 	"muster/internal/core/brief"
 	"muster/internal/core/fail"
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 	"muster/internal/core/run"
@@ -135,9 +135,5 @@ func (t *try) problem(text string) { t.outcome.Problems = append(t.outcome.Probl
 
 // notice adds to the outcome those notices that it lacks, such as of files that a checkpoint left out.
 func (t *try) notice(notices ...string) {
-	for _, notice := range notices {
-		if !slices.Contains(t.outcome.Notices, notice) {
-			t.outcome.Notices = append(t.outcome.Notices, notice)
-		}
-	}
+	t.outcome.Notices = lists.Union(t.outcome.Notices, notices...)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"muster/internal/core/lists"
 	"muster/internal/work/paths"
 )
 
@@ -34,11 +35,7 @@ func (r *Repo) linkedPool(run string) string {
 func (r *Repo) linkedGitDirs() []string {
 	folder := filepath.Join(r.CommonDir, "worktrees")
 	entries, _ := os.ReadDir(folder)
-	var gitDirs []string
-	for _, entry := range entries {
-		gitDirs = append(gitDirs, filepath.Join(folder, entry.Name()))
-	}
-	return gitDirs
+	return lists.Map(entries, func(entry os.DirEntry) string { return filepath.Join(folder, entry.Name()) })
 }
 
 // linkedWorktreeDir returns the worktree that one of linkedGitDirs belongs to, or "".

@@ -45,8 +45,8 @@ var skipMarker = pattern(
 	`\bGTEST_SKIP\b`, `\bDISABLED_\w+`, `\bXCTSkip\w*`, // C++, Swift
 )
 
-func pattern(alternatives ...string) func() *regexp.Regexp {
-	return text.LazyRegexp(strings.Join(alternatives, "|"))
+func pattern(alternatives ...string) *regexp.Regexp {
+	return regexp.MustCompile(strings.Join(alternatives, "|"))
 }
 
 const (
@@ -87,13 +87,13 @@ func (t *testTracker) line(code []byte, gain int) {
 		return
 	}
 	code = code[:min(len(code), maxCode)]
-	if marker := skipMarker().Find(code); marker != nil && len(f.skips) < 100 {
+	if marker := skipMarker.Find(code); marker != nil && len(f.skips) < 100 {
 		f.skips[strings.Trim(string(marker), " \t(\"'")] += gain
 	}
-	if match := namedTest().FindSubmatch(code); match != nil && t.names < maxNames {
+	if match := namedTest.FindSubmatch(code); match != nil && t.names < maxNames {
 		t.names++
 		f.named[string(slices.Concat(match[1:]...))] += gain
-	} else if match != nil || markedTest().Match(code) {
+	} else if match != nil || markedTest.Match(code) {
 		f.unnamed += gain
 	}
 }
