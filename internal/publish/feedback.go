@@ -98,7 +98,7 @@ func (p *Publisher) pushedByOthers(ctx context.Context) (string, error) {
 		if conflicts != nil {
 			return "", fail.New(fail.ToolExec, "the commits on %s conflict with the run's newer work in %s; nothing was changed\nmerge them by hand, switch back, and try again: git switch %s && git pull --no-rebase %[1]s %[3]s", p.project.PushRemote, strings.Join(conflicts, ", "), branch)
 		}
-		if there, err = p.Repo.Record(ctx, merged, fmt.Sprintf("Merge branch '%s' of %s", branch, p.project.PushRemote), here, there); err != nil {
+		if there, err = p.Repo.CommitWithoutHooks(ctx, merged, fmt.Sprintf("Merge branch '%s' of %s", branch, p.project.PushRemote), here, there); err != nil {
 			return "", err
 		}
 	}

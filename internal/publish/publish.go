@@ -188,7 +188,7 @@ func (p *Publisher) commit(ctx context.Context) (string, error) {
 	if err != nil || commit != "" {
 		return commit, err
 	}
-	if commit, err = p.Repo.Record(ctx, p.State.Base, p.State.Title(), p.State.Base); err != nil {
+	if commit, err = p.Repo.CommitWithoutHooks(ctx, p.State.Base, p.State.Title(), p.State.Base); err != nil {
 		return "", err
 	}
 	return commit, p.Repo.SetRef(ctx, p.ref("empty"), commit)

@@ -120,7 +120,7 @@ func (p *Publisher) sortByEpic(ctx context.Context) (ends []string, err error) {
 	}
 	rest, err := p.Repo.Change(ctx, at, p.State.Tip)
 	if err == nil && len(rest.Files) > 0 {
-		ends[len(ends)-1], err = p.Repo.Record(ctx, p.State.Tip, p.State.Title(), at)
+		ends[len(ends)-1], err = p.Repo.CommitWithoutHooks(ctx, p.State.Tip, p.State.Title(), at)
 	}
 	return ends, err
 }

@@ -51,13 +51,13 @@ func taskOf(n int) run.Job {
 	j.Stage = plan.Stage{ID: "export", Checked: true, Task: &result.Task{ID: "export", Title: j.Title, Details: "Implements FR-1.", Writes: []string{"export/**"}}}
 	c := &j.Context
 	c.Criteria = []run.Criterion{{ID: "C4", Text: "An exported PDF holds the note's text", Stage: "export"}}
-	c.Earlier = []run.Said{{Step: "split", Kind: result.Split, Role: "planner", Result: result.Result{Summary: "The widgets come first."}}}
+	c.Earlier = []run.StepResult{{Step: "split", Kind: result.Split, Role: "planner", Result: result.Result{Summary: "The widgets come first."}}}
 	design := "# Architecture\n\n## Export\n\nOne page a note, as PDF (FR-1).\n"
 	for i := range n - 1 {
 		id := fmt.Sprint("widget", i)
 		design += "\n## " + id + "\n\n" + strings.Repeat("It keeps its notes in a table.\n", 5)
 		c.Earlier[0].Result.Tasks = append(c.Earlier[0].Result.Tasks, result.Task{ID: id, Title: "Build " + id})
-		c.Earlier = append(c.Earlier, run.Said{Step: id + "/build", Kind: result.Build, Result: result.Result{Summary: "Added " + id + " and its tests."}})
+		c.Earlier = append(c.Earlier, run.StepResult{Step: id + "/build", Kind: result.Build, Result: result.Result{Summary: "Added " + id + " and its tests."}})
 		c.Decisions = append(c.Decisions, run.Decision{ID: fmt.Sprintf("D-%03d", i+1), Title: "A table for " + id, Rationale: "Its notes change together.", Strategic: i%2 == 0})
 	}
 	c.Documents = []run.Document{{Product: plan.ProductArchitecture, Path: "artifacts/design/architecture.md", Text: design}}
@@ -140,7 +140,9 @@ func TestInstructionsFitTheStep(t *testing.T) {
 		"build-documentation":  func(j *run.Job) { j.Step.Kind, j.Stage.Optional = result.Build, true },
 		"emergency-revert":     func(j *run.Job) { j.Step.Kind, j.Assessment.Pins.Emergency = result.Build, triage.Revert },
 		"answer-delivery":      func(j *run.Job) { j.Step.Kind, j.Stage.Phase = result.Answer, plan.Delivery },
-		"answer-research":      func(j *run.Job) { j.Step.Kind, j.Context.Earlier = result.Answer, []run.Said{{Kind: result.Research}} },
+		"answer-research": func(j *run.Job) {
+			j.Step.Kind, j.Context.Earlier = result.Answer, []run.StepResult{{Kind: result.Research}}
+		},
 	} {
 		j := job(result.Review, "critic", plan.PartJudge)
 		change(&j)

@@ -68,7 +68,7 @@ func (b brief) document(d run.Document) string {
 }
 
 func (b brief) earlier() string {
-	var inFull []run.Said
+	var inFull []run.StepResult
 	var otherTasks []string
 	for _, s := range b.Context.Earlier {
 		if b.Stage.Task != nil && s.Kind == result.Build && !strings.HasPrefix(s.Step, b.Stage.ID+"/") {
@@ -78,14 +78,14 @@ func (b brief) earlier() string {
 		}
 	}
 	limit := max(maxEarlierBytes/max(len(inFull), 1), minResultBytes)
-	results := lists.Map(inFull, func(s run.Said) string {
+	results := lists.Map(inFull, func(s run.StepResult) string {
 		return introduced(fmt.Sprintf("From the %s (step %s):", s.Role, s.Step), quoteMaterial(b.describeResult(s, limit)))
 	})
 	return section("Earlier results", join(results...), introduced("Tasks already built:", quoteMaterial(bulletsWithin(otherTasks, maxOtherTasksBytes))))
 }
 
 // describeResult leaves out questions, decisions and conflicts: what became of those has its own section.
-func (b brief) describeResult(s run.Said, limit int) string {
+func (b brief) describeResult(s run.StepResult, limit int) string {
 	r := s.Result
 	if s.Kind == result.Split {
 		if !b.Stage.Has(result.Split) && b.Step.Role != "synthesizer" {

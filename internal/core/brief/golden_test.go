@@ -49,7 +49,7 @@ func retry() run.Job {
 			{ID: "C1", Text: "Saving a note twice leaves one note", Check: "go test -run SaveTwice ./store"},
 			{ID: "C2", Text: "The file format changes", Anti: true},
 		},
-		Earlier: []run.Said{{Step: "gather", Kind: result.Gather, Role: "analyst", Result: result.Result{
+		Earlier: []run.StepResult{{Step: "gather", Kind: result.Gather, Role: "analyst", Result: result.Result{
 			Summary: "Save closes the file but keeps its handle (store/store.go:48).", Files: []string{"store/store.go"},
 		}}},
 		Exchanges: []run.Exchange{{Asked: "Should the second save win?", Reply: "Yes"}, {Asked: "Keep a backup?", Reply: "no", Assumed: true}},
@@ -93,7 +93,7 @@ func followUp() run.Job {
 	j.Context = run.Context{
 		MaxWorkers: 3,
 		Gaps:       []run.Gap{{ID: "G1", Kind: run.LowConfidence, Text: "the library's documents are outdated", Step: "research/w2"}},
-		Earlier:    []run.Said{{Kind: result.Research, Result: result.Result{Summary: "A settled finding"}}},
+		Earlier:    []run.StepResult{{Kind: result.Research, Result: result.Result{Summary: "A settled finding"}}},
 	}
 	return j
 }

@@ -55,7 +55,7 @@ func (b brief) textNames() []string {
 		return []string{string(kind), "research-exploration"}
 	case kind == result.Answer && b.Stage.Phase == plan.Delivery:
 		return []string{"answer-delivery"}
-	case kind == result.Answer && slices.ContainsFunc(b.Context.Earlier, func(s run.Said) bool { return s.Kind == result.Research }):
+	case kind == result.Answer && slices.ContainsFunc(b.Context.Earlier, func(s run.StepResult) bool { return s.Kind == result.Research }):
 		return []string{"answer-research"}
 	default:
 		return []string{string(kind)}

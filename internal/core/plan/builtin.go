@@ -248,9 +248,7 @@ func (b *builder) addConclusion() {
 	case entry == triage.Brainstorm && slices.ContainsFunc(b.stages, isDocument):
 	case entry == triage.Audit:
 		audit := Stage{ID: "audit", Title: "Rank the findings", Phase: Exploration, Provides: []string{"answer"}}
-		for _, role := range lists.Union([]string{reviewer}, b.members[asAuditor]...) {
-			audit.Authors = append(audit.Authors, Seat{Kind: result.Review, Role: role})
-		}
+		audit.Authors = lists.Map(lists.Union([]string{reviewer}, b.members[asAuditor]...), func(role string) Seat { return Seat{Kind: result.Review, Role: role} })
 		b.setReason(reviewer, "turns what was read into ranked findings")
 		b.addParallel(audit)
 	case (researched || entry != triage.Question) && len(b.unlessSkipped(synthesizer, "answers from all that was found")) > 0:

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/result"
 	"muster/internal/core/text"
 	"muster/internal/core/triage"
@@ -103,9 +104,7 @@ func TaskStages(template Stage, tasks []result.Task, taken func(id string) bool,
 		s := template
 		s.ID, s.Loop, s.Title, s.Task, s.Rank = freeID(task.ID, true), Attempt, task.Title, &task, 1
 		s.Authors, s.Judges, s.Provides, s.Needs = slices.Clone(s.Authors), slices.Clone(s.Judges), nil, nil
-		for _, j := range needs[i] {
-			s.Needs = append(s.Needs, stages[j].ID)
-		}
+		s.Needs = lists.Map(needs[i], func(j int) string { return stages[j].ID })
 		stages[i] = s
 	}
 	for i := range slices.Backward(stages) {

@@ -29,7 +29,7 @@ func sample(id, words string) run.Records {
 	story := run.Story{
 		Task: result.Task{ID: words, Title: words, Details: words, Writes: []string{"src/**"}}, Done: true, Summary: words,
 		Criteria: []run.Ruling{{Criterion: run.Criterion{ID: "C1", Text: words}, OK: &yes, Evidence: []string{"seen"}}},
-		Reviews:  []run.Said{{Step: "a/review-qa", Role: "qa", Result: result.Result{Summary: words, Verdict: result.Approve, Findings: []result.Finding{{Text: words}}}}},
+		Reviews:  []run.StepResult{{Step: "a/review-qa", Role: "qa", Result: result.Result{Summary: words, Verdict: result.Approve, Findings: []result.Finding{{Text: words}}}}},
 	}
 	return run.Records{
 		Dir: "artifacts", Run: id, Title: words, Date: date, Phase: plan.Delivery, Finished: true,
@@ -38,7 +38,7 @@ func sample(id, words string) run.Records {
 			{ID: "D-043", Title: words, Rationale: words, Source: "developer", Date: date},
 		},
 		Lessons: []string{words}, Issues: []string{words}, Stories: []run.Story{story}, Final: &story,
-		Explored: []run.Said{{Role: "researcher", Result: result.Result{Summary: words}}},
+		Explored: []run.StepResult{{Role: "researcher", Result: result.Result{Summary: words}}},
 	}
 }
 

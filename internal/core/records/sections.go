@@ -95,14 +95,12 @@ func criteria(s run.Story) string {
 		items = append(items, fmt.Sprintf("%s %s: %s %s (%s)", box, c.ID, c.Text, code(c.Check), strings.Join(append([]string{verdict}, c.Evidence...), "; ")))
 	}
 	if len(items) == 0 {
-		for _, c := range s.Task.Criteria {
-			items = append(items, "[ ] "+c.Text+" "+code(c.Check))
-		}
+		items = lists.Map(s.Task.Criteria, func(c result.Criterion) string { return "[ ] " + c.Text + " " + code(c.Check) })
 	}
 	return list(items)
 }
 
-func reviews(level string, said []run.Said) string {
+func reviews(level string, said []run.StepResult) string {
 	var blocks []string
 	for _, review := range said {
 		findings := lists.Map(review.Result.Findings, func(f result.Finding) string {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/role"
 	"muster/internal/core/triage"
 )
@@ -176,11 +177,6 @@ func gapIDs(raw []string) []string {
 }
 
 // nonBlank trims each text and drops the blank ones.
-func nonBlank(raw []string) (kept []string) {
-	for _, s := range raw {
-		if s = strings.TrimSpace(s); s != "" {
-			kept = append(kept, s)
-		}
-	}
-	return kept
+func nonBlank(raw []string) []string {
+	return lists.Filter(lists.Map(raw, strings.TrimSpace), func(s string) bool { return s != "" })
 }

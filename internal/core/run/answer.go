@@ -38,10 +38,7 @@ func (s *State) gapsLeft() string {
 	if research == nil {
 		return ""
 	}
-	var gaps []string
-	for _, gap := range research.openGaps() {
-		gaps = lists.Union(gaps, gap.Text)
-	}
+	gaps := lists.Union(nil, lists.Map(research.openGaps(), func(gap Gap) string { return gap.Text })...)
 	if len(gaps) == 0 {
 		return ""
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"muster/internal/core/fail"
+	"muster/internal/core/lists"
 	"muster/internal/core/triage"
 )
 
@@ -132,13 +133,10 @@ func (s *State) openAsk(id string) (*Ask, error) {
 	if id == "" && len(open) == 1 {
 		return open[0], nil
 	}
-	ids := make([]string, len(open))
-	for i, ask := range open {
-		if strings.EqualFold(ask.ID, id) {
-			return ask, nil
-		}
-		ids[i] = ask.ID
+	if ask := lists.Last(open, func(ask *Ask) bool { return strings.EqualFold(ask.ID, id) }); ask != nil {
+		return ask, nil
 	}
+	ids := lists.Map(open, func(ask *Ask) string { return ask.ID })
 	return nil, fail.Invalid("name one of the open asks of run %s with --ask: %s\nread them with: muster status %[1]s", s.Start.ID, strings.Join(ids, ", "))
 }
 

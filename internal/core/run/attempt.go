@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -83,11 +84,7 @@ func (st *Stage) changed() bool { return st.Commit != "" && st.Commit != st.Onto
 
 // steered reports whether the person has spoken since the stage's author last began.
 func (s *State) steered(stage *Stage) bool {
-	heardAt := stage.authoredAt
-	if heardAt == 0 {
-		heardAt = s.authoredAt
-	}
-	return stage.Writes() && s.steeredAt > heardAt
+	return stage.Writes() && s.steeredAt > cmp.Or(stage.authoredAt, s.authoredAt)
 }
 
 func (s *State) startWave(stage *Stage, steps []plan.Step) []Event {

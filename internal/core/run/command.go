@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"strings"
@@ -100,8 +101,8 @@ func (s *State) Resume(changes Changes) ([]Event, error) {
 		return nil, fail.Invalid("run %s began outside a repository, so it cannot change code\nrun git init, then start a new run there", s.Start.ID)
 	}
 	target := changes.Target
-	if target == "" && s.End == nil {
-		target = s.Target
+	if s.End == nil {
+		target = cmp.Or(target, s.Target)
 	}
 	planned, err := changed.replan(assessment, target)
 	if err != nil {

@@ -55,7 +55,7 @@ func (s *State) stageTitle(stage *Stage) string {
 func (s *State) commits(stage *Stage) Commits {
 	commits := Commits{
 		Origin: s.Start.Origin, Base: s.Base, Head: s.Head, Branch: s.Start.Branch, Snapshot: s.Start.Snapshot,
-		Onto: stage.Onto, Also: stage.Also, Work: stage.Work, Commit: stage.Commit,
+		Onto: stage.Onto, SecondParent: stage.SecondParent, Work: stage.Work, Commit: stage.Commit,
 		Since: stage.Onto, Message: stage.Message, Pushed: s.Published != nil,
 	}
 	if stage.Whole {
@@ -196,7 +196,7 @@ func (s *State) ancestors(stage *Stage) []*Stage {
 
 // earlier picks the results that a step requires. Analysis and advice reach
 // all that follows; the rest reaches only the next stage, or whoever sums up.
-func (s *State) earlier(stage *Stage, step *Step, before []*Stage) []Said {
+func (s *State) earlier(stage *Stage, step *Step, before []*Stage) []StepResult {
 	var steps, neighbours []*Step
 	for _, other := range before {
 		direct := slices.Contains(stage.Needs, other.ID)
@@ -243,9 +243,7 @@ func (st *Stage) outputs() []*Step {
 	return steps
 }
 
-func saidBy(steps []*Step) []Said {
-	return lists.Map(steps, (*Step).said)
-}
+func saidBy(steps []*Step) []StepResult { return lists.Map(steps, (*Step).said) }
 
 // exchangesFor returns every answer so far, and a dialogue's turns until a brief has summed them up.
 func (s *State) exchangesFor(documents []Document) []Exchange {

@@ -106,13 +106,7 @@ func (s *State) stepsBefore(stage *Stage, own func(*Stage) []string) []string {
 }
 
 func (s *State) needed(stage *Stage) []*Stage {
-	var stages []*Stage
-	for _, id := range stage.Needs {
-		if other := s.stages[id]; other != nil {
-			stages = append(stages, other)
-		}
-	}
-	return stages
+	return lists.Without(lists.Map(stage.Needs, s.Stage), nil)
 }
 
 func accept(stage *Stage) []Event { return []Event{{Accepted: &Ref{stage.ID}}} }

@@ -226,7 +226,7 @@ func Encode(events []Event) ([][]byte, error) {
 }
 
 // Decode is the inverse of Encode. It refuses events from a newer format.
-func Decode(encoded [][]byte) ([]Event, error) {
+func Decode[JSON ~[]byte](encoded []JSON) ([]Event, error) {
 	events := make([]Event, len(encoded))
 	for i, data := range encoded {
 		if err := json.Unmarshal(data, &events[i]); err != nil {

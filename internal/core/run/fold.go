@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -98,10 +99,7 @@ func (s *State) apply(e Event) {
 func (s *State) started(e Event) {
 	s.Start, s.Created, s.By = *e.Started, e.At, e.By
 	s.Settings, s.material = s.Start.Settings, s.Start.Material
-	s.Base, s.Head, s.TipBase = s.Start.Base, s.Start.Base, s.Start.Base
-	if s.Start.Head != "" {
-		s.Head = s.Start.Head
-	}
+	s.Base, s.Head, s.TipBase = s.Start.Base, cmp.Or(s.Start.Head, s.Start.Base), s.Start.Base
 }
 
 // planned keeps the stages that have started, and gives those still at work the new plan's judges.
@@ -189,7 +187,7 @@ func (s *State) added(a Addition) {
 func (s *State) beginPass(p Pass) {
 	stage := s.stages[p.Stage]
 	if stage.Status == Done {
-		stage.Onto, stage.Also, stage.Work, stage.Commit = "", "", "", ""
+		stage.Onto, stage.SecondParent, stage.Work, stage.Commit = "", "", "", ""
 	}
 	if stage.Status != Running {
 		stage.firstPass, stage.redos, stage.gaps = p.Number, nil, nil
@@ -275,7 +273,7 @@ func (s *State) finished(o Outcome, at time.Time) {
 func (s *State) moveToOutcome(stage *Stage, step *Step) {
 	o := step.Outcome
 	if o.Onto != "" {
-		stage.Onto, stage.Also = o.Onto, o.Also
+		stage.Onto, stage.SecondParent = o.Onto, o.SecondParent
 	}
 	// An author who only resolves a sync's conflicts does not rename the work.
 	if message := o.Message + step.result().CommitMessage; message != "" && (stage.Sync == "" || stage.Message == "") {

@@ -12,9 +12,6 @@ import (
 // This file folds what passes between a run and its person.
 
 func (s *State) ask(id string) *Ask {
-	if id == "" {
-		return nil
-	}
 	return lists.Last(s.Asks, func(ask *Ask) bool { return ask.ID == id })
 }
 
@@ -91,7 +88,7 @@ func (s *State) adopted(a Adoption) {
 		return
 	}
 	for _, stage := range s.stagesAtTip() {
-		stage.Onto, stage.Also, stage.Work, stage.Commit, stage.byHand = a.Head, "", "", "", true
+		stage.Onto, stage.SecondParent, stage.Work, stage.Commit, stage.byHand = a.Head, "", "", "", true
 	}
 	if a.Replaces != "" {
 		s.tips, s.Adopted = append(s.tips, a.Replaces), append(s.Adopted, a.Replaces)

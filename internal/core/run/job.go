@@ -56,9 +56,9 @@ type Commits struct {
 	Branch string `json:"branch,omitempty"`
 	// Snapshot is set when the run started from the person's uncommitted edits, and is the commit that holds them.
 	Snapshot string `json:"snapshot,omitempty"`
-	// Onto is the parent of the stage's commit, and Also a second one.
-	Onto string `json:"onto"`
-	Also string `json:"also,omitempty"`
+	// Onto is the parent of the stage's commit, and SecondParent that of a merge.
+	Onto         string `json:"onto"`
+	SecondParent string `json:"also,omitempty"`
 	// Work is the stage's latest checkpoint, and Commit the same work once committed.
 	Work   string `json:"work,omitempty"`
 	Commit string `json:"commit,omitempty"`
@@ -83,8 +83,8 @@ type Context struct {
 	// StateCriteria asks an author to state criteria of its own, as no analyst did.
 	StateCriteria bool `json:"state_criteria,omitempty"`
 	// Earlier holds the results that the step requires, oldest first.
-	Earlier   []Said     `json:"earlier,omitempty"`
-	Documents []Document `json:"documents,omitempty"`
+	Earlier   []StepResult `json:"earlier,omitempty"`
+	Documents []Document   `json:"documents,omitempty"`
 	// Exchanges are questions or turns of a dialogue, with the person's replies.
 	Exchanges []Exchange `json:"exchanges,omitempty"`
 	// Notes are the person's own words: steering, feedback, advice after a fault.
@@ -156,8 +156,8 @@ type Criterion struct {
 	Outranked bool `json:"outranked,omitempty"`
 }
 
-// Said is one earlier step's result.
-type Said struct {
+// StepResult is one earlier step's result.
+type StepResult struct {
 	Step      string        `json:"step"`
 	Kind      result.Kind   `json:"kind"`
 	Role      string        `json:"role"`
@@ -231,19 +231,19 @@ type Records struct {
 	// Final is the review of the merged branch.
 	Final *Story `json:"final,omitempty"`
 	// Explored holds the results of exploration.
-	Explored []Said `json:"explored,omitempty"`
+	Explored []StepResult `json:"explored,omitempty"`
 	// Issues are advisory findings and waived failures.
 	Issues []string `json:"issues,omitempty"`
 }
 
 // Story is a task, or the whole branch, with what became of it.
 type Story struct {
-	Task     result.Task `json:"task"`
-	Done     bool        `json:"done,omitempty"`
-	Commit   string      `json:"commit,omitempty"`
-	Summary  string      `json:"summary,omitempty"`
-	Criteria []Ruling    `json:"criteria,omitempty"`
-	Reviews  []Said      `json:"reviews,omitempty"`
+	Task     result.Task  `json:"task"`
+	Done     bool         `json:"done,omitempty"`
+	Commit   string       `json:"commit,omitempty"`
+	Summary  string       `json:"summary,omitempty"`
+	Criteria []Ruling     `json:"criteria,omitempty"`
+	Reviews  []StepResult `json:"reviews,omitempty"`
 }
 
 // Ruling is a criterion with the latest word on it.

@@ -25,9 +25,9 @@ type Outcome struct {
 
 	// Work is a checkpoint of what an author or a merge left, finished or not.
 	Work string `json:"work,omitempty"`
-	// Onto is set when a merge moved the work onto another commit, and Also when it has a second parent.
-	Onto string `json:"onto,omitempty"`
-	Also string `json:"also,omitempty"`
+	// Onto is set when a merge moved the work onto another commit, and SecondParent when it is a merge commit.
+	Onto         string `json:"onto,omitempty"`
+	SecondParent string `json:"also,omitempty"`
 	// Commit is the work as the branch would hold it.
 	Commit string `json:"commit,omitempty"`
 	// Message is the commit message of work that a sync took apart.

@@ -36,11 +36,8 @@ func (s *State) proof(stage *Stage) proof {
 }
 
 // judges returns the roles that judge the present pass.
-func (st *Stage) judges() (roles []string) {
-	for _, step := range st.current(plan.PartJudge) {
-		roles = append(roles, step.Role)
-	}
-	return roles
+func (st *Stage) judges() []string {
+	return lists.Map(st.current(plan.PartJudge), func(step *Step) string { return step.Role })
 }
 
 // probes reports whether the pass is to find out which of its files the checks read. Each version of the code is probed once.

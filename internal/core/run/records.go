@@ -31,23 +31,21 @@ func (s *State) recordsFor(stage *Stage, step *Step) *Records {
 			records.Explored = append(records.Explored, saidBy(other.outputs())...)
 		}
 	}
-	records.Final = s.Whole()
+	records.Final = s.WholeBranchStory()
 	return records
 }
 
 // Stories returns the tasks of split work, each with what became of it.
 func (s *State) Stories() []Story {
-	var stories []Story
-	for _, stage := range s.Stages {
-		if stage.Task != nil {
-			stories = append(stories, s.story(stage, *stage.Task))
-		}
-	}
-	return stories
+	return lists.Map(s.taskStages(), func(stage *Stage) Story { return s.story(stage, *stage.Task) })
 }
 
-// Whole returns the latest judgement of the whole branch, or nil if there was none.
-func (s *State) Whole() *Story {
+func (s *State) taskStages() []*Stage {
+	return lists.Filter(s.Stages, func(stage *Stage) bool { return stage.Task != nil })
+}
+
+// WholeBranchStory returns the latest judgement of the whole branch, or nil if there was none.
+func (s *State) WholeBranchStory() *Story {
 	stage := s.lastStage(func(stage *Stage) bool { return stage.Whole && len(stage.Steps) > 0 && !stage.onlyRechecks() })
 	if stage == nil {
 		return nil

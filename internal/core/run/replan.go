@@ -25,9 +25,7 @@ func FirstEvents(start Start, planned Plan) []Event {
 // replan plans again what has not started.
 func (s *State) replan(assessment triage.Assessment, target string) (Plan, error) {
 	in := plan.Input{Assessment: assessment, Settings: s.Settings, Target: target, Guards: s.guards, Review: s.Start.Review}
-	for _, have := range s.Start.Documents {
-		in.Have = append(in.Have, have.Product)
-	}
+	in.Have = lists.Map(s.Start.Documents, func(have Document) string { return have.Product })
 	for _, written := range s.Documents() {
 		if written.Product == plan.ProductBrief && !slices.Contains(in.Have, written.Product) {
 			in.Explore = new(document.MostlyUnknown(written.Text))

@@ -61,9 +61,7 @@ func (s *State) Revise(feedback, material string, b Branch) ([]Event, error) {
 func (s *State) followUp() []plan.Stage {
 	const prompt = "The person has a follow-up, in their latest words. Answer that, building on what was found before."
 	answer := plan.Stage{ID: s.freeStageID("follow-up"), Loop: plan.Attempt, Prompt: prompt, Authors: []plan.Seat{{Kind: result.Answer, Role: "analyst"}}}
-	for _, stage := range s.Stages {
-		answer.Needs = append(answer.Needs, stage.ID)
-	}
+	answer.Needs = lists.Map(s.Stages, func(stage *Stage) string { return stage.ID })
 	if s.lastStage(func(stage *Stage) bool { return stage.Loop == plan.Research }) == nil {
 		return []plan.Stage{answer}
 	}

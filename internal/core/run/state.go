@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"time"
@@ -113,7 +114,7 @@ type Stage struct {
 	Steps  []*Step
 
 	// The stage's place in the repository; see Commits.
-	Onto, Also, Work, Commit, Message string
+	Onto, SecondParent, Work, Commit, Message string
 
 	// byHand is set when the person has changed the work since its last pass began, and everByHand if they ever did.
 	byHand, everByHand bool
@@ -247,32 +248,18 @@ func (st *Stage) latest(kind result.Kind) *Step {
 }
 
 // result returns what the step's agent said; it is empty for other steps.
-func (step *Step) result() result.Result {
-	if step.Outcome.Result == nil {
-		return result.Result{}
-	}
-	return *step.Outcome.Result
-}
+func (step *Step) result() result.Result { return *cmp.Or(step.Outcome.Result, &result.Result{}) }
 
-func (step *Step) said() Said {
-	return Said{Step: step.ID, Kind: step.Kind, Role: step.Role, Objective: step.Objective, Result: step.result()}
+func (step *Step) said() StepResult {
+	return StepResult{Step: step.ID, Kind: step.Kind, Role: step.Role, Objective: step.Objective, Result: step.result()}
 }
 
 func (u *Usage) add(more Usage) {
 	if more.USD != nil {
-		sum := *more.USD
-		if u.USD != nil {
-			sum += *u.USD
-		}
-		u.USD = &sum
+		u.USD = new(u.dollars() + *more.USD)
 	}
 	u.Tokens += more.Tokens
 	u.Notional = u.Notional || more.Notional
 }
 
-func (u Usage) dollars() float64 {
-	if u.USD == nil {
-		return 0
-	}
-	return *u.USD
-}
+func (u Usage) dollars() float64 { return *cmp.Or(u.USD, new(0.0)) }

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -147,7 +148,7 @@ func (s *State) View(owned bool) View {
 			v.Inferred[key] = append(v.Inferred[key], check.Run)
 		}
 	}
-	tasks := lists.Filter(s.Stages, func(stage *Stage) bool { return stage.Task != nil })
+	tasks := s.taskStages()
 	v.Tasks, v.TasksDone = len(tasks), lists.Count(tasks, func(stage *Stage) bool { return stage.Status == Done })
 	if s.Published != nil {
 		v.PullRequest = s.Published.URL
@@ -226,12 +227,7 @@ func (st *Stage) expectedStatus() Status {
 	return Pending
 }
 
-func (st *Stage) taskID() string {
-	if st.Task == nil {
-		return ""
-	}
-	return st.Task.ID
-}
+func (st *Stage) taskID() string { return cmp.Or(st.Task, &result.Task{}).ID }
 
 // StepView returns one step as it stands.
 func (s *State) StepView(step *Step) StepView {

@@ -44,7 +44,7 @@ func (e *Engine) KeepAwake(ctx context.Context, id string) (stop func()) {
 			if pid == 0 {
 				continue
 			}
-			if err := proc.Rouse(pid, woken >= mostWakings); err != nil {
+			if err := proc.WakeOrKill(pid, woken >= mostWakings); err != nil {
 				e.Notice(standsStill(id, pid))
 				return
 			}

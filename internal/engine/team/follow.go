@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"muster/internal/core/fail"
+	"muster/internal/core/lists"
 	"muster/internal/core/run"
 	"muster/internal/engine"
 )
@@ -138,11 +139,8 @@ func (e *Engine) claimAnnouncement(ctx context.Context, id string) bool {
 	return won
 }
 
-func agentsAtWork(s *run.State) (agents []string) {
-	for _, step := range s.Running() {
-		agents = append(agents, step.Begin.Agent)
-	}
-	return agents
+func agentsAtWork(s *run.State) []string {
+	return lists.Map(s.Running(), func(step *run.Step) string { return step.Begin.Agent })
 }
 
 // whyStuck says why the run cannot move, if it cannot.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -116,7 +117,7 @@ func commitsNeeded(s *run.State) []string {
 	}
 	for _, stage := range s.Stages {
 		if stage.Status != run.Done {
-			commits = append(commits, stage.Onto, stage.Also, stage.Work, stage.Commit, stage.Sync)
+			commits = append(commits, stage.Onto, stage.SecondParent, stage.Work, stage.Commit, stage.Sync)
 		}
 	}
 	return commits
@@ -127,7 +128,7 @@ func commitsNamed(events []run.Event) (commits []string) {
 	for _, event := range events {
 		switch {
 		case event.Finished != nil:
-			commits = append(commits, event.Finished.Work, event.Finished.Onto, event.Finished.Also, event.Finished.Commit)
+			commits = append(commits, event.Finished.Work, event.Finished.Onto, event.Finished.SecondParent, event.Finished.Commit)
 		case event.Adopted != nil:
 			commits = append(commits, event.Adopted.Head, event.Adopted.Work, event.Adopted.Onto)
 		case event.Added != nil:
@@ -147,9 +148,7 @@ func newBatch(events []run.Event, parcel string) (batch, []byte, error) {
 		b.Parcel = parcel
 		return b, lines, err
 	}
-	for _, event := range encoded {
-		b.Events = append(b.Events, event)
-	}
+	b.Events = lists.Map(encoded, func(event []byte) json.RawMessage { return event })
 	return b, lines, err
 }
 
@@ -165,11 +164,7 @@ func (e *Engine) pack(ctx context.Context, id string, events []run.Event, commit
 
 func (e *Engine) unpack(ctx context.Context, id string, batches ...batch) (all []run.Event, err error) {
 	for _, b := range batches {
-		var encoded [][]byte
-		for _, event := range b.Events {
-			encoded = append(encoded, event)
-		}
-		events, err := run.Decode(encoded)
+		events, err := run.Decode(b.Events)
 		if b.Parcel != "" {
 			events, _, err = e.fetchEvents(ctx, parcelRefs(id)+b.Parcel)
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"muster/internal/app"
+	"muster/internal/core/lists"
 	"muster/internal/core/run"
 	"muster/internal/core/text"
 	"muster/internal/store"
@@ -76,9 +77,7 @@ func status(ctx context.Context, c *call, in which) (runResult, error) {
 		return result, err
 	}
 	recent, err := c.Runs(ctx, maxListed)
-	for _, view := range recent {
-		result.Runs = append(result.Runs, listed{ID: view.ID, Status: view.Status, Title: view.Title})
-	}
+	result.Runs = lists.Map(recent, func(view run.View) listed { return listed{ID: view.ID, Status: view.Status, Title: view.Title} })
 	return result, err
 }
 

@@ -166,10 +166,8 @@ func (r *Report) trace(state *run.State) {
 			named[word] = add(named[word], story.Task.ID)
 		}
 	}
-	if whole := state.Whole(); whole != nil {
-		for _, ruling := range whole.Criteria {
-			r.Criteria = append(r.Criteria, Criterion{ruling, named[ruling.ID]})
-		}
+	if whole := state.WholeBranchStory(); whole != nil {
+		r.Criteria = lists.Map(whole.Criteria, func(ruling run.Ruling) Criterion { return Criterion{ruling, named[ruling.ID]} })
 	} else {
 		for _, criterion := range state.Criteria {
 			if criterion.Stage == "" && state.Assessment.Entry.ChangesCode() {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"muster/internal/app"
+	"muster/internal/core/lists"
 	"muster/internal/core/run"
 	"muster/internal/core/text"
 	"muster/internal/view/report"
@@ -167,9 +168,7 @@ func documents(_ *http.Request, of subject) (any, error) { return of.Documents()
 
 func decisions(_ *http.Request, of subject) (any, error) {
 	body := memory{Decisions: of.Decisions}
-	for _, lesson := range of.Lessons {
-		body.Lessons = append(body.Lessons, app.Lesson{Text: lesson})
-	}
+	body.Lessons = lists.Map(of.Lessons, func(lesson string) app.Lesson { return app.Lesson{Text: lesson} })
 	return body, nil
 }
 

@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 
+	"muster/internal/core/lists"
+
 	"github.com/BurntSushi/toml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
@@ -53,9 +55,7 @@ func fromDecoded(value any) *data {
 			d.items = append(d.items, fromDecoded(item))
 		}
 	case []any:
-		for _, item := range value {
-			d.items = append(d.items, fromDecoded(item))
-		}
+		d.items = lists.Map(value, fromDecoded)
 	default:
 		d.text = fmt.Sprint(value)
 	}

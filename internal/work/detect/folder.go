@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/text"
 )
 
@@ -136,11 +137,7 @@ func (f folder) filesBelow() []string {
 	}
 	from, _ := slices.BinarySearch(all, f.dir+"/")
 	to, _ := slices.BinarySearch(all, f.dir+"0") // "0" is the character after "/".
-	files := make([]string, 0, to-from)
-	for _, file := range all[from:to] {
-		files = append(files, file[len(f.dir)+1:])
-	}
-	return files
+	return lists.Map(all[from:to], func(file string) string { return file[len(f.dir)+1:] })
 }
 
 // glob returns the paths from f that match a pattern without "**".

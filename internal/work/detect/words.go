@@ -89,12 +89,7 @@ func matchesAny(alternatives, word string) bool {
 
 // appendNew appends the items that are not empty, and not in list yet.
 func appendNew(list []string, items ...string) []string {
-	for _, item := range items {
-		if item != "" && !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
+	return lists.Union(list, lists.Without(items, "")...)
 }
 
 func containsAll(all, some []string) bool {
@@ -104,11 +99,8 @@ func containsAll(all, some []string) bool {
 func match(pattern, s string) bool { return text.Regexp(pattern).MatchString(s) }
 
 // captures returns the first group of each match.
-func captures(pattern, s string) (all []string) {
-	for _, found := range text.Regexp(pattern).FindAllStringSubmatch(s, -1) {
-		all = append(all, found[1])
-	}
-	return all
+func captures(pattern, s string) []string {
+	return lists.Map(text.Regexp(pattern).FindAllStringSubmatch(s, -1), func(found []string) string { return found[1] })
 }
 
 // capture returns the first group of the first match, or "".

@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"muster/internal/config"
+	"muster/internal/core/lists"
 	"muster/internal/core/text"
 )
 
@@ -137,11 +138,8 @@ func parse(env []string) variables {
 	return v
 }
 
-func (v variables) list() (env []string) {
-	for _, name := range slices.Sorted(maps.Keys(v)) {
-		env = append(env, name+"="+v[name])
-	}
-	return env
+func (v variables) list() []string {
+	return lists.Map(slices.Sorted(maps.Keys(v)), func(name string) string { return name + "=" + v[name] })
 }
 
 // prepend puts a folder first in a search path. An empty entry would name the current folder.

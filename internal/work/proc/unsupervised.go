@@ -102,8 +102,8 @@ func Unstoppable(args []string, dir string, env []string, hold *os.File) error {
 	return outcome(ctx, cmd, err, output.String())
 }
 
-// Rouse lets a suspended muster go on or, with force, kills it. Its supervisors then end its children.
-func Rouse(pid int, force bool) error {
+// WakeOrKill lets a suspended muster go on or, with force, kills it. Its supervisors then end its children.
+func WakeOrKill(pid int, force bool) error {
 	if force {
 		return syscall.Kill(pid, syscall.SIGKILL)
 	}

@@ -16,7 +16,7 @@ const checksPassedStamp = "passed"
 // checkCode commits a stage's work, and runs the checks and the criteria's commands on that commit.
 func (t *try) checkCode(ctx context.Context) error {
 	git := t.job.Git
-	diff, err := t.commitWork(ctx, git.Onto, git.Also, git.Work)
+	diff, err := t.commitWork(ctx, git.Onto, git.SecondParent, git.Work)
 	if err != nil || t.outcome.Commit == "" || !t.job.Stage.Checked {
 		return err
 	}

@@ -15,7 +15,7 @@ import (
 
 // commitWork turns a checkpoint into a commit for the branch, and describes the
 // stage's whole diff. With a problem, the outcome has no commit.
-func (t *try) commitWork(ctx context.Context, onto, also, work string) (workspace.Diff, error) {
+func (t *try) commitWork(ctx context.Context, onto, secondParent, work string) (workspace.Diff, error) {
 	since := onto
 	if t.job.Stage.Whole {
 		since = t.job.Git.Since
@@ -36,7 +36,7 @@ func (t *try) commitWork(ctx context.Context, onto, also, work string) (workspac
 	case len(own.Markers) > 0:
 		t.problem("Conflict markers are left in: " + strings.Join(own.Markers, ", "))
 		return diff, nil
-	case len(own.Files) > 0 || also != "":
+	case len(own.Files) > 0 || secondParent != "":
 	case t.job.Stage.Optional || t.job.Steered || t.job.Stage.Document != "" || t.job.Stage.Sync != "" || t.outcome.Onto != "":
 		t.outcome.Commit = onto
 		return diff, nil
@@ -48,7 +48,7 @@ func (t *try) commitWork(ctx context.Context, onto, also, work string) (workspac
 	if err := t.checkOut(ctx, work); err != nil {
 		return diff, err
 	}
-	if err := t.commit(ctx, workspace.CommitOptions{Onto: onto, Also: also, Work: work, Message: t.message(ctx, work)}); err != nil || t.outcome.Commit == "" {
+	if err := t.commit(ctx, workspace.CommitOptions{Onto: onto, SecondParent: secondParent, Work: work, Message: t.message(ctx, work)}); err != nil || t.outcome.Commit == "" {
 		return diff, err
 	}
 	// A hook may have changed the files.
@@ -91,7 +91,7 @@ func (t *try) message(ctx context.Context, work string) string {
 	git := t.job.Git
 	messages := []string{git.Message, git.Answer}
 	// An author who resolves a merge's conflicts names it only if muster's own words are refused.
-	if git.Message == "" || git.Also != "" {
+	if git.Message == "" || git.SecondParent != "" {
 		messages = slices.Insert(messages, 0, t.ownMessage(ctx))
 	}
 	messages = slices.Compact(slices.DeleteFunc(messages, func(message string) bool { return message == "" }))
@@ -105,7 +105,7 @@ func (t *try) message(ctx context.Context, work string) string {
 func (t *try) hooksRefuse(ctx context.Context, work, message string) bool {
 	before := t.outcome
 	defer func() { t.outcome = before }()
-	err := t.commit(ctx, workspace.CommitOptions{Onto: cmp.Or(t.outcome.Onto, t.job.Git.Onto), Also: t.job.Git.Also, Work: work, Message: message})
+	err := t.commit(ctx, workspace.CommitOptions{Onto: cmp.Or(t.outcome.Onto, t.job.Git.Onto), SecondParent: t.job.Git.SecondParent, Work: work, Message: message})
 	return err == nil && len(t.outcome.Problems) > len(before.Problems)
 }
 
@@ -113,7 +113,7 @@ func (t *try) ownMessage(ctx context.Context) string {
 	job := t.job
 	subject, kind := job.Title, job.Assessment.Type
 	switch {
-	case job.Git.Also != "":
+	case job.Git.SecondParent != "":
 		subject, kind = "Merge the base into the branch", ""
 	case job.Stage.Document != "":
 		subject, kind = "Write "+job.Stage.Output, triage.Documentation

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"muster/internal/core/document"
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/records"
 	"muster/internal/core/result"
@@ -51,9 +52,7 @@ func (t *try) documentContext(ctx context.Context) (document.Known, error) {
 			known.PRD = written.Text
 		}
 	}
-	for _, entry := range document.ParseLog(base(records.LogPath(t.job.Settings.Artifacts))) {
-		known.Decisions = append(known.Decisions, entry.ID)
-	}
+	known.Decisions = lists.Map(document.ParseLog(base(records.LogPath(t.job.Settings.Artifacts))), func(entry document.Entry) string { return entry.ID })
 	memory, err := t.Memory()
 	for _, decision := range slices.Concat(memory.Decisions, t.job.Context.Decisions) {
 		known.Decisions = append(known.Decisions, decision.ID)
@@ -85,9 +84,7 @@ func (t *try) addRecords(ctx context.Context, work string) (string, error) {
 		return "", err
 	}
 	keep := workspace.Keep{Parent: t.job.Git.Onto, Ref: t.ref()}
-	for _, path := range slices.Sorted(maps.Keys(files)) {
-		keep.Only = append(keep.Only, text.EscapeGlob(path))
-	}
+	keep.Only = lists.Map(slices.Sorted(maps.Keys(files)), text.EscapeGlob)
 	checkpoint, err := t.tree.Checkpoint(ctx, keep)
 	t.tree.commit = checkpoint
 	return checkpoint, err

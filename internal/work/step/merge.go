@@ -46,7 +46,7 @@ func (t *try) sync(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	t.outcome.Also = base
+	t.outcome.SecondParent = base
 	return t.mergeTrees(ctx, mergeBase, git.Head, base)
 }
 

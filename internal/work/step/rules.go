@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/run"
 	"muster/internal/core/settings"
 	"muster/internal/core/suite"
@@ -74,13 +75,10 @@ func ranToEnd(files fs.FS, ran check.Result) bool {
 }
 
 // testSuites returns the checks that are more than linters, and that passed or had only old failures.
-func testSuites(files fs.FS, checks []run.CheckResult) (suites []run.CheckResult) {
-	for _, c := range checks {
-		if c.Criterion == "" && (c.Passed() || c.OnlyOldFailures()) && !detect.OnlyLints(files, c.Run) {
-			suites = append(suites, c)
-		}
-	}
-	return suites
+func testSuites(files fs.FS, checks []run.CheckResult) []run.CheckResult {
+	return lists.Filter(checks, func(c run.CheckResult) bool {
+		return c.Criterion == "" && (c.Passed() || c.OnlyOldFailures()) && !detect.OnlyLints(files, c.Run)
+	})
 }
 
 // resultKey identifies all that a check's result depends on, so that a check that has passed is not run again on the same input.
@@ -104,11 +102,8 @@ func setUpFailed(results []check.Result) bool {
 	return len(results) > 0 && results[len(results)-1].SetUp && !results[len(results)-1].Passed()
 }
 
-func checkResults(results []check.Result) (checks []run.CheckResult) {
-	for _, ran := range results {
-		checks = append(checks, ran.CheckResult)
-	}
-	return checks
+func checkResults(results []check.Result) []run.CheckResult {
+	return lists.Map(results, func(ran check.Result) run.CheckResult { return ran.CheckResult })
 }
 
 // servesOtherCommits reports whether what set-up installed on a commit may be used for any other with the same manifests.

@@ -18,9 +18,9 @@ import (
 
 // CommitOptions describes a commit for the run's branch.
 type CommitOptions struct {
-	// The commit holds Work's tree. Onto is its parent, and Also a second one.
-	Onto, Also, Work string
-	Message          string
+	// The commit holds Work's tree. Onto is its parent, and SecondParent that of a merge.
+	Onto, SecondParent, Work string
+	Message                  string
 	// Branch is what hooks see as checked out.
 	Branch string
 	// Ref is a private ref that gets the commit, or "" for none.
@@ -55,7 +55,7 @@ func (w *Worktree) Commit(ctx context.Context, c CommitOptions) (commit string, 
 
 // commitWithoutHooks spares a large project the two scans of its files that commitWithHooks needs.
 func (w *Worktree) commitWithoutHooks(ctx context.Context, c CommitOptions) (string, error) {
-	commit, err := w.repo.commitAsUser(ctx, w.repo.git, c.Work+"^{tree}", c.Message, c.Timeout, c.Onto, c.Also)
+	commit, err := w.repo.commitAsUser(ctx, w.repo.git, c.Work+"^{tree}", c.Message, c.Timeout, c.Onto, c.SecondParent)
 	if err != nil {
 		return "", err
 	}
@@ -96,8 +96,8 @@ func (w *Worktree) runCommit(ctx context.Context, c CommitOptions) (string, erro
 	w.state.Commit = ""
 	message := filepath.Join(w.slot, "message")
 	err := errors.Join(w.save(), w.setHead(c.Onto), os.WriteFile(message, []byte(c.Message+"\n"), 0o600))
-	if err == nil && c.Also != "" {
-		err = writeFiles(w.privateDir(), map[string]string{"MERGE_HEAD": c.Also + "\n", "MERGE_MODE": "no-ff"})
+	if err == nil && c.SecondParent != "" {
+		err = writeFiles(w.privateDir(), map[string]string{"MERGE_HEAD": c.SecondParent + "\n", "MERGE_MODE": "no-ff"})
 	}
 	if err != nil {
 		return "", err
@@ -114,7 +114,7 @@ func (w *Worktree) runCommit(ctx context.Context, c CommitOptions) (string, erro
 	case exit.Code != 0:
 		return "", w.repo.commitError(ctx, output)
 	}
-	return w.importHead(ctx, c.Onto, c.Also)
+	return w.importHead(ctx, c.Onto, c.SecondParent)
 }
 
 // importHead copies the private repository's HEAD into the user's repository, which has the known commits already.

@@ -37,7 +37,7 @@ func TestCommitIsTheUsersWithOrWithoutHooks(t *testing.T) {
 			commit := must(w.commit(work, nil))
 			w.is("commit", w.user.Git("log", "-1", "--format=%an %cn %P %B", commit), "Test Test "+w.base+" "+message+"\n")
 			w.is("changes", w.changes(commit), "A:new")
-			merge := must(w.commit(work, func(c *CommitOptions) { c.Also = other }))
+			merge := must(w.commit(work, func(c *CommitOptions) { c.SecondParent = other }))
 			w.is("parents", w.user.Git("log", "-1", "--format=%P", merge), w.base+" "+other)
 			w.fails(second(w.commit(work, func(c *CommitOptions) { c.Message = " \n" })), "needs a message")
 		})

@@ -91,8 +91,8 @@ func (r *Repo) emptyTree(ctx context.Context) (string, error) {
 	return r.git.withStdin("").line(ctx, "mktree")
 }
 
-// Record commits work's files as the user, with no hooks. It is for files that the hooks have seen already.
-func (r *Repo) Record(ctx context.Context, work, message string, parents ...string) (string, error) {
+// CommitWithoutHooks commits work's files as the user, with no hooks. It is for files that the hooks have seen already.
+func (r *Repo) CommitWithoutHooks(ctx context.Context, work, message string, parents ...string) (string, error) {
 	return r.commitAsUser(ctx, r.git, work+"^{tree}", message, 0, parents...)
 }
 

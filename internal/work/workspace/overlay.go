@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"muster/internal/core/lists"
 	"muster/internal/work/paths"
 )
 
@@ -35,9 +36,7 @@ func (w *Worktree) OverlayForAuthor(ctx context.Context, commit, base string, gl
 		return nil, err
 	}
 	w.state.Uncommitted = uncommittedInstructions{From: base, To: commit}
-	for _, e := range uncommitted {
-		w.state.Uncommitted.Files = append(w.state.Uncommitted.Files, e.path)
-	}
+	w.state.Uncommitted.Files = lists.Map(uncommitted, func(e edit) string { return e.path })
 	w.state.Uncommitted.Files = Matching(w.state.Uncommitted.Files, globs)
 	if len(edits) > 0 {
 		worked, err := w.differences(ctx, base, globs)

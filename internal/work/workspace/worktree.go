@@ -12,6 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"muster/internal/core/lists"
 	"muster/internal/work/paths"
 )
 
@@ -148,9 +149,7 @@ func (w *Worktree) Notices() []string {
 }
 
 func (w *Worktree) addNotice(notice string) {
-	if !slices.Contains(w.state.Notices, notice) {
-		w.state.Notices = append(w.state.Notices, notice)
-	}
+	w.state.Notices = lists.Union(w.state.Notices, notice)
 }
 
 func (w *Worktree) beforeClear() {
