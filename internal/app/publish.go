@@ -70,7 +70,7 @@ func (a *App) Publish(ctx context.Context, id string, options publish.Options) (
 // ReviseFromPR reopens a finished run with its pull request's new commits, unresolved
 // threads and failing checks, and the person's feedback. It reports false if there is none of these.
 func (a *App) ReviseFromPR(ctx context.Context, id, feedback string) (anything bool, err error) {
-	_, state, err := a.loadIdle(ctx, id)
+	state, err := a.loadIdle(ctx, id)
 	if err != nil {
 		return false, err
 	}

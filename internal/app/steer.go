@@ -95,17 +95,17 @@ func (a *App) changes(ctx context.Context, h handle, state *run.State, options O
 }
 
 // loadIdle is load, for a command that puts a run back to work. It refuses one that another process has.
-func (a *App) loadIdle(ctx context.Context, id string) (handle, *run.State, error) {
+func (a *App) loadIdle(ctx context.Context, id string) (*run.State, error) {
 	h, state, err := a.load(ctx, id)
 	if err = cmp.Or(a.OutsideStep(), err); err == nil && h.engine.Busy(ctx, state) {
 		err = engine.Live(id)
 	}
-	return h, state, err
+	return state, err
 }
 
 // Revise asks a finished run for more, on the same branch.
 func (a *App) Revise(ctx context.Context, id, feedback string) error {
-	if _, _, err := a.loadIdle(ctx, id); err != nil {
+	if _, err := a.loadIdle(ctx, id); err != nil {
 		return err
 	}
 	_, err := a.change(ctx, id, a.revise(ctx, feedback, "", ""))
@@ -125,7 +125,7 @@ func (a *App) revise(ctx context.Context, feedback, material, pushed string) com
 
 // Sync brings what the base has gained into a finished run's branch. It reports false if that is nothing.
 func (a *App) Sync(ctx context.Context, id, baseRef string) (moved bool, err error) {
-	if _, _, err := a.loadIdle(ctx, id); err != nil {
+	if _, err := a.loadIdle(ctx, id); err != nil {
 		return false, err
 	}
 	_, err = a.change(ctx, id, func(_ handle, state *run.State) ([]run.Event, error) {
