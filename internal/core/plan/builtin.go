@@ -49,11 +49,19 @@ func (b *builder) addParallel(stages ...Stage) {
 func (b *builder) addBuiltInStages() {
 	b.addPreparation()
 	advisers := b.advisers()
-	b.addGatherAndAdvice(lists.Without(advisers, ideator, strategist, architect, planner))
+	early := lists.Without(advisers, ideator, strategist, architect, planner)
+	// Neither needs the other's advice, so security waits for the architect's turn. A breach cannot wait.
+	var besideArchitect []Stage
+	if slices.Contains(advisers, architect) && slices.Contains(early, security) && b.Assessment.Pins.Emergency != triage.Breach {
+		early, besideArchitect = lists.Without(early, security), []Stage{b.adviceStage(security)}
+	}
+	b.addGatherAndAdvice(early)
 	b.addExploration(slices.Contains(advisers, ideator))
 	for _, d := range documentKinds[2:] {
 		if b.mustWrite(d) {
 			b.addParallel(b.documentStage(d))
+		} else if d.role == architect && slices.Contains(advisers, architect) {
+			b.addParallel(append(besideArchitect, b.adviceStage(architect))...)
 		} else if slices.Contains(advisers, d.role) {
 			b.addParallel(b.adviceStage(d.role))
 		}
@@ -68,9 +76,21 @@ func (b *builder) addBuiltInStages() {
 	case b.has(asPhase, splitWork):
 		b.addSplitWork()
 	case b.changesCode:
+		b.gateDesign()
 		b.addParallel(b.changeStage())
 	default:
 		b.addConclusion()
+	}
+}
+
+// gateDesign has a collaborative run stop once before its code, unless a document's gate has seen to that.
+func (b *builder) gateDesign() {
+	a := b.Assessment
+	if a.Autonomy != triage.Collaborative || !a.TeamLevel().AtLeast(triage.Moderate) || len(b.stages) == 0 || slices.ContainsFunc(b.stages, func(s Stage) bool { return s.Gate }) {
+		return
+	}
+	if last := &b.stages[len(b.stages)-1]; last.Loop == Attempt && !last.Has(result.Infer) {
+		last.Gate = true
 	}
 }
 
@@ -116,9 +136,14 @@ func (b *builder) addGatherAndAdvice(advisers []string) {
 	leads := len(advisers) > 0 && advisers[0] == lead
 	if b.has(beforeBuild, analyst) {
 		gather := Stage{ID: "gather", Title: "Gather the criteria", Provides: []string{ProductCriteria}, Authors: oneAuthor(result.Gather, analyst)}
-		if leads {
+		switch {
+		case b.Assessment.Unsure && b.Assessment.Pins.Emergency == "":
+			// Nobody else is paid for until the analyst has said what the work is.
+			b.addParallel(gather)
+			leads = false
+		case leads:
 			stages = slices.Insert(stages, 1, gather)
-		} else {
+		default:
 			stages, leads = slices.Insert(stages, 0, gather), lead == analyst
 		}
 	}
@@ -263,6 +288,20 @@ func answerStage(role string, phase Phase) Stage {
 	return Stage{ID: "answer", Title: "Answer", Phase: phase, Provides: []string{"answer"}, Authors: oneAuthor(result.Answer, role)}
 }
 
+// fitToEvidence adds a split that the analyst asked for, and keeps a small revision from preparing all over again.
+func (b *builder) fitToEvidence() {
+	a := b.Assessment
+	switch {
+	case !b.changesCode || b.straightToBuild:
+	case a.Evidence.Split && (a.Pins.Level == "" || a.Pins.Level.AtLeast(triage.Complex)):
+		b.add(asPhase, splitWork, "the analyst asks for a split")
+	case a.Evidence.Revision && !a.TeamLevel().AtLeast(triage.Moderate):
+		b.members[beforeBuild] = lists.Filter(b.members[beforeBuild], func(role string) bool {
+			return slices.Contains(b.guards, role) && !slices.Contains(b.Consulted, role)
+		})
+	}
+}
+
 // newBuilder assembles the team, and adds whoever makes the wanted products or stages.
 func newBuilder(in Input, rules []rule, wanted []string) *builder {
 	wants := func(names ...string) bool {
@@ -270,7 +309,8 @@ func newBuilder(in Input, rules []rule, wanted []string) *builder {
 	}
 	entry := in.Assessment.Entry
 	b := &builder{Input: in, changesCode: entry.ChangesCode() || wants(ProductChange, ProductVerified, ProductTasks, "split", "verify")}
-	b.team = assembleTeam(rules, factsOf(in.Assessment, b.changesCode, in.Explore), in.Settings.Skip)
+	b.team = assembleTeam(rules, factsOf(in.Assessment, b.changesCode, in.Explore), in.Settings.Skip, in.Assessment.Evidence.Skip)
+	b.fitToEvidence()
 	if b.only(asAuthor) == "" {
 		b.add(asAuthor, developer, "writes the change")
 	}

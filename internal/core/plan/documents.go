@@ -7,6 +7,7 @@ import (
 	"muster/internal/core/lists"
 	"muster/internal/core/result"
 	"muster/internal/core/settings"
+	"muster/internal/core/text"
 	"muster/internal/core/triage"
 )
 
@@ -28,6 +29,26 @@ var documentKinds = [...]documentKind{
 
 // Documents lists the products that are documents, in the order of their phases.
 var Documents = []string{ProductBrief, ProductResearch, ProductPRD, ProductArchitecture}
+
+// ProductInput is a document that the request says to work from, and that is none of the phases' own.
+const ProductInput = "input"
+
+// ProductOf tells a PRD, an architecture or a product brief from other input, by its file's name or its title.
+func ProductOf(name, content string) string {
+	for _, label := range []string{path.Base(name), text.Title(content, 200)} {
+		for _, word := range text.Words(label) {
+			if product := productWords[word]; product != "" {
+				return product
+			}
+		}
+	}
+	return ProductInput
+}
+
+var productWords = map[string]string{
+	"prd": ProductPRD, "requirements": ProductPRD, "architecture": ProductArchitecture, "design": ProductArchitecture, "brief": ProductBrief,
+	"plan": ProductInput, "tasks": ProductInput, "story": ProductInput, "todo": ProductInput, "checklist": ProductInput,
+}
 
 // DocumentPath returns where a product's document is written, given the setting `artifacts`.
 func DocumentPath(artifacts, product string) string {

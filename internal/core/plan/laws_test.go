@@ -47,8 +47,8 @@ func brokenTable(a triage.Assessment, p Plan) string {
 		return "critical risk has an analyst, a critic and a security review"
 	case (at("advise-architect") >= 0 || at("advise-planner") >= 0) && !criticised:
 		return "a critic judges every design and plan"
-	case calm && a.Unsure && at("gather") < 0:
-		return "an unsure look gets the analyst"
+	case calm && a.Unsure && a.Entry.ChangesCode() && a.Pins.Emergency == "" && at("gather") != 0:
+		return "an unsure change gets the analyst first"
 	case (at("split") >= 0) != (calm && build && a.Level.AtLeast(triage.Complex)):
 		return "complex work is split"
 	case a.Autonomy == triage.Auto && slices.ContainsFunc(p.Stages, func(s Stage) bool { return s.Gate }):

@@ -28,6 +28,8 @@ type Input struct {
 	Explore *bool
 	// Guards are the judges that the real diff added.
 	Guards []string
+	// Consulted are the roles that have taken part in the run so far.
+	Consulted []string
 	// Review asks for checks and judges alone, on work that exists already.
 	Review bool
 }

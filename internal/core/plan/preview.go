@@ -11,13 +11,17 @@ import (
 func Preview(s Stage, final bool) [][]Step {
 	switch s.Loop {
 	case Research:
-		if len(s.Authors) > 0 {
-			return [][]Step{{s.Step(PartWorker, s.Authors[0], "worker-1", 1)}}
-		}
-		return [][]Step{
+		waves := [][]Step{
 			{s.Step(PartLead, Seat{Kind: result.ResearchPlan, Role: researchLead}, "plan", 1)},
 			{s.Step(PartWorker, Seat{Kind: result.Research, Role: researcher}, "worker-1", 1)},
 		}
+		if len(s.Authors) > 0 {
+			waves = [][]Step{{s.Step(PartWorker, s.Authors[0], "worker-1", 1)}}
+		}
+		if s.Gate {
+			waves = append(waves, []Step{s.Step(PartGate, Seat{Kind: result.Ask}, string(PartGate), 1)})
+		}
+		return waves
 	case Dialogue:
 		return [][]Step{{s.Step(PartAuthor, s.Authors[0], "", 1)}, {s.Step(PartGate, Seat{Kind: result.Ask}, "reply", 1)}}
 	}

@@ -50,8 +50,11 @@ func factsOf(a triage.Assessment, build bool, explore *bool) facts {
 	if explore != nil {
 		brainstorm = map[bool]string{true: "explore", false: "define"}[*explore]
 	}
+	if a.TeamLevel() != a.Level {
+		a.Score = a.Evidence.Scores.Sum()
+	}
 	return facts{
-		"type": string(a.Type), "entry": string(a.Entry), "level": string(a.Level), "score": strconv.Itoa(a.Score),
+		"type": string(a.TeamType()), "entry": string(a.Entry), "level": string(a.TeamLevel()), "score": strconv.Itoa(a.Score),
 		"risk": string(a.Risk), "breadth": string(a.Breadth), "autonomy": string(a.Autonomy),
 		"emergency": string(a.Pins.Emergency), "brainstorm": brainstorm,
 		"build": strconv.FormatBool(build), "unsure": strconv.FormatBool(a.Unsure), "vague": strconv.FormatBool(a.Evidence.Vague),

@@ -109,6 +109,8 @@ type Stage struct {
 	Rank int `json:"rank,omitempty"`
 	// Sync is the commit of the base that the stage first brings in.
 	Sync string `json:"sync,omitempty"`
+	// About is the commit that a question about finished work is answered from.
+	About string `json:"about,omitempty"`
 }
 
 // Has reports whether one of the stage's authors is of the kind.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -56,6 +57,8 @@ type Pass struct {
 	Number int
 	// Authored is false when the pass judges work that exists already.
 	Authored bool
+	// Recalled, if there are any, are the only authors who work in this pass.
+	Recalled []string
 	// Final is set when there are final checks to run.
 	Final bool
 	// Probe is set when the checks have passed a change to source files.
@@ -83,7 +86,7 @@ func (s Stage) Waves(pass Pass) [][]Step {
 	// A command is approved before it runs, and anything else after.
 	wave(s.Gate && s.Command != "", PartGate, Seat{Kind: result.Ask})
 	wave(pass.Sync, PartSync, Seat{Kind: result.Merge})
-	wave(pass.Authored, PartAuthor, s.Authors...)
+	wave(pass.Authored, PartAuthor, lists.Filter(s.Authors, func(a Seat) bool { return len(pass.Recalled) == 0 || slices.Contains(pass.Recalled, a.Role) })...)
 	wave(s.Checked || s.Writes(), PartCheck, Seat{Kind: result.Check})
 	for _, other := range pass.Rebuild {
 		step := s.Step(PartRebuild, Seat{Kind: result.Command}, "rebuild-"+other.ID, pass.Number)

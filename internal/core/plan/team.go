@@ -36,15 +36,16 @@ type team struct {
 	members map[position][]string
 	// reasonFor holds the first reason for each role and phase.
 	reasonFor map[string]string
-	skipped   []string
+	// skipped is all that is left out, and skippedByPerson the part that the configuration names. Only that can remove a judge.
+	skipped, skippedByPerson []string
 	// guards are the roles that the risk calls for, which `skip` cannot remove.
 	guards []string
 	// straightToBuild is set when an emergency dropped everything before the build.
 	straightToBuild bool
 }
 
-func assembleTeam(rules []rule, f facts, skip []string) *team {
-	t := &team{members: map[position][]string{}, reasonFor: map[string]string{}, skipped: expandSkip(skip)}
+func assembleTeam(rules []rule, f facts, byPerson, byAnalyst []string) *team {
+	t := &team{members: map[position][]string{}, reasonFor: map[string]string{}, skipped: expandSkip(slices.Concat(byPerson, byAnalyst)), skippedByPerson: expandSkip(byPerson)}
 	for _, r := range rules {
 		if !r.matches(f) {
 			continue
@@ -65,9 +66,10 @@ func assembleTeam(rules []rule, f facts, skip []string) *team {
 }
 
 func (t *team) addByRule(r rule, at position, name string) {
+	judgesCode := at == asJudge || at == asFinalJudge
 	if r.guard {
 		t.guards = append(t.guards, name)
-	} else if at != asAuthor && t.skips(name) {
+	} else if at != asAuthor && t.skips(name) && (!judgesCode || slices.Contains(t.skippedByPerson, name)) {
 		return
 	}
 	if at == asAuthor || at == asLead {
@@ -122,9 +124,12 @@ func expandSkip(skip []string) []string {
 		if canonical, ok := role.Canonical(name); ok {
 			name = canonical
 		}
+		if name == ProductResearch {
+			name, names = researcher, append(names, researchLead)
+		}
 		names = append(names, name)
 		for _, d := range documentKinds {
-			if name == d.role {
+			if name == d.role || name == d.product || name == triage.Documents {
 				names = append(names, string(d.phase))
 			} else if name == string(d.phase) && d.phase != Exploration {
 				names = append(names, d.role)

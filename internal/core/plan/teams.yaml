@@ -9,6 +9,7 @@
 #            type, entry, level, score, risk, breadth, autonomy, emergency,
 #            brainstorm (explore, define or none: where an earlier brainstorm points), and, each
 #            true or false: build, unsure, vague, requirements, infrastructure
+#            A type that is only a guess matches as unknown, if it would bring specialists.
 #   author   who builds: developer, writer or devops; the last rule wins
 #   phases   the documents to write (ideation, exploration, definition, design), and `split`
 #   before   who comes before the build: the analyst gathers, a researcher researches, the
@@ -102,7 +103,7 @@ infrastructure:
 # The level adds depth.
 unsure:
   why: the first look is unsure
-  when: {unsure: true}
+  when: {unsure: true, build: true}
   before: [analyst]
 code-review:
   why: every change above trivial is reviewed

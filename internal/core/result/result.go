@@ -51,6 +51,11 @@ type Result struct {
 	Type     triage.Type   `json:"type,omitempty"`
 	Risk     triage.Risk   `json:"risk,omitempty"`
 	Scores   triage.Scores `json:"scores,omitzero"`
+	// Skip and Split are the analyst's: what the work can do without, and whether it is to be split into tasks.
+	Skip  []string `json:"skip,omitempty"`
+	Split bool     `json:"split,omitempty"`
+	// Reroute may come from gather, answer and build.
+	Reroute *Reroute `json:"reroute,omitempty"`
 
 	Winner        string                     `json:"winner,omitempty"`
 	Settings      map[string]json.RawMessage `json:"settings,omitempty"`
@@ -73,6 +78,14 @@ type Result struct {
 	Conflicts []Conflict `json:"conflicts,omitempty"`
 	Lessons   []string   `json:"lessons,omitempty"`
 	CostUSD   *float64   `json:"cost_usd,omitempty"`
+}
+
+// Reroute says that the request is of another kind or size than it was taken for. What it leaves out stays as it was.
+type Reroute struct {
+	Entry triage.Entry `json:"entry,omitempty"`
+	Type  triage.Type  `json:"type,omitempty"`
+	Level triage.Level `json:"level,omitempty"`
+	Why   string       `json:"why"`
 }
 
 // Criterion is a statement (Text, Check, Anti) or a ruling on one (ID, OK, Evidence).

@@ -38,8 +38,10 @@ func kindFields(kind Kind) []field {
 		return []field{
 			optional("criteria", statedCriteria()), optional("files", strs()),
 			optional("type", oneOf(triage.Types...)), optional("risk", oneOf(triage.Risks...)),
-			optional("scores", scores()),
+			optional("scores", scores()), optional("skip", strs()), optional("split", flag("")), reroute(),
 		}
+	case Answer:
+		return []field{reroute()}
 	case Advise:
 		return []field{optional("winner", str("only when settling a conflict: the role that prevails"))}
 	case Infer:
@@ -53,7 +55,7 @@ func kindFields(kind Kind) []field {
 	case Document:
 		return []field{optional("commit_message", str("for the commit of the document, in the style of git log"))}
 	case Build:
-		return []field{optional("commit_message", str("")), optional("criteria", statedCriteria())}
+		return []field{optional("commit_message", str("")), optional("criteria", statedCriteria()), reroute()}
 	case Review:
 		return append([]field{
 			required("verdict", oneOf(Approve, Reject)),
@@ -92,6 +94,12 @@ func sharedFields() []field {
 		optional("conflicts", list(object(required("topic", str("")), required("positions", positions)))),
 		optional("lessons", strs()),
 	}
+}
+
+func reroute() field {
+	return optional("reroute", object(
+		optional("entry", oneOf(triage.Entries...)), optional("type", oneOf(triage.Types...)), optional("level", oneOf(triage.Levels...)), required("why", str("")),
+	))
 }
 
 func statedCriteria() *jsonschema.Schema {

@@ -108,7 +108,7 @@ func TestStrictSchemasAreClosed(t *testing.T) {
 
 func TestSchemasAreSmall(t *testing.T) {
 	for _, kind := range AgentKinds {
-		if size := len(Schema(kind)); size > 2000 {
+		if size := len(Schema(kind)); size > 2300 {
 			t.Errorf("%s: %d bytes", kind, size)
 		} else {
 			t.Logf("%s: %d bytes", kind, size)

@@ -9,6 +9,7 @@ import (
 
 	"muster/internal/core/lists"
 	"muster/internal/core/role"
+	"muster/internal/core/text"
 	"muster/internal/core/triage"
 )
 
@@ -48,6 +49,7 @@ func (w rawResult) validate(kind Kind) (Result, error) {
 	r.Type = parseChoice(&p, "type", r.Type, triage.Types...)
 	r.Risk = parseChoice(&p, "risk", r.Risk, triage.Risks...)
 	r.Scores = p.scores(w.Scores)
+	r.Reroute, r.Skip = p.reroute(r.Reroute), nonBlank(r.Skip)
 	r.Winner = roleName(r.Winner)
 	p.tasks(r.Tasks)
 	p.research(kind, &r)
@@ -72,6 +74,23 @@ func (p *problems) statedCriteria(list string, criteria []Criterion) {
 		p.require(list, i, "text", &c.Text)
 		criteria[i] = Criterion{Text: c.Text, Check: strings.TrimSpace(c.Check), Anti: c.Anti}
 	}
+}
+
+// reroute drops one that names no value, as an agent that fills in every field sends.
+func (p *problems) reroute(r *Reroute) *Reroute {
+	if r == nil {
+		return nil
+	}
+	r.Entry = parseChoice(p, "reroute.entry", r.Entry, triage.Entries...)
+	r.Type = parseChoice(p, "reroute.type", r.Type, triage.Types...)
+	r.Level = parseChoice(p, "reroute.level", r.Level, triage.Levels...)
+	if r.Entry == "" && r.Type == "" && r.Level == "" {
+		return nil
+	}
+	if r.Why = strings.TrimSpace(r.Why); r.Why == "" {
+		p.add("reroute.why is missing or empty: say what you found, for the person to read")
+	}
+	return r
 }
 
 func (p *problems) review(r *Result) {
@@ -152,12 +171,13 @@ func (p *problems) conflict(index int, topic string, raw map[string]string) Conf
 
 // parseChoice reads one of a few words, however it is spelt: "Bug-Fix" is "bug_fix". It may be empty.
 func parseChoice[T ~string](p *problems, field string, raw T, valid ...T) T {
-	words := strings.Fields(strings.ReplaceAll(strings.ToLower(string(raw)), "-", " "))
-	value := T(strings.Join(words, "_"))
-	if value != "" && !slices.Contains(valid, value) {
+	if i := slices.IndexFunc(valid, func(value T) bool { return slices.Equal(text.Words(string(value)), text.Words(string(raw))) }); i >= 0 {
+		return valid[i]
+	}
+	if strings.TrimSpace(string(raw)) != "" {
 		p.add("%s is %.40q: use one of %s", field, raw, valid)
 	}
-	return value
+	return T(strings.TrimSpace(string(raw)))
 }
 
 // roleName keeps a name that it does not know, since users have roles of their own.

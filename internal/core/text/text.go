@@ -32,6 +32,26 @@ func Line(s string, limit int) string {
 	return ""
 }
 
+var frontMatter = regexp.MustCompile(`\A\s*(?:---[ \t]*\r?\n(?:[ \t]*(?:#.*)?\r?\n)*[\w"-][\w "-]*:(?s:.*?)\n(?:---|\.\.\.)|\+\+\+[ \t]*\r?\n(?s:.*?)\n\+\+\+)[ \t]*(?:\r?\n|\z)`)
+
+// WithoutFrontMatter drops the block of keys that a Markdown file may begin with, unless that is all there is.
+func WithoutFrontMatter(s string) string {
+	s = strings.TrimPrefix(s, "\ufeff")
+	if rest := s[len(frontMatter.FindString(s[:min(len(s), 16<<10)])):]; strings.TrimSpace(rest) != "" {
+		return rest
+	}
+	return s
+}
+
+// Title is Line for a request or a document: neither front matter nor a heading's marks are part of it.
+func Title(s string, limit int) string {
+	s = strings.TrimSpace(WithoutFrontMatter(s))
+	if heading := strings.TrimLeft(s, "#"); strings.HasPrefix(heading, " ") {
+		s = heading
+	}
+	return Line(s, limit)
+}
+
 func shorten(s string, limit int) string {
 	switch {
 	case utf8.RuneCountInString(s) <= limit:

@@ -17,46 +17,12 @@ func (r *Routes) Assess(request string, repo *Repository, pins Pins, p Preferenc
 	return r.derive(Assessment{Pins: pins, Evidence: r.parse(request, repo).evidence(repo)}, p)
 }
 
-// Correction is what an analyst, having read the code, makes of a request. Empty fields stay as they were.
-type Correction struct {
-	Type   Type
-	Risk   Risk
-	Scores Scores
-	Files  []string
-}
-
-// Correct applies an analyst's correction. It changes no pinned value, and lowers no risk that a path sets.
-func (r *Routes) Correct(a Assessment, c Correction, p Preferences) Assessment {
-	if c.Type == "" && c.Risk == "" && c.Scores == (Scores{}) && len(c.Files) == 0 {
-		return a
-	}
-	e := &a.Evidence
-	if slices.Contains(Types, c.Type) && c.Type != Unknown && c.Type != e.Type.Value {
-		e.Type = Finding[Type]{c.Type, byAnalyst}
-	}
-	if slices.Contains(Risks, c.Risk) {
-		e.AnalystRisk = c.Risk
-	}
-	before := e.Scores
-	for i, value := range c.Scores.factors() {
-		if *value != 0 {
-			*e.Scores.factors()[i] = max(1, min(3, *value))
-		}
-	}
-	if e.Scores != before {
-		e.Cues = []string{byAnalyst}
-	}
-	if len(c.Files) > 0 {
-		e.Files = slices.Compact(slices.Sorted(slices.Values(slices.Concat(e.Files, c.Files))))
-	}
-	return r.derive(a, p)
-}
-
 // Repin replaces each pin of the assessment that is set in pins, and derives the values again.
 func (r *Routes) Repin(a Assessment, pins Pins, p Preferences) Assessment {
 	if pins == (Pins{}) {
 		return a
 	}
+	a.Evidence.Revision = a.Evidence.Revision && pins.Level == ""
 	a.Pins = Pins{
 		Type:      cmp.Or(pins.Type, a.Pins.Type),
 		Level:     cmp.Or(pins.Level, a.Pins.Level),

@@ -6,12 +6,27 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"muster/internal/core/lists"
 )
 
 const (
 	pinned    = "pinned"
 	byAnalyst = "the analyst's reading"
+
+	hintPrefix = "hint: "
 )
+
+// Hints returns the reasons that the person should not miss, such as those that point to another command.
+func Hints(reasons []string) []string {
+	return lists.Filter(reasons, func(reason string) bool { return strings.HasPrefix(reason, hintPrefix) })
+}
+
+// WithHint adds a reason that the person should not miss.
+func (a Assessment) WithHint(hint string) Assessment {
+	a.addReason(hintPrefix + hint)
+	return a
+}
 
 // derive works out every value from the evidence and the pins, and adds the reasons that are new.
 func (r *Routes) derive(a Assessment, p Preferences) Assessment {
@@ -26,10 +41,19 @@ func (r *Routes) derive(a Assessment, p Preferences) Assessment {
 	if a.Unsure {
 		a.addReason("unsure: " + e.Doubt)
 	}
+	if a.TeamType() != a.Type {
+		a.addReason("guess: no plain word or path speaks for the type, so it brings no specialist or guard")
+	}
+	if e.Hint != "" && a.Pins.Emergency == "" {
+		a.addReason(hintPrefix + e.Hint)
+	}
 	a.Risk = explain(&a, "risk", a.risk(r.pathRisk(paths)))
-	a.Breadth = explain(&a, "breadth", a.breadth(r.domains(a.Type, *e)))
+	a.Breadth = explain(&a, "breadth", a.breadth(r.domains(a.TeamType(), *e)))
 	a.deriveScore()
 	a.Level = explain(&a, "level", a.level())
+	if len(e.Skip) > 0 {
+		a.addReason("skip: the work can do without " + strings.Join(e.Skip, ", ") + ", unless the risk calls for them")
+	}
 	a.Autonomy = explain(&a, "autonomy", a.autonomy(p.Autonomy))
 	a.Mode = explain(&a, "mode", a.mode())
 	switch {
@@ -80,8 +104,13 @@ func (a *Assessment) typeAndEntry() (Finding[Type], Finding[Entry]) {
 		if pins.Type == "" && !entry.Value.fits(t.Value) && t.Value != Documentation || pins.Type == "" && !entry.Value.ChangesCode() && t.Value == Documentation {
 			t = Finding[Type]{entry.Value.usualType(), "usual for the entry " + string(entry.Value)}
 		}
+	case a.Evidence.Greeting && t.Value == Unknown:
+		entry = Finding[Entry]{Question, "a reply is all that it calls for"}
 	case entry.Value == "" || !entry.Value.fits(t.Value):
 		entry = Finding[Entry]{t.Value.usualEntry(), "usual for the type " + string(t.Value)}
+		if entry.Value == Strategy && a.Evidence.Guessed && pins.Type == "" {
+			entry = Finding[Entry]{Question, "the type is only a guess"}
+		}
 	}
 	return t, entry
 }
@@ -93,15 +122,15 @@ func (a *Assessment) risk(fromPaths Finding[Risk]) Finding[Risk] {
 	if a.Pins.Risk != "" {
 		return higher(Finding[Risk]{a.Pins.Risk, pinned}, e.DiffRisk)
 	}
-	risk := Finding[Risk]{Low, "the type is " + string(a.Type)}
-	switch a.Type {
+	risk := Finding[Risk]{Low, "the type is " + string(a.TeamType())}
+	switch a.TeamType() {
 	case Security, Infrastructure:
 		risk.Value = High
 	case Feature, BugFix, Refactoring, Unknown:
 		risk.Value = Medium
 	default:
 	}
-	if a.Entry.ChangesCode() && (a.Type != Documentation || a.Unsure) {
+	if a.Entry.ChangesCode() && (a.TeamType() != Documentation || a.Unsure) {
 		risk = higher(risk, e.WordRisk)
 	}
 	if e.AnalystRisk != "" {
@@ -158,21 +187,10 @@ func (a *Assessment) breadth(domains []string) Finding[Breadth] {
 // scoreRanges are the lowest and highest score of each level.
 var scoreRanges = map[Level][2]int{Trivial: {5, 5}, Simple: {5, 7}, Moderate: {8, 10}, Complex: {11, 13}, VeryComplex: {14, 15}}
 
-// deriveScore takes the estimated factors. If the level is pinned, it moves them one point
-// at a time until their sum is in that level's range.
+// deriveScore takes the estimated factors, or the nearest that fit a pinned level.
 func (a *Assessment) deriveScore() {
-	estimate := cmp.Or(a.Evidence.Scores, a.Scores, Scores{1, 1, 1, 1, 1})
-	s, cues := estimate, a.Evidence.Cues
-	if bounds, ok := scoreRanges[a.Pins.Level]; ok {
-		factors := s.factors()
-		byValue := func(x, y *int) int { return *x - *y }
-		for s.Sum() < bounds[0] {
-			*slices.MinFunc(factors[:], byValue)++
-		}
-		for s.Sum() > bounds[1] {
-			*slices.MaxFunc(factors[:], byValue)--
-		}
-	}
+	estimate := cmp.Or(a.Evidence.Scores, a.Scores, lowestScores)
+	s, cues := estimate.movedTo(a.Pins.Level), a.Evidence.Cues
 	if s != estimate {
 		cues = []string{"the pinned level"}
 	}
@@ -197,13 +215,17 @@ func (a *Assessment) level() Finding[Level] {
 	default:
 		return Finding[Level]{Trivial, score + " at low risk"}
 	}
-	level := VeryComplex
-	for _, l := range slices.Backward(Levels[1:]) {
-		if a.Score <= scoreRanges[l][1] {
-			level = l
+	return Finding[Level]{levelOf(a.Score), score}
+}
+
+// levelOf returns the level above trivial whose range holds the score.
+func levelOf(score int) Level {
+	for _, level := range Levels[1:] {
+		if score <= scoreRanges[level][1] {
+			return level
 		}
 	}
-	return Finding[Level]{level, score}
+	return VeryComplex
 }
 
 func (a *Assessment) autonomy(configured Autonomy) Finding[Autonomy] {

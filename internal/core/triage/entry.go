@@ -8,19 +8,39 @@ var entryOrder = []Entry{Brainstorm, ExploreIdea, Audit, Debug, Strategy, Questi
 // shortRequest is the number of words up to which a request is read as one thought, not as a title and a report.
 const shortRequest = 50
 
+// thoughtEnd is where the words end that say what is wanted: all of a short request, and the title of a long one.
+func (req *parsedRequest) thoughtEnd() int {
+	if len(req.words) <= shortRequest {
+		return len(req.words)
+	}
+	return req.titleEnd
+}
+
+func (req *parsedRequest) forbidsChange() string {
+	return req.findBefore(req.thoughtEnd(), "cues", "no_change")
+}
+
+func (req *parsedRequest) asksForAction() bool {
+	return req.findBefore(req.thoughtEnd(), "cues", "action") != "" && req.forbidsChange() == ""
+}
+
 // entry returns the entry that the wording of the title suggests, if any.
 func (req *parsedRequest) entry() Finding[Entry] {
-	end := req.titleEnd
-	if len(req.words) <= shortRequest {
-		end = len(req.words)
-	}
-	asksForAction := req.findBefore(end, "cues", "action") != ""
+	asksForAction := req.asksForAction()
 	for _, entry := range entryOrder {
 		words := req.inTitle("entries", string(entry), "words")
-		if entry == Question && words == "" && req.isCalculation() {
+		switch {
+		case entry == Question && req.forbidsChange() != "":
+			return Finding[Entry]{Question, req.forbidsChange()}
+		case words != "":
+		case entry == Question && req.isCalculation():
 			words = "a calculation"
+		// Where there is code already, whatever is built is a part of it, unless the words name a product or list its requirements.
+		case entry == NewProject && (!req.hasCode || req.anywhere("cues", "specified") != ""):
+			words = req.inTitle("cues", "build")
 		}
-		vetoed := req.inTitle("entries", string(entry), "unless") != "" || asksForAction && (entry == Question || entry == Audit || entry == Strategy)
+		vetoed := req.inTitle("entries", string(entry), "unless") != "" || asksForAction && (entry == Question || entry == Audit || entry == Strategy) ||
+			entry == Debug && req.forbidsChange() != ""
 		if words != "" && !vetoed {
 			return Finding[Entry]{entry, words}
 		}

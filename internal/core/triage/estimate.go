@@ -2,6 +2,7 @@ package triage
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 )
 
@@ -14,32 +15,32 @@ const (
 // estimateScores sets the five factors. They start at 1, and each cue found raises
 // them to at least the cue's own values. Only words[:end] are searched for cues.
 func (req *parsedRequest) estimateScores(e *Evidence, repo *Repository, end int) {
-	e.Scores = Scores{1, 1, 1, 1, 1}
-	raise := func(cue string, to Scores) {
-		before := e.Scores
-		for i, factor := range e.Scores.factors() {
-			if cue != "" {
-				*factor = max(*factor, *to.factors()[i])
-			}
-		}
-		if e.Scores != before {
-			e.Cues = append(e.Cues, cue)
-		}
-	}
+	e.Scores = lowestScores
+	raise := e.raise
 	when := func(holds bool, cue string, to Scores) {
 		if holds {
 			raise(cue, to)
 		}
 	}
-	t, entry := e.Type.Value, e.Entry.Value
-	if !entry.fits(t) || entry == "" {
-		entry = t.usualEntry()
+	a := Assessment{Evidence: *e}
+	foundType, foundEntry := a.typeAndEntry()
+	a.Type = foundType.Value
+	t, entry := a.TeamType(), foundEntry.Value
+	// What is vague is not known to be large. The analyst will say.
+	if when(e.Vague, "vague wording", Scores{Clarity: 3}); e.Vague && !e.Entry.Value.hasDistinctWording() {
+		return
 	}
-	when(e.Vague, "vague wording", Scores{Clarity: 3})
 	when(len(req.paths) > 1 && end == len(req.words) && entry.ChangesCode(), strconv.Itoa(len(req.paths))+" paths", Scores{Scope: 2})
 	if entry == Question {
 		raise(req.inTitle("size", "inquiry"), Scores{2, 2, 2, 1, 2})
 		raise(req.inTitle("size", "explanation"), Scores{Scope: 2})
+		return
+	}
+	if entry == Maintain && t != Documentation && t != Security {
+		// Upkeep may touch many files, but it needs no design.
+		raise(req.inTitle("factors", "scope", "3"), Scores{Scope: 3})
+		raise(cmp.Or(req.inTitle("size", "component"), req.inTitle("size", "subsystem")), Scores{2, 2, 1, 2, 2})
+		when(len(req.paths) == 0, "no file named", Scores{Clarity: 2})
 		return
 	}
 	if req.inTitle("size", "tiny") != "" {
@@ -70,8 +71,37 @@ func (req *parsedRequest) estimateScores(e *Evidence, repo *Repository, end int)
 	when(entry == NewProject && !e.Requirements, "no requirements given", Scores{Clarity: 3})
 	when(t == Security, "security work", Scores{Risk: 2, Codebase: 2})
 	when(entry.ChangesCode() && len(req.domains(t, *e)) > 2, "several domains", Scores{Scope: 2, Codebase: 2, Dependencies: 2})
-	when(!small && len(req.paths) == 0, "no file named", Scores{Clarity: 2})
+	when(!small && len(req.paths)+len(req.inputs) == 0, "no file named", Scores{Clarity: 2})
 	when(!small && entry != NewProject && repo != nil && repo.codeFiles >= largeRepository, "a large repository", Scores{Codebase: 2})
+}
+
+var lowestScores = Scores{1, 1, 1, 1, 1}
+
+// raise brings each factor up to the given one, if the cue is not empty.
+func (e *Evidence) raise(cue string, to Scores) {
+	before := e.Scores
+	for i, factor := range e.Scores.factors() {
+		if cue != "" {
+			*factor = max(*factor, *to.factors()[i])
+		}
+	}
+	if e.Scores != before {
+		e.Cues = append(slices.Clip(e.Cues), cue)
+	}
+}
+
+// movedTo returns the factors, moved one point at a time until their sum is in the level's range.
+func (s Scores) movedTo(level Level) Scores {
+	bounds, known := scoreRanges[level]
+	factors := s.factors()
+	byValue := func(x, y *int) int { return *x - *y }
+	for known && s.Sum() < bounds[0] {
+		*slices.MinFunc(factors[:], byValue)++
+	}
+	for known && s.Sum() > bounds[1] {
+		*slices.MaxFunc(factors[:], byValue)--
+	}
+	return s
 }
 
 // entryScores are the lowest scores that work with these entries can have.

@@ -13,6 +13,8 @@ type Finding[T ~string] struct {
 type Evidence struct {
 	// Paths are the files and folders that the request names. A folder ends in a slash.
 	Paths []string `json:"paths,omitempty"`
+	// Inputs are the files and folders that the request says to work from, such as a plan. They are not among Paths.
+	Inputs []string `json:"inputs,omitempty"`
 	// Files are those that the analyst expects to change.
 	Files []string `json:"files,omitempty"`
 	// Infrastructure is set when Paths or Files holds a git hook, a pipeline or a container image.
@@ -27,9 +29,23 @@ type Evidence struct {
 	Involved bool `json:"involved,omitempty"`
 	// HasCode is set when the repository already holds code.
 	HasCode bool `json:"has_code,omitempty"`
+	// Order is set when the request asks for a change in so many words, and GoAhead when it only says to do what was discussed.
+	Order   bool `json:"order,omitempty"`
+	GoAhead bool `json:"go_ahead,omitempty"`
+	// Greeting is set when the words ask for nothing at all.
+	Greeting bool `json:"greeting,omitempty"`
+	// Revision is set when the request asks for more of a change that the run has finished.
+	Revision bool `json:"revision,omitempty"`
+	// Hint names a command or flag that may serve the request better.
+	Hint string `json:"hint,omitempty"`
 
-	// Type is the best guess, or the analyst's.
-	Type Finding[Type] `json:"type,omitzero"`
+	// Skip names the roles and phases that the work can do without. Split asks for tasks, whatever the level.
+	Skip  []string `json:"skip,omitempty"`
+	Split bool     `json:"split,omitempty"`
+
+	// Type is the best guess, or what an agent found. Guessed is set while no plain word, path or agent supports it.
+	Type    Finding[Type] `json:"type,omitzero"`
+	Guessed bool          `json:"guessed,omitempty"`
 	// Entry is what the request sounds like, if anything.
 	Entry Finding[Entry] `json:"entry,omitzero"`
 	// Doubt says why the words alone leave the type open.
@@ -51,14 +67,21 @@ type Evidence struct {
 func (req *parsedRequest) evidence(repo *Repository) Evidence {
 	e := Evidence{
 		Paths:        req.paths,
+		Inputs:       req.inputs,
 		Entry:        req.entry(),
+		Order:        req.asksForAction(),
+		GoAhead:      req.inTitle("cues", "go_ahead") != "",
+		Hint:         req.hint(),
 		Talk:         req.anywhere("cues", "talk") != "",
 		Involved:     req.anywhere("cues", "involved") != "",
 		Requirements: req.listItems >= 2 || req.anywhere("cues", "requirements") != "",
-		HasCode:      repo != nil && repo.codeFiles > 0,
+		HasCode:      req.hasCode,
 		Style:        req.style(),
 	}
-	e.Type, e.Doubt = req.guessType(e.Entry.Value)
+	req.guessType(&e)
+	if e.Greeting = req.anywhere("cues", "greeting") != "" && req.saysOnly("greeting"); e.Greeting {
+		e.Type, e.Guessed = Finding[Type]{Unknown, "nothing is asked for"}, false
+	}
 	_, foreign := req.language()
 	e.Vague = req.isVague(e.Entry.Value)
 	switch {
@@ -78,31 +101,59 @@ func (req *parsedRequest) evidence(repo *Repository) Evidence {
 			e.Domains = append(e.Domains, l.key[1])
 		}
 	}
-	for _, risk := range Risks[1:] {
-		if words := req.findBefore(end, "risk", string(risk), "words"); words != "" {
-			e.WordRisk = Finding[Risk]{risk, "the request speaks of " + words}
-		}
-	}
+	e.WordRisk = req.wordRisk(end)
 	req.estimateScores(&e, repo, end)
 	return e
 }
 
+// wordRisk returns the highest risk that a subject among words[:end] sets.
+func (req *parsedRequest) wordRisk(end int) (found Finding[Risk]) {
+	for _, risk := range Risks[1:] {
+		if words := req.findBefore(min(end, len(req.words)), "risk", string(risk), "words"); words != "" {
+			found = Finding[Risk]{risk, "the request speaks of " + words}
+		}
+	}
+	return found
+}
+
+// hints are what to suggest, by the list in the routes whose words call for it.
+var hints = [...]struct{ list, text string }{
+	{"review", "to put your own work before the checks and judges, use: muster review"},
+	{"breach", "if this is a breach, --emergency breach puts security first"},
+	{"incident", "if this is an incident, --emergency incident goes straight to the developer"},
+	{"revert", "if this cannot wait, --emergency revert has one agent do it, with no judges"},
+}
+
+func (req *parsedRequest) hint() string {
+	for _, hint := range hints {
+		if req.inTitle("hints", hint.list) != "" {
+			return hint.text
+		}
+	}
+	return ""
+}
+
 // isVague reports whether the request names nothing to work on, or hedges about what it wants.
 func (req *parsedRequest) isVague(entry Entry) bool {
-	if len(req.paths) > 0 || req.traceLines > 0 || len(req.words) > shortRequest || entry == Question {
+	if len(req.paths)+len(req.inputs) > 0 || req.traceLines > 0 || len(req.words) > shortRequest || entry == Question {
 		return false
 	}
-	empty := make([]bool, len(req.words))
+	return req.saysOnly("courtesy", "empty") || req.anywhere("cues", "vague") != ""
+}
+
+// saysOnly reports whether each word of the request is part of one of the cues.
+func (req *parsedRequest) saysOnly(cues ...string) bool {
+	covered := make([]bool, len(req.words))
 	for _, m := range req.matches {
-		if k := m.list.key; k[0] == "cues" && (k[1] == "courtesy" || k[1] == "empty") {
+		if k := m.list.key; k[0] == "cues" && slices.Contains(cues, k[1]) {
 			for i := m.from; i < m.to; i++ {
-				empty[i] = true
+				covered[i] = true
 			}
 		}
 	}
 	for i, w := range req.words {
-		if !empty[i] && !w.isMark() {
-			return req.anywhere("cues", "vague") != ""
+		if !covered[i] && !w.isMark() {
+			return false
 		}
 	}
 	return true

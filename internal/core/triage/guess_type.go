@@ -28,6 +28,8 @@ const (
 	noSignalWeight = -1.0
 	entryWeight    = 4.0
 
+	plainSupport = 2.2 // Two words, a path or a strong phrase. With less, a type that is in doubt is only a guess.
+
 	phraseShare    = 0.6  // The model is trained on top of this share of the phrases' weights, so that a word does not count twice.
 	modelFloor     = -4.0 // The model has seen few real requests, so it may not rule a type out.
 	unlearnedScore = -3.5 // Stands in for the model's score of a type that it was not trained on.
@@ -159,6 +161,9 @@ func (req *parsedRequest) shapeSignals(entry Entry) []signal {
 			}
 		}
 	}
+	if len(req.inputs) > 0 && entry.ChangesCode() && entry != "" {
+		signals = append(signals, signal{kind: entry.usualType(), weight: questionWeight, description: "the work is described in " + req.inputs[0]})
+	}
 	if req.titlePaths > 0 && req.pathOfType(Documentation, req.paths) == "" && req.inTitle("size", "tiny") == "" {
 		signals = append(signals, signal{kind: Documentation, weight: -wordWeight}) // The title names a file of code.
 	}
@@ -179,30 +184,32 @@ func (req *parsedRequest) shapeSignals(entry Entry) []signal {
 		signals = append(signals, signal{kind: entry.usualType(), weight: questionWeight, description: "the entry " + string(entry)})
 	case entry == NewProject || entry == Debug:
 		signals = append(signals, signal{kind: entry.usualType(), weight: entryWeight, description: "the entry " + string(entry)})
-	case req.inTitle("cues", "action") != "":
+	case req.asksForAction():
 		signals = append(signals, signal{kind: Research, weight: againstWeight})
 	}
 	return signals
 }
 
-// guessType returns the type, and what leaves it in doubt, if anything does.
-func (req *parsedRequest) guessType(entry Entry) (found Finding[Type], doubt string) {
-	guess, signals := req.scoreTypes(entry)
+// guessType sets the type, what leaves it in doubt, and whether it is only a guess.
+func (req *parsedRequest) guessType(e *Evidence) {
+	guess, signals := req.scoreTypes(e.Entry.Value)
 	best, lead := req.thresholds.Decide(guess)
 	hasSignal := slices.ContainsFunc(signals, func(s signal) bool { return s.weight > 0 })
 	known, foreign := req.language()
-	if !hasSignal && (known == 0 || foreign) {
-		return Finding[Type]{Unknown, "no word or path gives a hint"}, "the words give no hint of the type"
+	if !hasSignal && (known == 0 || foreign || !e.Order && req.strongestWord(best) == "") {
+		e.Type, e.Doubt = Finding[Type]{Unknown, "no word or path gives a hint"}, "the words give no hint of the type"
+		return
 	}
 
 	signals = slices.DeleteFunc(signals, func(s signal) bool { return s.kind != best || s.weight <= 0 })
 	slices.SortStableFunc(signals, func(a, b signal) int { return cmp.Compare(b.weight, a.weight) })
 	var because []string
+	var support float64
 	for _, s := range signals[:min(len(signals), 3)] {
 		if s.description == "" {
 			s.description = req.quote(s.match)
 		}
-		because = append(because, s.description)
+		because, support = append(because, s.description), support+s.weight
 	}
 	if w := req.strongestWord(best); w != "" && !strings.Contains(strings.Join(because, " "), w) {
 		because = append(because, quote(w)+" (learned)")
@@ -213,13 +220,14 @@ func (req *parsedRequest) guessType(entry Entry) (found Finding[Type], doubt str
 
 	switch {
 	case foreign:
-		doubt = "the request does not seem to be in English"
+		e.Doubt = "the request does not seem to be in English"
 	case lead < req.thresholds.Sure:
-		doubt = "no type is clearly ahead"
+		e.Doubt = "no type is clearly ahead"
 	case len(signals) == 0:
-		doubt = "only the learned model speaks for the type"
+		e.Doubt = "only the learned model speaks for the type"
 	}
-	return Finding[Type]{best, strings.Join(slices.Compact(because), ", ")}, doubt
+	e.Type = Finding[Type]{best, strings.Join(slices.Compact(because), ", ")}
+	e.Guessed = support < wordWeight || e.Doubt != "" && support < plainSupport
 }
 
 // strongestWord returns the word of the title that the model most ties to a type, or "".

@@ -137,8 +137,12 @@ func (t *phraseTrie) find(words []word, courtesies *list) []match {
 			s.follow(&t.sentenceStart, i, i)
 		}
 		for _, m := range s.matches[before:] {
-			if m.list == courtesies && m.to < len(words) {
-				words[m.to].startsSentence, afterCourtesy = true, m.to
+			next := m.to
+			if next < len(words) && words[next].stem == "," {
+				next++
+			}
+			if m.list == courtesies && next < len(words) {
+				words[next].startsSentence, afterCourtesy = true, next
 			}
 		}
 	}

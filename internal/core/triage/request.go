@@ -1,6 +1,7 @@
 package triage
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -30,6 +31,8 @@ type parsedRequest struct {
 	titleEnd    int // words[:titleEnd] is the title, and the rest the body.
 	matches     []match
 	paths       []string
+	inputs      []string
+	hasCode     bool // The repository has some.
 	titlePaths  int  // paths[:titlePaths] are named in the title.
 	highestRisk Risk // The highest that any of the paths sets.
 	traceLines  int  // How many lines belong to a stack trace.
@@ -45,6 +48,7 @@ func (r *Routes) parse(request string, repo *Repository) *parsedRequest {
 		}
 	}
 	req.findPhrases()
+	req.setInputsApart()
 	return req
 }
 
@@ -57,8 +61,8 @@ func (r *Routes) split(request string, repo *Repository) *parsedRequest {
 	if repo == nil {
 		repo = &Repository{}
 	}
-	req := &parsedRequest{Routes: r}
-	request = withoutComments(strings.TrimPrefix(request, "\ufeff"))
+	req := &parsedRequest{Routes: r, hasCode: repo.codeFiles > 0}
+	request = withoutComments(text.WithoutFrontMatter(request))
 	offset, fenced := 0, false
 	for line := range strings.Lines(request) {
 		trimmed := strings.TrimSpace(line)
@@ -103,7 +107,7 @@ func (req *parsedRequest) readLine(line string, repo *Repository, code bool, ski
 	if heading || code {
 		line = strings.ReplaceAll(line, "?", "") // A question in an issue form's heading, or in code, is not the person's.
 	} else {
-		line = strings.ReplaceAll(line, "?**", ".")
+		line = withoutQuotedMarks(strings.ReplaceAll(line, "?**", "."))
 	}
 	// In an issue form, a short tick box is a choice, which counts only if ticked. A long one promises to have read the rules.
 	short := strings.Count(line, " ") < 6
@@ -141,6 +145,21 @@ func (req *parsedRequest) readLine(line string, repo *Repository, code bool, ski
 	if req.titleEnd == 0 && !greeting && !heading {
 		req.titleEnd, req.titlePaths = len(req.words), len(req.paths)
 	}
+}
+
+var quotation = regexp.MustCompile(`"[^"]{1,200}"|“[^”]{1,200}”|\x60[^\x60]{1,200}\x60|\B['‘][^'’]{1,200}['’]\B`)
+
+// withoutQuotedMarks drops the question marks in quotations, which are text to show or to find, and not the person's own question.
+func withoutQuotedMarks(line string) string {
+	if !strings.Contains(line, "?") || len(line) > headBytes {
+		return line
+	}
+	return quotation.ReplaceAllStringFunc(line, func(quoted string) string {
+		if quoted == line {
+			return line
+		}
+		return strings.ReplaceAll(quoted, "?", "")
+	})
 }
 
 // addPaths adds the paths that are new. Beyond maxPaths, it adds only those that raise the risk.

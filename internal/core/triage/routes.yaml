@@ -35,6 +35,7 @@ types:
       authentication|authorization|access * not checked|enforced|required, allow * attacker, ^sec|cve :,
       ^add|fix|implement * authentication|authorization|permission|password|jwt check|validation|hashing
     words: >
+      session|access|refresh|bearer|reset token,
       security, authentication|auth|authenticate|authn, authorization|authorisation|authz, credential, secret, encryption|encrypt|decrypt, password,
       injection, exploit, attack|attacker, malicious, insecure, unauthorized|unauthenticated|unauthorised, sanitize|sanitise|sanitization,
       oauth|oauth2|jwt|saml|2fa|mfa, access control, sensitive, spoof, untrusted, buffer|heap overflow, use after free, privilege, dos,
@@ -58,7 +59,7 @@ types:
       vulnerability type
     against: >
       dependency injection, token count|usage|limit|budget, count * token, lexer|tokenizer|parser, design token, case sensitive, secret santa,
-      typo|spelling, tmux
+      typo|spelling, tmux, ^add|write|create * tests
     paths: >
       Auth/, Security/, auth, auth[!o]*, *[-_.]auth, *[-_.]auth[!o]*, *oauth*, *authoriz*, *authoris*, *authentic*,
       *secret, *secret[!a]*, *credential*, *.env*
@@ -75,7 +76,7 @@ types:
     weak: build, workflow, hook, release, runner, container, image, publish, cluster, job, lint, cache, production
     fields: []
     labels: []
-    against: data|rendering|render|aggregation|processing pipeline, react hook
+    against: data|rendering|render|aggregation|processing pipeline, react hook, ^add|write|create * tests
     paths: >
       .github/workflows/, .github/actions/, .github/*.yml, .github/*.yaml, .githooks/, .husky/, build/, Dockerfile*, *.dockerfile, Containerfile,
       docker-compose*.yml, docker-compose*.yaml, compose.yml, compose.yaml, .gitlab-ci.yml, .circleci/, Jenkinsfile, Makefile, *.tf
@@ -119,7 +120,7 @@ types:
       ^fix|repair|resolve|correct, broken|broke|break, bug, crash, fail|failure, fail when|on|if|after|with|to,
       exception|npe|nullpointerexception|typeerror|valueerror|keyerror|attributeerror, panic, regression, wrong|incorrect|incorrectly,
       hang|freeze|stuck|deadlock, memory leak, race condition, unexpected|unexpectedly, does|is|are|will|did|was not, can|could not, unable to,
-      throw, no longer, null|nil pointer, off by one, infinite loop, corrupt, blank|white page|screen, nothing happens, timed|times out,
+      throw, no longer, null|nil pointer, off by one, infinite loop, corrupt, blank|white page|screen, is|are|go|stay blank, not add up, nothing happens, timed|times out,
       is|are missing|empty|ignored|lost|down|shown|displayed, disappear, flaky, should not,
       not shown|showing|displayed|updated|loading|starting|found|respected|applied, error when|while|on|during|after, very|too|extremely slow,
       cut off, ^error|problem|issue, get|got * error, reproduce|reproducible, glitch|flicker|overlap|misaligned, ^fix * when|on|after,
@@ -200,10 +201,12 @@ types:
     against: []
     paths: docs/, doc/, *.mdx
   refactoring:
-    strong: ^update|upgrade|refresh * dependencies, refactor, ^clean|tidy up, ^cleanup|simplify|restructure|reorganize|reorganise|deduplicate|decouple|rename, technical|tech debt, dead code, ^redesign|rearchitect
+    strong: >
+      ^add|write|create * tests, ^improve|increase|raise * coverage, ^fix|remove|address|resolve|replace * deprecation|deprecated,
+      ^update|upgrade|refresh * dependencies, refactor, ^clean|tidy up, ^cleanup|simplify|restructure|reorganize|reorganise|deduplicate|decouple|rename, technical|tech debt, dead code, ^redesign|rearchitect
     words: >
       clean up, cleanup, simplify, rename, debt, ^extract|split|move|inline|consolidate|unify|rewrite|migrate|port|modernize, unused, duplicate code|logic, duplication,
-      readable|readability|maintainable, deprecation, test coverage, ^add|write * tests
+      readable|readability|maintainable, deprecation, test coverage
     weak: remove, replace, helper, module, legacy, internal, deprecated
     fields: []
     labels: []
@@ -246,30 +249,33 @@ entries:
       ^is|are it|there|this|that|the|we, ^does it|this|the|anyone|file, ^do i|we|you, ^can|could|should i, ^should we,
       ^explain|research|investigate|analyze|analyse|compare|summarize|summarise|calculate|estimate|evaluate, ^tell me, ^explore the, ^check why|whether|if, ^show me how|where|what|which|why, ^list all|the|every, ^find|figure out, ^walk me through,
       ^look into|up, ^help me understand, ^i wonder, ^i|im * wondering|curious, ^i want|need to know|understand, ^difference between, pros and cons,
-      ^convert|compute 0, ^0 * to|in|into km|kilometers|miles|celsius|fahrenheit|kg|pounds|meters|feet|hex|binary, ^question, how to|do|can|does
+      ^convert|compute 0, ^0 * to|in|into km|kilometers|miles|celsius|fahrenheit|kg|pounds|meters|feet|hex|binary, ^question, how to|do|can|does,
+      ^review * pr|diff|branch|commit|changes|patch|request, ^review my|this, ^describe|clarify how|what|why, ^show|give me * overview|summary|list|rundown, ^what|where|when * mean|do|does|happen|come,
+      and|then tell|show me, ^tell|let me, ^do we|you * know, ^which|what * is|are|do|does, ^any idea|thoughts, ^thoughts on, ^anything, ^count the|how
     unless: >
       would|itd be nice|great|good|useful|helpful|cool, feature request, what happened * reproduce|expect, ^what happened the|i|when, ^can|could we have|get, ^bug|feat|feature|docs|fix :, any chance,
-      any plans to|for, ^docs|guide|tutorial|example|note|instructions, on|about|showing|explaining|for|of how to, ^compare|calculate|estimate|summarize * instead|automatically, instead of as, and display|show|store|save|return|print, ^list * in|on the page|sidebar|ui,
+      any plans to|for, ^docs|guide|tutorial|example|note|instructions, on|about|showing|explaining|for|of how to, ^compare|calculate|estimate|summarize * instead|automatically, instead of as, and display|show|store|save|return|print, ^list * in|on|under|at the|a|an|its|each|every * page|sidebar|ui|error|message|output|help|screen|footer|header|menu|table|response|log|readme|docs|view,
+      ^list * in|on the * 0 * error,
       ^convert 0 * file|test|module|class|component
   brainstorm:
     words: >
       ^brainstorm, brainstorm with|about|ideas, help me think|brainstorm, vague|rough|fuzzy idea, what if we built|build|made|make|created|had,
-      ^i have an idea, kick|bounce|toss * ideas|around, ^come up with * ideas, ^ideate, ^think with me, ^ideas for
+      ^i have an idea, kick|bounce|toss * ideas|around, ^come up with * ideas, ^ideate, explore a|an|some idea, ^think with me, ^ideas for
     unless: []
   explore-idea:
     words: >
-      explore * idea|concept|possibility|whether, ^is * feasible|viable|realistic|practical, be|it feasible|viable, feasibility, ^research|explore|evaluate|assess whether|if,
+      explore * idea|concept|possibility|whether, ^investigate|research|explore|evaluate|assess|consider whether|if * build|offer|launch|create|develop, ^is * feasible|viable|realistic|practical, be|it feasible|viable, feasibility, ^research|explore|evaluate|assess whether|if,
       ^validate * idea, is|be it worth building, whether * feasible|viable
     unless: ^add|fix|implement
   new-project:
     words: >
-      ^build|develop a|an|me|us, ^build|create|make|develop|write|start|scaffold|bootstrap * app|application|website|site|service|platform|game|bot|tool|cli|saas|marketplace|project|library|product|mvp|clone,
+      ^build|create|make|develop|write|start|scaffold|bootstrap * app|application|website|site|service|platform|game|bot|tool|cli|saas|marketplace|project|library|product|mvp|clone,
       new project|app|application|product from, from scratch, greenfield, ^i|we want|need a|an * app|website
     unless: >
-      ^build|create|make|write|start the|our|this|my|it, ^rewrite|rebuild, function|method|class|test|button|flag|image|guide, ^build|start fail|error|break|is,
+      ^build|create|make|write|start the|our|this|my|it, ^rewrite|rebuild, function|method|class|test|button|flag|image|guide, app|site|service|tool|cli|project|product|game|library page|screen|endpoint|bar|tip|worker|command|option|picker|list|icon|setting, ^build|start fail|error|break|is,
       to|in|into the|our|this app|project|codebase|repo
   feature:
-    words: ^add|create|implement|introduce|support|enable|allow|write|build|provide|require|enforce|encrypt|integrate, ^set up, ^setup
+    words: ^add|create|implement|introduce|support|enable|allow|write|build|develop|provide|require|enforce|encrypt|integrate|execute|follow, ^set up, ^setup, ^carry out, ^work through
     unless: []
   refactor:
     words: refactor, ^clean|tidy up, ^cleanup|simplify|restructure|reorganize|reorganise|rename|extract|split|redesign|rearchitect|rewrite|decouple|deduplicate
@@ -287,7 +293,7 @@ entries:
     unless: ^debug log|logging|mode|flag|output|build|message|info|symbol, ^fix|add|how|why|what, troubleshooting guide|section|page|docs
   migrate:
     words: >
-      ^migrate, ^upgrade|convert|port * to|from, ^switch|move * from * to, ^switch from|to, ^rewrite * in rust|go|typescript|python|kotlin|swift|java,
+      ^migrate, ^upgrade|convert|port * to|from, ^switch|move * from * to, ^switch from|to, ^rewrite|rebuild|reimplement * in|with|using rust|go|typescript|python|kotlin|swift|java|react|vue|svelte|angular|nextjs|django|rails,
       ^move|break|split * to|into microservices
     unless: >
       ^convert|move * string|number|date|value|image|csv|json|pdf|tab|time|input|text|function|method|helper|button|file|loop, ^migrate * fail|crash|error,
@@ -311,7 +317,7 @@ entries:
 cues:
   # What people say before they ask. The word after one counts as the start of a sentence.
   courtesy: >
-    please|pls|plz|kindly, ^hi|hello|hey|ok|okay|so|also|now|just|then|and|first|next|urgent|asap|quickly|maybe|todo|thanks, ^hi|hello|hey there|team|all|muster|folks,
+    please|pls|plz|kindly, ^hi|hello|hey|ok|okay|yes|yeah|yep|sure|great|good|right|alright|cool|so|also|now|just|then|and|first|next|urgent|asap|quickly|maybe|todo|thanks, ^hi|hello|hey there|team|all|muster|folks,
     ^can|could|would|will you|u|someone|somebody, ^can|could|shall we, ^would|do you mind, ^i|we need|want|have to, ^i|we need|want you to, ^need to, ^we should|must, ^you should,
     ^i|we would like to, ^id|wed like to, ^i would like you to, ^id like you to, ^lets, ^let us, ^help me, ^go ahead and, ^try to, ^time to, ^possibly, ^be able to,
     ^would it be possible to, ^any chance * could|can, ^any chance of, ^how|what about, ^if you could|can, would be nice|great|good if you could, ^when you get|have a chance|moment
@@ -321,9 +327,33 @@ cues:
     ^correct|repair|resolve|patch|revert|deploy|document|rewrite|extract|split|introduce|allow|support|set|encrypt|rotate|harden|speed|optimize|optimise|translate|tidy|port|stop|prevent,
     ^use|avoid|handle|ensure|skip|return|keep|reduce|increase|adjust|expose|provide|include|switch|clarify|mention|upload|publish|pin|unify|deprecate|ignore|restore,
     ^apply|pass|put|hide|mark|merge|sort|generate|validate|preserve|respect|inline|reorganize|restructure|consolidate|tweak|enhance|extend|install|configure|integrate|redesign,
-    and|then fix|repair|patch|implement,
+    and|then fix|repair|patch|implement|add|remove|delete|update|change|rename|replace|correct|bump|upgrade|refactor|resolve|handle|guard|write|make,
+    if so|not * fix|add|remove|delete|update|implement, sort it|this|that|them out, ^execute|follow file, ^execute|follow the|this|my, ^carry out, ^work through, ^develop|finish|complete, ^get rid, ^swap|turn|convert the|this|it|all|on|off,
     ^enforce|suppress|relax|wrap|adopt|honor|treat|downgrade|unpin|adapt|shorten|reword|reorder|warn|retry|omit|tighten|forbid|restrict|cleanup|deduplicate,
     ^refine|polish|streamline|rework|centralize|eliminate|reuse|normalize|exclude|disallow|reject|propagate|accept|modify|emit|align|separate
+  # Words that ask for nothing.
+  greeting: good morning|afternoon|evening|day|night|job|work, hi|hello|hey|thanks|cheers|there|muster|great|nice|perfect|lgtm|looks|good, thank you, well done, how are you
+  # No change is wanted, whatever verbs the request has.
+  no_change: >
+    no code|change|edit yet|needed|please, do not change|modify|edit|touch|fix anything|yet, do not write|change any code, do not implement|fix|change it|this|anything yet,
+    without changing|modifying|editing|touching anything, ^just tell|explain|answer, ^only explain|answer, ^give me a|an plan|overview|summary|estimate, ^make sense
+  # The person only says to do what was discussed.
+  go_ahead: >
+    ^do|build|implement|ship|apply it|that|this|them|both|so|those|these, ^go ahead, ^go for|with, ^make it so|happen, ^proceed, ^start building|implementing, ^sounds good, ^yes,
+    ^build|implement the idea|brief|plan|prd|design|app|product
+  build: ^build|develop a|an|me|us|file, ^build|develop * with
+  # What is to be built comes with its own list of requirements.
+  specified: >
+    these|following requirements, requirements :
+  # A file after one of these, in the same sentence, is what to work from. An output cue ends that.
+  input: >
+    implement|execute|follow, carry out, work through|from, according to, based on, described|specified|outlined|defined|proposed|planned in, ^build|do|finish|complete
+  output: and|then document|update|add|write|mention|note|describe|record|tick|mark
+  # A plan, a PRD or an architecture just after one of these is an input too.
+  source: from|per|see|using|with|against, as in, ^use|read
+  # So is one anywhere in a request to build.
+  source_anywhere: ^build|implement|develop
+  source_unless: ^remove|delete|drop|move|copy|extract|cut|replace|link|merge
   # These open an order too, but unlike an action they may open a question.
   imperative: >
     ^only|always|never|properly|correctly|explicitly|automatically|temporarily|consistently|actually|further|also, ^do not,
@@ -354,12 +384,19 @@ cues:
     el|la|los|las|una|del|que|por|para|cuando|al|con|en|de|se|es|como|corrige|arregla|agrega|le|les|des|du|un|une|est|pas|pour|dans|sur|avec|lors|ajouter|corriger|ajoute,
     der|das|den|dem|ein|eine|einen|und|nicht|ist|beim|bitte|zum|wenn|fehler|warum|wie|il|di|che|della|quando|ao|um|uma|het|een|niet|bij|nie|jest|yang|untuk|saat|bir|och|inte
 
+# Words for which another command or flag may serve better.
+hints:
+  review: ^review|check * pr|diff|branch|commit|changes|patch, ^review my|this, ^review * pull request, ^look over|at my pr|diff|branch|changes, code review my|this
+  breach: we|got|been|were|was hacked|breached|compromised, security|data breach|incident, under attack, active|ongoing attack|exploit, actively exploited, ^leaked * key|secret|credential|token, key|secret|credential|token * leaked
+  incident: prod|production|site|service|app|api|checkout|everything * down, outage, ^incident|emergency|sev0|sev1|p0, on fire, ^urgent * prod|production, prod|production is broken
+  revert: ^revert|rollback, ^roll back, ^undo * commit|release|deploy|merge
+
 # How much work some things usually are.
 size:
   tiny: typo, misspelling|misspelled|misspelt, spelling|grammar|punctuation, whitespace|indentation, copyright year, broken|dead link, my name, one line|word|liner
   small: >
     ^add|write|create|implement|make * function|method|helper|flag|option|test|comment|button|field|label|message|log|logging|tooltip|link|constant|alias|getter|check|icon,
-    ^rename|remove|delete * variable|function|method|import|field|constant|flag|file, ^change|update|set * color|colour|text|label|title|default|timeout|message|version
+    ^rename, ^remove|delete * variable|function|method|import|field|constant|flag|file, ^change|update|set * color|colour|text|label|title|default|timeout|message|version
   document: ^write|create|rewrite|translate * guide|tutorial|documentation|docs|manual|reference, ^document
   component: >
     endpoint, ^add|create|implement|build * api|page|screen|dashboard|form|cache|caching|pagination|search|export|import|upload|webhook|queue|notification|report|migration|integration|worker,
@@ -369,7 +406,8 @@ size:
     ^add|implement|introduce|build|create|integrate|support * authentication|authorization|auth|oauth|oauth2|sso|2fa|mfa|rbac|login|payment|billing|subscription|i18n|internationalization|localization,
     ^add|implement support for * oauth|oauth2|sso|saml|payment|plugin, ^add|implement|build * user account|login|management, role based access, multi tenant|tenancy, real time, realtime,
     offline sync|mode|support, end to end encryption, plugin system|architecture, ^refactor|restructure|rewrite * auth|authentication|payment|billing|storage system|layer,
-    ^migrate|port|switch from * to, ^migrate|port|convert * codebase|app|application|project|backend|frontend|database, ^build|create|develop * platform|marketplace|saas|compiler|engine
+    ^migrate|port|switch from * to, ^migrate|port|convert * codebase|app|application|project|backend|frontend|database|thing|everything,
+    ^rewrite|rebuild|reimplement * dashboard|frontend|ui|site|website|server|client|cli|api|service in|with|using, ^build|create|develop * platform|marketplace|saas|compiler|engine
   overhaul: >
     ^redesign|overhaul|rework|restructure|rethink * schema|architecture|database|system|platform|backend, ^redesign|overhaul|rework * data model, ^rearchitect|replatform, ^re architect,
     to|into microservices, ^split|break|decompose|migrate * monolith, ^rewrite|rebuild * whole|entire|everything|application|app|backend|codebase, event sourcing, ^shard, multi region
@@ -421,6 +459,12 @@ files:
     paths: >
       *.go, *.py, *.js, *.jsx, *.mjs, *.ts, *.tsx, *.vue, *.svelte, *.rs, *.rb, *.php, *.java, *.kt, *.swift, *.cs, *.c, *.h, *.cc, *.cpp, *.ex, *.sh, *.ps1, *.sql,
       *.md, *.mdx, *.rst, *.adoc, *.txt, *.html, *.css, *.scss, *.json, *.yml, *.yaml, *.toml, *.xml, *.ini, *.cfg, *.conf, *.tf, *.proto, *.pem, *.gradle, go.mod,
-      .env*, *.env, .git*, .husky/, .circleci/, Dockerfile*, Containerfile, Makefile, Jenkinsfile, src/, lib/, app/, internal/, cmd/, pkg/, docs/, build/scripts/
+      .env*, *.env, .git*, .husky/, .circleci/, Dockerfile*, Containerfile, Makefile, Jenkinsfile, src/, lib/, app/, internal/, cmd/, pkg/, docs/, build/scripts/, *.feature, specs/, plans/, .kiro/, .taskmaster/
+  # Files that describe work, and files that describe the product.
+  plans:
+    paths: >
+      *plan*, *spec*, *task*, *todo*, *story*, *stories*, *epic*, *prd*, *requirement*, *architecture*, *design*, *brief*, *rfc*, *proposal*, *checklist*, *roadmap*, .kiro/, .taskmaster/
+  manuals:
+    paths: readme*, changelog*, contributing*, authors*, license*, security.md, agents.md, claude.md
   not:
     paths: process.env*, import.meta*, os.environ*, node.js, vue.js, next.js, nuxt.js, react.js, express.js, three.js, chart.js, d3.js

@@ -1,6 +1,6 @@
 // Package triage turns a request and a few facts about the repository into an
-// assessment. Assess makes the first one, from words and file names alone. Correct
-// adds what an analyst found in the code, and Inspect what a build changed.
+// assessment. Assess makes a first guess, from words and file names alone. Correct adds what an
+// agent found in the code, Inspect what a build changed, and Follow what the person says next.
 // The package is pure: it touches no clock, disk or process.
 package triage
 
@@ -172,4 +172,24 @@ type Assessment struct {
 	Reasons  []string `json:"reasons"`
 	Pins     Pins     `json:"pins,omitzero"`
 	Evidence Evidence `json:"evidence,omitzero"`
+}
+
+// TeamType is the type to pick the team by. A type that brings specialists counts only if it is more than a guess.
+func (a Assessment) TeamType() Type {
+	if a.Evidence.Guessed && a.Type == a.Evidence.Type.Value && a.Pins.Type == "" && a.Type.hasSpecialists() {
+		return Unknown
+	}
+	return a.Type
+}
+
+func (t Type) hasSpecialists() bool {
+	return t == Security || t == Infrastructure || t == Documentation
+}
+
+// TeamLevel is the level to pick the team by. For a revision, a pinned level is only a bound, since it was meant for the whole work.
+func (a Assessment) TeamLevel() Level {
+	if own := levelOf(a.Evidence.Scores.Sum()); a.Evidence.Revision && !own.AtLeast(a.Level) {
+		return own
+	}
+	return a.Level
 }
