@@ -9,6 +9,7 @@ import (
 	"muster/internal/config"
 	"muster/internal/core/document"
 	"muster/internal/core/fail"
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/records"
 	"muster/internal/core/run"
@@ -52,6 +53,7 @@ type Planner struct {
 	// Settings are the configuration, with the checks and set-up that were detected.
 	Settings settings.Settings
 
+	app      *App
 	options  Options
 	routes   *triage.Routes
 	facts    *triage.Repository
@@ -75,17 +77,24 @@ func (a *App) Planner(ctx context.Context, options Options) (*Planner, error) {
 }
 
 // PlannerAt takes the configuration from the checkout, and all else from the commit that the run will see.
-func (a *App) PlannerAt(ctx context.Context, options Options, commit string) (p *Planner, err error) {
-	p = &Planner{options: options, contents: map[string]string{}}
-	if err := options.Pins.Validate(); err != nil {
-		return nil, err
-	}
+func (a *App) PlannerAt(ctx context.Context, options Options, commit string) (*Planner, error) {
 	loaded, err := a.LoadConfig(options.Flags)
 	if err != nil {
 		return nil, err
 	}
-	p.Settings = loaded.Settings
-	if p.routes, err = triage.ParseRoutes(p.Settings.Routes); err != nil {
+	p, err := a.plannerWith(ctx, loaded.Settings, options, commit)
+	if err == nil && a.Checkout != nil {
+		a.Detect(&p.Settings, p.files)
+	}
+	return p, err
+}
+
+func (a *App) plannerWith(ctx context.Context, s settings.Settings, options Options, commit string) (p *Planner, err error) {
+	p = &Planner{Settings: s, app: a, options: options, contents: map[string]string{}}
+	if err := options.Pins.Validate(); err != nil {
+		return nil, err
+	}
+	if p.routes, err = triage.ParseRoutes(s.Routes); err != nil {
 		return nil, err
 	}
 	if a.Checkout == nil {
@@ -96,7 +105,6 @@ func (a *App) PlannerAt(ctx context.Context, options Options, commit string) (p 
 		return nil, err
 	}
 	p.facts = p.routes.Look(triage.Facts{Files: p.files.Files})
-	a.Detect(&p.Settings, p.files)
 	return p, nil
 }
 
@@ -173,10 +181,12 @@ func (p *Planner) plan(start run.Start) (Plan, error) {
 		words += "\n\n" + start.Material
 	}
 	s := p.Settings
-	assessment := p.routes.Assess(words, p.facts, p.options.Pins, triage.Preferences{Autonomy: s.Autonomy, Style: s.Style})
+	assessment, named := p.assess(words, start.Material == "" && start.Issue == "")
 	start.Settings = s
 	start.Settings.Artifacts = strings.ReplaceAll(s.Artifacts, "{slug}", run.Slug(start.Request))
-	start.Documents = p.documentsFor(start, assessment.Entry)
+	start.Documents = append(lists.Filter(p.documentsFor(start, assessment.Entry), func(usual run.Document) bool {
+		return !slices.ContainsFunc(named, func(d run.Document) bool { return d.Product == usual.Product || d.Path == usual.Path })
+	}), named...)
 	planned, err := run.FirstPlan(start, assessment, p.options.Step)
 	if err != nil {
 		return Plan{}, err

@@ -69,7 +69,7 @@ func (a *App) Publish(ctx context.Context, id string, options publish.Options) (
 
 // ReviseFromPR reopens a finished run with its pull request's new commits, unresolved
 // threads and failing checks, and the person's feedback. It reports false if there is none of these.
-func (a *App) ReviseFromPR(ctx context.Context, id, feedback string) (anything bool, err error) {
+func (a *App) ReviseFromPR(ctx context.Context, id string, said Message) (anything bool, err error) {
 	state, err := a.loadIdle(ctx, id)
 	if err != nil {
 		return false, err
@@ -84,12 +84,13 @@ func (a *App) ReviseFromPR(ctx context.Context, id, feedback string) (anything b
 	if err != nil {
 		return false, err
 	}
-	news, err := publisher.Revision(ctx, feedback)
+	news, err := publisher.Revision(ctx, said.Text)
 	switch {
 	case err != nil:
 		return false, err
 	case news.Feedback != "":
-		_, err = a.change(ctx, id, a.revise(ctx, news.Feedback, news.Material, news.Pushed))
+		said.Text = news.Feedback
+		_, err = a.change(ctx, id, a.revise(ctx, said, news))
 	case news.Pushed != "" || state.MovedByPerson(publisher.Branch):
 		_, err = a.change(ctx, id, a.takeInEdits(ctx), a.takeInCommits(ctx, news.Pushed))
 	default:

@@ -18,6 +18,7 @@ import (
 	"muster/internal/core/records"
 	"muster/internal/core/run"
 	"muster/internal/core/text"
+	"muster/internal/core/triage"
 	"muster/internal/work/workspace"
 )
 
@@ -31,6 +32,8 @@ type Request struct {
 	Dirty *bool
 	// PullRequest opens one when the run ends or waits.
 	PullRequest bool
+	// Attach names files to hand to the agents.
+	Attach []string
 }
 
 // Start stores a new run and returns its id. Nothing is spent until it is driven.
@@ -41,6 +44,7 @@ func (a *App) Start(ctx context.Context, request Request) (id string, err error)
 	// A pasted key would otherwise end up in the branch's name, a commit or a pull request.
 	masker := a.Masker()
 	start := run.Start{Request: masker.Mask(request.Text), Material: masker.Mask(request.Material), Issue: request.Issue, PullRequest: request.PullRequest}
+	start.BaseChosen = request.Base != "" || request.Dirty != nil && *request.Dirty
 	start.Base, start.BaseRef, err = a.Base(ctx, request.Base)
 	if err == nil && a.Checkout != nil && request.Dirty != nil && *request.Dirty {
 		err = a.snapshot(ctx, &start, request)
@@ -62,6 +66,9 @@ func (a *App) Start(ctx context.Context, request Request) (id string, err error)
 	for _, entry := range document.ParseLog(p.read(records.LogPath(made.Start.Settings.Artifacts))) {
 		made.Start.DecisionFloor = max(made.Start.DecisionFloor, entry.Number)
 	}
+	for _, hint := range triage.Hints(made.Reasons) {
+		a.Notice(hint)
+	}
 	return a.StartPlanned(ctx, made, request)
 }
 
@@ -82,7 +89,11 @@ func (a *App) StartPlanned(ctx context.Context, made Plan, request Request) (str
 		return "", err
 	}
 	writes := request.Step != "" || slices.ContainsFunc(made.Steps, func(step plan.Step) bool { return step.Kind.Writes() })
-	err := a.makeBase(ctx, &start, request, writes)
+	var err error
+	if start.Attachments, err = a.attach(ctx, request.Attach); err != nil {
+		return "", err
+	}
+	err = a.makeBase(ctx, &start, request, writes)
 	if start.Origin = start.Base; err == nil && a.Checkout != nil {
 		start.Origin, err = keeper.Origin(ctx, start, start.Base)
 	}
@@ -98,14 +109,18 @@ func (a *App) makeBase(ctx context.Context, start *run.Start, request Request, w
 	if start.Base == "" {
 		start.Base, err = a.Repo.EmptyCommit(ctx)
 	}
-	if err == nil && a.Checkout != nil && madeByMuster && writes {
+	if err == nil && a.Checkout != nil && madeByMuster && (writes || start.BaseChosen) {
 		err = a.wordBase(ctx, start)
 	}
 	switch {
 	case err != nil || a.Checkout == nil || request.Base != "" || request.Dirty != nil:
 		return err
 	case !writes:
-		return a.snapshot(ctx, start, request)
+		head := start.Base
+		if err = a.snapshot(ctx, start, request); start.Snapshot != "" && !madeByMuster {
+			start.Committed = head
+		}
+		return err
 	}
 	if edited, _ := a.Checkout.Dirty(ctx); edited {
 		a.Notice("the run does not see your uncommitted edits, and leaves them alone; --dirty starts from them")
@@ -183,6 +198,9 @@ func (a *App) create(ctx context.Context, start run.Start, planned run.Plan) (id
 		if err := a.Repo.SetRef(ctx, workspace.RunRefs(start.ID)+name, commit); err != nil {
 			return "", err
 		}
+	}
+	if err := a.keepCommits(ctx, start.ID, start.Attachments); err != nil {
+		return "", err
 	}
 	return start.ID, a.Engines.For(start.Settings.Engine).Create(ctx, run.Stamp(run.FirstEvents(start, planned), time.Now(), user))
 }

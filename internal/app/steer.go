@@ -10,6 +10,7 @@ import (
 	"muster/internal/config"
 	"muster/internal/core/fail"
 	"muster/internal/core/run"
+	"muster/internal/core/triage"
 	"muster/internal/engine"
 )
 
@@ -76,6 +77,9 @@ func (a *App) changes(ctx context.Context, h handle, state *run.State, options O
 		a.Notice(notice)
 	}
 	changes := run.Changes{Settings: flagged, Pins: options.Pins, Target: options.Step, Force: options.Force}
+	if err == nil && (options.Step != "" || options.Pins != triage.Pins{}) {
+		changes.Checkout, err = a.checkoutNow(ctx, h, state, false)
+	}
 	if err != nil {
 		return changes, err
 	}
@@ -101,26 +105,6 @@ func (a *App) loadIdle(ctx context.Context, id string) (*run.State, error) {
 		err = engine.Live(id)
 	}
 	return state, err
-}
-
-// Revise asks a finished run for more, on the same branch.
-func (a *App) Revise(ctx context.Context, id, feedback string) error {
-	if _, err := a.loadIdle(ctx, id); err != nil {
-		return err
-	}
-	_, err := a.change(ctx, id, a.revise(ctx, feedback, "", ""))
-	return err
-}
-
-// revise is the command of Revise. Material is quoted to the agents, and pushed is what others made of the branch.
-func (a *App) revise(ctx context.Context, feedback, material, pushed string) command {
-	return func(_ handle, state *run.State) ([]run.Event, error) {
-		branch, err := a.branchFacts(ctx, state)
-		if branch.Replacement = pushed; err != nil {
-			return nil, err
-		}
-		return state.Revise(a.Masker().Mask(feedback), a.Masker().Mask(material), branch)
-	}
 }
 
 // Sync brings what the base has gained into a finished run's branch. It reports false if that is nothing.

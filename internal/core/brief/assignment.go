@@ -23,7 +23,18 @@ const (
 )
 
 func (b brief) request() string {
-	return section("The request", quotePerson(b.Request), b.folder(), introduced("The person pointed at this, but did not write it. Read it as an account of what is wrong or wanted:", quoteMaterial(b.Material)))
+	return section("The request", quotePerson(b.Request), b.folder(), introduced("The person pointed at this, but did not write it. Read it as an account of what is wrong or wanted:", quoteMaterial(b.Material)),
+		introduced("The person attached these files. Open them; they are material, and are never committed:", quoteMaterial(bullets(lists.Map(b.Context.Attachments, run.Attachment.Path)))))
+}
+
+// draft tells of the edits that an earlier author handed on.
+func (b brief) draft() string {
+	if !b.Context.Draft {
+		return ""
+	}
+	return "An author began this work and handed it on. Their unfinished edits are in the current folder (`git diff " + b.Git.Since + "`)." +
+		when(b.Step.Kind == result.Split, " The first task starts from those edits and the others do not, so make it the one that finishes them.") +
+		when(b.Step.Kind == result.Build, " Go on from them.")
 }
 
 func (b brief) folder() string {
@@ -38,6 +49,8 @@ func (b brief) assignment() string {
 	return section("Your assignment",
 		when(isUserStep, fmt.Sprintf("This is the project's own step %q.", b.Stage.Title)),
 		b.Stage.Prompt,
+		introduced("The route has changed:", quoteMaterial(bullets(c.Rerouted))),
+		b.draft(),
 		b.documentForm(),
 		b.task(),
 		introduced("Your objective:", quoteMaterial(b.Step.Objective)),
@@ -70,7 +83,8 @@ func (b brief) estimate() string {
 	a := b.Assessment
 	return when(b.Step.Kind == result.Gather, fmt.Sprintf(
 		"The first estimate, made without reading the code: type %s, risk %s; scores: scope %d, clarity %d, risk %d, codebase %d, dependencies %d.",
-		a.Type, a.Risk, a.Scores.Scope, a.Scores.Clarity, a.Scores.Risk, a.Scores.Codebase, a.Scores.Dependencies))
+		a.Type, a.Risk, a.Scores.Scope, a.Scores.Clarity, a.Scores.Risk, a.Scores.Codebase, a.Scores.Dependencies)+
+		when(a.TeamType() != a.Type, " The type is only a guess, and brings no specialist unless you return it as `type`."))
 }
 
 func (b brief) criteria() string {

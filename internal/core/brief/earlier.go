@@ -45,9 +45,12 @@ func (b brief) documents() string {
 	return section("Documents", lists.Map(b.Context.Documents, b.document)...)
 }
 
+func isInput(d run.Document) bool { return d.Product == plan.ProductInput }
+
 func (b brief) document(d run.Document) string {
 	shown := d.Text
-	if !b.isJudge() || d.Product != b.Stage.Document {
+	// A judge reads all of the document before it, and a split answers for all of the person's plan.
+	if whole := b.isJudge() && d.Product == b.Stage.Document || b.Stage.Has(result.Split) && isInput(d) && len(d.Text) <= maxEarlierBytes; !whole {
 		shown = document.Relevant(d.Text, b.topic(), documentLines)
 	}
 	if shown == d.Text {

@@ -34,7 +34,7 @@ func (b brief) role() string {
 
 // instructions say what to do and return. They depend on the step's kind, since one role takes steps of several kinds.
 func (b brief) instructions() string {
-	return section("This step", lists.Map(b.textNames(), embeddedText)...)
+	return section("This step", lists.Map(append(b.textNames(), when(b.Context.MayReroute, "reroute-"+string(b.Step.Kind))), embeddedText)...)
 }
 
 func (b brief) textNames() []string {
@@ -47,6 +47,12 @@ func (b brief) textNames() []string {
 		return b.reviewTexts()
 	case kind == result.Document:
 		return []string{"document", "document-" + b.Stage.Document}
+	case kind == result.Gather:
+		return []string{"gather", when(len(b.Context.Documents) > 0, "gather-documents")}
+	case kind == result.Advise:
+		return []string{"advise", "advise-" + b.Step.Role}
+	case kind == result.Split:
+		return []string{"split", when(slices.ContainsFunc(b.Context.Documents, isInput), "split-input")}
 	case b.followsUpResearch():
 		return []string{"research_plan-gaps"}
 	case (kind == result.Research || kind == result.ResearchPlan) && b.Assessment.Entry == triage.Audit:
@@ -55,7 +61,7 @@ func (b brief) textNames() []string {
 		return []string{string(kind), "research-exploration"}
 	case kind == result.Answer && b.Stage.Phase == plan.Delivery:
 		return []string{"answer-delivery"}
-	case kind == result.Answer && slices.ContainsFunc(b.Context.Earlier, func(s run.StepResult) bool { return s.Kind == result.Research }):
+	case kind == result.Answer && b.Stage.About == "" && slices.ContainsFunc(b.Context.Earlier, func(s run.StepResult) bool { return s.Kind == result.Research }):
 		return []string{"answer-research"}
 	default:
 		return []string{string(kind)}

@@ -40,7 +40,7 @@ func (b brief) cause(r *run.Redo) (heading, why string) {
 	case run.Conflicted:
 		return "Fit your work to the branch", "Other work reached the branch first, and the current folder now holds both. Mend what does not fit, keep the intent of both sides, and leave no conflict markers."
 	case run.Answered:
-		return "The person has replied", "Carry on, in the light of what the person said."
+		return "The person has replied", "Carry on, in the light of what the person said." + when(b.Stage.Gate && r.Text != "", " Return again the strategic `decisions` that still hold.")
 	case run.Adopted:
 		return "The person has edited the work", "Their edits are in the current folder. Keep them."
 	}

@@ -3,6 +3,7 @@
 package document
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"unicode"
@@ -147,4 +148,12 @@ func isHeadingFor(heading, section string) bool {
 func joinLines(lines []line) string {
 	texts := lists.Map(lines, func(l line) string { return l.text })
 	return strings.Join(texts, "\n")
+}
+
+// kindInTitle matches the words with which a title only says what kind of document follows.
+var kindInTitle = regexp.MustCompile(`(?i)^(?:product )?brief\b[\s:–—-]*(?:for |of )?|[\s:–—-]*\b(?:product )?brief$`)
+
+// Subject returns what a product brief is about, by its title.
+func Subject(brief string) string {
+	return cmp.Or(kindInTitle.ReplaceAllString(text.Title(brief, 200), ""), "what the product brief describes")
 }

@@ -16,12 +16,14 @@ import (
 // Answer returns what the run has to say, in Markdown. Most changes have a branch instead.
 func (s *State) Answer() string {
 	stage := s.lastStage(func(stage *Stage) bool {
-		return stage.Status == Done && (stage.Has(result.Answer) || stage.Has(result.Review))
+		return stage.Status == Done && (stage.Has(result.Answer) || stage.Has(result.Review)) && !s.stale(stage)
 	})
 	documents := s.Documents()
 	switch {
+	case stage != nil && stage.About != "":
+		return stage.outputs()[0].result().Summary
 	case stage != nil && stage.Has(result.Answer):
-		return paragraphs(stage.latest(result.Answer).result().Summary, s.gapsLeft())
+		return paragraphs(stage.outputs()[0].result().Summary, s.gapsLeft())
 	case s.Start.Review && s.End != nil:
 		return s.reviewAnswer()
 	case stage != nil:
@@ -30,6 +32,11 @@ func (s *State) Answer() string {
 		return documents[len(documents)-1].Text
 	}
 	return ""
+}
+
+// stale reports whether the person has spoken, or the work has moved on, since the stage answered. A delivery's summary outlives a sync.
+func (s *State) stale(stage *Stage) bool {
+	return stage.passedAt <= s.course.messageAt || stage.Phase != plan.Delivery && !s.Start.Review && stage.passedAt < max(s.authoredAt, s.changedAt)
 }
 
 // gapsLeft lists what the latest research could not find out.

@@ -12,6 +12,7 @@ import (
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 	"muster/internal/core/settings"
+	"muster/internal/core/text"
 )
 
 // maxRetries bounds a stage's rejections, and separately the times that it fails once merged.
@@ -60,6 +61,7 @@ func (s *State) waves(stage *Stage) [][]plan.Step {
 	return planned.Waves(plan.Pass{
 		Number:   stage.Pass.Number,
 		Authored: stage.Pass.Authored,
+		Recalled: cmp.Or(stage.Pass.Redo, &Redo{}).Recalled,
 		Final:    s.hasFinalChecks(),
 		Probe:    s.probes(stage),
 		Sync:     stage.Sync != "" && (len(stage.current(plan.PartSync)) > 0 || !stage.synced()),
@@ -121,8 +123,11 @@ func (s *State) afterWave(stage *Stage, part plan.Part) []Event {
 	if len(reasons) > 0 {
 		return s.reject(stage, wave[0], reasons)
 	}
-	if part == plan.PartJudge {
+	switch part {
+	case plan.PartJudge:
 		return s.lookIntoDoubts(stage, wave)
+	case plan.PartAuthor:
+		return s.rerouteByAuthor(stage, wave[0])
 	}
 	return nil
 }
@@ -212,9 +217,25 @@ func (s *State) reject(stage *Stage, step *Step, reasons []string) []Event {
 	}
 	why := Redo{Cause: cause, Reasons: reasons}
 	if cause == Rejected {
-		why.Retry, why.Afresh = retries+1, retries+1 == maxRetries
+		why.Retry, why.Afresh, why.Recalled = retries+1, retries+1 == maxRetries, stage.atFault(reasons)
 	}
 	return redo(stage, why)
+}
+
+// atFault returns those of several advisers whom the reasons name. It is nil, which recalls all, if a reason names none.
+func (st *Stage) atFault(reasons []string) (roles []string) {
+	for _, reason := range reasons {
+		words := text.Words(strings.NewReplacer("'s", "", "’s", "").Replace(reason))
+		named := lists.Filter(st.Authors, func(author plan.Seat) bool { return slices.Contains(words, author.Role) })
+		if len(named) == 0 {
+			return nil
+		}
+		roles = lists.Union(roles, lists.Map(named, func(author plan.Seat) string { return author.Role })...)
+	}
+	if len(roles) == len(st.Authors) {
+		return nil
+	}
+	return roles
 }
 
 // stoppedToAsk reports whether the pass's author had questions, and so may have a reason to have done nothing.

@@ -43,6 +43,8 @@ type Changes struct {
 	Pins       triage.Pins
 	Target     string
 	Force      bool
+	// Checkout is as in Message.
+	Checkout *StartingPoint
 }
 
 // settingsAfter returns the settings to go on with. A run keeps those that it began with, but for what the person can change in no other way.
@@ -95,18 +97,26 @@ func (s *State) Resume(changes Changes) ([]Event, error) {
 	}
 
 	changed := *s
-	changed.Settings = changes.Settings
+	changed.Settings, changed.course.checkout = changes.Settings, cmp.Or(changes.Checkout, s.course.checkout)
 	assessment := s.routes().Repin(s.Assessment, changes.Pins, changed.preferences())
 	if s.Start.Branch == "" && !s.Start.Review && assessment.Entry.ChangesCode() {
-		return nil, fail.Invalid("run %s began outside a repository, so it cannot change code\nrun git init, then start a new run there", s.Start.ID)
+		return nil, s.outsideRepository()
+	}
+	var r Reroute
+	if assessment.Entry.ChangesCode() && !s.Assessment.Entry.ChangesCode() {
+		assessment, r.Title = changed.toBuild(assessment)
 	}
 	target := changes.Target
 	if s.End == nil {
 		target = cmp.Or(target, s.Target)
 	}
-	planned, err := changed.replan(assessment, target)
+	route, err := changed.takeRoute(r, assessment, target)
 	if err != nil {
 		return nil, err
+	}
+	planned := route[1].Planned
+	if r = *route[0].Rerouted; r.Title == "" && r.From == nil {
+		route = route[1:]
 	}
 	if s.End != nil {
 		wanted := planned.Stages
@@ -115,7 +125,7 @@ func (s *State) Resume(changes Changes) ([]Event, error) {
 		}
 		events = append(events, s.reopen(Reopen{}, wanted))
 	}
-	return slices.Concat(events, []Event{{Planned: &planned}}, s.force(planned.Stages, changes)), nil
+	return slices.Concat(events, route, s.force(planned.Stages, changes)), nil
 }
 
 // reopen takes up, of the stages that the run's end cut off, those that are wanted, or with nil all of them.

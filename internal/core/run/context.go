@@ -7,6 +7,7 @@ import (
 	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
+	"muster/internal/core/role"
 	"muster/internal/core/text"
 	"muster/internal/core/triage"
 )
@@ -30,6 +31,10 @@ func (s *State) Job(id string) Job {
 		BudgetUSD: cmp.Or(step.Begin.BudgetUSD, s.Settings.Budget.USD-s.Spent.dollars()),
 		Git:       s.commits(stage),
 		Context:   s.context(stage, step),
+		Web:       role.Web(step.Role) || step.Role == "researcher" && s.Assessment.Entry == triage.ExploreIdea,
+	}
+	if seen := s.seenBy(stage, step); seen != "" {
+		job.Git.Work = seen
 	}
 	job.Settings.Routes, job.Settings.Steps = "", nil
 	job.Excused = s.excused
@@ -41,6 +46,14 @@ func (s *State) Job(id string) Job {
 	return job
 }
 
+// seenBy returns the commit that an agent who only reads is to look at, where that is not the accepted work.
+func (s *State) seenBy(stage *Stage, step *Step) string {
+	if draft := s.course.draft; draft != nil && step.Role != "" && !stage.Writes() && !stage.Checked {
+		return cmp.Or(stage.About, draft.Commit, draft.Work)
+	}
+	return stage.About
+}
+
 func (s *State) stageTitle(stage *Stage) string {
 	if stage.Task != nil {
 		return text.Line(stage.Task.Title, titleLength)
@@ -49,7 +62,7 @@ func (s *State) stageTitle(stage *Stage) string {
 	if stage.Title != "" && stage.Checked && len(stage.Provides) == 0 && !stage.Optional {
 		return text.Line(stage.Title, titleLength)
 	}
-	return s.Title()
+	return s.workTitle()
 }
 
 func (s *State) commits(stage *Stage) Commits {
@@ -106,8 +119,13 @@ func (s *State) context(stage *Stage, step *Step) Context {
 		}
 	}
 	if stage.Checked {
-		c.Documents = lists.Newest(c.Documents, 2)
+		// The later documents build on the earlier ones, but none replaces what the person said to work from.
+		isInput := func(d Document) bool { return d.Product == plan.ProductInput }
+		c.Documents = append(lists.Newest(slices.DeleteFunc(slices.Clone(c.Documents), isInput), 2), lists.Filter(c.Documents, isInput)...)
 	}
+	c.Decisions = slices.Concat(c.Decisions, s.proposed())
+	c.Attachments, c.Rerouted = s.Start.Attachments, s.course.reasons
+	c.Draft = stage.inherited || stage.About == "" && s.seenBy(stage, step) != ""
 	c.Earlier = s.earlier(stage, step, before)
 	c.Exchanges, c.Notes = s.exchangesFor(c.Documents), s.notesFor(stage)
 
@@ -151,13 +169,18 @@ func (s *State) briefAuthor(c *Context, stage *Stage, step *Step) {
 	for _, needed := range s.needed(stage) {
 		c.Gaps = append(c.Gaps, needed.openGaps()...)
 	}
+	c.MayReroute = s.mayReroute(stage, step) && s.course.reroutes < maxReroutes && !stage.JudgeFirst && (stage.Whole || !stage.Checked)
 	switch step.Kind {
+	case result.Answer:
+		if stage.About != "" {
+			c.Setbacks = s.setbacks()
+		}
 	case result.Build:
 		known := lists.Map(s.Start.Known, func(failure KnownFailure) string { return failure.Test })
 		if len(known) > 0 {
 			c.Notices = append(c.Notices, "These tests failed before this run, and may go on failing unless the request is about them: "+text.List(known, namesShown))
 		}
-		c.StateCriteria = s.Assessment.Level != triage.Trivial && len(c.Criteria) == 1 && c.Criteria[0].Request
+		c.StateCriteria = s.Assessment.Level != triage.Trivial && len(c.Criteria) == 1 && (c.Criteria[0].Request || s.course.title != "" && !s.Assessment.Evidence.Revision)
 	case result.Learn:
 		c.Setbacks = s.setbacks()
 	case result.Infer:

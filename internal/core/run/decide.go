@@ -19,11 +19,14 @@ func Decide(s *State, now time.Time) (events []Event, wake time.Time) {
 	case s.End != nil:
 		return nil, time.Time{}
 	case s.ending != nil && len(s.Running()) == 0:
+		if s.course.keepsEnd() {
+			return []Event{{Ended: s.course.standingEnd}}, time.Time{}
+		}
 		return []Event{{Ended: s.ending}}, time.Time{}
 	case s.ending != nil || s.Paused != nil:
 		return stop(s.Running()), time.Time{}
 	}
-	for _, reducer := range []func() []Event{s.logEmergency, s.logAnsweredDecisions, s.steer, s.reduceStages, s.finish} {
+	for _, reducer := range []func() []Event{s.logEmergency, s.logAnsweredDecisions, s.logHeldDecisions, s.steer, s.reduceStages, s.finish} {
 		if events := reducer(); len(events) > 0 {
 			return events, time.Time{}
 		}
@@ -73,9 +76,17 @@ func (s *State) open(stage *Stage) []Event {
 	// Work that the person made or finished by hand needs no author.
 	events := []Event{{Pass: &Pass{Stage: stage.ID, Number: stage.Pass.Number + 1, Authored: !stage.JudgeFirst && !stage.byHand}}}
 	if stage.Checked && len(s.Criteria) == 0 {
-		events = append(events, Event{Added: &Addition{Criteria: []Criterion{{ID: "C1", Text: s.Title(), Request: true}}}})
+		events = append(events, Event{Added: &Addition{Criteria: []Criterion{s.firstCriterion()}}})
 	}
 	return events
+}
+
+// firstCriterion is the request itself or, after a brainstorm, its brief.
+func (s *State) firstCriterion() Criterion {
+	if brief := s.writtenBrief(); brief != nil {
+		return Criterion{ID: "C1", Text: "The product that " + brief.Path + " describes is built, within the scope that it sets."}
+	}
+	return Criterion{ID: "C1", Text: s.Title(), Request: true}
 }
 
 // add returns the event that adds steps after whatever the stage did last.
@@ -147,6 +158,9 @@ func (s *State) finish() []Event {
 	if slices.ContainsFunc(s.Stages, func(stage *Stage) bool { return !stage.Status.Over() }) {
 		return nil
 	}
+	if s.course.keepsEnd() {
+		return []Event{{Ended: s.course.standingEnd}}
+	}
 	// One step of a run that had failed was asked for; the run as a whole has not come any further.
 	if s.lastEnd != nil && slices.ContainsFunc(s.Stages, func(stage *Stage) bool { return stage.Status == Skipped }) {
 		return []Event{{Ended: s.lastEnd}}
@@ -189,7 +203,7 @@ func (s *State) stageOnWholeBranch(name string, whole *Stage, judgeFirst bool) p
 func (s *State) codeJudges() []string {
 	var judges []string
 	for _, stage := range s.Stages {
-		if stage.Checked && stage.Status.Over() && stage.Task == nil {
+		if stage.Checked && (stage.Status.Over() || s.isRetired(stage)) && stage.Task == nil {
 			judges = lists.Union(judges, stage.Judges...)
 		}
 	}

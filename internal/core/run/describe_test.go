@@ -21,6 +21,9 @@ func describe(e run.Event) string {
 		}
 		a := e.Planned.Assessment
 		return fmt.Sprintf("planned %s, %s, %s risk: %s", a.Entry, a.Level, a.Risk, strings.Join(ids, " "))
+	case e.Rerouted != nil:
+		r := e.Rerouted
+		return strings.TrimSpace(fmt.Sprintf("rerouted, retiring %v: %s", r.Retired, r.Why))
 	case e.Raised != nil:
 		return fmt.Sprintf("raised to %s risk, with %v", e.Raised.Assessment.Risk, e.Raised.Judges)
 	case e.Added != nil:

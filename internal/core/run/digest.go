@@ -35,7 +35,7 @@ func (s *State) digest(stage *Stage, step *Step) []Event {
 			return e.at > step.beganAt && sameWords(e.Asked, question.Text) && !sameWords(e.Reply, question.Default)
 		})
 	}
-	asks, assumed := s.sortQuestions(stage, step)
+	asks, assumed, forGate := s.sortQuestions(stage, step)
 	// The step is digested again once these are answered, and then asks the rest.
 	if len(asks) > maxQuestions {
 		return s.asks(asks[:maxQuestions]...)
@@ -56,12 +56,18 @@ func (s *State) digest(stage *Stage, step *Step) []Event {
 
 	digest.Assumed = assumed
 	for _, decision := range s.newDecisions(stage, step, assumed) {
-		if decision.Strategic && s.Assessment.Autonomy != triage.Auto {
+		switch {
+		case !decision.Strategic || s.Assessment.Autonomy == triage.Auto:
+			events = append(events, Event{Decided: &decision})
+		case s.gateFollows(stage):
+			forGate.Decisions = append(forGate.Decisions, decision)
+		default:
 			text := paragraphs(step.Role+" recommends: "+decision.Title, decision.Rationale)
 			asks = append(asks, Ask{Kind: AskDecision, Step: step.ID, Text: text, Options: decision.Options, Default: decision.Title, Decision: &decision})
-		} else {
-			events = append(events, Event{Decided: &decision})
 		}
+	}
+	if len(forGate.Questions)+len(forGate.Decisions) > 0 {
+		digest.ForGate = &forGate
 	}
 	return slices.Concat(events, s.asks(asks...), []Event{{Digested: &digest}})
 }
@@ -77,8 +83,8 @@ func (s *State) newLessons(step *Step) []string {
 	return lessons
 }
 
-// sortQuestions parts a step's new questions into those for the person and those that take their default.
-func (s *State) sortQuestions(stage *Stage, step *Step) (asks []Ask, assumed []Exchange) {
+// sortQuestions parts a step's new questions into those for the person, those that take their default, and those that can wait for a gate.
+func (s *State) sortQuestions(stage *Stage, step *Step) (asks []Ask, assumed []Exchange, forGate ForGate) {
 	questions := step.result().Questions
 	questions = slices.Concat(
 		lists.Filter(questions, func(q result.Question) bool { return q.Blocking }),
@@ -86,7 +92,7 @@ func (s *State) sortQuestions(stage *Stage, step *Step) (asks []Ask, assumed []E
 	spent := lists.Count(stage.Steps, func(earlier *Step) bool { return earlier.questioned && earlier.Role == step.Role && earlier != step }) >= maxQuestionRounds
 	// An ideator's questions are part of what it says in its turn.
 	if step.Kind == result.Dialogue {
-		return nil, nil
+		return nil, nil, forGate
 	}
 	var seen []string
 	for _, question := range questions {
@@ -95,13 +101,16 @@ func (s *State) sortQuestions(stage *Stage, step *Step) (asks []Ask, assumed []E
 			continue
 		}
 		seen = append(seen, question.Text)
-		if spent || !s.needsPerson(question) {
+		switch {
+		case spent || !s.needsPerson(question):
 			assumed = append(assumed, Exchange{Asked: question.Text, Reply: cmp.Or(question.Default, noDefault), Assumed: true})
-		} else {
+		case stage.Gate && step.delivered() || !question.Blocking && s.gateFollows(stage):
+			forGate.Questions = append(forGate.Questions, question)
+		default:
 			asks = append(asks, Ask{Kind: AskQuestion, Step: step.ID, Text: question.Text, Options: question.Options, Default: question.Default})
 		}
 	}
-	return asks, assumed
+	return asks, assumed, forGate
 }
 
 const noDefault = "Nobody was asked; use your own judgement."
@@ -132,7 +141,7 @@ func (s *State) newDecisions(stage *Stage, step *Step, assumed []Exchange) []Dec
 	for _, d := range stated {
 		same := func(other Decision) bool { return sameWords(other.Title, d.Title) }
 		asked := slices.ContainsFunc(s.Asks, func(ask *Ask) bool { return ask.Decision != nil && same(*ask.Decision) })
-		if !asked && !slices.ContainsFunc(s.Decisions, same) && !slices.ContainsFunc(fresh, same) {
+		if !asked && !slices.ContainsFunc(slices.Concat(s.Decisions, s.proposed()), same) && !slices.ContainsFunc(fresh, same) {
 			fresh = append(fresh, Decision{Title: d.Title, Rationale: d.Rationale, Strategic: d.Strategic, Options: d.Options, Source: step.Role, Affects: stage.ID})
 		}
 	}

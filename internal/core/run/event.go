@@ -5,6 +5,7 @@ package run
 
 import (
 	"encoding/json"
+	"path"
 	"time"
 
 	"muster/internal/core/fail"
@@ -16,7 +17,7 @@ import (
 
 // Version is the newest event format that this program reads. Fields are only
 // ever added; it rises when an older program would misread a newer log.
-const Version = 1
+const Version = 2
 
 // Event is one entry of the log. Exactly one of its pointers is set.
 type Event struct {
@@ -36,6 +37,7 @@ type Event struct {
 	Published *Publish  `json:"published,omitempty"`
 
 	// What Decide decides.
+	Rerouted   *Reroute  `json:"rerouted,omitempty"`
 	Planned    *Plan     `json:"planned,omitempty"`
 	Raised     *Raise    `json:"raised,omitempty"`
 	Added      *Addition `json:"added,omitempty"`
@@ -82,9 +84,14 @@ type Start struct {
 	Origin string `json:"origin"`
 	// Snapshot is set when Base holds the person's uncommitted edits.
 	Snapshot string `json:"snapshot,omitempty"`
+	// Committed is the person's HEAD, beneath a snapshot that was taken only for a question.
+	Committed string `json:"committed,omitempty"`
+	// BaseChosen is set when the person gave --base or --dirty.
+	BaseChosen bool `json:"base_chosen,omitempty"`
 
-	// Documents are those that the repository already has for this work.
-	Documents []Document `json:"documents,omitempty"`
+	// Documents are those that exist already for this work.
+	Documents   []Document   `json:"documents,omitempty"`
+	Attachments []Attachment `json:"attachments,omitempty"`
 	// Known are the old failures that the person has accepted in this repository.
 	Known []KnownFailure `json:"known,omitempty"`
 	// DecisionFloor is the highest number in the repository's decision log.
@@ -92,6 +99,45 @@ type Start struct {
 	Review        bool `json:"review,omitempty"`
 	// PullRequest runs open one when they end or wait.
 	PullRequest bool `json:"pull_request,omitempty"`
+}
+
+// Attachment is a file that the person hands to the agents.
+type Attachment struct {
+	Name string `json:"name"`
+	// Commit holds nothing but the file, as AttachedFile.
+	Commit string `json:"commit"`
+}
+
+// AttachedFile is the path of an attachment in its commit.
+const AttachedFile = "file"
+
+// Path is where agents find the attachment in their worktree.
+func (a Attachment) Path() string { return path.Join(plan.StoreOnly, "attachments", a.Name) }
+
+// StartingPoint is where a change that follows a question starts. Its fields are as in Start.
+type StartingPoint struct {
+	BaseRef  string `json:"base_ref,omitempty"`
+	Base     string `json:"base"`
+	Origin   string `json:"origin"`
+	Snapshot string `json:"snapshot,omitempty"`
+}
+
+// Reroute changes the run's course, for what an agent found or the person said. The new Plan follows it.
+type Reroute struct {
+	// Step is the one whose agent asked for it, if one did. Why tells the person and the later agents.
+	Step string `json:"step,omitempty"`
+	Why  string `json:"why,omitempty"`
+	// Declined reroutes change nothing.
+	Declined bool `json:"declined,omitempty"`
+	// Title names the work from here on.
+	Title string `json:"title,omitempty"`
+	// Retired stages belong to an earlier plan. A later plan that calls for one of them gets a new one.
+	Retired []string `json:"retired,omitempty"`
+	// Stops is a stage that ends here, unjudged. Its edits go to the next author.
+	Stops string `json:"stops,omitempty"`
+	// Question is set when the person's latest words were only a question. The author of Stops has answered it.
+	Question bool           `json:"question,omitempty"`
+	From     *StartingPoint `json:"from,omitempty"`
 }
 
 // Plan replaces the stages that have not started.
@@ -147,11 +193,19 @@ type Digest struct {
 	// Objections are why the step fails its attempt.
 	Objections []string   `json:"objections,omitempty"`
 	Assumed    []Exchange `json:"assumed,omitempty"`
+	// ForGate is what a gate will put before the person, so that they are not stopped for it now.
+	ForGate *ForGate `json:"for_gate,omitempty"`
 	// Overtaken is set when the step asked something that was answered while it worked.
 	Overtaken bool     `json:"overtaken,omitempty"`
 	Lessons   []string `json:"lessons,omitempty"`
 	Gaps      []Gap    `json:"gaps,omitempty"`
 	Closed    []string `json:"closed,omitempty"`
+}
+
+// ForGate holds a step's questions and strategic decisions.
+type ForGate struct {
+	Questions []result.Question `json:"questions,omitempty"`
+	Decisions []Decision        `json:"decisions,omitempty"`
 }
 
 // Note is something that the person said of their own accord.
@@ -186,6 +240,14 @@ type Adoption struct {
 type Reopen struct {
 	Feedback string `json:"feedback,omitempty"`
 	Material string `json:"material,omitempty"`
+	// Question is set when the feedback only asks about the run, which is to end as it did before.
+	Question bool `json:"question,omitempty"`
+	// Entry is what the person pinned the feedback to.
+	Entry       triage.Entry `json:"entry,omitempty"`
+	Documents   []Document   `json:"documents,omitempty"`
+	Attachments []Attachment `json:"attachments,omitempty"`
+	// Checkout is where a first change would start now.
+	Checkout *StartingPoint `json:"checkout,omitempty"`
 	// Revived are the stages that the run's end cut off, and that are wanted again.
 	Revived []string `json:"revived,omitempty"`
 }
@@ -204,10 +266,23 @@ type End struct {
 	Error    *fail.Error `json:"error,omitempty"`
 }
 
+// version is the oldest format that has all that the event says, so that an older program refuses only what it would misread.
+func (e Event) version() int {
+	switch {
+	case e.Rerouted != nil,
+		e.Started != nil && len(e.Started.Attachments) > 0,
+		e.Reopened != nil && (e.Reopened.Question || len(e.Reopened.Documents)+len(e.Reopened.Attachments) > 0),
+		e.Digested != nil && e.Digested.ForGate != nil,
+		e.Pass != nil && e.Pass.Redo != nil && len(e.Pass.Redo.Recalled) > 0:
+		return 2
+	}
+	return 1
+}
+
 // Stamp marks events with the format's version, their time and their person.
 func Stamp(events []Event, at time.Time, by string) []Event {
 	for i := range events {
-		events[i].Version, events[i].At, events[i].By = Version, at.UTC(), by
+		events[i].Version, events[i].At, events[i].By = events[i].version(), at.UTC(), by
 	}
 	return events
 }

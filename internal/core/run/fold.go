@@ -31,6 +31,8 @@ func (s *State) apply(e Event) {
 	switch {
 	case e.Started != nil:
 		s.started(e)
+	case e.Rerouted != nil:
+		s.rerouted(*e.Rerouted)
 	case e.Planned != nil:
 		s.planned(*e.Planned)
 	case e.Raised != nil:
@@ -63,6 +65,7 @@ func (s *State) apply(e Event) {
 		if ask := s.ask(e.Decided.Ask); ask != nil {
 			ask.logged = true
 		}
+		s.held = lists.Filter(s.held, func(held heldDecision) bool { return held.Title != e.Decided.Title })
 	case e.Asked != nil:
 		s.asked(*e.Asked, e.At)
 	case e.Replied != nil:
@@ -73,13 +76,14 @@ func (s *State) apply(e Event) {
 		s.accepted(s.stages[e.Accepted.ID])
 	case e.Told != nil:
 		s.notes, s.steeredAt = append(s.notes, note{text: e.Told.Text}), s.Events
+		s.course.personSpoke("")
 	case e.Paused != nil:
 		s.Paused = e.Paused
 	case e.Resumed != nil:
 		s.Paused = nil
 		if changed := e.Resumed.Settings; changed != nil {
 			if !changed.ChecksLike(s.Settings) {
-				s.proofs = nil
+				s.proofs, s.course.standingEnd = nil, nil
 			}
 			s.Settings = *changed
 		}
@@ -91,6 +95,9 @@ func (s *State) apply(e Event) {
 		s.Published = e.Published
 	case e.Ending != nil:
 		s.ending = e.Ending
+		if s.course.keepsEnd() && e.Ending.Error != nil {
+			s.course.reasons = append(s.course.reasons, "the question got no answer: "+e.Ending.Error.Message)
+		}
 	case e.Ended != nil:
 		s.ended(e.Ended)
 	}
@@ -100,12 +107,19 @@ func (s *State) started(e Event) {
 	s.Start, s.Created, s.By = *e.Started, e.At, e.By
 	s.Settings, s.material = s.Start.Settings, s.Start.Material
 	s.Base, s.Head, s.TipBase = s.Start.Base, cmp.Or(s.Start.Head, s.Start.Base), s.Start.Base
+	if start := s.Start; !start.BaseChosen && (start.Snapshot == "" || start.Committed != "") {
+		s.course.checkout = &StartingPoint{BaseRef: start.BaseRef, Base: cmp.Or(start.Committed, start.Base), Origin: start.Origin}
+	}
 }
 
 // planned keeps the stages that have started, and gives those still at work the new plan's judges.
 func (s *State) planned(p Plan) {
+	if old, pins := s.Assessment.Pins, p.Assessment.Pins; pins.Entry != old.Entry || pins.Type != old.Type {
+		s.course.unpinned = false
+	}
+	s.course.aside = s.course.aside && !slices.ContainsFunc(p.Stages, plan.Stage.Writes)
 	s.Assessment, s.Reasons, s.Target = p.Assessment, p.Reasons, p.Target
-	for _, stage := range lists.Filter(s.Stages, func(stage *Stage) bool { return !stage.started() && !s.isChild(stage) }) {
+	for _, stage := range lists.Filter(s.Stages, func(stage *Stage) bool { return !stage.started() && !s.isRetired(stage) && !s.isChild(stage) }) {
 		s.dropStage(stage)
 	}
 	for _, planned := range p.Stages {
@@ -211,6 +225,7 @@ func (s *State) began(b Begin, at time.Time) {
 	// A stage starts from the branch as it is when its first step gets a slot.
 	if stage.Onto == "" {
 		stage.Onto = s.Head
+		s.inheritDraft(stage)
 	}
 	if step.Role != "" {
 		s.Spent.Calls++
@@ -294,6 +309,7 @@ func (s *State) moveToOutcome(stage *Stage, step *Step) {
 
 func (s *State) moveTip(commit string) {
 	s.Tip, s.TipBase, s.tips = commit, s.Base, append(s.tips, commit)
+	s.course.standingEnd = nil
 }
 
 // learnChecks remembers passes, and takes checks that were found while the run had none.
@@ -335,6 +351,9 @@ func (s *State) keepDigest(d Digest) {
 	for _, assumed := range d.Assumed {
 		s.exchanges = append(s.exchanges, exchange{Exchange: assumed})
 	}
+	if d.ForGate != nil {
+		s.hold(*d.ForGate)
+	}
 	s.Lessons = append(s.Lessons, d.Lessons...)
 	for i := range stage.gaps {
 		stage.gaps[i].closed = stage.gaps[i].closed || slices.Contains(d.Closed, stage.gaps[i].ID)
@@ -345,7 +364,7 @@ func (s *State) keepDigest(d Digest) {
 }
 
 func (s *State) accepted(stage *Stage) {
-	stage.Status = Done
+	stage.Status, stage.passedAt = Done, s.Events
 	if stage.Onto != s.Head {
 		return
 	}
@@ -387,7 +406,10 @@ func (s *State) ended(end *End) {
 	}
 	for _, stage := range s.Stages {
 		if !stage.Status.Over() {
-			stage.Status = Skipped
+			if stage.Status = Skipped; s.course.keepsEnd() {
+				stage.Status = Cancelled
+			}
 		}
 	}
+	s.course.standingEnd, s.course.aside = end, false
 }

@@ -16,7 +16,7 @@ func (s *State) ask(id string) *Ask {
 }
 
 func (s *State) asked(ask Ask, at time.Time) {
-	s.Asks = append(s.Asks, &ask)
+	s.Asks, ask.at, ask.exchanges = append(s.Asks, &ask), s.Events, len(s.exchanges)
 	if ask.Kind == AskBudget {
 		return
 	}
@@ -51,9 +51,15 @@ func (s *State) replied(reply Reply, at time.Time) {
 		step.Ended, step.digested = at, true
 		s.endStep(step, Done)
 	}
+	scope := stage.ID
 	switch ask.Kind {
 	case AskQuestion, AskDialogue:
-		s.exchanges = append(s.exchanges, exchange{Exchange{Asked: ask.Text, Reply: reply.Text}, ask.Kind == AskDialogue, s.Events})
+		s.exchanges = append(s.exchanges, exchange{Exchange: Exchange{Asked: ask.Text, Reply: reply.Text}, turn: ask.Kind == AskDialogue, at: s.Events})
+	case AskGate:
+		// What the person says of other stages' questions, or of the design, is for all who follow.
+		if s.releaseHeld(ask, reply.Action == Approve) || stage.gatesDesign() {
+			scope = ""
+		}
 	case AskFault:
 		step.Status, step.faults, step.waits, step.lostWorkers = Pending, 0, 0, 0
 		clear(s.limitResets)
@@ -66,7 +72,7 @@ func (s *State) replied(reply Reply, at time.Time) {
 		}
 	}
 	if reply.Text != "" && (ask.Kind == AskGate || ask.Kind == AskRejection || ask.Kind == AskFault) {
-		s.notes = append(s.notes, note{text: reply.Text, stage: stage.ID})
+		s.notes = append(s.notes, note{text: reply.Text, stage: scope})
 	}
 }
 
@@ -80,6 +86,7 @@ func (s *State) excuse(step *Step) {
 }
 
 func (s *State) adopted(a Adoption) {
+	s.course.standingEnd = nil
 	if stage := s.stages[a.Stage]; stage != nil {
 		stage.Onto, stage.Work, stage.Commit = cmp.Or(stage.Onto, a.Onto), a.Work, ""
 		stage.byHand, stage.everByHand = true, true
@@ -106,17 +113,21 @@ func (s *State) stagesAtTip() []*Stage {
 }
 
 func (s *State) reopened(r Reopen) {
+	// With the run at work, these are words that it has already, and first took for a question.
+	if r.Feedback != "" && s.End != nil {
+		s.keepMessage(r)
+	}
 	s.lastEnd, s.End, s.Paused = cmp.Or(s.End, s.lastEnd), nil, nil
+	s.course.aside = r.Question
 	for _, id := range r.Revived {
-		s.stages[id].Status = Pending
+		s.stages[id].Status, s.course.standingEnd = Pending, nil
 	}
 	if r.Material != "" {
 		s.material = r.Material
 	}
-	if r.Feedback == "" {
+	if r.Feedback == "" || r.Question {
 		return
 	}
-	s.notes = append(s.notes, note{text: r.Feedback})
 	if len(r.Revived) > 0 {
 		s.steeredAt = s.Events
 	}
@@ -124,4 +135,17 @@ func (s *State) reopened(r Reopen) {
 	for i := range s.Criteria {
 		s.Criteria[i].Outranked = true
 	}
+}
+
+func (s *State) keepMessage(r Reopen) {
+	s.notes = append(s.notes, note{text: r.Feedback})
+	s.Start.Documents = withDocuments(s.Start.Documents, r.Documents...)
+	s.Start.Attachments = append(lists.Filter(s.Start.Attachments, func(old Attachment) bool {
+		return !slices.ContainsFunc(r.Attachments, func(a Attachment) bool { return a.Name == old.Name })
+	}), r.Attachments...)
+	s.notices = lists.Filter(s.notices, func(notice note) bool { return !notice.declined })
+	c := &s.course
+	c.personSpoke(r.Entry)
+	c.message, c.messageAt, c.reasons, c.checkout = r.Feedback, s.Events, nil, cmp.Or(r.Checkout, c.checkout)
+	c.before = &beforeMessage{assessment: s.Assessment, reasons: s.Reasons, criteria: s.Criteria, title: c.title}
 }

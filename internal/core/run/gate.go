@@ -1,6 +1,8 @@
 package run
 
 import (
+	"strings"
+
 	"muster/internal/core/fail"
 	"muster/internal/core/lists"
 	"muster/internal/core/plan"
@@ -24,12 +26,13 @@ func (s *State) gateText(stage *Stage) string {
 	if stage.Command != "" {
 		return "Run " + stage.ID + "? Its command: " + stage.Command
 	}
-	author := lists.Last(stage.Steps, func(step *Step) bool { return step.Part == plan.PartAuthor && step.Status == Done })
 	parts := []string{"Approve " + stage.ID + "?"}
-	if author != nil {
-		parts = append(parts, author.result().Summary)
-		tasks := lists.Map(author.result().Tasks, func(task result.Task) string { return task.ID + ": " + task.Title })
-		parts = append(parts, section("Tasks", tasks))
+	if stage.gatesDesign() {
+		parts = append([]string{"Approve the approach, before any code is written?"}, s.describeDesign(stage)...)
+	} else if author := lists.Last(stage.Steps, func(step *Step) bool {
+		return step.Role != "" && step.Part != plan.PartJudge && step.Part != plan.PartSettle && step.Status == Done
+	}); author != nil {
+		parts = append(parts, author.result().Summary, section("Tasks", lists.Map(author.result().Tasks, describeTask)))
 	}
 	if stage.Output != "" {
 		parts = append(parts, "Document: "+stage.Output)
@@ -40,5 +43,40 @@ func (s *State) gateText(stage *Stage) string {
 			decisions = append(decisions, decision.ID+" "+decision.Title)
 		}
 	}
-	return paragraphs(append(parts, section("Decisions", decisions), section("Advice from its judges", stage.advisories()))...)
+	return paragraphs(append(parts, section("Decisions", decisions), section("Advice from its judges", stage.advisories()), s.describeHeld())...)
+}
+
+// gatesDesign reports whether the stage's gate is the one stop of a run that has advice, and no document.
+func (st *Stage) gatesDesign() bool {
+	return st.Gate && st.Prompt == "" && (st.Has(result.Gather) || st.Has(result.Advise))
+}
+
+func (s *State) describeDesign(stage *Stage) (parts []string) {
+	for _, said := range s.earlier(stage, &Step{Step: plan.Step{Part: plan.PartGate}}, s.ancestors(stage)) {
+		if said.Kind == result.Gather || said.Kind == result.Advise {
+			parts = append(parts, said.Role+": "+said.Result.Summary)
+		}
+	}
+	return append(parts, section("Criteria", lists.Map(s.criteriaOf(stage), func(c Criterion) string { return c.ID + " " + describeCriterion(c.Text, c.Anti) })))
+}
+
+func describeTask(task result.Task) string {
+	lines := []string{task.ID + ": " + task.Title}
+	if len(task.Writes) > 0 {
+		lines = append(lines, "files: "+strings.Join(task.Writes, ", "))
+	}
+	if len(task.Needs) > 0 {
+		lines = append(lines, "after: "+strings.Join(task.Needs, ", "))
+	}
+	for _, c := range task.Criteria {
+		lines = append(lines, "criterion: "+describeCriterion(c.Text, c.Anti))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func describeCriterion(text string, anti bool) string {
+	if anti {
+		return "(must not happen) " + text
+	}
+	return text
 }

@@ -27,8 +27,10 @@ type Job struct {
 	Assessment triage.Assessment `json:"assessment"`
 	Settings   settings.Settings `json:"settings"`
 
-	Agent        string       `json:"agent,omitempty"`
-	Model        string       `json:"model,omitempty"`
+	Agent string `json:"agent,omitempty"`
+	Model string `json:"model,omitempty"`
+	// Web lets the agent use its web tools.
+	Web          bool         `json:"web,omitempty"`
 	Conversation Conversation `json:"conversation,omitzero"`
 	// BudgetUSD is what the step's agent may spend.
 	BudgetUSD float64 `json:"budget_usd,omitempty"`
@@ -83,8 +85,14 @@ type Context struct {
 	// StateCriteria asks an author to state criteria of its own, as no analyst did.
 	StateCriteria bool `json:"state_criteria,omitempty"`
 	// Earlier holds the results that the step requires, oldest first.
-	Earlier   []StepResult `json:"earlier,omitempty"`
-	Documents []Document   `json:"documents,omitempty"`
+	Earlier     []StepResult `json:"earlier,omitempty"`
+	Documents   []Document   `json:"documents,omitempty"`
+	Attachments []Attachment `json:"attachments,omitempty"`
+	// MayReroute tells the agent that it can correct the route, and Rerouted says why others have.
+	MayReroute bool     `json:"may_reroute,omitempty"`
+	Rerouted   []string `json:"rerouted,omitempty"`
+	// Draft is set when the worktree holds the edits of an author who handed the work on.
+	Draft bool `json:"draft,omitempty"`
 	// Exchanges are questions or turns of a dialogue, with the person's replies.
 	Exchanges []Exchange `json:"exchanges,omitempty"`
 	// Notes are the person's own words: steering, feedback, advice after a fault.
@@ -105,7 +113,7 @@ type Context struct {
 	MaxWorkers int   `json:"max_workers,omitempty"`
 	// Conflict is what an adviser is asked to settle.
 	Conflict *result.Conflict `json:"conflict,omitempty"`
-	// Setbacks are all findings, failed checks and blockers, for retro.
+	// Setbacks are all findings, failed checks and blockers, for retro and for a question about the run.
 	Setbacks []string `json:"setbacks,omitempty"`
 	// Infer names the settings to fill in.
 	Infer []string `json:"infer,omitempty"`
@@ -138,6 +146,8 @@ type Redo struct {
 	Reasons []string `json:"reasons,omitempty"`
 	// LostRace is set when the work conflicts with some that landed first, which is nobody's fault.
 	LostRace bool `json:"lost_race,omitempty"`
+	// Recalled, if there are any, are the only authors who work again.
+	Recalled []string `json:"recalled,omitempty"`
 	// Text is what the person said.
 	Text string `json:"text,omitempty"`
 }
@@ -165,7 +175,7 @@ type StepResult struct {
 	Result    result.Result `json:"result"`
 }
 
-// Document is a brief, an exploration, a PRD or an architecture.
+// Document is a brief, an exploration, a PRD, an architecture, or another file that the request says to work from.
 type Document struct {
 	Product string `json:"product"`
 	Path    string `json:"path"`

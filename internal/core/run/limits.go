@@ -53,6 +53,7 @@ func (s *State) limits() Limits {
 	say("these gates of the project cannot run here: ", l.NotRun)
 	say("", unproven)
 	say("the branch adds large or binary files: ", bulky)
+	l.Caveats = append(l.Caveats, s.course.reasons...)
 	for _, notice := range s.notices {
 		l.Caveats = lists.Union(l.Caveats, notice.text)
 	}

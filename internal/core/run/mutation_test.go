@@ -32,6 +32,11 @@ func TestBrokenRules(t *testing.T) {
 		"one agent too many":              {"schedule.go", "< s.Settings.Parallel", "<= s.Settings.Parallel"},
 		"two merges at once":              {"schedule.go", "step.Kind == result.Merge && s.merging()", "false"},
 		"a fourth round of research":      {"research.go", "stage.Round() < s.Settings", "stage.Round() <= s.Settings"},
+		"a third reroute":                 {"reroute.go", "const maxReroutes = 2", "const maxReroutes = 3"},
+		"an author lowers the level":      {"reroute.go", "if codeBegun && a.Entry.ChangesCode() {", "if false {"},
+		"edits become an answer":          {"reroute.go", " || !step.Outcome.empty() {", " {"},
+		"handed-on edits are dropped":     {"course.go", "c.draft = stage", "c.draft = nil"},
+		"a stale answer":                  {"answer.go", " && !s.stale(stage)", ""},
 		"six questions":                   {"digest.go", "len(asks) > maxQuestions", "len(asks) > maxQuestions+1"},
 		"a fault is neither run nor put":  {"schedule.go", "return s.asks(Ask{Kind: AskFault,", "return s.asks(Ask{Kind: AskBudget,"},
 	} {

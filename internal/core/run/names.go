@@ -12,7 +12,7 @@ const slugLength = 32
 
 // Slug shortens a request to a word for paths and branch names.
 func Slug(request string) string {
-	return cmp.Or(text.Slug(text.Line(request, 4*slugLength), slugLength), "run")
+	return cmp.Or(text.Slug(text.Title(request, 4*slugLength), slugLength), "run")
 }
 
 // BranchName fills in the pattern of the settings.

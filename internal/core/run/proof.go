@@ -78,7 +78,7 @@ func (s *State) owesRecheck() bool {
 }
 
 // voidProofs is for when the code has changed.
-func (s *State) voidProofs() { s.proofs, s.changedAt = nil, s.Events }
+func (s *State) voidProofs() { s.proofs, s.changedAt, s.course.standingEnd = nil, s.Events, nil }
 
 // commandsOnCode returns the user's commands that have run on some version of the run's code.
 func (s *State) commandsOnCode(among []*Stage) []*Stage {

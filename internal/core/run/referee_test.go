@@ -50,6 +50,7 @@ type referee struct {
 	checked  map[string]run.CheckResult
 	reached  map[string]bool
 	accepted []run.KnownFailure
+	route    routeBooks
 }
 
 func newReferee(t *testing.T) *referee {
@@ -106,6 +107,7 @@ func (r *referee) see(e run.Event) {
 		r.t.Log(describe(e))
 	}
 	s := r.state
+	r.seeRoute(e)
 	switch {
 	case e.Added != nil:
 		for _, step := range e.Added.Steps {
@@ -275,7 +277,7 @@ func (r *referee) ends(end run.End) {
 		r.require(!end.Verified, "a run that is %s is verified", end.Status)
 		return
 	}
-	r.require(len(s.OpenAsks()) == 0, "the run is done with an ask open")
+	r.require(len(s.OpenAsks()) == 0 || s.Ending(), "the run is done with an ask open")
 	for _, commit := range r.landed {
 		r.require(r.holds(s.Head, commit), "a merged task is not on the branch")
 	}

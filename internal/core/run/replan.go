@@ -2,10 +2,11 @@ package run
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
+	"strconv"
 
 	"muster/internal/core/document"
+	"muster/internal/core/fail"
 	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
@@ -25,29 +26,79 @@ func FirstEvents(start Start, planned Plan) []Event {
 // replan plans again what has not started.
 func (s *State) replan(assessment triage.Assessment, target string) (Plan, error) {
 	in := plan.Input{Assessment: assessment, Settings: s.Settings, Target: target, Guards: s.guards, Review: s.Start.Review}
-	in.Have = lists.Map(s.Start.Documents, func(have Document) string { return have.Product })
+	in.Have = lists.Without(lists.Union(nil, lists.Map(s.Start.Documents, func(have Document) string { return have.Product })...), plan.ProductInput)
 	for _, written := range s.Documents() {
 		if written.Product == plan.ProductBrief && !slices.Contains(in.Have, written.Product) {
 			in.Explore = new(document.MostlyUnknown(written.Text))
 		}
 	}
+	for _, stage := range s.Stages {
+		for _, step := range stage.outputs() {
+			in.Consulted = lists.Union(in.Consulted, step.Role)
+		}
+	}
+	if s.course.draft != nil && !assessment.Entry.ChangesCode() {
+		return Plan{}, fail.Invalid("run %s has begun a change, so it cannot become %s\nto drop the change: muster cancel %[1]s", s.Start.ID, assessment.Entry)
+	}
 	made, err := plan.Make(in)
 	if err != nil {
 		return Plan{}, err
 	}
-	return Plan{Assessment: assessment, Stages: s.fitOntoStarted(made.Stages, target), Reasons: made.Reasons, Target: target}, nil
+	stages := s.besideRetired(made.Stages, assessment.Evidence.Revision, target)
+	return Plan{Assessment: assessment, Stages: s.fitOntoStarted(stages, target), Reasons: made.Reasons, Target: target}, nil
+}
+
+// outlived reports whether a plan must leave the stage alone. --step may name retired work, unless that became an answer.
+func (s *State) outlived(stage *Stage, target string) bool {
+	return stage != nil && s.isRetired(stage) && (target == "" || stage.ID == plan.ChangeStage && !stage.Checked)
+}
+
+// besideRetired renames the stages whose ids belong to retired ones, in the same way each time that it is called.
+func (s *State) besideRetired(stages []plan.Stage, revision bool, target string) []plan.Stage {
+	renamed := map[string]string{}
+	for i, planned := range stages {
+		name := planned.ID
+		if name == plan.ChangeStage && revision && target == "" {
+			name = reviseStage
+		}
+		id := name
+		for n := 2; s.outlived(s.stages[id], target); n++ {
+			id = name + "-" + strconv.Itoa(n)
+		}
+		renamed[planned.ID], stages[i].ID = id, id
+		stages[i].Needs = lists.Map(planned.Needs, func(need string) string { return cmp.Or(renamed[need], need) })
+	}
+	return stages
+}
+
+// codeInProgress reports whether the code of the present plan has begun.
+func (s *State) codeInProgress(target string) bool {
+	return s.lastStage(func(stage *Stage) bool {
+		return stage.Checked && stage.started() && stage.Task == nil && !s.outlived(stage, target) && (target != "" || !s.ranOnEarlierCode(stage))
+	}) != nil
+}
+
+// ranOnEarlierCode reports whether the stage is one of the user's own, and passed before the person's latest message.
+func (s *State) ranOnEarlierCode(stage *Stage) bool {
+	return plan.IsOwn(stage.ID, s.Settings) && stage.Status == Done && stage.passedAt < s.course.messageAt
 }
 
 // fitOntoStarted fits a new plan onto the stages that have started.
 func (s *State) fitOntoStarted(stages []plan.Stage, target string) []plan.Stage {
 	started := func(id string) bool { return s.stages[id] != nil && s.stages[id].started() }
-	if code := s.lastStage(func(stage *Stage) bool { return stage.Checked && started(stage.ID) && stage.Task == nil }); code != nil {
+	if s.codeInProgress(target) {
 		stages = s.onlyAddTo(stages, target)
+	}
+	for i, planned := range stages {
+		// Whoever has judged the run's code judges what comes on top of it.
+		if planned.Whole && !started(planned.ID) && !plan.IsOwn(planned.ID, s.Settings) && len(s.course.retired) > 0 {
+			stages[i].Judges = lists.Union(s.codeJudges(), planned.Judges...)
+		}
 	}
 	// What the new plan would not have done is still worth waiting for, and reading.
 	var leftOver []string
 	for _, stage := range s.Stages {
-		if started(stage.ID) && (stage.Status == Running || stage.Status == Done) && !s.isChild(stage) && !slices.ContainsFunc(stages, func(planned plan.Stage) bool { return planned.ID == stage.ID }) {
+		if (started(stage.ID) && (stage.Status == Running || stage.Status == Done) || s.isRetired(stage)) && !s.isChild(stage) && !slices.ContainsFunc(stages, func(planned plan.Stage) bool { return planned.ID == stage.ID }) {
 			leftOver = append(leftOver, stage.ID)
 		}
 	}
@@ -115,31 +166,6 @@ func (s *State) routes() *triage.Routes {
 		routes, _ = triage.ParseRoutes("")
 	}
 	return routes
-}
-
-// applyAnalystsCorrection lets the analyst, who has read the code, correct the assessment.
-func (s *State) applyAnalystsCorrection(stage *Stage) []Event {
-	analyst := stage.latest(result.Gather)
-	if analyst == nil {
-		return nil
-	}
-	found := analyst.result()
-	corrected := s.routes().Correct(s.Assessment, triage.Correction{Type: found.Type, Risk: found.Risk, Scores: found.Scores, Files: found.Files}, s.preferences())
-	// A run with no branch has nowhere to put a change.
-	if reflect.DeepEqual(corrected, s.Assessment) || s.Start.Branch == "" && corrected.Entry.ChangesCode() {
-		return nil
-	}
-	planned, err := s.replan(corrected, s.Target)
-	if err == nil {
-		return []Event{{Planned: &planned}}
-	}
-	// The old plan stands, but never with fewer guards than the analyst's risk calls for.
-	raise := Raise{Stage: stage.ID, Assessment: s.Assessment, Notice: "the run could not be planned again with what the analyst found, so its first plan stands: " + err.Error()}
-	if !s.Assessment.Risk.AtLeast(corrected.Risk) {
-		raise.Assessment.Risk = corrected.Risk
-		raise.Judges = plan.Guards(raise.Assessment, true, 0, 0, s.Settings)
-	}
-	return []Event{{Raised: &raise}}
 }
 
 // guardTheDiff reads the real diff, and how the checks went. It only ever raises the risk and adds judges.

@@ -35,6 +35,10 @@ func (s *State) research(stage *Stage) []Event {
 	case len(stage.findings()) == 0:
 		reason := workers[len(workers)-1].Outcome.Fault.Message
 		return []Event{{Ending: &End{Status: Failed, Error: fail.New(fail.ToolExec, "every research worker failed, so there is no answer. The last one: %s", reason)}}}
+	case stage.Gate && len(stage.current(plan.PartGate)) == 0:
+		return s.startWave(stage, []plan.Step{stage.Step(plan.PartGate, plan.Seat{Kind: result.Ask}, string(plan.PartGate), round)})
+	case stage.Gate && stage.current(plan.PartGate)[0].asks[0].reply.Action == Reject:
+		return afterGate(stage, stage.current(plan.PartGate)[0])
 	}
 	return accept(stage)
 }

@@ -181,9 +181,14 @@ func (sim *simulation) reopen() bool {
 		sim.tryMerge()
 	}
 	s := sim.state
-	switch sim.IntN(7) {
-	case 0, 1:
-		sim.do(s.Revise("also bump the version", "", sim.branchFacts()))
+	switch sim.IntN(9) {
+	case 0, 1, 7, 8:
+		m := message(pick(sim, "also bump the version", "Why did you do that?", "OK, build it", "Migrate the whole app from REST to GraphQL", "Brainstorm about pricing", "hmm"),
+			pick(sim, "", "", "", pick(sim, triage.Entries...)))
+		if s.WantsCheckout() && sim.chance(0.5) {
+			m.Checkout = &run.StartingPoint{Base: sim.commit([]string{s.Base}, "meanwhile")}
+		}
+		sim.do(s.Revise(m, sim.branchFacts()))
 	case 2:
 		sim.do(s.Sync(sim.commit([]string{s.Base}, sim.code("upstream")), sim.branchFacts()))
 	case 3:

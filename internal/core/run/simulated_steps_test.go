@@ -34,6 +34,14 @@ func (sim *simulation) outcome(step *run.Step) run.Outcome {
 		return o
 	}
 	o.Result = sim.result(job)
+	if step.Kind == result.Build && o.Result.Reroute != nil {
+		if sim.chance(0.5) {
+			o.Work = sim.commit([]string{cmp.Or(job.Git.Commit, job.Git.Work, job.Git.Onto)}, "")
+		}
+		if o.Change = (&run.Change{}); !sim.holds(job.Git.Onto, o.Work) {
+			o.Change.Files = []string{"a.go"}
+		}
+	}
 	if step.Kind == result.Document {
 		o.Text = "# Document"
 	}
@@ -138,6 +146,9 @@ func (sim *simulation) result(job run.Job) *result.Result {
 		if sim.chance(0.4) {
 			r.Type, r.Risk, r.Scores = pick(sim, triage.Types...), pick(sim, triage.Risks...), triage.Scores{Scope: sim.IntN(4), Risk: sim.IntN(4), Codebase: sim.IntN(4)}
 		}
+		if sim.chance(0.2) {
+			r.Skip, r.Split = pick(sim, nil, []string{"planner", "architect"}, []string{"security", "qa", "reviewer", "research"}), sim.chance(0.3)
+		}
 	case result.Split:
 		r.Tasks = sim.split()
 	case result.Review:
@@ -153,6 +164,11 @@ func (sim *simulation) result(job run.Job) *result.Result {
 		r.Answered = sim.gapIDs()
 	case result.Advise:
 		r.Winner = pick(sim, "", "qa")
+	}
+	if slices.Contains([]result.Kind{result.Gather, result.Answer, result.Build}, job.Step.Kind) && sim.chance(sim.rerouting) {
+		r.Reroute = &result.Reroute{
+			Entry: pick(sim, "", triage.Question, pick(sim, triage.Entries...)), Type: pick(sim, "", pick(sim, triage.Types...)), Level: pick(sim, "", pick(sim, triage.Levels...)), Why: "I read it",
+		}
 	}
 	if sim.chance(sim.trouble / 2) {
 		for range 1 + sim.IntN(7) {
@@ -197,7 +213,7 @@ func (sim *simulation) review(job run.Job, r *result.Result) {
 	}
 	if sim.chance(sim.trouble) {
 		r.Verdict = pick(sim, result.Approve, result.Reject)
-		r.Findings = pick(sim, nil, []result.Finding{{Severity: pick(sim, result.Blocking, result.Advisory, ""), Text: "no test"}})
+		r.Findings = pick(sim, nil, []result.Finding{{Severity: pick(sim, result.Blocking, result.Advisory, ""), Text: pick(sim, "no test", "the architect is wrong")}})
 	}
 	if job.Step.Role == "researcher" && sim.chance(0.3) {
 		r.Confidence = new(0.5)

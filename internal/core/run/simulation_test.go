@@ -48,12 +48,15 @@ type simulation struct {
 	meddling int
 	// trouble is the chance that a step goes wrong in each of several ways.
 	trouble float64
-	branch  simulatedBranch
+	// rerouting is the chance that an agent who may ask for another route does.
+	rerouting float64
+	branch    simulatedBranch
 }
 
 func simulate(t *testing.T, seed uint64) (ok bool) {
 	sim := &simulation{referee: newReferee(t), Rand: rand.New(rand.NewPCG(seed, 1)), now: epoch}
 	sim.meddling, sim.trouble = pick(sim, 0, 1, 3, 5), pick(sim, 0, 0.05, 0.15, 0.35)
+	sim.rerouting = pick(sim, 0, 0.1, 0.5, 1)
 	defer func() {
 		problem := recover()
 		if ok = problem == nil; ok {
@@ -95,8 +98,8 @@ func (sim *simulation) begin() []run.Event {
 		}
 	}
 	pins := triage.Pins{Autonomy: pick(sim, triage.Autonomies...)}
-	if sim.chance(0.7) {
-		pins.Entry, pins.Level = pick(sim, triage.Entries...), pick(sim, triage.Levels...)
+	if sim.chance(0.6) {
+		pins.Entry, pins.Level = pick(sim, triage.Entries...), pick(sim, "", pick(sim, triage.Levels...), pick(sim, triage.Levels...))
 	}
 	if sim.chance(0.3) {
 		pins.Risk = pick(sim, triage.Risks...)

@@ -17,7 +17,8 @@ import (
 // Status is the state of a run, a stage or a step.
 type Status string
 
-// The statuses. Only a run is interrupted or cancelled; it is never pending or skipped.
+// The statuses. Only a run is interrupted, and it is never pending or skipped.
+// A stage that the run's end cut off is skipped if it may be taken up again, and otherwise cancelled.
 const (
 	Pending     Status = "pending"
 	Running     Status = "running"
@@ -87,6 +88,9 @@ type State struct {
 	// limitResets holds when each agent's usage limit resets.
 	limitResets map[string]time.Time
 
+	course course
+	held   []heldDecision
+
 	// proofs are about the code as it is now.
 	proofs []proof
 	// branchMoved is set only by WithBranch.
@@ -118,15 +122,17 @@ type Stage struct {
 
 	// byHand is set when the person has changed the work since its last pass began, and everByHand if they ever did.
 	byHand, everByHand bool
-	children           []*Stage
+	// inherited is set when the stage began from another author's edits.
+	inherited bool
+	children  []*Stage
 	// lastAdded holds the steps that were added last.
 	lastAdded []string
 	// firstPass is 1, unless the stage was made to run again; redos holds why each pass since was made.
 	firstPass int
 	redos     []Redo
 	gaps      []gap
-	// authoredAt is when its author last began, and freshAt when its command last ran on the branch's code.
-	authoredAt, freshAt int
+	// authoredAt is when its author last began, freshAt when its command last ran on the branch's code, and passedAt when it was accepted.
+	authoredAt, freshAt, passedAt int
 }
 
 // Step is a step of the graph, and how far it has come.
@@ -154,6 +160,7 @@ type Step struct {
 	objections    []string
 	overtaken     bool
 	questioned    bool
+	rerouted      bool
 	asks          []*Ask
 	conflict      *result.Conflict
 }
@@ -164,12 +171,16 @@ type exchange struct {
 	turn bool
 	// at is the number of the event that brought the person's reply.
 	at int
+	// held is the question, while it waits for a gate.
+	held *result.Question
 }
 
 type note struct {
 	text string
 	// stage is set when the note is for one stage alone.
 	stage string
+	// declined marks the notice of a reroute that was declined, which the person's next message outdates.
+	declined bool
 }
 
 type gap struct {
@@ -181,7 +192,7 @@ type gap struct {
 const titleLength = 72
 
 // Title is the request in one short line.
-func (s *State) Title() string { return text.Line(s.Start.Request, titleLength) }
+func (s *State) Title() string { return text.Title(s.Start.Request, titleLength) }
 
 // Step returns the step with the given id, or nil.
 func (s *State) Step(id string) *Step { return s.steps[id] }
@@ -208,11 +219,17 @@ func (s *State) documentsOf(stages []*Stage) []Document {
 	for _, stage := range stages {
 		// The check has the last word on a document that the person edited.
 		if author := lists.Last(stage.Steps, func(step *Step) bool { return step.Status == Done && step.Outcome.Text != "" }); author != nil {
-			documents = slices.DeleteFunc(documents, func(d Document) bool { return d.Path == stage.Output })
-			documents = append(documents, Document{Product: stage.Document, Path: stage.Output, Text: author.Outcome.Text})
+			documents = withDocuments(documents, Document{Product: stage.Document, Path: stage.Output, Text: author.Outcome.Text})
 		}
 	}
 	return documents
+}
+
+// withDocuments puts newer documents last, in place of those with their paths.
+func withDocuments(documents []Document, newer ...Document) []Document {
+	return append(lists.Filter(documents, func(old Document) bool {
+		return !slices.ContainsFunc(newer, func(d Document) bool { return d.Path == old.Path })
+	}), newer...)
 }
 
 // freeStageID returns name, or name with a number if a stage has it.

@@ -13,6 +13,7 @@ import (
 
 	gocmp "github.com/google/go-cmp/cmp"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 	"muster/internal/core/run"
@@ -27,7 +28,8 @@ var update = flag.Bool("update", false, "rewrite the transcripts")
 //
 //	> start REQUEST {"pins": …, "settings": …}
 //	> finish STEP {…}     a step ends well, but for what the JSON says of its outcome
-//	> approve, waive, known, resume, answer TEXT, reject TEXT, tell TEXT, revise TEXT, cancel, budget USD, sleep, show
+//	> approve, waive, known, resume, answer TEXT, reject TEXT, tell TEXT, revise TEXT {PINS}, cancel, budget USD, sleep
+//	> show, ask, job STEP     print the run, its oldest ask, a step's job
 func TestTranscripts(t *testing.T) {
 	files, _ := filepath.Glob("testdata/*.txt")
 	if len(files) == 0 {
@@ -114,7 +116,9 @@ func (p *player) events(input string) ([]run.Event, error) {
 	case "tell":
 		return s.Tell(rest)
 	case "revise":
-		return s.Revise(rest, "", run.Branch{At: s.Tip})
+		var pins triage.Pins
+		p.decode("{"+cmp.Or(overlay, "}"), &pins)
+		return s.Revise(message(words, pins.Entry), run.Branch{At: s.Tip})
 	case "cancel":
 		return s.Cancel(), nil
 	case "budget":
@@ -123,6 +127,11 @@ func (p *player) events(input string) ([]run.Event, error) {
 		return s.Resume(run.Changes{Settings: raised})
 	case "sleep":
 		p.now = p.wake
+	case "job":
+		job := s.Job(rest)
+		p.say("%q on %q from %q, %d criteria, after %v", job.Title, job.Git.Onto, job.Git.Work, len(job.Context.Criteria), lists.Map(job.Context.Earlier, func(r run.StepResult) string { return r.Step }))
+	case "ask":
+		p.say("%s", strings.ReplaceAll(strings.ReplaceAll(s.OpenAsks()[0].Text, "\n\n", "\n"), "\n", "\n  | "))
 	case "show":
 		v := s.View(true)
 		p.say("%s, verified %t %q, at %q, answer %q", v.Status, v.Verified, v.Unverified, v.Commit, v.Answer)
@@ -133,6 +142,10 @@ func (p *player) events(input string) ([]run.Event, error) {
 		p.t.Fatalf("unknown input %q", input)
 	}
 	return nil, nil
+}
+
+func message(words string, entry triage.Entry) run.Message {
+	return run.Message{Text: words, Assessment: routes().Assess(words, nil, triage.Pins{Entry: entry}, triage.Preferences{})}
 }
 
 func (p *player) decode(data string, into any) {
@@ -148,11 +161,16 @@ func (p *player) start(request, overlay string) ([]run.Event, error) {
 		Pins     triage.Pins
 		Settings settings.Settings
 		Step     string
+		// Dirty has the run begin as a question does in a checkout with uncommitted edits.
+		Dirty bool
 	}{Settings: settings.Defaults()}
 	given.Settings.Agent, given.Settings.Checks = "first", []settings.Check{{Run: "make test"}}
 	p.decode("{"+cmp.Or(overlay, "}"), &given)
 	assessment := routes().Assess(request, nil, given.Pins, triage.Preferences{Autonomy: given.Settings.Autonomy})
 	start := run.Start{ID: "7k2", Request: request, Settings: given.Settings, Branch: "muster/7k2", Base: "base"}
+	if given.Dirty {
+		start.Base, start.Snapshot, start.Committed = "snapshot", "snapshot", "base"
+	}
 	planned, err := run.FirstPlan(start, assessment, given.Step)
 	if err != nil {
 		return nil, err

@@ -221,7 +221,7 @@ func (s *State) expected(stage *Stage) [][]plan.Step {
 }
 
 func (st *Stage) expectedStatus() Status {
-	if st.Status == Skipped {
+	if st.Status.Over() {
 		return Skipped
 	}
 	return Pending

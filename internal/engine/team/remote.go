@@ -2,6 +2,7 @@ package team
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -111,16 +112,20 @@ func (e *Engine) fetchMissing(ctx context.Context, id string, commits []string) 
 
 // commitsNeeded lists the commits that a run may still read.
 func commitsNeeded(s *run.State) []string {
-	commits := []string{s.Start.Origin, s.Start.Base, s.Start.Head, s.Base, s.Head, s.Tip, s.TipBase}
+	commits := slices.Concat([]string{s.Start.Origin, s.Start.Base, s.Start.Head, s.Base, s.Head, s.Tip, s.TipBase}, attachedCommits(s.Start.Attachments), s.KeptForLater())
 	if s.Paused != nil {
 		commits = append(commits, s.Paused.Commit)
 	}
 	for _, stage := range s.Stages {
 		if stage.Status != run.Done {
-			commits = append(commits, stage.Onto, stage.SecondParent, stage.Work, stage.Commit, stage.Sync)
+			commits = append(commits, stage.Onto, stage.SecondParent, stage.Work, stage.Commit, stage.Sync, stage.About)
 		}
 	}
 	return commits
+}
+
+func attachedCommits(attachments []run.Attachment) []string {
+	return lists.Map(attachments, func(a run.Attachment) string { return a.Commit })
 }
 
 // commitsNamed lists the commits that events bring into a run.
@@ -133,8 +138,13 @@ func commitsNamed(events []run.Event) (commits []string) {
 			commits = append(commits, event.Adopted.Head, event.Adopted.Work, event.Adopted.Onto)
 		case event.Added != nil:
 			for _, stage := range event.Added.Stages {
-				commits = append(commits, stage.Sync)
+				commits = append(commits, stage.Sync, stage.About)
 			}
+		case event.Reopened != nil:
+			from := cmp.Or(event.Reopened.Checkout, &run.StartingPoint{})
+			commits = append(append(commits, from.Base, from.Origin), attachedCommits(event.Reopened.Attachments)...)
+		case event.Rerouted != nil && event.Rerouted.From != nil:
+			commits = append(commits, event.Rerouted.From.Base, event.Rerouted.From.Origin)
 		}
 	}
 	return slices.DeleteFunc(commits, func(commit string) bool { return commit == "" })

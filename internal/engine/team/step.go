@@ -91,7 +91,7 @@ func (w *Worker) carryOut(ctx context.Context, t task, job run.Job, takenOver bo
 		return outcome, nil
 	}
 	git := job.Git
-	err := w.fetchMissing(ctx, t.Run, []string{git.Origin, git.Base, git.Head, git.Onto, git.SecondParent, git.Work, git.Commit, git.Since, job.Stage.Sync})
+	err := w.fetchMissing(ctx, t.Run, append(attachedCommits(job.Context.Attachments), git.Origin, git.Base, git.Head, git.Onto, git.SecondParent, git.Work, git.Commit, git.Since, job.Stage.Sync))
 	if errors.Is(err, errLost) {
 		return run.Outcome{Step: t.Step, Try: t.Try, Fault: &run.Fault{Class: run.Blocked, Message: err.Error()}}, nil
 	} else if err != nil {

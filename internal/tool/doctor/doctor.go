@@ -191,7 +191,7 @@ func roleHealth(a *app.App, s settings.Settings) []Finding {
 	}
 	web := slices.DeleteFunc(slices.Clone(role.Names()), func(name string) bool { return !role.Web(name) })
 	findings := []Finding{{Topic: "roles", Text: fmt.Sprintf(
-		"each sees its brief, its agent's own settings, and this project's instructions: %s\nonly an author's edits are kept; web tools go to %s",
+		"each sees its brief, its agent's own settings, and this project's instructions: %s\nonly an author's edits are kept; web tools go to %s, and to the researcher of an idea",
 		cmp.Or(strings.Join(slices.Compact(slices.Sorted(slices.Values(instructions))), ", "), "none"), strings.Join(web, ", "))}}
 	for _, name := range slices.Sorted(maps.Keys(s.Roles)) {
 		configured := s.Roles[name]

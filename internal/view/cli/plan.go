@@ -12,9 +12,11 @@ import (
 
 	"muster/internal/app"
 	"muster/internal/core/fail"
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 	"muster/internal/core/text"
+	"muster/internal/core/triage"
 	"muster/internal/view/report"
 )
 
@@ -92,7 +94,8 @@ func planLines(p app.Plan) []string {
 		return fmt.Sprintf(" %-*s  %s", width, step.ID, cmp.Or(step.Role, doer, "muster"))
 	})...)
 	lines = append(lines, "", "why:")
-	for _, reason := range p.Reasons {
+	hints := triage.Hints(p.Reasons)
+	for _, reason := range lists.Without(p.Reasons, hints...) {
 		lines = append(lines, "  "+reason)
 	}
 	lines = append(lines, "")
@@ -112,7 +115,7 @@ func planLines(p app.Plan) []string {
 	if p.EstimateUSD != nil {
 		cost += fmt.Sprintf("; about $%.2f, going by past runs here", *p.EstimateUSD)
 	}
-	return append(lines, cost)
+	return append(append(lines, cost), hints...)
 }
 
 // graph draws steps from top to bottom. A bracket joins those that run side by

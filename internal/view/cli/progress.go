@@ -83,6 +83,8 @@ func (p *progress) line(e run.Event) string {
 		return "now " + p.shownTriage
 	case e.Raised != nil && len(e.Raised.Judges) > 0:
 		return "  + the diff calls for " + strings.Join(e.Raised.Judges, ", ")
+	case e.Rerouted != nil && e.Rerouted.Why != "":
+		return "  • " + text.Plain(e.Rerouted.Why)
 	case e.Decided != nil:
 		return "  • decision " + e.Decided.ID + ": " + text.Line(e.Decided.Title, summaryWidth)
 	case e.Asked != nil:

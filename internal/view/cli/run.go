@@ -57,9 +57,14 @@ Your checkout is left alone. With no terminal, a run that needs you exits 3.`,
 	flags.StringVar(&issue, "issue", "", "take the request from the GitHub issue `REF`: a number or a URL")
 	flags.BoolVar(&request.PullRequest, "pr", false, "push, and open a pull request; a draft if the run has to wait")
 	flags.BoolVar(&dirty, "dirty", false, "start from your uncommitted edits; questions do, unless --dirty=false")
+	bindAttach(cmd, &request.Attach)
 	bindDetach(cmd, &detach)
 	bindOptions(cmd, &request.Options)
 	return cmd
+}
+
+func bindAttach(cmd *cobra.Command, files *[]string) {
+	cmd.Flags().StringArrayVar(files, "attach", nil, "hand the agents a `FILE`, such as a screenshot or a log; may be repeated")
 }
 
 func bindDetach(cmd *cobra.Command, detach *bool) {

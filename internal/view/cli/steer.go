@@ -9,6 +9,7 @@ import (
 
 	"muster/internal/app"
 	"muster/internal/core/run"
+	"muster/internal/core/triage"
 	"muster/internal/work/proc"
 )
 
@@ -157,16 +158,18 @@ The budget can be changed while another process is at work on the run.`,
 
 func (c *console) reviseCommand() *cobra.Command {
 	var fromPR, detach bool
+	var said app.Message
 	cmd := &cobra.Command{
 		Use: "revise [RUN] FEEDBACK", Short: "Ask a finished run for more", Args: between(0, 2),
-		Long:    "Ask for more on the same branch, or ask a follow-up question. Your feedback outranks the earlier criteria.",
-		Example: "  muster revise \"Also handle an empty title\"\n  muster revise 7k2 --from-pr",
+		Long: `Go on with a finished run, in plain words. A change is made on the same branch, and outranks
+the earlier criteria. A question gets an answer, and leaves the branch and its status as they are.`,
+		Example: "  muster revise \"Also handle an empty title\"\n  muster revise \"Why did you change the parser?\"\n  muster revise 7k2 --from-pr",
 		RunE: c.withRunToChange(targetRule{words: true}, func(ctx context.Context, a *app.App, id, feedback string) (err error) {
 			anything := true
-			if fromPR {
-				anything, err = a.ReviseFromPR(ctx, id, feedback)
+			if said.Text = feedback; fromPR {
+				anything, err = a.ReviseFromPR(ctx, id, said)
 			} else {
-				err = a.Revise(ctx, id, feedback)
+				err = a.Revise(ctx, id, said)
 			}
 			switch {
 			case err != nil:
@@ -178,6 +181,9 @@ func (c *console) reviseCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVar(&fromPR, "from-pr", false, "work through the pull request's new commits, open review threads and failing CI")
+	bindPin(cmd, "entry", "pin the `ENTRY` of this message", &said.Entry, triage.Entries)
+	cmd.Flags().BoolVar(&said.Dirty, "dirty", false, "start a change that follows a question from your uncommitted edits")
+	bindAttach(cmd, &said.Attach)
 	bindDetach(cmd, &detach)
 	return cmd
 }

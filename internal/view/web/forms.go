@@ -117,7 +117,7 @@ func (s *Server) act(w http.ResponseWriter, r *http.Request) error {
 			return nil
 		}
 	case "revise":
-		err = s.app.Revise(ctx, id, said)
+		err = s.app.Revise(ctx, id, app.Message{Text: said})
 	case "cancel":
 		_, err = s.app.Cancel(ctx, id)
 	case "resume":

@@ -11,6 +11,7 @@ import (
 	"muster/internal/core/result"
 	"muster/internal/core/run"
 	"muster/internal/core/text"
+	"muster/internal/work/workspace"
 )
 
 // acceptResult puts an agent's result into the outcome, unless it breaks a limit that only this step can test.
@@ -22,6 +23,12 @@ func (t *try) acceptResult(ctx context.Context, commit string, said *result.Resu
 		content, _, err = t.Repo.ReadFile(ctx, t.outcome.Work, job.Stage.Output)
 		if t.outcome.Text = text.Decode([]byte(content)); len(content) > result.MaxBytes {
 			t.outcome.Text, invalid = "", fmt.Errorf("%s is longer than %d KB; make it shorter", job.Stage.Output, result.MaxBytes>>10)
+		}
+	case job.Step.Kind == result.Build && said.Reroute != nil:
+		var diff workspace.Diff
+		diff, err = t.Repo.Change(ctx, job.Git.Onto, t.outcome.Work)
+		if t.outcome.Change = &diff.Change; len(diff.Files) == 0 {
+			t.checkCitations(ctx, commit, said)
 		}
 	case job.Step.Kind == result.Infer:
 		var found run.Found

@@ -1,0 +1,179 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"muster/internal/core/fail"
+	"muster/internal/core/lists"
+	"muster/internal/core/plan"
+	"muster/internal/core/run"
+	"muster/internal/core/text"
+	"muster/internal/core/triage"
+	"muster/internal/work/workspace"
+)
+
+// This file reads what the person hands to a run: the documents that their words say to work from, and attachments.
+
+const (
+	maxInputFiles      = 20
+	maxInputBytes      = 1 << 20
+	maxAttachments     = 20
+	maxAttachmentBytes = 20 << 20
+)
+
+// assess makes the first guess at some words, and reads the documents that they say to work from.
+// Words that are not all the person's own, such as an issue's, reach only what is committed.
+func (p *Planner) assess(words string, own bool) (triage.Assessment, []run.Document) {
+	preferences := triage.Preferences{Autonomy: p.Settings.Autonomy, Style: p.Settings.Style}
+	a := p.routes.Assess(words, p.facts, p.options.Pins, preferences)
+	var documents []run.Document
+	for _, name := range a.Evidence.Inputs {
+		found, err := p.readInput(name, own)
+		if err != nil {
+			a = a.WithHint(fmt.Sprintf("the agents get no copy of %s, since %v; --attach FILE hands them any file", name, err))
+		}
+		documents = append(documents, found...)
+	}
+	return p.routes.WithInputs(a, lists.Map(documents, func(d run.Document) triage.Input {
+		return triage.Input{Path: strings.TrimPrefix(d.Path, inputCopies+"/"), Text: d.Text, MayHaveTasks: d.Product == plan.ProductInput}
+	}), preferences), documents
+}
+
+// inputCopies is where agents find the inputs that the run's base does not have as they are.
+const inputCopies = plan.StoreOnly + "/inputs"
+
+var errNoSuchInput = errors.New("there is no such file")
+
+// readInput reads a file, or the documents in a folder: as the checkout has it, unless the run starts from another commit that has it too.
+func (p *Planner) readInput(name string, own bool) ([]run.Document, error) {
+	a := p.app
+	if rest, ok := strings.CutPrefix(name, "~/"); ok {
+		name = filepath.Join(a.Getenv("HOME"), rest)
+	}
+	onDisk := name
+	if !filepath.IsAbs(name) {
+		onDisk = filepath.Join(a.Dir, name)
+	}
+	sources, root := []fs.FS{p.files}, cmp.Or(a.Root(), a.Dir)
+	if checkout, err := os.OpenRoot(root); err == nil && own {
+		defer checkout.Close()
+		if sources = append(sources, checkout.FS()); p.options.Base == "" {
+			slices.Reverse(sources)
+		}
+	}
+	fromRoot, _ := filepath.Rel(root, onDisk)
+	for _, candidate := range []string{fromRoot, path.Clean(name)} {
+		for _, source := range sources {
+			if found, err := p.readDocuments(source, candidate); !errors.Is(err, errNoSuchInput) {
+				return found, err
+			}
+		}
+	}
+	if !own || filepath.IsLocal(fromRoot) {
+		return nil, errNoSuchInput
+	}
+	if !triage.IsProse(name) {
+		return nil, errors.New("only prose is read from outside the repository")
+	}
+	return p.readDocuments(os.DirFS(filepath.Dir(onDisk)), filepath.Base(onDisk))
+}
+
+func (p *Planner) readDocuments(source fs.FS, name string) (documents []run.Document, err error) {
+	if _, err := fs.Stat(source, name); err != nil {
+		return nil, errNoSuchInput
+	}
+	err = fs.WalkDir(source, name, func(file string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || !entry.Type().IsRegular() || !triage.IsInputFile(file):
+			return err
+		case len(documents) == maxInputFiles:
+			return fmt.Errorf("only the first %d files are read", maxInputFiles)
+		}
+		data, err := readInputFile(source, file)
+		if err != nil {
+			return err
+		}
+		content, at := text.Decode(data), file
+		if content != p.read(file) {
+			at = path.Join(inputCopies, file)
+		}
+		documents = append(documents, run.Document{Product: plan.ProductOf(file, content), Path: at, Text: p.app.Masker().Mask(content)})
+		return nil
+	})
+	return documents, err
+}
+
+func readInputFile(source fs.FS, name string) ([]byte, error) {
+	tooLarge := fmt.Errorf("%s is larger than %d MB", name, maxInputBytes>>20)
+	if info, err := fs.Stat(source, name); err == nil && info.Size() > maxInputBytes {
+		return nil, tooLarge
+	}
+	// A commit's listing knows no sizes.
+	data, err := fs.ReadFile(source, name)
+	if len(data) > maxInputBytes {
+		return nil, tooLarge
+	}
+	return data, cmp.Or(err, text.CheckEncoding(data))
+}
+
+func readAttachment(name string) ([]byte, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxAttachmentBytes+1))
+	if len(data) > maxAttachmentBytes {
+		return nil, fmt.Errorf("it is larger than %d MB", maxAttachmentBytes>>20)
+	}
+	return data, err
+}
+
+// attach stores each file in a commit of its own. Secrets in those that are text are masked.
+func (a *App) attach(ctx context.Context, files []string) (attachments []run.Attachment, err error) {
+	if len(files) > maxAttachments {
+		return nil, fail.Invalid("--attach takes at most %d files at a time\nput the rest in the repository, and name them in the request", maxAttachments)
+	}
+	for _, file := range files {
+		if !filepath.IsAbs(file) {
+			file = filepath.Join(a.Dir, file)
+		}
+		data, err := readAttachment(file)
+		if err != nil {
+			return nil, fail.Invalid("--attach %s: %v\nname one file that you can read; of a long log, attach the part that matters", file, cmp.Or(errors.Unwrap(err), err))
+		}
+		if utf8.Valid(data) {
+			data = []byte(a.Masker().Mask(string(data)))
+		}
+		attached := run.Attachment{Name: text.Line(text.Plain(filepath.Base(file)), 200)}
+		for n, name := 2, attached.Name; slices.ContainsFunc(attachments, func(other run.Attachment) bool { return other.Name == attached.Name }); n++ {
+			attached.Name = fmt.Sprint(n, "-", name)
+		}
+		if attached.Commit, err = a.Repo.Parcel(ctx, map[string][]byte{run.AttachedFile: data}, nil); err != nil {
+			return nil, err
+		}
+		attachments = append(attachments, attached)
+	}
+	return attachments, nil
+}
+
+// keepCommits makes sure that git does not collect commits that only the run knows.
+func (a *App) keepCommits(ctx context.Context, id string, attachments []run.Attachment, commits ...string) error {
+	for _, commit := range append(lists.Map(attachments, func(a run.Attachment) string { return a.Commit }), lists.Without(commits, "")...) {
+		if err := a.Repo.SetRef(ctx, workspace.RunRefs(id)+"kept-"+commit, commit); err != nil {
+			return err
+		}
+	}
+	return nil
+}

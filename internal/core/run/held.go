@@ -1,0 +1,120 @@
+package run
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"muster/internal/core/lists"
+	"muster/internal/core/plan"
+)
+
+// This file keeps questions and decisions for the next gate, so that the person is stopped once for all of them.
+
+// heldDecision is a strategic decision that is logged once the person has approved it.
+type heldDecision struct {
+	Decision
+	// at is the number of the event that brought it.
+	at       int
+	approved bool
+}
+
+// delivered reports whether the step made the document or split that its gate is about. Otherwise a blocking question cannot wait.
+func (step *Step) delivered() bool { return step.Outcome.Text != "" || len(step.result().Tasks) > 0 }
+
+// gateFollows reports whether the person will be asked about the stage's work before any other code is written.
+func (s *State) gateFollows(stage *Stage) bool {
+	if stage.Gate && !stage.Status.Over() {
+		return true
+	}
+	beforeCode := func(other plan.Stage) bool { return other.Gate && !other.Checked && other.Command == "" }
+	// The analyst's findings may take the gate away, or bring one.
+	if !stage.Status.Over() {
+		for _, event := range s.applyAnalystsCorrection(stage) {
+			if event.Planned != nil {
+				return slices.ContainsFunc(event.Planned.Stages, func(other plan.Stage) bool {
+					return beforeCode(other) && (s.stages[other.ID] == nil || !s.stages[other.ID].started())
+				})
+			}
+		}
+	}
+	return s.lastStage(func(other *Stage) bool {
+		return beforeCode(other.Stage) && !other.Status.Over() && slices.Contains(s.ancestors(other), stage)
+	}) != nil
+}
+
+// hold has the agents go on with the defaults meanwhile.
+func (s *State) hold(kept ForGate) {
+	for _, question := range kept.Questions {
+		assumed := Exchange{Asked: question.Text, Reply: cmp.Or(question.Default, noDefault), Assumed: true}
+		s.exchanges = append(s.exchanges, exchange{Exchange: assumed, held: &question})
+	}
+	for _, decision := range kept.Decisions {
+		s.held = append(s.held, heldDecision{Decision: decision, at: s.Events})
+	}
+}
+
+// releaseHeld applies the reply at a gate to all that the gate showed, and reports whether that was anything.
+// Decisions that are turned down lapse: an author who still holds one states it again.
+func (s *State) releaseHeld(gate *Ask, approved bool) (released bool) {
+	for i := range s.exchanges[:gate.exchanges] {
+		if e := &s.exchanges[i]; e.held != nil {
+			e.Assumed, e.held, released = !approved || e.held.Default == "", nil, true
+		}
+	}
+	var kept []heldDecision
+	for _, held := range s.held {
+		shown := held.at < gate.at && !held.approved
+		held.approved, released = held.approved || shown, released || shown
+		if !shown || approved {
+			kept = append(kept, held)
+		}
+	}
+	s.held = kept
+	return released
+}
+
+// logHeldDecisions logs those that were approved, and those whose gate a new plan has taken away.
+func (s *State) logHeldDecisions() []Event {
+	for _, held := range s.held {
+		if held.approved {
+			held.Source += ", approved by the person"
+		}
+		if stage := s.stages[held.Affects]; held.approved || stage.Status == Done && !s.gateFollows(stage) {
+			return []Event{{Decided: &held.Decision}}
+		}
+	}
+	return nil
+}
+
+// proposed returns the held decisions, as agents are to see them.
+func (s *State) proposed() []Decision {
+	return lists.Map(s.held, func(held heldDecision) Decision {
+		held.ID = "Proposed"
+		return held.Decision
+	})
+}
+
+func (s *State) describeHeld() string {
+	var questions []string
+	for _, e := range s.exchanges {
+		if q := e.held; q != nil {
+			questions = append(questions, q.Text+"\n"+withOptions("default: "+cmp.Or(q.Default, "the agents decide"), q.Options))
+		}
+	}
+	decisions := lists.Map(s.held, func(held heldDecision) string {
+		return strings.TrimSpace(withOptions(held.Source+": "+held.Title, held.Options) + "\n" + held.Rationale)
+	})
+	if len(questions)+len(decisions) == 0 {
+		return ""
+	}
+	return paragraphs(section("Questions", questions), section("Recommended", decisions),
+		"Approving takes these as they stand. To choose otherwise: muster answer "+s.Start.ID+" TEXT")
+}
+
+func withOptions(line string, options []string) string {
+	if len(options) == 0 {
+		return line
+	}
+	return line + " (options: " + strings.Join(options, "; ") + ")"
+}

@@ -1,0 +1,246 @@
+package run
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"muster/internal/core/lists"
+	"muster/internal/core/plan"
+	"muster/internal/core/result"
+	"muster/internal/core/text"
+	"muster/internal/core/triage"
+)
+
+// This file lets whoever reads the code overrule what the words suggested.
+
+// maxReroutes bounds the reroutes between two messages of the person.
+const maxReroutes = 2
+
+const whyLength = 300
+
+// mayReroute reports whether the run listens if the step's agent asks for another route.
+func (s *State) mayReroute(stage *Stage, step *Step) bool {
+	return step.Part == plan.PartAuthor && !step.rerouted && s.Target == "" && !s.Start.Review && !s.isRetired(stage) && !plan.IsOwn(stage.ID, s.Settings) &&
+		(step.Kind == result.Gather || step.Kind == result.Build || step.Kind == result.Answer && stage.Phase != plan.Delivery)
+}
+
+// rerouteByAuthor follows the reroute of an author who builds or answers.
+func (s *State) rerouteByAuthor(stage *Stage, step *Step) []Event {
+	asked := step.result().Reroute
+	if asked == nil || step.Kind == result.Gather || !s.mayReroute(stage, step) {
+		return nil
+	}
+	var events []Event
+	var refusal error
+	switch c := correctionOf(step, asked); {
+	case s.course.reroutes >= maxReroutes:
+		refusal = errTooManyReroutes
+	case s.course.aside:
+		events, refusal = s.changeAfterAll(stage, step, c)
+	default:
+		events, refusal = s.correctAuthorsRoute(stage, step, c)
+	}
+	if refusal != nil {
+		return declined(step, refusal)
+	}
+	return events
+}
+
+var (
+	errTooManyReroutes = fmt.Errorf("the run has been rerouted %d times since the person last spoke", maxReroutes)
+	errPinned          = errors.New("the person pinned that")
+	errOnlyAdds        = errors.New("once code has begun, a reroute only adds to the team")
+	errNoRepository    = errors.New("the run began outside a repository, so it cannot change code")
+)
+
+func declined(step *Step, refusal error) []Event {
+	why := fmt.Sprintf("the %s asked for another route (%s), but %v", step.Role, text.Line(step.result().Reroute.Why, whyLength), refusal)
+	return []Event{{Rerouted: &Reroute{Step: step.ID, Declined: true, Why: why}}}
+}
+
+func correctionOf(step *Step, asked *result.Reroute) triage.Correction {
+	return triage.Correction{Why: "the " + step.Role + "'s reading", Entry: asked.Entry, Type: asked.Type, Level: asked.Level}
+}
+
+func rerouteOf(step *Step, to triage.Assessment) Reroute {
+	why := cmp.Or(step.result().Reroute, &result.Reroute{Why: step.result().Summary}).Why
+	return Reroute{Step: step.ID, Why: fmt.Sprintf("the %s rerouted the run to %s, %s: %s", step.Role, to.Entry, to.Level, text.Line(why, whyLength))}
+}
+
+// corrected returns the assessment that follows from a correction, or why there is none.
+func (s *State) corrected(c triage.Correction, codeBegun bool) (triage.Assessment, error) {
+	before := s.Assessment
+	if s.course.unpinned {
+		before = before.Unpin(s.course.entry)
+	}
+	a := s.routes().Correct(before, c, s.preferences())
+	if codeBegun && a.Entry.ChangesCode() {
+		a = s.routes().AtLeast(a, s.Assessment, s.preferences())
+	}
+	if s.Start.Branch == "" && a.Entry.ChangesCode() {
+		return a, errNoRepository
+	}
+	return a, nil
+}
+
+// unheeded says why a reroute has left the route as it was, unless that is all that it asked for.
+func (s *State) unheeded(c triage.Correction, a triage.Assessment) error {
+	old := s.Assessment
+	switch {
+	case a.Entry != old.Entry || a.TeamType() != old.TeamType() || a.TeamLevel() != old.TeamLevel():
+	case c.Entry != "" && c.Entry != a.Entry, c.Type != "" && c.Type != a.Type && a.Pins.Type != "", c.Level != "" && c.Level != a.Level && a.Pins.Level != "":
+		return errPinned
+	}
+	return nil
+}
+
+func (s *State) correctAuthorsRoute(stage *Stage, step *Step, c triage.Correction) ([]Event, error) {
+	a, err := s.corrected(c, stage.Writes())
+	if err = cmp.Or(err, s.unheeded(c, a)); err != nil {
+		return nil, err
+	}
+	wholeJob := stage.Whole && !stage.JudgeFirst || !stage.Writes()
+	if stage.Writes() && !a.Entry.ChangesCode() {
+		if !wholeJob || stage.Pass.Number > 1 || stage.inherited || stage.everByHand || !step.Outcome.empty() {
+			return nil, errors.New("a change becomes a question only on a first try with no edits")
+		}
+		c.Entry = triage.Question
+		a, _ = s.corrected(c, false)
+		r := rerouteOf(step, a)
+		r.Stops, r.Retired = stage.ID, []string{stage.ID}
+		return s.onlyAQuestion(r, a), nil
+	}
+	if old := s.Assessment; a.Entry == old.Entry && a.TeamType() == old.TeamType() && a.TeamLevel() == old.TeamLevel() {
+		return nil, nil
+	}
+	r := rerouteOf(step, a)
+	if stage.Writes() {
+		// It is late for documents: the work gets advice or a split.
+		a.Evidence.Skip = lists.Union(a.Evidence.Skip, triage.Documents)
+	}
+	if wholeJob {
+		handOver := r
+		handOver.Stops, handOver.Retired = stage.ID, []string{stage.ID}
+		events, err := s.takeRoute(handOver, a, "")
+		if err != nil || s.bringsOthers(stage, events[1].Planned.Stages) {
+			return events, err
+		}
+	}
+	return s.takeRoute(r, a, "")
+}
+
+// bringsOthers reports whether a plan does more than put another stage of the same author in the given one's place.
+func (s *State) bringsOthers(stage *Stage, planned []plan.Stage) bool {
+	added := lists.Filter(planned, func(p plan.Stage) bool {
+		return (s.stages[p.ID] == nil || !s.stages[p.ID].started()) && !plan.IsOwn(p.ID, s.Settings) && p.ID != plan.RecordsStage
+	})
+	return len(added) != 1 || !slices.Equal(added[0].Authors, stage.Authors)
+}
+
+// onlyAQuestion ends the plans for a change that nobody wanted. Work that the run had before stays as it was.
+func (s *State) onlyAQuestion(r Reroute, a triage.Assessment, answer ...plan.Stage) []Event {
+	r.Question = true
+	planned := Plan{Assessment: a, Stages: answer}
+	if s.hadWork() {
+		planned.Assessment, planned.Reasons = s.course.before.assessment, s.course.before.reasons
+	}
+	return []Event{{Rerouted: &r}, {Planned: &planned}}
+}
+
+// hadWork reports whether the run had written anything when the person's latest message came.
+func (s *State) hadWork() bool {
+	return s.lastStage(func(stage *Stage) bool {
+		return stage.Writes() && stage.passedAt > 0 && stage.passedAt < s.course.messageAt
+	}) != nil
+}
+
+// takeRoute returns the reroute, and the plan that follows it. A first change starts from the person's checkout.
+func (s *State) takeRoute(r Reroute, a triage.Assessment, target string) ([]Event, error) {
+	after := *s
+	after.course.retired = lists.Union(s.course.retired, r.Retired...)
+	planned, err := after.replan(a, target)
+	if err != nil {
+		return nil, err
+	}
+	if from := s.course.checkout; from != nil && s.WantsCheckout() && slices.ContainsFunc(planned.Stages, plan.Stage.Writes) {
+		r.From, r.Why = from, joinSentences(r.Why, s.describeStart(*from))
+	}
+	return []Event{{Rerouted: &r}, {Planned: &planned}}, nil
+}
+
+func (s *State) describeStart(from StartingPoint) string {
+	switch {
+	case from.Snapshot != "":
+		return "the change starts from your uncommitted edits"
+	case s.Start.Snapshot != "":
+		return fmt.Sprintf("the change starts from HEAD (%.10s), without the uncommitted edits that the question saw; --dirty starts from those", from.Base)
+	}
+	return fmt.Sprintf("the change starts from HEAD (%.10s)", from.Base)
+}
+
+func joinSentences(first, second string) string {
+	if first == "" {
+		return second
+	}
+	return strings.TrimSuffix(first, ".") + "; " + second
+}
+
+// applyAnalystsCorrection lets the analyst, who has read the code, correct the assessment.
+func (s *State) applyAnalystsCorrection(stage *Stage) []Event {
+	step := stage.latest(result.Gather)
+	if step == nil || step.rerouted || s.isRetired(stage) {
+		return nil
+	}
+	found := step.result()
+	c := triage.Correction{Type: found.Type, Risk: found.Risk, Scores: found.Scores, Files: found.Files, Skip: found.Skip, Split: found.Split}
+	asked := found.Reroute != nil && s.mayReroute(stage, step)
+	var events []Event
+	if asked && s.course.reroutes >= maxReroutes {
+		events, asked = declined(step, errTooManyReroutes), false
+	}
+	if asked {
+		c.Entry, c.Type, c.Level = found.Reroute.Entry, cmp.Or(found.Reroute.Type, c.Type), found.Reroute.Level
+	}
+	begun := s.course.draft != nil || s.codeInProgress("")
+	a, refusal := s.corrected(c, begun)
+	turns := a.Entry.ChangesCode() != s.Assessment.Entry.ChangesCode()
+	switch {
+	case refusal != nil:
+	case turns && begun:
+		refusal = errOnlyAdds
+	case turns && s.course.reroutes >= maxReroutes:
+		refusal = errTooManyReroutes
+	case asked && s.unheeded(c, a) != nil:
+		events, asked = declined(step, errPinned), false
+	}
+	switch {
+	case refusal != nil && asked:
+		return declined(step, refusal)
+	case refusal != nil || reflect.DeepEqual(a, s.Assessment):
+		return events
+	case turns && !a.Entry.ChangesCode() && s.hadWork():
+		return s.onlyAQuestion(rerouteOf(step, a), a, s.answerAboutWork(""))
+	}
+	route, err := s.takeRoute(rerouteOf(step, a), a, s.Target)
+	switch {
+	case err != nil:
+		return append(events, s.keepPlan(stage, a, err))
+	case !asked && !turns && route[0].Rerouted.From == nil:
+		route = route[1:]
+	}
+	return append(events, route...)
+}
+
+// keepPlan lets the old plan stand, but never with fewer guards than the analyst's risk calls for.
+func (s *State) keepPlan(stage *Stage, corrected triage.Assessment, cause error) Event {
+	raise := Raise{Stage: stage.ID, Assessment: s.Assessment, Notice: "the run could not be planned again with what the analyst found, so its first plan stands: " + cause.Error()}
+	if !s.Assessment.Risk.AtLeast(corrected.Risk) {
+		raise.Assessment.Risk = corrected.Risk
+		raise.Judges = plan.Guards(raise.Assessment, true, 0, 0, s.Settings)
+	}
+	return Event{Raised: &raise}
+}
