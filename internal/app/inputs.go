@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"muster/internal/core/fail"
 	"muster/internal/core/lists"
@@ -97,6 +96,9 @@ func (p *Planner) readDocuments(source fs.FS, name string) (documents []run.Docu
 		switch {
 		case err != nil || !entry.Type().IsRegular() || !triage.IsInputFile(file):
 			return err
+		// What merely lies in a named folder may be anything, such as keys that git ignores.
+		case p.routes.MayHoldSecrets(file) || file != name && !triage.IsProse(file) && !slices.Contains(p.files.Files, file):
+			return nil
 		case len(documents) == maxInputFiles:
 			return fmt.Errorf("only the first %d files are read", maxInputFiles)
 		}
@@ -124,7 +126,10 @@ func readInputFile(source fs.FS, name string) ([]byte, error) {
 	if len(data) > maxInputBytes {
 		return nil, tooLarge
 	}
-	return data, cmp.Or(err, text.CheckEncoding(data))
+	if problem := text.CheckEncoding(data); problem != nil {
+		return nil, fmt.Errorf("it %w", problem)
+	}
+	return data, err
 }
 
 func readAttachment(name string) ([]byte, error) {
@@ -153,9 +158,7 @@ func (a *App) attach(ctx context.Context, files []string) (attachments []run.Att
 		if err != nil {
 			return nil, fail.Invalid("--attach %s: %v\nname one file that you can read; of a long log, attach the part that matters", file, cmp.Or(errors.Unwrap(err), err))
 		}
-		if utf8.Valid(data) {
-			data = []byte(a.Masker().Mask(string(data)))
-		}
+		data = a.Masker().MaskFile(data)
 		attached := run.Attachment{Name: text.Line(text.Plain(filepath.Base(file)), 200)}
 		for n, name := 2, attached.Name; slices.ContainsFunc(attachments, func(other run.Attachment) bool { return other.Name == attached.Name }); n++ {
 			attached.Name = fmt.Sprint(n, "-", name)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"muster/internal/core/fail"
 	"muster/internal/core/run"
 	"muster/internal/core/triage"
 	"muster/internal/publish"
@@ -65,7 +64,8 @@ func (a *App) readMessage(ctx context.Context, h handle, state *run.State, said 
 	}
 	m.Assessment, m.Documents = p.assess(m.Text, !isChange)
 	for _, hint := range triage.Hints(m.Assessment.Reasons) {
-		if len(m.Assessment.Evidence.Inputs) > 0 {
+		// The other hints name flags of `run`.
+		if hint != triage.HintPrefix+m.Assessment.Evidence.Hint {
 			a.Notice(hint)
 		}
 	}
@@ -77,11 +77,8 @@ func (a *App) readMessage(ctx context.Context, h handle, state *run.State, said 
 
 // checkoutNow returns where the run's first change would start, or nil if the run keeps its base.
 func (a *App) checkoutNow(ctx context.Context, h handle, state *run.State, dirty bool) (*run.StartingPoint, error) {
-	switch {
-	case dirty && !state.WantsCheckout():
-		return nil, fail.Invalid("--dirty is for a change that follows a question, and run %s has its base already\nleave it out, or start a new run with it", h.id)
-	case !state.WantsCheckout() || state.Start.BaseChosen && !dirty:
-		return nil, nil
+	if wanted, err := state.WantsCheckout(dirty); !wanted {
+		return nil, err
 	}
 	start, err := run.Start{Request: state.Start.Request, Settings: state.Settings}, error(nil)
 	if start.Base, start.BaseRef, err = a.Base(ctx, ""); err == nil && dirty {

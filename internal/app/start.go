@@ -36,6 +36,8 @@ type Request struct {
 	Attach []string
 }
 
+func (r Request) wantsEdits() bool { return r.Dirty != nil && *r.Dirty }
+
 // Start stores a new run and returns its id. Nothing is spent until it is driven.
 func (a *App) Start(ctx context.Context, request Request) (id string, err error) {
 	if err := cmp.Or(a.OutsideStep(), CheckRequest(request.Text)); err != nil {
@@ -44,10 +46,12 @@ func (a *App) Start(ctx context.Context, request Request) (id string, err error)
 	// A pasted key would otherwise end up in the branch's name, a commit or a pull request.
 	masker := a.Masker()
 	start := run.Start{Request: masker.Mask(request.Text), Material: masker.Mask(request.Material), Issue: request.Issue, PullRequest: request.PullRequest}
-	start.BaseChosen = request.Base != "" || request.Dirty != nil && *request.Dirty
 	start.Base, start.BaseRef, err = a.Base(ctx, request.Base)
-	if err == nil && a.Checkout != nil && request.Dirty != nil && *request.Dirty {
+	switch {
+	case err == nil && a.Checkout != nil && request.wantsEdits():
 		err = a.snapshot(ctx, &start, request)
+	case request.Base == "" && request.Step == "":
+		start.Committed = start.Base
 	}
 	if err != nil {
 		return "", err
@@ -109,18 +113,14 @@ func (a *App) makeBase(ctx context.Context, start *run.Start, request Request, w
 	if start.Base == "" {
 		start.Base, err = a.Repo.EmptyCommit(ctx)
 	}
-	if err == nil && a.Checkout != nil && madeByMuster && (writes || start.BaseChosen) {
+	if err == nil && a.Checkout != nil && madeByMuster && (writes || request.wantsEdits()) {
 		err = a.wordBase(ctx, start)
 	}
 	switch {
 	case err != nil || a.Checkout == nil || request.Base != "" || request.Dirty != nil:
 		return err
 	case !writes:
-		head := start.Base
-		if err = a.snapshot(ctx, start, request); start.Snapshot != "" && !madeByMuster {
-			start.Committed = head
-		}
-		return err
+		return a.snapshot(ctx, start, request)
 	}
 	if edited, _ := a.Checkout.Dirty(ctx); edited {
 		a.Notice("the run does not see your uncommitted edits, and leaves them alone; --dirty starts from them")

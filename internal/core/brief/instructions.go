@@ -34,7 +34,13 @@ func (b brief) role() string {
 
 // instructions say what to do and return. They depend on the step's kind, since one role takes steps of several kinds.
 func (b brief) instructions() string {
-	return section("This step", lists.Map(append(b.textNames(), when(b.Context.MayReroute, "reroute-"+string(b.Step.Kind))), embeddedText)...)
+	return section("This step", lists.Map(append(b.textNames(), b.rerouteText()), embeddedText)...)
+}
+
+// rerouteText keeps an author from stopping for a route that a pin rules out.
+func (b brief) rerouteText() string {
+	name := "reroute-" + string(b.Step.Kind)
+	return when(b.Context.MayReroute, name+when(b.Step.Kind == result.Build && b.Assessment.Pins.Level != "", "-pinned"))
 }
 
 func (b brief) textNames() []string {

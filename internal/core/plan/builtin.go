@@ -58,11 +58,12 @@ func (b *builder) addBuiltInStages() {
 	b.addGatherAndAdvice(early)
 	b.addExploration(slices.Contains(advisers, ideator))
 	for _, d := range documentKinds[2:] {
-		if b.mustWrite(d) {
+		switch {
+		case b.mustWrite(d):
 			b.addParallel(b.documentStage(d))
-		} else if d.role == architect && slices.Contains(advisers, architect) {
+		case d.role == architect && slices.Contains(advisers, architect):
 			b.addParallel(append(besideArchitect, b.adviceStage(architect))...)
-		} else if slices.Contains(advisers, d.role) {
+		case slices.Contains(advisers, d.role):
 			b.addParallel(b.adviceStage(d.role))
 		}
 	}
@@ -84,14 +85,28 @@ func (b *builder) addBuiltInStages() {
 }
 
 // gateDesign has a collaborative run stop once before its code, unless a document's gate has seen to that.
+// It is a stage of its own, so that a new plan can add or drop it.
 func (b *builder) gateDesign() {
 	a := b.Assessment
-	if a.Autonomy != triage.Collaborative || !a.TeamLevel().AtLeast(triage.Moderate) || len(b.stages) == 0 || slices.ContainsFunc(b.stages, func(s Stage) bool { return s.Gate }) {
+	if a.Autonomy != triage.Collaborative || !a.TeamLevel().AtLeast(triage.Moderate) || slices.ContainsFunc(b.stages, func(s Stage) bool { return s.Gate }) {
 		return
 	}
-	if last := &b.stages[len(b.stages)-1]; last.Loop == Attempt && !last.Has(result.Infer) {
-		last.Gate = true
+	if authors := b.authorsOfApproach(); len(authors) > 0 {
+		b.addParallel(Stage{ID: "design-gate", Title: "Approve the approach", Provides: []string{"approved-approach"}, Authors: authors, JudgeFirst: true, Gate: true})
 	}
+}
+
+// authorsOfApproach returns the advisers or, where there is neither advice nor a document, the analyst.
+func (b *builder) authorsOfApproach() (authors []Seat) {
+	for _, s := range b.stages {
+		if s.Has(result.Advise) && !s.JudgeFirst {
+			authors = append(authors, s.Authors...)
+		}
+	}
+	if len(authors) == 0 && b.has(beforeBuild, analyst) && !slices.ContainsFunc(b.stages, isDocument) {
+		return oneAuthor(result.Gather, analyst)
+	}
+	return authors
 }
 
 // addPreparation adds what comes before anything else: inferring the checks, and talking the request through.
@@ -204,16 +219,7 @@ func (b *builder) addCritique(advisers []string) {
 	if !b.has(beforeBuild, critic) && !slices.Contains(advisers, architect) && !slices.Contains(advisers, planner) {
 		return
 	}
-	var authors []Seat
-	for _, s := range b.stages {
-		if s.Has(result.Advise) {
-			authors = append(authors, s.Authors...)
-		}
-	}
-	if len(authors) == 0 && b.has(beforeBuild, analyst) && !slices.ContainsFunc(b.stages, isDocument) {
-		authors = oneAuthor(result.Gather, analyst)
-	}
-	if len(authors) > 0 && len(b.critic()) > 0 {
+	if authors := b.authorsOfApproach(); len(authors) > 0 && len(b.critic()) > 0 {
 		b.addParallel(Stage{ID: "critique", Title: "Judge the approach", Provides: []string{"critique"}, Authors: authors, Judges: b.critic(), JudgeFirst: true})
 	}
 }
@@ -293,6 +299,8 @@ func (b *builder) fitToEvidence() {
 	a := b.Assessment
 	switch {
 	case !b.changesCode || b.straightToBuild:
+	case a.Pins.Level.AtLeast(triage.Complex) && !a.Evidence.Revision && !slices.Contains(b.skippedByPerson, splitWork) && b.skips(splitWork):
+		b.add(asPhase, splitWork, "the pinned level calls for a split")
 	case a.Evidence.Split && (a.Pins.Level == "" || a.Pins.Level.AtLeast(triage.Complex)):
 		b.add(asPhase, splitWork, "the analyst asks for a split")
 	case a.Evidence.Revision && !a.TeamLevel().AtLeast(triage.Moderate):

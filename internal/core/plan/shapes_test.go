@@ -25,7 +25,8 @@ type shape struct {
 
 var shapes = []shape{
 	{"consult", Attempt, "gather advise infer answer learn review", "", "Gate Prompt"},
-	{"critique", Attempt, "gather advise", "Judges JudgeFirst", "Gate"},
+	{"critique", Attempt, "gather advise", "Judges JudgeFirst", ""},
+	{"design gate", Attempt, "gather advise", "JudgeFirst Gate", ""},
 	{"document", Attempt, "document", "Document Output", "Judges Gate Prompt"},
 	{"split", Attempt, "split", "", "Judges Gate"},
 	{"change", Attempt, "build", "Checked Whole", "Judges Gate Prompt"},

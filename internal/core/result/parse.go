@@ -45,13 +45,21 @@ func decode(kind Kind, data []byte) (raw rawResult, err error) {
 	known := schemaOf(kind).Properties
 	maps.DeleteFunc(fields, func(name string, value json.RawMessage) bool {
 		name = strings.ToLower(name)
-		return isNull(value) || known[name] == nil && name != "cost_usd"
+		return isNull(value) || known[name] == nil && name != "cost_usd" || isAgentsOwn(name, value)
 	})
 	if data, err = json.Marshal(fields); err == nil {
 		err = json.Unmarshal(data, &raw)
 	}
 	maps.DeleteFunc(raw.Settings, func(_ string, value json.RawMessage) bool { return isNull(value) })
 	return raw, explainJSONError(err)
+}
+
+// laterFields holds how the values begin of the fields that came after the first release.
+var laterFields = map[string][]string{"reroute": {"{"}, "skip": {"["}, "split": {"true", "false"}}
+
+// isAgentsOwn reports whether a field has such a name and another type. A command agent may have had a field of that name first.
+func isAgentsOwn(name string, value json.RawMessage) bool {
+	return laterFields[name] != nil && !text.HasAnyPrefix(string(value), laterFields[name]...)
 }
 
 func isNull(value json.RawMessage) bool { return string(value) == "null" }

@@ -47,8 +47,8 @@ type Ask struct {
 	reply     *Reply
 	withdrawn bool
 	logged    bool
-	// at is the number of the event that opened it, and exchanges how many the run had then.
-	at, exchanges int
+	// at is the number of the event that opened it.
+	at int
 }
 
 func (a *Ask) open() bool { return a.reply == nil && !a.withdrawn }

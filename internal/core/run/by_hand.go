@@ -32,7 +32,7 @@ func (s *State) Pause(task string) ([]Event, error) {
 
 // HandOver follows Pause, once the steps have stopped. It gives the person a stage's latest work or, if none is at work, the branch.
 func (s *State) HandOver(task string) (Takeover, []Event, error) {
-	if s.Start.Branch == "" || s.lastStage((*Stage).Writes) == nil {
+	if s.Start.Branch == "" || !s.hasWork() {
 		return Takeover{}, nil, fail.Invalid("run %s changes no files, so there is nothing to take over\nask it more with: muster revise %[1]s TEXT", s.Start.ID)
 	}
 	atWork := lists.Filter(s.Stages, func(stage *Stage) bool {
@@ -82,7 +82,7 @@ func (s *State) TakeInEdits(work string) []Event {
 	}
 	stage := plan.Stage{ID: s.freeStageID("edits"), Loop: plan.Attempt, JudgeFirst: true, Authors: []plan.Seat{{Kind: result.Build, Role: "writer"}}}
 	if whole := s.lastWhole(); whole != nil && whole.Status == Done {
-		stage = s.stageOnWholeBranch("edits", whole, true)
+		stage = s.stageOnWholeBranch("edits", whole)
 	}
 	stage.Title = "Take in edits made by hand"
 	return slices.Concat(events, addStage(stage), []Event{{Adopted: &Adoption{Stage: stage.ID, Work: work, Onto: s.Paused.Commit}}, resumed})

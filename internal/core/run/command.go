@@ -114,10 +114,7 @@ func (s *State) Resume(changes Changes) ([]Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	planned := route[1].Planned
-	if r = *route[0].Rerouted; r.Title == "" && r.From == nil {
-		route = route[1:]
-	}
+	planned := route[len(route)-1].Planned
 	if s.End != nil {
 		wanted := planned.Stages
 		if id, ok := plan.Resolve(wanted, changes.Target); ok {

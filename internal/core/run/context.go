@@ -169,7 +169,7 @@ func (s *State) briefAuthor(c *Context, stage *Stage, step *Step) {
 	for _, needed := range s.needed(stage) {
 		c.Gaps = append(c.Gaps, needed.openGaps()...)
 	}
-	c.MayReroute = s.mayReroute(stage, step) && s.course.reroutes < maxReroutes && !stage.JudgeFirst && (stage.Whole || !stage.Checked)
+	c.MayReroute = s.mayReroute(stage, step) && s.rerouteLimit() == nil && !stage.JudgeFirst && (stage.Whole || !stage.Checked)
 	switch step.Kind {
 	case result.Answer:
 		if stage.About != "" {

@@ -28,6 +28,8 @@ type course struct {
 	before    *beforeMessage
 	// aside is set while the run only answers a question about itself.
 	aside bool
+	// branchInUse is as in Reopen.
+	branchInUse bool
 	// standingEnd is how the run last ended, until something is done that bears on that.
 	standingEnd *End
 
@@ -43,14 +45,18 @@ type beforeMessage struct {
 	reasons    []string
 	criteria   []Criterion
 	title      string
+	steeredAt  int
 }
 
 func (c *course) personSpoke(entry triage.Entry) { c.reroutes, c.unpinned, c.entry = 0, true, entry }
 
 // keepsEnd reports whether the run is to end as it did before, whatever becomes of its present stages.
-func (c *course) keepsEnd() bool { return c.aside && c.standingEnd != nil }
+func (c *course) keepsEnd() bool { return c.aside && c.standingEnd != nil && c.before != nil }
 
 func (s *State) isRetired(stage *Stage) bool { return slices.Contains(s.course.retired, stage.ID) }
+
+// hasWork reports whether any stage of the run changes files.
+func (s *State) hasWork() bool { return s.lastStage((*Stage).Writes) != nil }
 
 // workTitle names what the run is doing now.
 func (s *State) workTitle() string { return cmp.Or(s.course.title, s.Title()) }
@@ -113,7 +119,7 @@ func (s *State) inheritDraft(stage *Stage) {
 
 // KeptForLater returns the commits that no stage has now, and that a later one may start from.
 func (s *State) KeptForLater() (commits []string) {
-	if from := s.course.checkout; from != nil && s.WantsCheckout() {
+	if from := s.course.checkout; from != nil && !s.hasWork() {
 		commits = append(commits, from.Base, from.Origin)
 	}
 	if draft := s.course.draft; draft != nil {

@@ -168,11 +168,11 @@ func (s *State) finish() []Event {
 	whole, stale := s.lastWhole(), s.staleCommands()
 	switch {
 	case whole != nil && (!s.proven() || whole.Writes() && s.steeredAt > s.authoredAt):
-		return addStage(s.stageOnWholeBranch("verify", whole, true))
+		return addStage(s.stageOnWholeBranch("verify", whole))
 	case len(stale) > 0:
 		return []Event{{Pass: &Pass{Stage: stale[0].ID, Number: stale[0].Pass.Number + 1, Authored: true}}}
 	case s.owesRecheck():
-		recheck := s.stageOnWholeBranch("recheck", whole, true)
+		recheck := s.stageOnWholeBranch("recheck", whole)
 		recheck.Recheck, recheck.Judges, recheck.Needs = true, nil, []string{s.Stages[len(s.Stages)-1].ID}
 		return addStage(recheck)
 	case s.owesRetro():
@@ -191,11 +191,11 @@ func (s *State) lastWhole() *Stage {
 }
 
 // stageOnWholeBranch returns a new stage that puts the whole branch before the checks and all of the run's judges.
-func (s *State) stageOnWholeBranch(name string, whole *Stage, judgeFirst bool) plan.Stage {
+func (s *State) stageOnWholeBranch(name string, whole *Stage) plan.Stage {
 	return plan.Stage{
 		ID: s.freeStageID(name), Loop: plan.Attempt, Phase: whole.Phase, Needs: []string{whole.ID},
 		Authors: whole.Authors, Judges: lists.Union(s.codeJudges(), whole.Judges...),
-		JudgeFirst: judgeFirst, Checked: true, Whole: true,
+		JudgeFirst: true, Checked: true, Whole: true,
 	}
 }
 

@@ -64,7 +64,7 @@ func (s *State) MayPublish(owned, draft bool) (asDraft bool, err error) {
 // when it is done, and as a draft while a change waits for the person.
 func (s *State) PublishesNow() bool {
 	status := s.Status(false)
-	return s.Start.PullRequest && (status == Done && s.HasBranch() || status == Waiting && s.Paused == nil && s.lastStage((*Stage).Writes) != nil)
+	return s.Start.PullRequest && (status == Done && s.HasBranch() || status == Waiting && s.Paused == nil && s.hasWork())
 }
 
 // Pushed notes a push, from which on `sync` merges, and no longer rebases.

@@ -84,10 +84,8 @@ type Start struct {
 	Origin string `json:"origin"`
 	// Snapshot is set when Base holds the person's uncommitted edits.
 	Snapshot string `json:"snapshot,omitempty"`
-	// Committed is the person's HEAD, beneath a snapshot that was taken only for a question.
+	// Committed is the person's HEAD, if they chose no base and no step. A change that follows a question then starts from their HEAD.
 	Committed string `json:"committed,omitempty"`
-	// BaseChosen is set when the person gave --base or --dirty.
-	BaseChosen bool `json:"base_chosen,omitempty"`
 
 	// Documents are those that exist already for this work.
 	Documents   []Document   `json:"documents,omitempty"`
@@ -242,6 +240,8 @@ type Reopen struct {
 	Material string `json:"material,omitempty"`
 	// Question is set when the feedback only asks about the run, which is to end as it did before.
 	Question bool `json:"question,omitempty"`
+	// BranchInUse is set on a question if the person has the branch checked out, or has moved it.
+	BranchInUse bool `json:"branch_in_use,omitempty"`
 	// Entry is what the person pinned the feedback to.
 	Entry       triage.Entry `json:"entry,omitempty"`
 	Documents   []Document   `json:"documents,omitempty"`

@@ -107,8 +107,8 @@ func (s *State) started(e Event) {
 	s.Start, s.Created, s.By = *e.Started, e.At, e.By
 	s.Settings, s.material = s.Start.Settings, s.Start.Material
 	s.Base, s.Head, s.TipBase = s.Start.Base, cmp.Or(s.Start.Head, s.Start.Base), s.Start.Base
-	if start := s.Start; !start.BaseChosen && (start.Snapshot == "" || start.Committed != "") {
-		s.course.checkout = &StartingPoint{BaseRef: start.BaseRef, Base: cmp.Or(start.Committed, start.Base), Origin: start.Origin}
+	if start := s.Start; start.Committed != "" {
+		s.course.checkout = &StartingPoint{BaseRef: start.BaseRef, Base: start.Committed, Origin: start.Origin}
 	}
 }
 
@@ -352,7 +352,7 @@ func (s *State) keepDigest(d Digest) {
 		s.exchanges = append(s.exchanges, exchange{Exchange: assumed})
 	}
 	if d.ForGate != nil {
-		s.hold(*d.ForGate)
+		s.hold(step.Role, *d.ForGate)
 	}
 	s.Lessons = append(s.Lessons, d.Lessons...)
 	for i := range stage.gaps {
@@ -410,6 +410,9 @@ func (s *State) ended(end *End) {
 				stage.Status = Cancelled
 			}
 		}
+	}
+	if s.course.keepsEnd() {
+		s.steeredAt = s.course.before.steeredAt // What was told to the agent who answered is not for the authors.
 	}
 	s.course.standingEnd, s.course.aside = end, false
 }

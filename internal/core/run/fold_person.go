@@ -16,7 +16,7 @@ func (s *State) ask(id string) *Ask {
 }
 
 func (s *State) asked(ask Ask, at time.Time) {
-	s.Asks, ask.at, ask.exchanges = append(s.Asks, &ask), s.Events, len(s.exchanges)
+	s.Asks, ask.at = append(s.Asks, &ask), s.Events
 	if ask.Kind == AskBudget {
 		return
 	}
@@ -57,7 +57,7 @@ func (s *State) replied(reply Reply, at time.Time) {
 		s.exchanges = append(s.exchanges, exchange{Exchange: Exchange{Asked: ask.Text, Reply: reply.Text}, turn: ask.Kind == AskDialogue, at: s.Events})
 	case AskGate:
 		// What the person says of other stages' questions, or of the design, is for all who follow.
-		if s.releaseHeld(ask, reply.Action == Approve) || stage.gatesDesign() {
+		if s.releaseHeld(stage, ask) || stage.gatesDesign() {
 			scope = ""
 		}
 	case AskFault:
@@ -147,5 +147,8 @@ func (s *State) keepMessage(r Reopen) {
 	c := &s.course
 	c.personSpoke(r.Entry)
 	c.message, c.messageAt, c.reasons, c.checkout = r.Feedback, s.Events, nil, cmp.Or(r.Checkout, c.checkout)
-	c.before = &beforeMessage{assessment: s.Assessment, reasons: s.Reasons, criteria: s.Criteria, title: c.title}
+	c.before = &beforeMessage{assessment: s.Assessment, reasons: s.Reasons, criteria: s.Criteria, title: c.title, steeredAt: s.steeredAt}
+	if c.branchInUse = r.BranchInUse; r.Question {
+		c.standingEnd = s.End
+	}
 }

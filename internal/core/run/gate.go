@@ -48,7 +48,7 @@ func (s *State) gateText(stage *Stage) string {
 
 // gatesDesign reports whether the stage's gate is the one stop of a run that has advice, and no document.
 func (st *Stage) gatesDesign() bool {
-	return st.Gate && st.Prompt == "" && (st.Has(result.Gather) || st.Has(result.Advise))
+	return st.Gate && st.JudgeFirst && !st.Checked && len(st.Authors) > 0
 }
 
 func (s *State) describeDesign(stage *Stage) (parts []string) {

@@ -7,16 +7,24 @@ import (
 
 	"muster/internal/core/lists"
 	"muster/internal/core/plan"
+	"muster/internal/core/result"
 )
 
 // This file keeps questions and decisions for the next gate, so that the person is stopped once for all of them.
 
-// heldDecision is a strategic decision that is logged once the person has approved it.
+// heldDecision is a strategic decision that is logged once the person has seen it at a gate.
 type heldDecision struct {
 	Decision
 	// at is the number of the event that brought it.
-	at       int
-	approved bool
+	at int
+	// seen is set once it is ready to be logged.
+	seen bool
+}
+
+type heldQuestion struct {
+	result.Question
+	role string
+	at   int
 }
 
 // delivered reports whether the step made the document or split that its gate is about. Otherwise a blocking question cannot wait.
@@ -44,10 +52,10 @@ func (s *State) gateFollows(stage *Stage) bool {
 }
 
 // hold has the agents go on with the defaults meanwhile.
-func (s *State) hold(kept ForGate) {
+func (s *State) hold(role string, kept ForGate) {
 	for _, question := range kept.Questions {
 		assumed := Exchange{Asked: question.Text, Reply: cmp.Or(question.Default, noDefault), Assumed: true}
-		s.exchanges = append(s.exchanges, exchange{Exchange: assumed, held: &question})
+		s.exchanges = append(s.exchanges, exchange{Exchange: assumed, held: &heldQuestion{question, role, s.Events}})
 	}
 	for _, decision := range kept.Decisions {
 		s.held = append(s.held, heldDecision{Decision: decision, at: s.Events})
@@ -55,32 +63,44 @@ func (s *State) hold(kept ForGate) {
 }
 
 // releaseHeld applies the reply at a gate to all that the gate showed, and reports whether that was anything.
-// Decisions that are turned down lapse: an author who still holds one states it again.
-func (s *State) releaseHeld(gate *Ask, approved bool) (released bool) {
-	for i := range s.exchanges[:gate.exchanges] {
-		if e := &s.exchanges[i]; e.held != nil {
-			e.Assumed, e.held, released = !approved || e.held.Default == "", nil, true
-		}
+// Authors who are sent back ask and decide anew. What others assumed stands, beneath the person's words.
+func (s *State) releaseHeld(stage *Stage, gate *Ask) (released bool) {
+	approved := gate.reply.Action == Approve
+	sentBack := func(role string) bool {
+		return !approved && slices.ContainsFunc(stage.Authors, func(author plan.Seat) bool { return author.Role == role })
 	}
-	var kept []heldDecision
+	var exchanges []exchange
+	for _, e := range s.exchanges {
+		if question := e.held; question != nil && question.at < gate.at {
+			if released = true; sentBack(question.role) {
+				continue
+			}
+			e.Assumed, e.held = !approved || question.Default == "", nil
+		}
+		exchanges = append(exchanges, e)
+	}
+	var decisions []heldDecision
 	for _, held := range s.held {
-		shown := held.at < gate.at && !held.approved
-		held.approved, released = held.approved || shown, released || shown
-		if !shown || approved {
-			kept = append(kept, held)
+		if held.at < gate.at && !held.seen {
+			if released, held.seen = true, true; sentBack(held.Source) {
+				continue
+			}
+			if approved {
+				held.Source += ", approved by the person"
+			} else {
+				held.Rationale = paragraphs(held.Rationale, "It gives way to what the person said on seeing it: "+gate.reply.Text)
+			}
 		}
+		decisions = append(decisions, held)
 	}
-	s.held = kept
+	s.exchanges, s.held = exchanges, decisions
 	return released
 }
 
-// logHeldDecisions logs those that were approved, and those whose gate a new plan has taken away.
+// logHeldDecisions logs those that the person has seen, and those whose gate a new plan has taken away.
 func (s *State) logHeldDecisions() []Event {
 	for _, held := range s.held {
-		if held.approved {
-			held.Source += ", approved by the person"
-		}
-		if stage := s.stages[held.Affects]; held.approved || stage.Status == Done && !s.gateFollows(stage) {
+		if stage := s.stages[held.Affects]; held.seen || stage.Status == Done && !s.gateFollows(stage) {
 			return []Event{{Decided: &held.Decision}}
 		}
 	}

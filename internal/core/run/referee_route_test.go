@@ -95,3 +95,19 @@ func (r *referee) endsRoute(end run.End) {
 	})
 	r.require(s.Answer() == "" || answering || len(s.Documents()) > 0, "the answer is from before the person's latest message")
 }
+
+// checkGraph requires that no stage comes after itself.
+func (r *referee) checkGraph() {
+	ordered := map[string]bool{}
+	for before := -1; len(ordered) > before; {
+		before = len(ordered)
+		for _, stage := range r.state.Stages {
+			if !slices.ContainsFunc(stage.Needs, func(need string) bool { return !ordered[need] && r.state.Stage(need) != nil }) {
+				ordered[stage.ID] = true
+			}
+		}
+	}
+	for _, stage := range r.state.Stages {
+		r.require(ordered[stage.ID], "%s, which needs %v, waits for itself", stage.ID, stage.Needs)
+	}
+}

@@ -137,6 +137,9 @@ func (r *referee) see(e run.Event) {
 	}
 	r.log = append(r.log, e)
 	s.Apply(e)
+	if e.Planned != nil {
+		r.checkGraph()
+	}
 	if e.Began != nil && e.Began.Agent != "" {
 		r.checkShares()
 	}

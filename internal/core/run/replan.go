@@ -97,13 +97,24 @@ func (s *State) fitOntoStarted(stages []plan.Stage, target string) []plan.Stage 
 	}
 	// What the new plan would not have done is still worth waiting for, and reading.
 	var leftOver []string
+	// None of those may be waited for by a stage that it comes after, as one can that was cut off or dropped, and is planned again.
+	comesAfter := map[string]map[string]bool{}
 	for _, stage := range s.Stages {
 		if (started(stage.ID) && (stage.Status == Running || stage.Status == Done) || s.isRetired(stage)) && !s.isChild(stage) && !slices.ContainsFunc(stages, func(planned plan.Stage) bool { return planned.ID == stage.ID }) {
-			leftOver = append(leftOver, stage.ID)
+			leftOver, comesAfter[stage.ID] = append(leftOver, stage.ID), map[string]bool{}
+			for _, before := range append(s.ancestors(stage), stage) {
+				for _, need := range before.Needs {
+					comesAfter[stage.ID][need] = true
+				}
+			}
 		}
 	}
 	for i, planned := range stages {
-		stages[i].Needs = lists.Union(planned.Needs, leftOver...)
+		stages[i].Needs = lists.Union(planned.Needs, lists.Filter(leftOver, func(id string) bool {
+			return !slices.ContainsFunc(stages[i:], func(later plan.Stage) bool {
+				return comesAfter[id][later.ID] && cmp.Or(s.stages[later.ID], &Stage{}).Status != Done
+			})
+		})...)
 		// A stage that sums up must do so again when new work comes before it.
 		sumsUp := planned.ID == plan.RecordsStage || planned.Has(result.Answer)
 		if sumsUp && started(planned.ID) && slices.ContainsFunc(stages[:i], func(before plan.Stage) bool { return !started(before.ID) }) {
@@ -183,7 +194,9 @@ func (s *State) guardTheDiff(stage *Stage, step *Step) []Event {
 	undecided := func(check CheckResult) bool {
 		return check.OnlyOldFailures() || check.SetAside() || check.Criterion != "" && check.TimedOut
 	}
-	if len(stage.Judges)+len(judges) == 0 && slices.ContainsFunc(step.Outcome.Checks, undecided) {
+	// An author who asked for another route may have stopped half way, which no check need notice.
+	mayHaveStopped := slices.ContainsFunc(stage.current(plan.PartAuthor), func(author *Step) bool { return author.result().Reroute != nil })
+	if len(stage.Judges)+len(judges) == 0 && (mayHaveStopped || slices.ContainsFunc(step.Outcome.Checks, undecided)) {
 		judges = []string{"reviewer"}
 	}
 	judges = lists.Filter(judges, func(judge string) bool {

@@ -35,11 +35,10 @@ func (s *State) rerouteByAuthor(stage *Stage, step *Step) []Event {
 		return nil
 	}
 	var events []Event
-	var refusal error
+	refusal := s.rerouteLimit()
 	switch c := correctionOf(step, asked); {
-	case s.course.reroutes >= maxReroutes:
-		refusal = errTooManyReroutes
-	case s.course.aside:
+	case refusal != nil:
+	case s.course.aside && step.Kind == result.Answer:
 		events, refusal = s.changeAfterAll(stage, step, c)
 	default:
 		events, refusal = s.correctAuthorsRoute(stage, step, c)
@@ -50,11 +49,17 @@ func (s *State) rerouteByAuthor(stage *Stage, step *Step) []Event {
 	return events
 }
 
+func (s *State) rerouteLimit() error {
+	if s.course.reroutes < maxReroutes {
+		return nil
+	}
+	return fmt.Errorf("the run has been rerouted %d times since the person last spoke", maxReroutes)
+}
+
 var (
-	errTooManyReroutes = fmt.Errorf("the run has been rerouted %d times since the person last spoke", maxReroutes)
-	errPinned          = errors.New("the person pinned that")
-	errOnlyAdds        = errors.New("once code has begun, a reroute only adds to the team")
-	errNoRepository    = errors.New("the run began outside a repository, so it cannot change code")
+	errPinned       = errors.New("the person pinned that")
+	errOnlyAdds     = errors.New("once code has begun, a reroute only adds to the team")
+	errNoRepository = errors.New("the run began outside a repository, so it cannot change code")
 )
 
 func declined(step *Step, refusal error) []Event {
@@ -99,6 +104,9 @@ func (s *State) unheeded(c triage.Correction, a triage.Assessment) error {
 }
 
 func (s *State) correctAuthorsRoute(stage *Stage, step *Step, c triage.Correction) ([]Event, error) {
+	if stage.Writes() && c.Type == triage.Documentation && s.Assessment.Type != c.Type && !step.Outcome.empty() {
+		return nil, errOnlyAdds // The writer would get code that it may not touch.
+	}
 	a, err := s.corrected(c, stage.Writes())
 	if err = cmp.Or(err, s.unheeded(c, a)); err != nil {
 		return nil, err
@@ -145,20 +153,20 @@ func (s *State) bringsOthers(stage *Stage, planned []plan.Stage) bool {
 func (s *State) onlyAQuestion(r Reroute, a triage.Assessment, answer ...plan.Stage) []Event {
 	r.Question = true
 	planned := Plan{Assessment: a, Stages: answer}
-	if s.hadWork() {
+	if s.hadWorkBeforeMessage() {
 		planned.Assessment, planned.Reasons = s.course.before.assessment, s.course.before.reasons
 	}
 	return []Event{{Rerouted: &r}, {Planned: &planned}}
 }
 
-// hadWork reports whether the run had written anything when the person's latest message came.
-func (s *State) hadWork() bool {
+// hadWorkBeforeMessage reports whether the run had written anything when the person's latest message came.
+func (s *State) hadWorkBeforeMessage() bool {
 	return s.lastStage(func(stage *Stage) bool {
 		return stage.Writes() && stage.passedAt > 0 && stage.passedAt < s.course.messageAt
 	}) != nil
 }
 
-// takeRoute returns the reroute, and the plan that follows it. A first change starts from the person's checkout.
+// takeRoute returns the reroute, if it says anything, and the plan that follows it. A first change starts from the person's checkout.
 func (s *State) takeRoute(r Reroute, a triage.Assessment, target string) ([]Event, error) {
 	after := *s
 	after.course.retired = lists.Union(s.course.retired, r.Retired...)
@@ -166,15 +174,21 @@ func (s *State) takeRoute(r Reroute, a triage.Assessment, target string) ([]Even
 	if err != nil {
 		return nil, err
 	}
-	if from := s.course.checkout; from != nil && s.WantsCheckout() && slices.ContainsFunc(planned.Stages, plan.Stage.Writes) {
-		r.From, r.Why = from, joinSentences(r.Why, s.describeStart(*from))
+	if s.Start.Branch != "" && !s.hasWork() && slices.ContainsFunc(planned.Stages, plan.Stage.Writes) {
+		r.From = s.course.checkout
+		r.Why = joinSentences(r.Why, s.describeStart(r.From))
+	}
+	if reflect.ValueOf(r).IsZero() {
+		return []Event{{Planned: &planned}}, nil
 	}
 	return []Event{{Rerouted: &r}, {Planned: &planned}}, nil
 }
 
-func (s *State) describeStart(from StartingPoint) string {
+func (s *State) describeStart(from *StartingPoint) string {
 	switch {
-	case from.Snapshot != "":
+	case from == nil && s.Start.Snapshot == "":
+		return ""
+	case from == nil || from.Snapshot != "":
 		return "the change starts from your uncommitted edits"
 	case s.Start.Snapshot != "":
 		return fmt.Sprintf("the change starts from HEAD (%.10s), without the uncommitted edits that the question saw; --dirty starts from those", from.Base)
@@ -183,64 +197,8 @@ func (s *State) describeStart(from StartingPoint) string {
 }
 
 func joinSentences(first, second string) string {
-	if first == "" {
-		return second
+	if first == "" || second == "" {
+		return first + second
 	}
 	return strings.TrimSuffix(first, ".") + "; " + second
-}
-
-// applyAnalystsCorrection lets the analyst, who has read the code, correct the assessment.
-func (s *State) applyAnalystsCorrection(stage *Stage) []Event {
-	step := stage.latest(result.Gather)
-	if step == nil || step.rerouted || s.isRetired(stage) {
-		return nil
-	}
-	found := step.result()
-	c := triage.Correction{Type: found.Type, Risk: found.Risk, Scores: found.Scores, Files: found.Files, Skip: found.Skip, Split: found.Split}
-	asked := found.Reroute != nil && s.mayReroute(stage, step)
-	var events []Event
-	if asked && s.course.reroutes >= maxReroutes {
-		events, asked = declined(step, errTooManyReroutes), false
-	}
-	if asked {
-		c.Entry, c.Type, c.Level = found.Reroute.Entry, cmp.Or(found.Reroute.Type, c.Type), found.Reroute.Level
-	}
-	begun := s.course.draft != nil || s.codeInProgress("")
-	a, refusal := s.corrected(c, begun)
-	turns := a.Entry.ChangesCode() != s.Assessment.Entry.ChangesCode()
-	switch {
-	case refusal != nil:
-	case turns && begun:
-		refusal = errOnlyAdds
-	case turns && s.course.reroutes >= maxReroutes:
-		refusal = errTooManyReroutes
-	case asked && s.unheeded(c, a) != nil:
-		events, asked = declined(step, errPinned), false
-	}
-	switch {
-	case refusal != nil && asked:
-		return declined(step, refusal)
-	case refusal != nil || reflect.DeepEqual(a, s.Assessment):
-		return events
-	case turns && !a.Entry.ChangesCode() && s.hadWork():
-		return s.onlyAQuestion(rerouteOf(step, a), a, s.answerAboutWork(""))
-	}
-	route, err := s.takeRoute(rerouteOf(step, a), a, s.Target)
-	switch {
-	case err != nil:
-		return append(events, s.keepPlan(stage, a, err))
-	case !asked && !turns && route[0].Rerouted.From == nil:
-		route = route[1:]
-	}
-	return append(events, route...)
-}
-
-// keepPlan lets the old plan stand, but never with fewer guards than the analyst's risk calls for.
-func (s *State) keepPlan(stage *Stage, corrected triage.Assessment, cause error) Event {
-	raise := Raise{Stage: stage.ID, Assessment: s.Assessment, Notice: "the run could not be planned again with what the analyst found, so its first plan stands: " + cause.Error()}
-	if !s.Assessment.Risk.AtLeast(corrected.Risk) {
-		raise.Assessment.Risk = corrected.Risk
-		raise.Judges = plan.Guards(raise.Assessment, true, 0, 0, s.Settings)
-	}
-	return Event{Raised: &raise}
 }

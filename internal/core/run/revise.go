@@ -2,6 +2,7 @@ package run
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -41,11 +42,18 @@ type Message struct {
 	Attachments []Attachment
 	// Checkout is where a first change would start, if WantsCheckout.
 	Checkout *StartingPoint
+
+	// correction is an agent's, if the message was first taken for a question.
+	correction triage.Correction
 }
 
-// WantsCheckout reports whether a change would be the run's first, and so start from the person's checkout.
-func (s *State) WantsCheckout() bool {
-	return s.Start.Branch != "" && s.lastStage((*Stage).Writes) == nil
+// WantsCheckout reports whether a change would start from the person's checkout. dirty is whether they ask for their uncommitted edits.
+func (s *State) WantsCheckout(dirty bool) (bool, error) {
+	first := s.Start.Branch != "" && !s.hasWork()
+	if dirty && !first {
+		return false, fail.Invalid("--dirty is for a change that follows a question, and run %s has its base already\nleave it out, or start a new run with it", s.Start.ID)
+	}
+	return first && (dirty || s.Start.Committed != ""), nil
 }
 
 // Revise answers a question about the run, or has it do more. One that failed or was cancelled goes on from where it stopped.
@@ -56,24 +64,25 @@ func (s *State) Revise(m Message, b Branch) ([]Event, error) {
 	if err := s.MayRevise(); err != nil {
 		return nil, err
 	}
-	pinned, hasWork := m.Assessment.Pins.Entry, s.lastStage((*Stage).Writes) != nil
+	pinned := m.Assessment.Pins.Entry
 	if s.Start.Branch == "" && pinned != "" && pinned.ChangesCode() {
 		return nil, s.outsideRepository()
 	}
-	m.Change = s.Start.Branch != "" && (m.Change || m.Assessment.AsksForChange(hasWork))
+	m.Change = s.Start.Branch != "" && (m.Change || m.Assessment.AsksForChange(s.hasWork()))
 	reopen := Reopen{Feedback: m.Text, Material: m.Material, Entry: pinned, Documents: m.Documents, Attachments: m.Attachments, Checkout: m.Checkout}
 	if s.onlyAsks(m) {
-		reopen.Question = true
+		reopen.Question, reopen.BranchInUse = true, b.CheckedOut || s.MovedByPerson(b)
 		stages := s.followUp()
-		if hasWork {
+		if s.hasWork() {
 			stages = []plan.Stage{s.answerAboutWork(s.BranchCommit(b))}
 		}
 		return append([]Event{{Reopened: &reopen}}, addStage(stages...)...), s.noOpenEdits(b)
 	}
+	// The plan is made for the run as it will be with the message's documents. The copy must not append to the notes in place.
 	told := *s
-	told.notes = nil // They are not read, and must not be appended to in place.
+	told.notes = nil
 	told.keepMessage(reopen)
-	events, err := told.goOn(m, reopen, Reroute{}, triage.Correction{})
+	events, err := told.goOn(m, reopen, Reroute{})
 	if err != nil {
 		return nil, err
 	}
@@ -82,13 +91,15 @@ func (s *State) Revise(m Message, b Branch) ([]Event, error) {
 
 // onlyAsks reports whether an answer is all that the message calls for.
 func (s *State) onlyAsks(m Message) bool {
-	entry, hasWork := m.Assessment.Entry, s.lastStage((*Stage).Writes) != nil
-	if m.Change || !hasWork && s.cutOff(func(*Stage) bool { return true }) {
+	entry := m.Assessment.Entry
+	if m.Change || !s.hasWork() && s.cutOff(anyStage) {
 		return false
 	}
 	// A brainstorm, a strategy and the like are work too, for a run that has no code.
-	return entry == triage.Question || entry.ChangesCode() || s.lastWhole() != nil || hasWork && entry == triage.Audit
+	return entry == triage.Question || entry.ChangesCode() || s.lastWhole() != nil || s.hasWork() && entry == triage.Audit
 }
+
+func anyStage(*Stage) bool { return true }
 
 func (s *State) cutOff(matches func(*Stage) bool) bool {
 	return s.lastStage(func(stage *Stage) bool { return stage.Status == Skipped && matches(stage) }) != nil
@@ -96,7 +107,7 @@ func (s *State) cutOff(matches func(*Stage) bool) bool {
 
 // changeAfterAll has a message carried out that was taken for a question, if the agent who answered it finds that it asks for a change.
 func (s *State) changeAfterAll(stage *Stage, step *Step, c triage.Correction) ([]Event, error) {
-	m := Message{Text: s.course.message, Change: true}
+	m := Message{Text: s.course.message, Change: true, correction: c}
 	m.Assessment = s.routes().Correct(s.routes().Assess(m.Text, nil, triage.Pins{}, s.preferences()), c, s.preferences())
 	switch {
 	case c.Entry == "" && c.Type == "" || !m.Assessment.Entry.ChangesCode():
@@ -105,52 +116,75 @@ func (s *State) changeAfterAll(stage *Stage, step *Step, c triage.Correction) ([
 		return nil, errPinned
 	case s.Start.Branch == "":
 		return nil, errNoRepository
+	case s.course.branchInUse:
+		return nil, fmt.Errorf("the branch is checked out or has been moved; to have it changed, say so again with: muster revise %s --entry %s TEXT", s.Start.ID, m.Assessment.Entry)
 	}
-	m.Assessment.Evidence.GoAhead = true
+	m.Assessment.Evidence.GoAhead = m.Assessment.Entry == triage.NewProject
 	r := rerouteOf(step, m.Assessment)
 	r.Stops = stage.ID
-	return s.goOn(m, Reopen{Feedback: m.Text}, r, c)
+	return s.goOn(m, Reopen{Feedback: m.Text}, r)
 }
 
-// goOn puts the run back to work on a message. r and c are set if an agent has corrected what the message was taken for.
-func (s *State) goOn(m Message, reopen Reopen, r Reroute, c triage.Correction) ([]Event, error) {
-	whole, written := s.lastWhole(), s.lastStage(func(stage *Stage) bool { return stage.Document != "" })
-	builds := m.Change && (m.Assessment.Evidence.GoAhead || m.Assessment.Pins.Entry != "")
-	events := []Event{s.reopen(reopen, nil)}
-	if whole != nil && len(s.Criteria) > 0 || whole == nil && written == nil && m.Change {
+// goOn puts the run back to work on a message. r is set if an agent has corrected what the message was taken for.
+func (s *State) goOn(m Message, reopen Reopen, r Reroute) ([]Event, error) {
+	code, written := s.lastWhole() != nil, s.lastStage(func(stage *Stage) bool { return stage.Document != "" })
+	reopened := s.reopen(reopen, nil)
+	events := []Event{reopened}
+	// After documents alone, those hold the criteria.
+	if code && len(s.Criteria) > 0 || !s.hasWork() && m.Change {
 		events = append(events, Event{Added: &Addition{Criteria: s.numberCriteria(nil, "", []result.Criterion{{Text: m.Text}})}})
 	}
+	var rest []Event
+	var err error
 	switch {
-	case s.cutOff((*Stage).Writes), written == nil && !m.Change && s.cutOff(func(*Stage) bool { return true }):
-		if r.Step != "" {
-			events = append(events, Event{Rerouted: &r})
+	case s.cutOff((*Stage).Writes), written == nil && !m.Change && s.cutOff(anyStage):
+		rest, err = s.takeUp(m, r)
+	case code || written == nil:
+		r.Title, r.Retired = text.Title(m.Text, titleLength), s.retirable()
+		if !code {
+			// What a question left undone is no longer wanted.
+			reopened.Reopened.Revived = lists.Without(reopened.Reopened.Revived, r.Retired...)
 		}
-		return events, nil
-	case whole == nil && written != nil && !builds:
+		rest, err = s.takeRoute(r, s.assessMessage(m, code), "")
+	case m.Change && (m.Assessment.Evidence.GoAhead || m.Assessment.Pins.Entry != ""):
+		rest, err = s.buildDocuments(m, r)
+	default:
 		stage := written.Stage
 		stage.ID, stage.Needs = s.freeStageID(reviseStage), []string{written.ID}
-		return append(events, addStage(stage)...), nil
+		rest = append(r.ifByAgent(), addStage(stage)...)
 	}
+	return append(events, rest...), err
+}
 
-	a := s.routes().Follow(s.Assessment, m.Assessment, whole != nil, m.Change, s.preferences())
-	a = s.routes().Correct(a, c, s.preferences())
-	r.Title = text.Title(m.Text, titleLength)
-	if whole == nil && written != nil {
-		entry := triage.AddFeature
-		if s.writtenBrief() != nil {
-			entry = triage.NewProject
-		}
-		a = s.Assessment.Unpin(m.Assessment.Pins.Entry)
-		a, r.Title = s.toBuild(s.routes().Correct(a, triage.Correction{Why: "what was written up is to be built", Entry: cmp.Or(c.Entry, entry)}, s.preferences()))
-	} else {
-		r.Retired = s.retirable()
+func (r Reroute) ifByAgent() []Event {
+	if r.Step == "" {
+		return nil
 	}
-	if whole == nil && written == nil {
-		// What the question left undone is no longer wanted.
-		events[0].Reopened.Revived = lists.Without(events[0].Reopened.Revived, r.Retired...)
+	return []Event{{Rerouted: &r}}
+}
+
+func (s *State) assessMessage(m Message, revision bool) triage.Assessment {
+	return s.routes().Correct(s.routes().Follow(s.Assessment, m.Assessment, revision, m.Change, s.preferences()), m.correction, s.preferences())
+}
+
+// takeUp lets work that was cut off go on. A message that is pinned, larger or riskier adds its judges.
+func (s *State) takeUp(m Message, r Reroute) ([]Event, error) {
+	old, a := s.Assessment, s.assessMessage(m, true)
+	if !m.Change || s.lastWhole() == nil || m.Assessment.Pins.Entry == "" && old.Level.AtLeast(a.Level) && old.Risk.AtLeast(a.Risk) {
+		return r.ifByAgent(), nil
 	}
-	route, err := s.takeRoute(r, a, "")
-	return append(events, route...), err
+	return s.takeRoute(r, s.routes().AtLeast(a, old, s.preferences()), "")
+}
+
+// buildDocuments plans the build of what the run has written up. Its stages are not retired, so that no document is written twice.
+func (s *State) buildDocuments(m Message, r Reroute) ([]Event, error) {
+	c := triage.Correction{Why: "what was written up is to be built", Entry: triage.AddFeature}
+	if s.writtenBrief() != nil {
+		c.Entry = triage.NewProject
+	}
+	a := s.routes().Correct(s.Assessment.Unpin(m.Assessment.Pins.Entry), c, s.preferences())
+	a, r.Title = s.toBuild(a)
+	return s.takeRoute(r, a, "")
 }
 
 // retirable lists the stages that each request has its own of.
@@ -187,56 +221,6 @@ func (s *State) toBuild(a triage.Assessment) (_ triage.Assessment, title string)
 
 func (s *State) outsideRepository() error {
 	return fail.Invalid("run %s began outside a repository, so it cannot change code\nrun git init, then start a new run there", s.Start.ID)
-}
-
-const followUpStage = "follow-up"
-
-// answerAboutWork answers a question from the given commit, or the run's latest work, and from all that the run went through.
-func (s *State) answerAboutWork(commit string) plan.Stage {
-	from, latest := s.DiffRange("")
-	end := cmp.Or(s.End, s.lastEnd)
-	stood := "The run is " + string(end.Status) + ", and not verified."
-	if end.Verified {
-		stood = "The run is done and verified."
-	}
-	return plan.Stage{
-		ID: s.freeStageID(followUpStage), Loop: plan.Attempt, Authors: []plan.Seat{{Kind: result.Answer, Role: "analyst"}}, About: cmp.Or(commit, latest),
-		Needs:  lists.Map(lists.Filter(s.Stages, (*Stage).started), func(stage *Stage) string { return stage.ID }),
-		Prompt: "The person asks about the work that was done for the request, in their latest words. Answer that. " + stood + " The current folder holds the work: see `git diff " + from + " HEAD`.",
-	}
-}
-
-// followUp answers again, building on all that was found; it researches first if the run did.
-func (s *State) followUp() []plan.Stage {
-	const prompt = "The person has a follow-up, in their latest words. Answer that, building on what was found before."
-	answer := plan.Stage{ID: s.freeStageID(followUpStage), Loop: plan.Attempt, Prompt: prompt, Authors: []plan.Seat{{Kind: result.Answer, Role: "analyst"}}}
-	answer.Needs = lists.Map(s.Stages, func(stage *Stage) string { return stage.ID })
-	if s.lastStage(func(stage *Stage) bool { return stage.Loop == plan.Research }) == nil {
-		return []plan.Stage{answer}
-	}
-	research := plan.Stage{ID: s.freeStageID("research"), Loop: plan.Research, Prompt: prompt, Needs: answer.Needs}
-	answer.Needs, answer.Authors[0].Role = lists.Union(answer.Needs, research.ID), "synthesizer"
-	return []plan.Stage{research, answer}
-}
-
-// Sync brings the base, which is now at the given commit, into a finished run's branch. With no commit, there is nothing to bring.
-func (s *State) Sync(base string, b Branch) ([]Event, error) {
-	switch {
-	case s.End == nil:
-		return nil, fail.Invalid("run %s has not ended\nlet it finish first: muster status %[1]s", s.Start.ID)
-	case s.End.Status != Done:
-		return nil, fail.Invalid("run %s is %s, and its work was not accepted\nfinish it first: muster revise %[1]s FEEDBACK", s.Start.ID, s.End.Status)
-	case !s.HasBranch():
-		return nil, fail.Invalid("run %s has no branch to bring up to date", s.Start.ID)
-	case base == "":
-		return nil, nil
-	}
-	stage := plan.Stage{ID: s.freeStageID("sync"), Loop: plan.Attempt, JudgeFirst: true, Authors: []plan.Seat{{Kind: result.Build, Role: "writer"}}}
-	if whole := s.lastWhole(); whole != nil {
-		stage = s.stageOnWholeBranch("sync", whole, true)
-	}
-	stage.Sync = base
-	return s.onBranchAsLeft(b, Event{Reopened: &Reopen{}}, addStage(stage)[0])
 }
 
 // onBranchAsLeft has the events start from the branch as the person left it, unless it is in their hands.

@@ -185,7 +185,7 @@ func (sim *simulation) reopen() bool {
 	case 0, 1, 7, 8:
 		m := message(pick(sim, "also bump the version", "Why did you do that?", "OK, build it", "Migrate the whole app from REST to GraphQL", "Brainstorm about pricing", "hmm"),
 			pick(sim, "", "", "", pick(sim, triage.Entries...)))
-		if s.WantsCheckout() && sim.chance(0.5) {
+		if wanted, _ := s.WantsCheckout(sim.chance(0.2)); wanted {
 			m.Checkout = &run.StartingPoint{Base: sim.commit([]string{s.Base}, "meanwhile")}
 		}
 		sim.do(s.Revise(m, sim.branchFacts()))

@@ -110,6 +110,9 @@ func (sim *simulation) begin() []run.Event {
 	request := pick(sim, "Fix the typo in README.md", "Add an export to CSV", "Why is saving slow?", "make it better",
 		"Fix shell injection in .githooks/pre-commit", "Build a notes service with search and export")
 	start := run.Start{ID: "7k2", Request: request, Settings: s, Branch: "muster/7k2", Base: sim.commit(nil, ""), BaseRef: "trunk"}
+	if sim.chance(0.8) {
+		start.Committed = start.Base
+	}
 	if sim.chance(0.03) {
 		start.Review, start.Branch, start.Head, pins = true, "", sim.commit([]string{start.Base}, "mine"), triage.Pins{Entry: triage.Maintain}
 	}

@@ -171,8 +171,8 @@ type exchange struct {
 	turn bool
 	// at is the number of the event that brought the person's reply.
 	at int
-	// held is the question, while it waits for a gate.
-	held *result.Question
+	// held is set while the question waits for a gate.
+	held *heldQuestion
 }
 
 type note struct {

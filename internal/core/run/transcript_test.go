@@ -167,9 +167,9 @@ func (p *player) start(request, overlay string) ([]run.Event, error) {
 	given.Settings.Agent, given.Settings.Checks = "first", []settings.Check{{Run: "make test"}}
 	p.decode("{"+cmp.Or(overlay, "}"), &given)
 	assessment := routes().Assess(request, nil, given.Pins, triage.Preferences{Autonomy: given.Settings.Autonomy})
-	start := run.Start{ID: "7k2", Request: request, Settings: given.Settings, Branch: "muster/7k2", Base: "base"}
+	start := run.Start{ID: "7k2", Request: request, Settings: given.Settings, Branch: "muster/7k2", Base: "base", Committed: "base"}
 	if given.Dirty {
-		start.Base, start.Snapshot, start.Committed = "snapshot", "snapshot", "base"
+		start.Base, start.Snapshot = "snapshot", "snapshot"
 	}
 	planned, err := run.FirstPlan(start, assessment, given.Step)
 	if err != nil {

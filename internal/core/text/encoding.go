@@ -16,7 +16,7 @@ const SaveAsUTF8 = "save it as UTF-8, or convert it, as with: iconv -f WINDOWS-1
 // CheckEncoding says where Decode would lose something, because b is not UTF-8
 // and has no byte-order mark that says what it is. The error's text is meant to follow a file's name.
 func CheckEncoding(b []byte) error {
-	if bytes.HasPrefix(b, []byte{0xff, 0xfe}) || bytes.HasPrefix(b, []byte{0xfe, 0xff}) || utf8.Valid(b) {
+	if isUTF16(b) || utf8.Valid(b) {
 		return nil
 	}
 	at := 0
@@ -31,6 +31,10 @@ func CheckEncoding(b []byte) error {
 		return fmt.Errorf("is not UTF-8: line %d has the byte 0x%02X", lines+1, b[at])
 	}
 	return fmt.Errorf("is not UTF-8: it has the byte 0x%02X", b[at])
+}
+
+func isUTF16(b []byte) bool {
+	return bytes.HasPrefix(b, []byte{0xff, 0xfe}) || bytes.HasPrefix(b, []byte{0xfe, 0xff})
 }
 
 // Decode turns a file's bytes into text with "\n" line ends. The encoding is

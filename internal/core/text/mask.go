@@ -1,6 +1,7 @@
 package text
 
 import (
+	"bytes"
 	"cmp"
 	"html"
 	"io"
@@ -137,4 +138,15 @@ func (w *maskingWriter) flush(p []byte, more bool) error {
 	}
 	_, err := io.WriteString(w.to, out)
 	return err
+}
+
+// MaskFile masks a file that is text, in any encoding. UTF-16 comes back as UTF-8, and a binary file as it is.
+func (m *Masker) MaskFile(data []byte) []byte {
+	switch {
+	case isUTF16(data):
+		return []byte(m.Mask(Decode(data)))
+	case bytes.IndexByte(data, 0) >= 0:
+		return data
+	}
+	return []byte(m.Mask(string(data)))
 }

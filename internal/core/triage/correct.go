@@ -7,7 +7,7 @@ import (
 	"muster/internal/core/lists"
 )
 
-// Documents, among what is skipped, stands for all the phases that write one.
+// Documents is what to skip in order to leave out all the phases that write one.
 const Documents = "documents"
 
 // Correction is what an agent, having read the code, makes of a request. Empty fields stay as they were.

@@ -14,17 +14,18 @@ const (
 	pinned    = "pinned"
 	byAnalyst = "the analyst's reading"
 
-	hintPrefix = "hint: "
+	// HintPrefix begins the reasons that Hints returns.
+	HintPrefix = "hint: "
 )
 
 // Hints returns the reasons that the person should not miss, such as those that point to another command.
 func Hints(reasons []string) []string {
-	return lists.Filter(reasons, func(reason string) bool { return strings.HasPrefix(reason, hintPrefix) })
+	return lists.Filter(reasons, func(reason string) bool { return strings.HasPrefix(reason, HintPrefix) })
 }
 
 // WithHint adds a reason that the person should not miss.
 func (a Assessment) WithHint(hint string) Assessment {
-	a.addReason(hintPrefix + hint)
+	a.addReason(HintPrefix + hint)
 	return a
 }
 
@@ -45,7 +46,7 @@ func (r *Routes) derive(a Assessment, p Preferences) Assessment {
 		a.addReason("guess: no plain word or path speaks for the type, so it brings no specialist or guard")
 	}
 	if e.Hint != "" && a.Pins.Emergency == "" {
-		a.addReason(hintPrefix + e.Hint)
+		a.addReason(HintPrefix + e.Hint)
 	}
 	a.Risk = explain(&a, "risk", a.risk(r.pathRisk(paths)))
 	a.Breadth = explain(&a, "breadth", a.breadth(r.domains(a.TeamType(), *e)))

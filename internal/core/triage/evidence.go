@@ -70,7 +70,7 @@ func (req *parsedRequest) evidence(repo *Repository) Evidence {
 		Inputs:       req.inputs,
 		Entry:        req.entry(),
 		Order:        req.asksForAction(),
-		GoAhead:      req.inTitle("cues", "go_ahead") != "",
+		GoAhead:      req.inTitle("cues", "go_ahead") != "" || req.anywhere("cues", "assent") != "" && req.saysOnly("assent", "greeting"),
 		Hint:         req.hint(),
 		Talk:         req.anywhere("cues", "talk") != "",
 		Involved:     req.anywhere("cues", "involved") != "",

@@ -10,15 +10,15 @@ import (
 
 // AsksForChange reports whether a message, as Assess saw it, wants files changed. One that leaves
 // that open is taken to be like what came before it, since whoever reads the code can still correct that.
-func (message Assessment) AsksForChange(afterChange bool) bool {
-	e := message.Evidence
+func (a Assessment) AsksForChange(afterChange bool) bool {
+	e := a.Evidence
 	switch {
-	case message.Pins.Entry != "":
-		return message.Pins.Entry.ChangesCode()
-	case e.Greeting, e.Entry.Value != "" && !e.Entry.Value.ChangesCode() && e.Entry.Value.fits(message.Type):
+	case a.Pins.Entry != "":
+		return a.Pins.Entry.ChangesCode()
+	case e.Greeting, e.Entry.Value != "" && !e.Entry.Value.ChangesCode() && e.Entry.Value.fits(a.Type):
 		return false
 	}
-	return afterChange || e.GoAhead || e.Order || message.Entry.ChangesCode() && !message.Unsure
+	return afterChange || e.GoAhead || e.Order || a.Entry.ChangesCode() && !a.Unsure
 }
 
 // Follow returns the assessment of a run that goes on with a message. The pins of type and entry end here, and the others hold.

@@ -22,6 +22,11 @@ func IsInputFile(name string) bool {
 	return IsProse(name) || slices.Contains([]string{".txt", ".mdx", ".json", ".yaml", ".yml", ".feature"}, strings.ToLower(path.Ext(name)))
 }
 
+// MayHoldSecrets reports whether a file's path sets the highest risk. Such a file is never read as an input.
+func (r *Routes) MayHoldSecrets(name string) bool {
+	return r.pathRisk([]string{name}).Value == Critical
+}
+
 // setInputsApart moves, from the paths that the request is about, those that it says to work from.
 func (req *parsedRequest) setInputsApart() {
 	cue, written := -1, false
@@ -34,7 +39,7 @@ func (req *parsedRequest) setInputsApart() {
 			cue, written = -1, req.matchEndingAt(i, "output")
 		}
 		at := slices.Index(req.paths, w.text)
-		if w.stem != fileStem || at < 0 || len(req.inputs) == maxInputs || req.pathRisk(req.paths[at:at+1]).Value == Critical {
+		if w.stem != fileStem || at < 0 || len(req.inputs) == maxInputs || req.MayHoldSecrets(w.text) {
 			continue
 		}
 		name := w.text

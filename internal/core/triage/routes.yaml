@@ -328,18 +328,20 @@ cues:
     ^use|avoid|handle|ensure|skip|return|keep|reduce|increase|adjust|expose|provide|include|switch|clarify|mention|upload|publish|pin|unify|deprecate|ignore|restore,
     ^apply|pass|put|hide|mark|merge|sort|generate|validate|preserve|respect|inline|reorganize|restructure|consolidate|tweak|enhance|extend|install|configure|integrate|redesign,
     and|then fix|repair|patch|implement|add|remove|delete|update|change|rename|replace|correct|bump|upgrade|refactor|resolve|handle|guard|write|make,
-    if so|not * fix|add|remove|delete|update|implement, sort it|this|that|them out, ^execute|follow file, ^execute|follow the|this|my, ^carry out, ^work through, ^develop|finish|complete, ^get rid, ^swap|turn|convert the|this|it|all|on|off,
+    if so|not * fix|patch|repair|change|correct|handle|add|remove|delete|update|implement, sort it|this|that|them out, ^execute|follow file, ^execute|follow the|this|my, ^carry out, ^work through, ^develop|finish|complete, ^get rid, ^swap|turn|convert the|this|it|all|on|off,
     ^enforce|suppress|relax|wrap|adopt|honor|treat|downgrade|unpin|adapt|shorten|reword|reorder|warn|retry|omit|tighten|forbid|restrict|cleanup|deduplicate,
     ^refine|polish|streamline|rework|centralize|eliminate|reuse|normalize|exclude|disallow|reject|propagate|accept|modify|emit|align|separate
   # Words that ask for nothing.
-  greeting: good morning|afternoon|evening|day|night|job|work, hi|hello|hey|thanks|cheers|there|muster|great|nice|perfect|lgtm|looks|good, thank you, well done, how are you
+  greeting: good morning|afternoon|evening|day|night|job|work, hi|hello|hey|thanks|cheers|there|muster|great|nice|perfect|lgtm|looks|good, thank you, well done, how are you, ship|merge it
+  # With nothing else said, these are a go-ahead.
+  assent: yes|yeah|yep|sure|ok|okay|please|agreed, sounds good|great|right
   # No change is wanted, whatever verbs the request has.
   no_change: >
     no code|change|edit yet|needed|please, do not change|modify|edit|touch|fix anything|yet, do not write|change any code, do not implement|fix|change it|this|anything yet,
     without changing|modifying|editing|touching anything, ^just tell|explain|answer, ^only explain|answer, ^give me a|an plan|overview|summary|estimate, ^make sense
   # The person only says to do what was discussed.
   go_ahead: >
-    ^do|build|implement|ship|apply it|that|this|them|both|so|those|these, ^go ahead, ^go for|with, ^make it so|happen, ^proceed, ^start building|implementing, ^sounds good, ^yes,
+    ^do|build|implement|apply it|that|this|them|both|so|those|these, ^go ahead, ^go for|with, ^make it so|happen, ^proceed, ^start building|implementing,
     ^build|implement the idea|brief|plan|prd|design|app|product
   build: ^build|develop a|an|me|us|file, ^build|develop * with
   # What is to be built comes with its own list of requirements.

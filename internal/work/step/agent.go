@@ -17,7 +17,6 @@ import (
 	"muster/internal/core/run"
 	"muster/internal/core/text"
 	"muster/internal/work/agent"
-	"muster/internal/work/paths"
 	"muster/internal/work/workspace"
 )
 
@@ -38,9 +37,6 @@ func (t *try) callAgent(ctx context.Context) error {
 	}
 	restore, err := t.overlayInstructions(ctx)
 	if err != nil {
-		return err
-	}
-	if err := t.handOverFiles(ctx); err != nil {
 		return err
 	}
 	// If muster is killed from here on, the files are saved as the author's work. Before, they are only set-up's.
@@ -89,24 +85,6 @@ func (t *try) overlayInstructions(ctx context.Context) (undo func() error, err e
 		}
 	}
 	return t.tree.Overlay(ctx, git.Origin, agent.InstructionPaths)
-}
-
-// handOverFiles puts the attachments, and the documents that no commit holds, where the brief says that they are.
-func (t *try) handOverFiles(ctx context.Context) error {
-	files := map[string]string{}
-	for _, d := range t.job.Context.Documents {
-		if paths.Below(d.Path, plan.StoreOnly) && d.Path != t.job.Stage.Output {
-			files[d.Path] = d.Text
-		}
-	}
-	for _, attached := range t.job.Context.Attachments {
-		content, _, err := t.Repo.ReadFile(ctx, attached.Commit, run.AttachedFile)
-		if err != nil {
-			return err
-		}
-		files[attached.Path()] = content
-	}
-	return t.writeFiles(files)
 }
 
 // checkpointOptions says which of the worktree's files are the step's work. It is empty for a step that writes none.

@@ -31,7 +31,19 @@ func (t *try) prepareForAgent(ctx context.Context) error {
 			}
 		}
 	}
-	files := map[string]string{}
+	return t.handOverFiles(ctx)
+}
+
+// handOverFiles puts the attachments, and the documents that no commit holds, where the brief says that they are.
+func (t *try) handOverFiles(ctx context.Context) error {
+	job, files := t.job, map[string]string{}
+	for _, attached := range job.Context.Attachments {
+		content, _, err := t.Repo.ReadFile(ctx, attached.Commit, run.AttachedFile)
+		if err != nil {
+			return err
+		}
+		files[attached.Path()] = content
+	}
 	for _, document := range job.Context.Documents {
 		ownDraft := document.Path == job.Stage.Output && job.Git.Work != ""
 		if strings.HasPrefix(document.Path, plan.StoreOnly+"/") && !ownDraft {

@@ -1,0 +1,27 @@
+package run
+
+import (
+	"muster/internal/core/fail"
+	"muster/internal/core/plan"
+	"muster/internal/core/result"
+)
+
+// Sync brings the base, which is now at the given commit, into a finished run's branch. With no commit, there is nothing to bring.
+func (s *State) Sync(base string, b Branch) ([]Event, error) {
+	switch {
+	case s.End == nil:
+		return nil, fail.Invalid("run %s has not ended\nlet it finish first: muster status %[1]s", s.Start.ID)
+	case s.End.Status != Done:
+		return nil, fail.Invalid("run %s is %s, and its work was not accepted\nfinish it first: muster revise %[1]s FEEDBACK", s.Start.ID, s.End.Status)
+	case !s.HasBranch():
+		return nil, fail.Invalid("run %s has no branch to bring up to date", s.Start.ID)
+	case base == "":
+		return nil, nil
+	}
+	stage := plan.Stage{ID: s.freeStageID("sync"), Loop: plan.Attempt, JudgeFirst: true, Authors: []plan.Seat{{Kind: result.Build, Role: "writer"}}}
+	if whole := s.lastWhole(); whole != nil {
+		stage = s.stageOnWholeBranch("sync", whole)
+	}
+	stage.Sync = base
+	return s.onBranchAsLeft(b, Event{Reopened: &Reopen{}}, addStage(stage)[0])
+}
