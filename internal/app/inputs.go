@@ -44,6 +44,13 @@ func (p *Planner) assess(words string, own bool) (triage.Assessment, []run.Docum
 		}
 		documents = append(documents, found...)
 	}
+	// A question may be about a file that git ignores.
+	for _, name := range a.Evidence.Paths {
+		if !a.Entry.ChangesCode() && triage.IsProse(name) && !slices.Contains(p.files.Files, name) && len(documents) < maxInputFiles {
+			found, _ := p.readInput(name, own)
+			documents = append(documents, lists.Map(found, func(d run.Document) run.Document { d.Product = plan.ProductInput; return d })...)
+		}
+	}
 	return p.routes.WithInputs(a, lists.Map(documents, func(d run.Document) triage.Input {
 		return triage.Input{Path: strings.TrimPrefix(d.Path, inputCopies+"/"), Text: d.Text, MayHaveTasks: d.Product == plan.ProductInput}
 	}), preferences), documents

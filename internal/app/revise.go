@@ -29,8 +29,20 @@ func (a *App) Revise(ctx context.Context, id string, said Message) error {
 	if err := state.MayRevise(); err != nil {
 		return err
 	}
-	_, err = a.change(ctx, id, a.revise(ctx, said, publish.Revision{}))
+	if state, err = a.change(ctx, id, a.revise(ctx, said, publish.Revision{})); err == nil && !state.OnlyAnswering() && a.mergedAndLeftBehind(ctx, state) {
+		a.Notice("the change builds on the run's branch, which you have merged and since gone past; before you merge it again: muster sync " + state.Start.ID)
+	}
 	return err
+}
+
+func (a *App) mergedAndLeftBehind(ctx context.Context, state *run.State) bool {
+	head, _, err := a.Base(ctx, "")
+	if err != nil || head == "" || !state.HasBranch() {
+		return false
+	}
+	merged, _ := a.Repo.IsAncestor(ctx, state.Tip, head)
+	same, _ := a.Repo.SameFiles(ctx, state.Tip, head)
+	return merged && !same
 }
 
 // revise is the command of Revise. With news of a pull request, it is a change that works through those.
@@ -57,6 +69,11 @@ func (a *App) readMessage(ctx context.Context, h handle, state *run.State, said 
 	if m.Checkout, err = a.checkoutNow(ctx, h, state, said.Dirty); err != nil {
 		return m, err
 	}
+	if m.Checkout != nil && !said.Dirty && !state.Start.NoEdits {
+		if m.Snapshot, err = a.Checkout.Snapshot(ctx, m.Checkout.Base); err != nil {
+			return m, err
+		}
+	}
 	commit := cmp.Or(m.Checkout, &run.StartingPoint{Base: state.Head}).Base
 	p, err := a.plannerWith(ctx, state.Settings, Options{Pins: triage.Pins{Entry: said.Entry}}, commit)
 	if err != nil {
@@ -65,14 +82,14 @@ func (a *App) readMessage(ctx context.Context, h handle, state *run.State, said 
 	m.Assessment, m.Documents = p.assess(m.Text, !isChange)
 	for _, hint := range triage.Hints(m.Assessment.Reasons) {
 		// The other hints name flags of `run`.
-		if hint != triage.HintPrefix+m.Assessment.Evidence.Hint {
+		if hint != m.Assessment.Evidence.Hint {
 			a.Notice(hint)
 		}
 	}
 	if m.Attachments, err = a.attach(ctx, said.Attach); err != nil {
 		return m, err
 	}
-	return m, a.keepCommits(ctx, h.id, m.Attachments)
+	return m, a.keepCommits(ctx, h.id, m.Attachments, m.Snapshot)
 }
 
 // checkoutNow returns where the run's first change would start, or nil if the run keeps its base.

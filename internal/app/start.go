@@ -46,6 +46,7 @@ func (a *App) Start(ctx context.Context, request Request) (id string, err error)
 	// A pasted key would otherwise end up in the branch's name, a commit or a pull request.
 	masker := a.Masker()
 	start := run.Start{Request: masker.Mask(request.Text), Material: masker.Mask(request.Material), Issue: request.Issue, PullRequest: request.PullRequest}
+	start.NoEdits = request.Dirty != nil && !*request.Dirty
 	start.Base, start.BaseRef, err = a.Base(ctx, request.Base)
 	switch {
 	case err == nil && a.Checkout != nil && request.wantsEdits():

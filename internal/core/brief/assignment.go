@@ -140,7 +140,7 @@ func (b brief) exchanges(known int) string {
 	if b.Step.Kind == result.Dialogue {
 		return section("The conversation so far", turns)
 	}
-	return section("Already asked", introduced("Go by these replies, and ask none of this again.", turns))
+	return section("Already asked", introduced("Go by these replies, and ask none of this again. What was only assumed gives way to anything that the person has said.", turns))
 }
 
 func (b brief) notes() string {

@@ -71,7 +71,7 @@ func TestATrivialBriefIsSmall(t *testing.T) {
 		for _, entry := range triage.Entries {
 			j := typo()
 			j.Step.Role, j.Assessment.Entry, j.Assessment.Style = author, entry, triage.Business
-			j.Request += strings.Repeat(" and more", 15)
+			j.Request, j.Context.MayReroute = j.Request+strings.Repeat(" and more", 15), true
 			for range 50 {
 				j.Settings.Checks = append(j.Settings.Checks, settings.Check{Run: "make lint"})
 			}

@@ -82,7 +82,9 @@ func (b brief) earlier() string {
 	}
 	limit := max(maxEarlierBytes/max(len(inFull), 1), minResultBytes)
 	results := lists.Map(inFull, func(s run.StepResult) string {
-		return introduced(fmt.Sprintf("From the %s (step %s):", s.Role, s.Step), quoteMaterial(b.describeResult(s, limit)))
+		return joinWith("\n",
+			introduced(fmt.Sprintf("From the %s (step %s):", s.Role, s.Step), quoteMaterial(b.describeResult(s, limit))),
+			introduced("That was in reply to:", quotePerson(clip(s.InReplyTo, minResultBytes))))
 	})
 	return section("Earlier results", join(results...), introduced("Tasks already built:", quoteMaterial(bulletsWithin(otherTasks, maxOtherTasksBytes))))
 }

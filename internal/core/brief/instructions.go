@@ -37,10 +37,12 @@ func (b brief) instructions() string {
 	return section("This step", lists.Map(append(b.textNames(), b.rerouteText()), embeddedText)...)
 }
 
-// rerouteText keeps an author from stopping for a route that a pin rules out.
+// rerouteText keeps an agent from counting on a route that a pin rules out.
 func (b brief) rerouteText() string {
 	name := "reroute-" + string(b.Step.Kind)
-	return when(b.Context.MayReroute, name+when(b.Step.Kind == result.Build && b.Assessment.Pins.Level != "", "-pinned"))
+	pins := b.Assessment.Pins
+	pinned := b.Step.Kind == result.Build && pins.Level != "" || b.Step.Kind == result.Answer && pins.Entry != ""
+	return when(b.Context.MayReroute, name+when(pinned, "-pinned"))
 }
 
 func (b brief) textNames() []string {
@@ -67,7 +69,7 @@ func (b brief) textNames() []string {
 		return []string{string(kind), "research-exploration"}
 	case kind == result.Answer && b.Stage.Phase == plan.Delivery:
 		return []string{"answer-delivery"}
-	case kind == result.Answer && b.Stage.About == "" && slices.ContainsFunc(b.Context.Earlier, func(s run.StepResult) bool { return s.Kind == result.Research }):
+	case kind == result.Answer && (b.Stage.About == "" || b.Step.Role == "synthesizer") && slices.ContainsFunc(b.Context.Earlier, func(s run.StepResult) bool { return s.Kind == result.Research }):
 		return []string{"answer-research"}
 	default:
 		return []string{string(kind)}

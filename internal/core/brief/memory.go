@@ -26,7 +26,7 @@ type listLimit struct{ items, bytes int }
 func (b brief) limits() (lessons, binding, others listLimit) {
 	switch {
 	case b.Assessment.Level == triage.Trivial:
-		return listLimit{3, 300}, listLimit{2, 250}, listLimit{1, 150}
+		return listLimit{3, 220}, listLimit{2, 200}, listLimit{1, 150}
 	case b.Stage.Task != nil:
 		return listLimit{5, 800}, listLimit{10, 2000}, listLimit{4, 500}
 	}

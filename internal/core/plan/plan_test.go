@@ -23,8 +23,8 @@ func input(words string) Input {
 		switch key {
 		case "multi_step", "multi_domain":
 			a.Breadth = triage.Breadth(key)
-		case "guided":
-			a.Autonomy = triage.Guided
+		case "guided", "collaborative":
+			a.Autonomy = triage.Autonomy(key)
 		case "incident", "breach", "revert":
 			a.Pins.Emergency = triage.Emergency(key)
 		case "unsure":

@@ -78,7 +78,7 @@ func TestEveryPlannedStageHasExactlyOneShape(t *testing.T) {
 		}
 	}
 	approveAll := "approvals=change,tasks,prd," + strings.Join(sortedKeys(steps), ",")
-	flags := []string{"", "guided", approveAll, "talk infer=checks", "review", "incident", "breach", "revert", "artifacts=none", "guards=security", "step=prd", "skip=critic,reviewer,qa"}
+	flags := []string{"", "guided", "collaborative", approveAll, "talk infer=checks", "review", "incident", "breach", "revert", "artifacts=none", "guards=security", "step=prd", "skip=critic,reviewer,qa"}
 	tasks := []result.Task{{ID: "t1", Epic: "a"}, {ID: "t2", Epic: "b", Needs: []string{"t1"}}}
 
 	all := []triage.Assessment{{}}

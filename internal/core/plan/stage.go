@@ -109,7 +109,7 @@ type Stage struct {
 	Rank int `json:"rank,omitempty"`
 	// Sync is the commit of the base that the stage first brings in.
 	Sync string `json:"sync,omitempty"`
-	// About is the commit that a question about finished work is answered from.
+	// About is the commit that a follow-up question is answered from.
 	About string `json:"about,omitempty"`
 }
 

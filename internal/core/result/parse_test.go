@@ -99,3 +99,22 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestAnAgentsOwnFieldsOfLaterNamesAreIgnored(t *testing.T) {
+	got, err := Parse(Gather, []byte(`{"summary": "ok", "skip": false, "split": "no", "reroute": "never"}`))
+	if err != nil || got.Skip != nil || got.Split || got.Reroute != nil {
+		t.Errorf("%+v, %v", got, err)
+	}
+}
+
+func TestARerouteNeedsAValueAndAReason(t *testing.T) {
+	for reroute, problem := range map[string]string{
+		`{"why": "they want a change"}`: "names no entry", `{"level": "complex"}`: "reroute.why", `{"entry": "chat", "why": "x"}`: "reroute.entry",
+		`{"entry": "Bug Fix", "why": "x"}`: "", `{"entry": null, "type": "", "why": ""}`: "",
+	} {
+		_, err := Parse(Answer, []byte(`{"summary": "ok", "reroute": `+reroute+`}`))
+		if (err == nil) != (problem == "") || err != nil && !strings.Contains(err.Error(), problem) {
+			t.Errorf("%s: %v", reroute, err)
+		}
+	}
+}

@@ -76,7 +76,7 @@ func (p *problems) statedCriteria(list string, criteria []Criterion) {
 	}
 }
 
-// reroute drops one that names no value, as an agent that fills in every field sends.
+// reroute drops an empty one, as an agent that fills in every field sends.
 func (p *problems) reroute(r *Reroute) *Reroute {
 	if r == nil {
 		return nil
@@ -84,10 +84,13 @@ func (p *problems) reroute(r *Reroute) *Reroute {
 	r.Entry = parseChoice(p, "reroute.entry", r.Entry, triage.Entries...)
 	r.Type = parseChoice(p, "reroute.type", r.Type, triage.Types...)
 	r.Level = parseChoice(p, "reroute.level", r.Level, triage.Levels...)
-	if r.Entry == "" && r.Type == "" && r.Level == "" {
+	r.Why = strings.TrimSpace(r.Why)
+	switch {
+	case *r == Reroute{}:
 		return nil
-	}
-	if r.Why = strings.TrimSpace(r.Why); r.Why == "" {
+	case r.Entry == "" && r.Type == "" && r.Level == "":
+		p.add("reroute names no entry, type or level: give one, or leave reroute out")
+	case r.Why == "":
 		p.add("reroute.why is missing or empty: say what you found, for the person to read")
 	}
 	return r

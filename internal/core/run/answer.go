@@ -20,7 +20,7 @@ func (s *State) Answer() string {
 	})
 	documents := s.Documents()
 	switch {
-	case stage != nil && stage.About != "":
+	case stage != nil && stage.About != "" && s.hasWork():
 		return stage.outputs()[0].result().Summary
 	case stage != nil && stage.Has(result.Answer):
 		return paragraphs(stage.outputs()[0].result().Summary, s.gapsLeft())

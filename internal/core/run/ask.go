@@ -75,6 +75,8 @@ type Reply struct {
 	Action Action `json:"action"`
 	Text   string `json:"text,omitempty"`
 	Waive  bool   `json:"waive,omitempty"`
+	// Answers is set on a gate's rejection that was given as an answer, and so answers the gate's questions.
+	Answers bool `json:"answers,omitempty"`
 	// Known accepts the ask's old failures.
 	Known bool `json:"known,omitempty"`
 	// Drop names criteria that the person removes.
@@ -104,7 +106,7 @@ func (s *State) Reply(reply Reply) ([]Event, error) {
 	reply.Ask, reply.Text = ask.ID, strings.TrimSpace(reply.Text)
 	reply.Waive = reply.Waive && reply.Action == Approve && ask.Kind == AskRejection
 	reply.Known = reply.Known && reply.Action == Approve
-	if ask.Kind == AskGate && reply.Action == Answer {
+	if reply.Answers = ask.Kind == AskGate && reply.Action == Answer; reply.Answers {
 		reply.Action = Reject
 	}
 	if err := s.fits(ask, reply); err != nil {

@@ -33,6 +33,9 @@ func (s *State) Job(id string) Job {
 		Context:   s.context(stage, step),
 		Web:       role.Web(step.Role) || step.Role == "researcher" && s.Assessment.Entry == triage.ExploreIdea,
 	}
+	if s.course.unpinned {
+		job.Assessment = s.Assessment.Unpin(s.course.entry)
+	}
 	if seen := s.seenBy(stage, step); seen != "" {
 		job.Git.Work = seen
 	}
@@ -172,7 +175,7 @@ func (s *State) briefAuthor(c *Context, stage *Stage, step *Step) {
 	c.MayReroute = s.mayReroute(stage, step) && s.rerouteLimit() == nil && !stage.JudgeFirst && (stage.Whole || !stage.Checked)
 	switch step.Kind {
 	case result.Answer:
-		if stage.About != "" {
+		if stage.About != "" && s.hasWork() {
 			c.Setbacks = s.setbacks()
 		}
 	case result.Build:
@@ -180,7 +183,7 @@ func (s *State) briefAuthor(c *Context, stage *Stage, step *Step) {
 		if len(known) > 0 {
 			c.Notices = append(c.Notices, "These tests failed before this run, and may go on failing unless the request is about them: "+text.List(known, namesShown))
 		}
-		c.StateCriteria = s.Assessment.Level != triage.Trivial && len(c.Criteria) == 1 && (c.Criteria[0].Request || s.course.title != "" && !s.Assessment.Evidence.Revision)
+		c.StateCriteria = s.Assessment.Level != triage.Trivial && len(c.Criteria) == 1 && (c.Criteria[0].Request || (s.course.title != "" || len(s.course.retired) > 0) && !s.Assessment.Evidence.Revision)
 	case result.Learn:
 		c.Setbacks = s.setbacks()
 	case result.Infer:
@@ -249,7 +252,13 @@ func (s *State) earlier(stage *Stage, step *Step, before []*Stage) []StepResult 
 		}
 		latest = append(latest, said)
 	}
-	return saidBy(latest)
+	return lists.Map(latest, func(earlier *Step) StepResult {
+		said := earlier.said()
+		if earlier.message != step.message {
+			said.InReplyTo = earlier.message
+		}
+		return said
+	})
 }
 
 // outputs returns what a stage has to show: its research, or each author's last word.

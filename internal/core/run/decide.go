@@ -7,7 +7,9 @@ import (
 
 	"muster/internal/core/lists"
 	"muster/internal/core/plan"
+	"muster/internal/core/result"
 	"muster/internal/core/role"
+	"muster/internal/core/text"
 	"muster/internal/core/triage"
 )
 
@@ -81,10 +83,15 @@ func (s *State) open(stage *Stage) []Event {
 	return events
 }
 
-// firstCriterion is the request itself or, after a brainstorm, its brief.
+// firstCriterion is the request itself, unless that only began a brainstorm or was put as a question.
 func (s *State) firstCriterion() Criterion {
 	if brief := s.writtenBrief(); brief != nil {
 		return Criterion{ID: "C1", Text: "The product that " + brief.Path + " describes is built, within the scope that it sets."}
+	}
+	if answer := s.lastStage(func(stage *Stage) bool { return stage.Has(result.Answer) && s.isRetired(stage) }); answer != nil {
+		if step := answer.latest(result.Answer); step != nil && step.result().Reroute != nil {
+			return Criterion{ID: "C1", Text: "The change that the request calls for is made: " + text.Line(step.result().Reroute.Why, whyLength)}
+		}
 	}
 	return Criterion{ID: "C1", Text: s.Title(), Request: true}
 }

@@ -102,10 +102,10 @@ func (s *State) sortQuestions(stage *Stage, step *Step) (asks []Ask, assumed []E
 		}
 		seen = append(seen, question.Text)
 		switch {
+		case !spent && (stage.Gate && step.delivered() || !question.Blocking && s.gateFollows(stage)):
+			forGate.Questions = append(forGate.Questions, question)
 		case spent || !s.needsPerson(question):
 			assumed = append(assumed, Exchange{Asked: question.Text, Reply: cmp.Or(question.Default, noDefault), Assumed: true})
-		case stage.Gate && step.delivered() || !question.Blocking && s.gateFollows(stage):
-			forGate.Questions = append(forGate.Questions, question)
 		default:
 			asks = append(asks, Ask{Kind: AskQuestion, Step: step.ID, Text: question.Text, Options: question.Options, Default: question.Default})
 		}

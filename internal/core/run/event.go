@@ -87,6 +87,9 @@ type Start struct {
 	// Committed is the person's HEAD, if they chose no base and no step. A change that follows a question then starts from their HEAD.
 	Committed string `json:"committed,omitempty"`
 
+	// NoEdits is set when the person said that questions are not to see their uncommitted edits.
+	NoEdits bool `json:"no_edits,omitempty"`
+
 	// Documents are those that exist already for this work.
 	Documents   []Document   `json:"documents,omitempty"`
 	Attachments []Attachment `json:"attachments,omitempty"`

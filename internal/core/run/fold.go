@@ -188,7 +188,7 @@ func (s *State) added(a Addition) {
 	s.Stages = slices.Insert(s.Stages, at, stages...)
 
 	for i, planned := range a.Steps {
-		step, stage := &Step{Step: planned, Status: Pending, conflict: a.Conflict}, s.stages[planned.Stage]
+		step, stage := &Step{Step: planned, Status: Pending, conflict: a.Conflict, message: s.course.message}, s.stages[planned.Stage]
 		if i == 0 {
 			stage.lastAdded = nil
 		}

@@ -6,6 +6,7 @@ import (
 	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
+	"muster/internal/core/triage"
 )
 
 // This file plans the answer to a question about a run that has ended.
@@ -27,15 +28,19 @@ func (s *State) answerAboutWork(commit string) plan.Stage {
 	}
 }
 
-// followUp answers again, building on all that was found; it researches first if the run did.
-func (s *State) followUp() []plan.Stage {
+// followUp answers again, building on all that was found, and from the checkout as it is now. It researches first if the run did, but for an audit.
+func (s *State) followUp(m Message) []plan.Stage {
 	const prompt = "The person has a follow-up, in their latest words. Answer that, building on what was found before."
 	answer := plan.Stage{ID: s.freeStageID(followUpStage), Loop: plan.Attempt, Prompt: prompt, Authors: []plan.Seat{{Kind: result.Answer, Role: "analyst"}}}
 	answer.Needs = lists.Map(s.Stages, func(stage *Stage) string { return stage.ID })
-	if s.lastStage(func(stage *Stage) bool { return stage.Loop == plan.Research }) == nil {
+	answer.About = cmp.Or(m.Snapshot, cmp.Or(m.Checkout, &StartingPoint{}).Base)
+	if s.Assessment.Entry == triage.Audit || s.lastStage(func(stage *Stage) bool { return stage.Loop == plan.Research }) == nil {
 		return []plan.Stage{answer}
 	}
-	research := plan.Stage{ID: s.freeStageID("research"), Loop: plan.Research, Prompt: prompt, Needs: answer.Needs}
+	research := plan.Stage{ID: s.freeStageID("research"), Loop: plan.Research, Prompt: prompt, Needs: answer.Needs, About: answer.About}
 	answer.Needs, answer.Authors[0].Role = lists.Union(answer.Needs, research.ID), "synthesizer"
 	return []plan.Stage{research, answer}
 }
+
+// OnlyAnswering reports whether the run is at work on nothing but a question about itself.
+func (s *State) OnlyAnswering() bool { return s.course.aside }

@@ -72,10 +72,14 @@ func (s *State) releaseHeld(stage *Stage, gate *Ask) (released bool) {
 	var exchanges []exchange
 	for _, e := range s.exchanges {
 		if question := e.held; question != nil && question.at < gate.at {
-			if released = true; sentBack(question.role) {
+			switch released, e.held = true, nil; {
+			case gate.reply.Answers:
+				e.Exchange = Exchange{Asked: question.Text, Reply: gate.reply.Text}
+			case sentBack(question.role):
 				continue
+			case approved:
+				e.Assumed = question.Default == ""
 			}
-			e.Assumed, e.held = !approved || question.Default == "", nil
 		}
 		exchanges = append(exchanges, e)
 	}

@@ -173,6 +173,8 @@ type StepResult struct {
 	Role      string        `json:"role"`
 	Objective string        `json:"objective,omitempty"`
 	Result    result.Result `json:"result"`
+	// InReplyTo is the person's message that the step followed, if it came after the request.
+	InReplyTo string `json:"in_reply_to,omitempty"`
 }
 
 // Document is a brief, an exploration, a PRD, an architecture, or another file that the request says to work from.

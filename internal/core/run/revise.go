@@ -2,6 +2,7 @@ package run
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -42,6 +43,8 @@ type Message struct {
 	Attachments []Attachment
 	// Checkout is where a first change would start, if WantsCheckout.
 	Checkout *StartingPoint
+	// Snapshot is Checkout with the person's uncommitted edits, for a question to look at.
+	Snapshot string
 
 	// correction is an agent's, if the message was first taken for a question.
 	correction triage.Correction
@@ -72,7 +75,7 @@ func (s *State) Revise(m Message, b Branch) ([]Event, error) {
 	reopen := Reopen{Feedback: m.Text, Material: m.Material, Entry: pinned, Documents: m.Documents, Attachments: m.Attachments, Checkout: m.Checkout}
 	if s.onlyAsks(m) {
 		reopen.Question, reopen.BranchInUse = true, b.CheckedOut || s.MovedByPerson(b)
-		stages := s.followUp()
+		stages := s.followUp(m)
 		if s.hasWork() {
 			stages = []plan.Stage{s.answerAboutWork(s.BranchCommit(b))}
 		}
@@ -110,8 +113,10 @@ func (s *State) changeAfterAll(stage *Stage, step *Step, c triage.Correction) ([
 	m := Message{Text: s.course.message, Change: true, correction: c}
 	m.Assessment = s.routes().Correct(s.routes().Assess(m.Text, nil, triage.Pins{}, s.preferences()), c, s.preferences())
 	switch {
-	case c.Entry == "" && c.Type == "" || !m.Assessment.Entry.ChangesCode():
+	case c.Level == "" && (c.Entry == triage.Question || c.Entry == "" && c.Type == triage.Research):
 		return nil, nil
+	case c.Entry == "" && c.Type == "" || !m.Assessment.Entry.ChangesCode():
+		return nil, errors.New("a follow-up question has no other team; ask it as a run of its own")
 	case s.course.entry != "":
 		return nil, errPinned
 	case s.Start.Branch == "":

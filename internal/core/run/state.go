@@ -163,6 +163,8 @@ type Step struct {
 	rerouted      bool
 	asks          []*Ask
 	conflict      *result.Conflict
+	// message is the person's latest to the ended run, as the step was added.
+	message string
 }
 
 type exchange struct {

@@ -129,7 +129,7 @@ func (p *player) events(input string) ([]run.Event, error) {
 		p.now = p.wake
 	case "job":
 		job := s.Job(rest)
-		p.say("%q on %q from %q, %d criteria, after %v", job.Title, job.Git.Onto, job.Git.Work, len(job.Context.Criteria), lists.Map(job.Context.Earlier, func(r run.StepResult) string { return r.Step }))
+		p.say("%s: %q on %q from %q, %d criteria, after %v", job.Step.Role, job.Title, job.Git.Onto, job.Git.Work, len(job.Context.Criteria), lists.Map(job.Context.Earlier, func(r run.StepResult) string { return r.Step }))
 	case "ask":
 		p.say("%s", strings.ReplaceAll(strings.ReplaceAll(s.OpenAsks()[0].Text, "\n\n", "\n"), "\n", "\n  | "))
 	case "show":

@@ -6,26 +6,28 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"muster/internal/core/lists"
 )
 
 const (
 	pinned    = "pinned"
 	byAnalyst = "the analyst's reading"
 
-	// HintPrefix begins the reasons that Hints returns.
-	HintPrefix = "hint: "
+	hintPrefix = "hint: "
 )
 
-// Hints returns the reasons that the person should not miss, such as those that point to another command.
-func Hints(reasons []string) []string {
-	return lists.Filter(reasons, func(reason string) bool { return strings.HasPrefix(reason, HintPrefix) })
+// Hints returns, without their label, the reasons that the person should not miss, such as those that point to another command.
+func Hints(reasons []string) (hints []string) {
+	for _, reason := range reasons {
+		if hint, ok := strings.CutPrefix(reason, hintPrefix); ok {
+			hints = append(hints, hint)
+		}
+	}
+	return hints
 }
 
 // WithHint adds a reason that the person should not miss.
 func (a Assessment) WithHint(hint string) Assessment {
-	a.addReason(HintPrefix + hint)
+	a.addReason(hintPrefix + hint)
 	return a
 }
 
@@ -46,7 +48,7 @@ func (r *Routes) derive(a Assessment, p Preferences) Assessment {
 		a.addReason("guess: no plain word or path speaks for the type, so it brings no specialist or guard")
 	}
 	if e.Hint != "" && a.Pins.Emergency == "" {
-		a.addReason(HintPrefix + e.Hint)
+		a.addReason(hintPrefix + e.Hint)
 	}
 	a.Risk = explain(&a, "risk", a.risk(r.pathRisk(paths)))
 	a.Breadth = explain(&a, "breadth", a.breadth(r.domains(a.TeamType(), *e)))

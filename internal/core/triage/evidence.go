@@ -15,6 +15,8 @@ type Evidence struct {
 	Paths []string `json:"paths,omitempty"`
 	// Inputs are the files and folders that the request says to work from, such as a plan. They are not among Paths.
 	Inputs []string `json:"inputs,omitempty"`
+	// Part is set when only some of what the inputs describe is wanted.
+	Part bool `json:"part,omitempty"`
 	// Files are those that the analyst expects to change.
 	Files []string `json:"files,omitempty"`
 	// Infrastructure is set when Paths or Files holds a git hook, a pipeline or a container image.
@@ -68,6 +70,7 @@ func (req *parsedRequest) evidence(repo *Repository) Evidence {
 	e := Evidence{
 		Paths:        req.paths,
 		Inputs:       req.inputs,
+		Part:         len(req.inputs) > 0 && (req.inTitle("cues", "part") != "" || slices.ContainsFunc(req.words[:req.titleEnd], func(w word) bool { return taskID.MatchString(w.text) })),
 		Entry:        req.entry(),
 		Order:        req.asksForAction(),
 		GoAhead:      req.inTitle("cues", "go_ahead") != "" || req.anywhere("cues", "assent") != "" && req.saysOnly("assent", "greeting"),

@@ -35,6 +35,11 @@ func (r *Routes) Follow(before, message Assessment, revision, change bool, p Pre
 			e.Type, e.Entry = Finding[Type]{Research, "no change is asked for"}, Finding[Entry]{}
 			e.Scores, e.Cues = lowestScores, nil
 		}
+	// The writer may not change code, so only a message about prose stays with it.
+	case open && revision && before.TeamType() == Documentation && message.Type != Documentation:
+		e.Type, e.Guessed = Finding[Type]{Unknown, "the message may be about code"}, false
+	case !revision && before.TeamType() == Security && (open || message.Type == BugFix):
+		e.Type, e.Guessed = Finding[Type]{Security, "as for the findings"}, false
 	case open && revision:
 		e.Type, e.Guessed = Finding[Type]{before.TeamType(), "as for the work so far"}, false
 		if before.Level == Trivial && e.Scores.Sum() <= scoreRanges[Simple][1] {

@@ -43,8 +43,8 @@ func (req *parsedRequest) setInputsApart() {
 			continue
 		}
 		name := w.text
-		describesWork := req.lists[listKey{"files", "plans", "paths"}].matchPath(name) != "" && (IsInputFile(name) || strings.HasSuffix(name, "/"))
-		manual := req.lists[listKey{"files", "manuals", "paths"}].matchPath(name) != ""
+		describesWork := req.describesWork(name) && (IsInputFile(name) || path.Ext(name) == "" && strings.Contains(name, "/"))
+		manual := req.isManual(name)
 		pointedAt := req.matchEndingAt(i, "source") || i > 1 && len(req.inputs) > 0 && req.words[i-2].stem == fileStem ||
 			!written && req.inTitle("cues", "source_anywhere") != ""
 		if cued && IsInputFile(name) || cue >= 0 && (describesWork || IsProse(name) && !manual) || describesWork && pointedAt && req.anywhere("cues", "source_unless") == "" {
@@ -54,6 +54,15 @@ func (req *parsedRequest) setInputsApart() {
 			}
 		}
 	}
+}
+
+// isManual reports whether a file describes the product or its conventions, and not some work.
+func (r *Routes) isManual(name string) bool {
+	return r.lists[listKey{"files", "manuals", "paths"}].matchPath(name) != "" && !r.describesWork(name)
+}
+
+func (r *Routes) describesWork(name string) bool {
+	return r.lists[listKey{"files", "plans", "paths"}].matchPath(name) != ""
 }
 
 // matchEndingAt reports whether a phrase of the cue comes just before words[i].
@@ -71,7 +80,11 @@ type Input struct {
 // taskLine matches what looks like a task in any tool's format: an open tick box, a numbered heading, or a titled entry of a data file.
 var taskLine = regexp.MustCompile(`(?im)^\s*(?:(?:[-*+]|\d+[.)])\s+\[ \]|(?:#+|\*\*)\s*(?:task|story|step|phase)\s+\w{0,2}\d|-?\s*"?title"?\s*:)|[{,]\s*"title"\s*:`)
 
-var listLine = regexp.MustCompile(`(?m)^\s*(?:[-*+]|\d+[.)])\s`)
+var (
+	listLine     = regexp.MustCompile(`(?m)^\s*(?:[-*+]|\d+[.)])\s`)
+	numberedLine = regexp.MustCompile(`(?m)^\d+[.)]\s+[^\[\s]`)
+	taskID       = regexp.MustCompile(`^[Tt]\d+$`)
+)
 
 // The least that makes a document a plan with tasks, moderate work, and complex work.
 const (
@@ -82,7 +95,8 @@ const (
 
 // WithInputs lets the size of the documents count. A plan with tasks is to be split as it is, with no new documents.
 func (r *Routes) WithInputs(a Assessment, inputs []Input, p Preferences) Assessment {
-	if len(inputs) == 0 || !a.Entry.ChangesCode() {
+	inputs = lists.Filter(inputs, func(input Input) bool { return !r.isManual(input.Path) })
+	if len(inputs) == 0 || !a.Entry.ChangesCode() || a.Evidence.Part {
 		return a
 	}
 	e := &a.Evidence
@@ -93,6 +107,9 @@ func (r *Routes) WithInputs(a Assessment, inputs []Input, p Preferences) Assessm
 		words, items = words+len(strings.Fields(body)), items+len(listLine.FindAllStringIndex(body, complexItems))
 		if input.MayHaveTasks {
 			tasks += len(taskLine.FindAllStringIndex(body, planTasks))
+		}
+		if input.MayHaveTasks && slices.ContainsFunc(text.Words(path.Base(input.Path)), func(w string) bool { return w == "plan" || w == "tasks" || w == "todo" }) {
+			tasks += len(numberedLine.FindAllStringIndex(body, planTasks))
 		}
 		e.WordRisk = higher(e.WordRisk, r.parse(body, nil).wordRisk(math.MaxInt))
 	}

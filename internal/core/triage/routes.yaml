@@ -245,15 +245,15 @@ risk:
 entries:
   question:
     words: >
-      ?, ^why|how|which|who, ^where is|are|do|does|can|should|in|to|did|was, ^what the|a|your, ^what is|are|does|do|was|were|would|should|happens|time|did|can, ^when is|does|do|did|should|was|will,
-      ^is|are it|there|this|that|the|we, ^does it|this|the|anyone|file, ^do i|we|you, ^can|could|should i, ^should we,
-      ^explain|research|investigate|analyze|analyse|compare|summarize|summarise|calculate|estimate|evaluate, ^tell me, ^explore the, ^check why|whether|if, ^show me how|where|what|which|why, ^list all|the|every, ^find|figure out, ^walk me through,
+      ?, ^why|how|which|who, ^where is|are|do|does|can|should|in|to|did|was, ^when is|does|do|did|should|was|will,
+      ^is|are|was|were|does|did|what, ^do|have|has i|we|you|it|this|anyone, ^remind me, ^show me how|where|what|which|why, ^show me * example|overview, i do not get|understand|see why|how|what, ^can|could|should i, ^should we,
+      ^explain|research|investigate|analyze|analyse|compare|summarize|summarise|calculate|estimate|evaluate, ^tell me, ^explore the, ^check why|whether|if, ^list all|the|every, ^find|figure out, ^walk me through,
       ^look into|up, ^help me understand, ^i wonder, ^i|im * wondering|curious, ^i want|need to know|understand, ^difference between, pros and cons,
       ^convert|compute 0, ^0 * to|in|into km|kilometers|miles|celsius|fahrenheit|kg|pounds|meters|feet|hex|binary, ^question, how to|do|can|does,
       ^review * pr|diff|branch|commit|changes|patch|request, ^review my|this, ^describe|clarify how|what|why, ^show|give me * overview|summary|list|rundown, ^what|where|when * mean|do|does|happen|come,
       and|then tell|show me, ^tell|let me, ^do we|you * know, ^which|what * is|are|do|does, ^any idea|thoughts, ^thoughts on, ^anything, ^count the|how
     unless: >
-      would|itd be nice|great|good|useful|helpful|cool, feature request, what happened * reproduce|expect, ^what happened the|i|when, ^can|could we have|get, ^bug|feat|feature|docs|fix :, any chance,
+      ^is|are|was|does|did not, ^do not, would|itd be nice|great|good|useful|helpful|cool, feature request, what happened * reproduce|expect, ^what happened the|i|when, ^can|could we have|get, ^bug|feat|feature|docs|fix :, any chance,
       any plans to|for, ^docs|guide|tutorial|example|note|instructions, on|about|showing|explaining|for|of how to, ^compare|calculate|estimate|summarize * instead|automatically, instead of as, and display|show|store|save|return|print, ^list * in|on|under|at the|a|an|its|each|every * page|sidebar|ui|error|message|output|help|screen|footer|header|menu|table|response|log|readme|docs|view,
       ^list * in|on the * 0 * error,
       ^convert 0 * file|test|module|class|component
@@ -272,7 +272,7 @@ entries:
       ^build|create|make|develop|write|start|scaffold|bootstrap * app|application|website|site|service|platform|game|bot|tool|cli|saas|marketplace|project|library|product|mvp|clone,
       new project|app|application|product from, from scratch, greenfield, ^i|we want|need a|an * app|website
     unless: >
-      ^build|create|make|write|start the|our|this|my|it, ^rewrite|rebuild, function|method|class|test|button|flag|image|guide, app|site|service|tool|cli|project|product|game|library page|screen|endpoint|bar|tip|worker|command|option|picker|list|icon|setting, ^build|start fail|error|break|is,
+      ^build|create|make|write|start the|our|this|my|it, ^rewrite|rebuild, function|method|class|test|button|flag|image|guide, example|sample|demo app|application|program|project|tool|cli, app|site|service|tool|cli|project|product|game|library page|screen|endpoint|bar|tip|worker|command|option|picker|list|icon|setting, ^build|start fail|error|break|is,
       to|in|into the|our|this app|project|codebase|repo
   feature:
     words: ^add|create|implement|introduce|support|enable|allow|write|build|develop|provide|require|enforce|encrypt|integrate|execute|follow, ^set up, ^setup, ^carry out, ^work through
@@ -318,7 +318,7 @@ cues:
   # What people say before they ask. The word after one counts as the start of a sentence.
   courtesy: >
     please|pls|plz|kindly, ^hi|hello|hey|ok|okay|yes|yeah|yep|sure|great|good|right|alright|cool|so|also|now|just|then|and|first|next|urgent|asap|quickly|maybe|todo|thanks, ^hi|hello|hey there|team|all|muster|folks,
-    ^can|could|would|will you|u|someone|somebody, ^can|could|shall we, ^would|do you mind, ^i|we need|want|have to, ^i|we need|want you to, ^need to, ^we should|must, ^you should,
+    ^can|could|would|will you|u|someone|somebody, ^can|could|shall we, ^would|do you mind, ^mind, ^i|we need|want|have to, ^i|we need|want you to, ^need to, ^we should|must, ^you should,
     ^i|we would like to, ^id|wed like to, ^i would like you to, ^id like you to, ^lets, ^let us, ^help me, ^go ahead and, ^try to, ^time to, ^possibly, ^be able to,
     ^would it be possible to, ^any chance * could|can, ^any chance of, ^how|what about, ^if you could|can, would be nice|great|good if you could, ^when you get|have a chance|moment
   # A change is asked for, even if with a question mark.
@@ -328,11 +328,11 @@ cues:
     ^use|avoid|handle|ensure|skip|return|keep|reduce|increase|adjust|expose|provide|include|switch|clarify|mention|upload|publish|pin|unify|deprecate|ignore|restore,
     ^apply|pass|put|hide|mark|merge|sort|generate|validate|preserve|respect|inline|reorganize|restructure|consolidate|tweak|enhance|extend|install|configure|integrate|redesign,
     and|then fix|repair|patch|implement|add|remove|delete|update|change|rename|replace|correct|bump|upgrade|refactor|resolve|handle|guard|write|make,
-    if so|not * fix|patch|repair|change|correct|handle|add|remove|delete|update|implement, sort it|this|that|them out, ^execute|follow file, ^execute|follow the|this|my, ^carry out, ^work through, ^develop|finish|complete, ^get rid, ^swap|turn|convert the|this|it|all|on|off,
+    if so|not * fix|patch|repair|change|correct|handle|add|remove|delete|update|implement, sort it|this|that|them out, ^execute|follow file, ^execute|follow the|this|my, ^carry out, ^work through, ^develop|finish|complete|cover, ^do that|it|so|both, ^explain|say|note it|that|this in, ^get rid, ^swap|turn|convert the|this|it|all|on|off,
     ^enforce|suppress|relax|wrap|adopt|honor|treat|downgrade|unpin|adapt|shorten|reword|reorder|warn|retry|omit|tighten|forbid|restrict|cleanup|deduplicate,
     ^refine|polish|streamline|rework|centralize|eliminate|reuse|normalize|exclude|disallow|reject|propagate|accept|modify|emit|align|separate
   # Words that ask for nothing.
-  greeting: good morning|afternoon|evening|day|night|job|work, hi|hello|hey|thanks|cheers|there|muster|great|nice|perfect|lgtm|looks|good, thank you, well done, how are you, ship|merge it
+  greeting: good morning|afternoon|evening|day|night|job|work, hi|hello|hey|thanks|cheers|there|muster|great|nice|perfect|lgtm|looks|good, thank you, well done, how are you, ship|merge it, that is all|it, thats all|it, for today|now, bye|goodbye
   # With nothing else said, these are a go-ahead.
   assent: yes|yeah|yep|sure|ok|okay|please|agreed, sounds good|great|right
   # No change is wanted, whatever verbs the request has.
@@ -351,6 +351,8 @@ cues:
   input: >
     implement|execute|follow, carry out, work through|from, according to, based on, described|specified|outlined|defined|proposed|planned in, ^build|do|finish|complete
   output: and|then document|update|add|write|mention|note|describe|record|tick|mark
+  # Only a part of what the file describes is wanted.
+  part: task|step|item 0, first|second|third|next|last task|step|item, ^implement|execute|do|follow only|just
   # A plan, a PRD or an architecture just after one of these is an input too.
   source: from|per|see|using|with|against, as in, ^use|read
   # So is one anywhere in a request to build.
@@ -467,6 +469,7 @@ files:
     paths: >
       *plan*, *spec*, *task*, *todo*, *story*, *stories*, *epic*, *prd*, *requirement*, *architecture*, *design*, *brief*, *rfc*, *proposal*, *checklist*, *roadmap*, .kiro/, .taskmaster/
   manuals:
-    paths: readme*, changelog*, contributing*, authors*, license*, security.md, agents.md, claude.md
+    paths: >
+      *style*, *convention*, *guideline*, readme*, changelog*, contributing*, authors*, license*, security.md, agents.md, claude.md
   not:
     paths: process.env*, import.meta*, os.environ*, node.js, vue.js, next.js, nuxt.js, react.js, express.js, three.js, chart.js, d3.js

@@ -94,7 +94,7 @@ func planLines(p app.Plan) []string {
 		return fmt.Sprintf(" %-*s  %s", width, step.ID, cmp.Or(step.Role, doer, "muster"))
 	})...)
 	lines = append(lines, "", "why:")
-	hints := triage.Hints(p.Reasons)
+	hints := lists.Map(triage.Hints(p.Reasons), func(hint string) string { return "hint: " + hint })
 	for _, reason := range lists.Without(p.Reasons, hints...) {
 		lines = append(lines, "  "+reason)
 	}

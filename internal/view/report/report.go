@@ -113,7 +113,7 @@ func (r *Report) addStage(stage *run.Stage) {
 		for _, finding := range outcome.Result.Findings {
 			r.Findings = append(r.Findings, Finding{finding, step.Role, step.ID, step.Pass < stage.Pass.Number})
 		}
-		if step.Kind == result.Build && stage.Task == nil {
+		if step.Kind == result.Build && stage.Task == nil && stage.Writes() {
 			summary = outcome.Result.Summary
 		}
 		if step.Kind == result.Advise && step.Pass == stage.Pass.Number {
