@@ -47,10 +47,7 @@ func (r *Routes) Correct(a Assessment, c Correction, p Preferences) Assessment {
 			*e.Scores.factors()[i] = max(1, min(3, *value))
 		}
 	}
-	if e.Scores = e.Scores.movedTo(c.Level); c.Level == Simple && e.Scores == lowestScores {
-		e.Scores.Scope++ // The lowest score is trivial, at low risk.
-	}
-	if e.Scores != before {
+	if e.Scores = e.Scores.ofLevel(c.Level); e.Scores != before {
 		e.Cues = []string{why}
 	}
 	if len(c.Files) > 0 {
@@ -61,6 +58,14 @@ func (r *Routes) Correct(a Assessment, c Correction, p Preferences) Assessment {
 		e.Skip = lists.Union(e.Skip, Documents)
 	}
 	return r.derive(a, p)
+}
+
+// ofLevel returns the nearest scores that give the level at any risk.
+func (s Scores) ofLevel(level Level) Scores {
+	if s = s.movedTo(level); level == Simple && s == lowestScores {
+		s.Scope++ // The lowest score is trivial, at low risk.
+	}
+	return s
 }
 
 // correctKind sets the type and the entry. Where they disagree about whether code changes, the entry wins.
@@ -82,7 +87,7 @@ func (e *Evidence) correctKind(a Assessment, c Correction, why string) {
 // AtLeast returns a, raised so that it has no lower level or risk than before. It is for work whose code has begun.
 func (r *Routes) AtLeast(a, before Assessment, p Preferences) Assessment {
 	if !a.Level.AtLeast(before.Level) {
-		a.Evidence.Scores, a.Evidence.Cues = before.Scores, before.Evidence.Cues
+		a.Evidence.Scores, a.Evidence.Cues = before.Scores.ofLevel(before.Level), before.Evidence.Cues
 	}
 	a.Evidence.keepRisk(before.Risk)
 	return r.derive(a, p)
