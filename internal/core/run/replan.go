@@ -181,10 +181,13 @@ func (s *State) routes() *triage.Routes {
 
 // guardTheDiff reads the real diff, and how the checks went. It only ever raises the risk and adds judges.
 func (s *State) guardTheDiff(stage *Stage, step *Step) []Event {
-	if step.Part != plan.PartCheck && step.Part != plan.PartFinal || !stage.Checked || stage.onlyRechecks() {
+	if step.Part != plan.PartCheck && step.Part != plan.PartFinal || !stage.Checked || stage.onlyRechecks() && len(s.codeJudges()) > 0 {
 		return nil
 	}
 	change := cmp.Or(step.Outcome.Change, &Change{})
+	if stage.onlyRechecks() {
+		change = &Change{} // The code is as it was, but an old failure that only shows now still needs a judge.
+	}
 	seen := s.Assessment
 	if len(change.Files) > 0 {
 		seen = s.routes().Inspect(s.Assessment, change.Files)
