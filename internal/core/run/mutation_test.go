@@ -21,7 +21,7 @@ func TestBrokenRules(t *testing.T) {
 		"a waiver is verified":            {"proof.go", "func(p proof) bool { return p.waived }", "func(proof) bool { return false }"},
 		"a blind check is verified":       {"proof.go", "case s.reach().readsNoSource():", "case false:"},
 		"records that no check saw":       {"decide.go", "case s.owesRecheck():", "case false:"},
-		"a new failure is excused":        {"check.go", "len(c.Tests) > 0 && len(c.newFailures()) == 0", "len(c.Tests) > 0"},
+		"a new failure is excused":        {"check.go", "!c.MoreToRun && len(c.Tests) > 0 && len(c.newFailures()) == 0", "!c.MoreToRun && len(c.Tests) > 0"},
 		"an old failure with no judge":    {"replan.go", `judges = []string{"reviewer"}`, "judges = nil"},
 		"a proof outlives its code":       {"fold.go", "stage.changed() && (stage.Has(result.Build) || stage.everByHand)", "false"},
 		"an interruption uses up a try":   {"fold.go", "case o.Interrupted:", "case o.Interrupted:\nstep.faults, step.Outcome.Fault = step.faults+2, &Fault{}"},
@@ -38,7 +38,7 @@ func TestBrokenRules(t *testing.T) {
 		"handed-on edits are dropped":     {"course.go", "c.draft = stage", "c.draft = nil"},
 		"a stale answer":                  {"answer.go", " && !s.stale(stage)", ""},
 		"six questions":                   {"digest.go", "len(asks) > maxQuestions", "len(asks) > maxQuestions+1"},
-		"a fault is neither run nor put":  {"schedule.go", "return s.asks(Ask{Kind: AskFault,", "return s.asks(Ask{Kind: AskBudget,"},
+		"a fault is neither run nor put":  {"schedule.go", "AskFault, Step: step.ID, Text: err.Message, Error: err, Environment", "AskBudget, Step: step.ID, Text: err.Message, Error: err, Environment"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			original, _ := filepath.Abs(m.file)
