@@ -16,6 +16,7 @@ type Entry struct {
 var (
 	// A short number is a citation only after "implements": D-1 is also a day and a visa.
 	citation     = regexp.MustCompile(`(?i:implements\s+D-(\d+))|(?:^|[^\w-])_*D-(\d{3,})`)
+	anyID        = regexp.MustCompile(`(?i)\bD-?(\d{1,9})\b`)
 	headingEntry = regexp.MustCompile(`(?i)^(.*?)[(\[*_\x60]*\bD-(\d{1,9})\b(.*)$`)
 	lineEntry    = regexp.MustCompile(`(?i)^[\s|*_\x60\[]*()D-(\d{1,9})([*_\x60\]]+.*|\s*[:.|(—–-].*)$`)
 )
@@ -30,6 +31,14 @@ func Cited(content string) []string {
 		}
 	}
 	return ids
+}
+
+// DecisionID returns the first id in the text as the log spells it, or nothing.
+func DecisionID(s string) string {
+	if m := anyID.FindStringSubmatch(s); m != nil {
+		return decisionID(m[1])
+	}
+	return ""
 }
 
 // decisionID spells an id or its number as the log does: D-007.

@@ -159,6 +159,8 @@ type Decision struct {
 	Rationale string   `json:"rationale,omitempty"`
 	Strategic bool     `json:"strategic,omitempty"`
 	Options   []string `json:"options,omitempty"`
+	// Replaces is the id of a decision that no longer stands.
+	Replaces string `json:"replaces,omitempty"`
 }
 
 // Conflict is a disagreement between roles, with each one's position.

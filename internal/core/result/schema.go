@@ -89,7 +89,7 @@ func sharedFields() []field {
 			required("text", str("")), optional("blocking", flag("")), optional("default", str("")), optional("options", strs()),
 		))),
 		optional("decisions", list(object(
-			required("title", str("")), optional("rationale", str("")), optional("strategic", flag("")), optional("options", strs()),
+			required("title", str("")), optional("rationale", str("")), optional("strategic", flag("")), optional("options", strs()), optional("replaces", str("id")),
 		))),
 		optional("conflicts", list(object(required("topic", str("")), required("positions", positions)))),
 		optional("lessons", strs()),

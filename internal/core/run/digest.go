@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"muster/internal/core/document"
 	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
@@ -134,15 +135,15 @@ func (s *State) newDecisions(stage *Stage, step *Step, assumed []Exchange) []Dec
 	stated := slices.Clone(step.result().Decisions)
 	for _, taken := range assumed {
 		if taken.Reply != noDefault {
-			stated = append(stated, result.Decision{Title: taken.Asked + " Assumed: " + taken.Reply, Rationale: "The default, as nobody was asked."})
+			stated = append(stated, result.Decision{Title: taken.Asked + " Assumed: " + taken.Reply, Rationale: assumedRationale})
 		}
 	}
 	var fresh []Decision
 	for _, d := range stated {
 		same := func(other Decision) bool { return sameWords(other.Title, d.Title) }
 		asked := slices.ContainsFunc(s.Asks, func(ask *Ask) bool { return ask.Decision != nil && same(*ask.Decision) })
-		if !asked && !slices.ContainsFunc(slices.Concat(s.Decisions, s.proposed()), same) && !slices.ContainsFunc(fresh, same) {
-			fresh = append(fresh, Decision{Title: d.Title, Rationale: d.Rationale, Strategic: d.Strategic, Options: d.Options, Source: step.Role, Affects: stage.ID})
+		if !asked && !slices.ContainsFunc(Standing(slices.Concat(s.Decisions, s.proposed())), same) && !slices.ContainsFunc(fresh, same) {
+			fresh = append(fresh, Decision{Title: d.Title, Rationale: d.Rationale, Strategic: d.Strategic, Options: d.Options, Replaces: document.DecisionID(d.Replaces), Source: step.Role, Affects: stage.ID})
 		}
 	}
 	return fresh

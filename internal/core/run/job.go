@@ -192,23 +192,6 @@ type Exchange struct {
 	Assumed bool `json:"assumed,omitempty"`
 }
 
-// Decision is an entry of the repository's decision log.
-type Decision struct {
-	ID        string    `json:"id"`
-	Title     string    `json:"title"`
-	Rationale string    `json:"rationale,omitempty"`
-	Strategic bool      `json:"strategic,omitempty"`
-	Options   []string  `json:"options,omitempty"`
-	Source    string    `json:"source,omitempty"`
-	Affects   string    `json:"affects,omitempty"`
-	Date      time.Time `json:"date,omitzero"`
-	Run       string    `json:"run,omitempty"`
-	// Ask is set when the person answered it.
-	Ask string `json:"ask,omitempty"`
-	// Conflict is set when the decision is a ruling.
-	Conflict *result.Conflict `json:"conflict,omitempty"`
-}
-
 // GapKind says what closes a gap.
 type GapKind string
 
