@@ -88,7 +88,7 @@ func (a *App) ReviseFromPR(ctx context.Context, id string, said Message) (anythi
 	switch {
 	case err != nil:
 		return false, err
-	case news.Feedback != "":
+	case news.Feedback != "" || said.Fix != nil:
 		said.Text = news.Feedback
 		_, err = a.change(ctx, id, a.revise(ctx, said, news))
 	case news.Pushed != "" || state.MovedByPerson(publisher.Branch):

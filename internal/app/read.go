@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/core/result"
 	"muster/internal/core/run"
 	"muster/internal/work/step"
 )
@@ -47,6 +48,11 @@ func (a *App) Runs(ctx context.Context, limit int) ([]run.View, error) {
 	for i := 0; i < len(rows) && err == nil; i++ {
 		view := &views[i]
 		summarised := json.Unmarshal(rows[i].Summary, view) == nil
+		// An older muster's summary lacks the findings, which only a review can have raised.
+		if view.Findings == nil {
+			view.Findings = []run.Finding{}
+			summarised = summarised && !slices.ContainsFunc(view.Steps, func(step run.StepView) bool { return step.Kind == result.Review })
+		}
 		if at := branches["refs/heads/"+view.Branch]; !summarised || view.Verified && at != "" && at != view.Commit {
 			*view, err = a.View(ctx, rows[i].ID)
 		}

@@ -12,6 +12,8 @@ import (
 // Message is what the person says to a run that has ended.
 type Message struct {
 	Text string
+	// Fix names findings to have fixed, or all.
+	Fix []string
 	// Entry pins what the message is taken for.
 	Entry triage.Entry
 	// Dirty has a change that follows a question start from the uncommitted edits.
@@ -66,6 +68,12 @@ func (a *App) readMessage(ctx context.Context, h handle, state *run.State, said 
 		return m, CheckRequest(said.Text)
 	}
 	m = run.Message{Text: a.Masker().Mask(said.Text), Change: isChange}
+	if said.Fix != nil {
+		if m.Fix, err = state.ToFix(said.Fix); err != nil {
+			return m, err
+		}
+		m.Text = run.FixRequest(m.Fix, m.Text)
+	}
 	if m.Checkout, err = a.checkoutNow(ctx, h, state, said.Dirty); err != nil {
 		return m, err
 	}

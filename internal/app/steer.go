@@ -29,10 +29,19 @@ func (a *App) Reply(ctx context.Context, id string, reply run.Reply) error {
 }
 
 // Tell steers the run's authors: they are interrupted, and go on with the words.
-// It needs no Drive or Detach, since words alone never set a run going.
-func (a *App) Tell(ctx context.Context, id, words string) error {
-	_, err := a.change(ctx, id, func(_ handle, state *run.State) ([]run.Event, error) { return state.Tell(a.Masker().Mask(words)) })
-	return err
+// It needs a Drive or Detach only if it reports that work at a gate was sent back.
+func (a *App) Tell(ctx context.Context, id, words string) (sentBack bool, err error) {
+	tell := func(_ handle, state *run.State) ([]run.Event, error) {
+		sentBack = state.TellActsAtOnce()
+		return state.Tell(a.Masker().Mask(words))
+	}
+	_, err = a.change(ctx, id, tell, func(h handle, state *run.State) ([]run.Event, error) {
+		if !sentBack {
+			return nil, nil
+		}
+		return a.takeInCommits(ctx, "")(h, state)
+	})
+	return sentBack && err == nil, err
 }
 
 // Resume takes in what the person did by hand and the flags they gave, and tries faulted steps again.

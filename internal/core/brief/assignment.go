@@ -93,17 +93,36 @@ func (b brief) criteria() string {
 	if b.judgesCode() {
 		line = "Rule on each. `ok` means that all is well, also where something must not happen."
 	}
+	var older []string
 	lines := lists.Map(criteria, func(c run.Criterion) string {
-		if c.Request {
-			c.Text = "The request above is met in full."
+		if c.MayGiveWay {
+			older = append(older, c.ID)
 		}
-		return c.ID + when(c.Outranked, " (outranked)") + ": " + indentRest(describeCriterion(result.Criterion{Text: c.Text, Check: c.Check, Anti: c.Anti}))
+		switch {
+		case c.Request:
+			c.Text = "The request above is met in full."
+		case b.isNote(c.Text):
+			c.Text = "The person's words below, marked with this id, are followed."
+		}
+		return c.ID + ": " + indentRest(describeCriterion(result.Criterion{Text: c.Text, Check: c.Check, Anti: c.Anti}))
 	})
 	return section("Criteria",
 		introduced(line, quoteMaterial(lines...)),
-		when(slices.ContainsFunc(criteria, func(c run.Criterion) bool { return c.Outranked }),
-			"An outranked criterion gives way where it contradicts what the person said later, and then counts as met."),
+		when(len(older) > 0, "The person has said more since "+strings.Join(older, ", ")+". Such a criterion gives way only where their later words contradict it"+
+			when(b.judgesCode(), ": then return it as `overruled`, with those words as `evidence`")+"."),
 	)
+}
+
+func (b brief) isNote(words string) bool {
+	return slices.Contains(b.Context.Notes, words) || b.Context.Redo != nil && b.Context.Redo.Text == words && !b.isLatestReply(words)
+}
+
+// quoteNote quotes the person's words, with the id of the criterion that they have become, if any.
+func (b brief) quoteNote(words string) string {
+	if i := slices.IndexFunc(b.Context.Criteria, func(c run.Criterion) bool { return c.Text == words && !c.Request }); i >= 0 {
+		words = b.Context.Criteria[i].ID + ": " + words
+	}
+	return quotePerson(words)
 }
 
 func (b brief) upcomingChecks() string {
@@ -148,7 +167,7 @@ func (b brief) notes() string {
 	if redo := b.Context.Redo; redo != nil {
 		notes = slices.DeleteFunc(notes, func(note string) bool { return note == redo.Text })
 	}
-	return section("From the person", introduced("Said since the request, oldest first. Later words outrank earlier ones.", join(lists.Map(notes, quotePerson)...)))
+	return section("From the person", introduced("Said since the request, oldest first. Later words outrank earlier ones.", join(lists.Map(notes, b.quoteNote)...)))
 }
 
 func describeCriterion(c result.Criterion) string {

@@ -20,9 +20,9 @@ func Write(job run.Job, m Memory) string {
 	}
 	return join(
 		b.role(), b.instructions(), b.groundRules(), b.commitSubjects(m),
-		b.request(), b.documents(), b.lessons(m), b.decisions(m), b.earlier(),
+		b.request(), b.documents(), b.lessons(m), b.decisions(m), b.research(), b.earlier(),
 		b.assignment(), b.criteria(), b.upcomingChecks(), b.evidence(), b.gaps(),
-		b.exchanges(0), b.notes(), b.redo(), b.lastTry(),
+		b.exchanges(0), b.notes(), b.redo(), b.lastSummary(), b.lastTry(),
 		closing,
 	) + "\n"
 }

@@ -2,6 +2,7 @@ package brief
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"muster/internal/core/document"
@@ -83,15 +84,36 @@ func (b brief) earlier() string {
 	limit := max(maxEarlierBytes/max(len(inFull), 1), minResultBytes)
 	results := lists.Map(inFull, func(s run.StepResult) string {
 		return joinWith("\n",
-			introduced(fmt.Sprintf("From the %s (step %s):", s.Role, s.Step), quoteMaterial(b.describeResult(s, limit))),
+			introduced(fmt.Sprintf("From the %s (step %s)%s:", s.Role, s.Step, when(s.Outdated, ", written before the code last changed")), quoteMaterial(b.describeResult(s, limit))),
 			introduced("That was in reply to:", quotePerson(clip(s.InReplyTo, minResultBytes))))
 	})
 	return section("Earlier results", join(results...), introduced("Tasks already built:", quoteMaterial(bulletsWithin(otherTasks, maxOtherTasksBytes))))
 }
 
+// research passes on the facts that bear most on the step.
+func (b brief) research() string {
+	var facts []string
+	for _, found := range b.Context.Research {
+		if b.Git.Head != b.Git.Base {
+			found = document.WithoutEmptiness(found)
+		}
+		facts = append(facts, document.Statements(clip(found, maxEarlierBytes))...)
+	}
+	limit := listLimit{24, 6000}
+	if b.Stage.Task != nil {
+		limit = listLimit{8, 1600}
+	}
+	slices.Reverse(facts) // A worker puts its answer first, and on a tie rank prefers what comes last.
+	related, rest := rank(facts, b.topicAndFiles(), func(fact string) string { return fact })
+	return section("From the research", quoteMaterial(bullets(limit.take(append(related, rest...)))))
+}
+
 // describeResult leaves out questions, decisions and conflicts: what became of those has its own section.
 func (b brief) describeResult(s run.StepResult, limit int) string {
 	r := s.Result
+	if s.Outdated {
+		r.Summary = document.WithoutEmptiness(r.Summary)
+	}
 	if s.Kind == result.Split {
 		if !b.Stage.Has(result.Split) && b.Step.Role != "synthesizer" {
 			return clip(r.Summary, maxOtherTasksBytes)
@@ -106,11 +128,11 @@ func (b brief) describeResult(s run.StepResult, limit int) string {
 		labelled("Verdict: ", string(r.Verdict)),
 		confidence,
 		labelled("Doubts: ", r.LowConfidenceRationale),
-		introduced("Findings:", bullets(lists.Map(r.Findings, describeFinding))),
+		labelled("Suggested approach: ", when(!slices.ContainsFunc(b.Context.Gaps, func(g run.Gap) bool { return strings.Contains(g.Text, r.SuggestedApproach) }), r.SuggestedApproach)),
 		introduced("Open questions:", bullets(r.OpenQuestions)),
 		introduced("Sources:", bullets(r.Sources)),
 		labelled("Files: ", strings.Join(r.Files, ", ")),
-		when(s.Kind == result.Gather && len(b.Context.Criteria) == 0, introduced("Criteria:", bullets(lists.Map(r.Criteria, describeCriterion)))),
+		when(s.Kind == result.Gather && len(b.Context.Criteria) == 0 && b.Context.Judged == nil, introduced("Criteria:", bullets(lists.Map(r.Criteria, describeCriterion)))),
 	)
 	return joinWith("\n", labelled("Objective: ", clip(s.Objective, limit)), clip(r.Summary, limit), clip(details, limit))
 }

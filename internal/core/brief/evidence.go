@@ -1,12 +1,10 @@
 package brief
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	"muster/internal/core/lists"
-	"muster/internal/core/result"
 	"muster/internal/core/run"
 	"muster/internal/core/text"
 )
@@ -19,7 +17,7 @@ const (
 
 const vanishedShown = 30
 
-// evidence is what muster itself has seen of the work, and what a judge said of it before.
+// evidence is what muster itself has seen of the work, and what judges have said of it.
 func (b brief) evidence() string {
 	c := b.Context
 	return join(
@@ -32,10 +30,7 @@ func (b brief) evidence() string {
 				"Tests that fail on the base too are excused if you approve. Reject if making them pass was the job, or if the change makes them fail for a new reason."),
 			introduced("The new tests, run without the fix:", quoteMaterial(c.WithoutFix)),
 		),
-		section("Your earlier findings", introduced(
-			"See first whether each is mended, and repeat those that are not. Block on something new only if the rework caused it or it is serious.",
-			quoteMaterial(bullets(lists.Map(c.OwnFindings, describeFinding))),
-		)),
+		b.judged(), b.findings(),
 	)
 }
 
@@ -85,8 +80,4 @@ func describeCheck(c run.CheckResult) string {
 		details,
 		labelled("These ran on the base, and no longer do: ", text.List(c.Vanished, vanishedShown)),
 	)
-}
-
-func describeFinding(f result.Finding) string {
-	return string(cmp.Or(f.Severity, result.Blocking)) + labelled(", ", f.Path) + ": " + f.Text
 }

@@ -66,14 +66,14 @@ func review() run.Job {
 	j.Settings.Roles = map[string]settings.Role{"reviewer": {Rules: []string{"Reject new global state."}}}
 	c := &j.Context
 	c.Redo, c.Earlier, c.Exchanges = nil, nil, nil
-	c.Criteria[1].Outranked, c.Notes = true, []string{"Add a version field to the file after all"}
+	c.Criteria[1].MayGiveWay, c.Notes = true, []string{"Add a version field to the file after all"}
 	c.Change = &run.Change{Files: []string{"store/store.go", "store/store_test.go"}, Added: 14, Removed: 6, Weakened: []string{"store/store_test.go: TestClose was removed"}}
 	c.Checks = []run.CheckResult{
 		{Run: "go test ./...", Status: run.CheckFlaky, Output: "TestWatch timed out"},
 		{Run: "go test -run SaveTwice ./store", Criterion: "C1", Status: run.CheckPassed},
 	}
 	c.WithoutFix = "they fail, as they should"
-	c.OwnFindings = []result.Finding{{Text: "Close's error is dropped", Path: "store/store.go"}}
+	c.Findings = []run.Finding{{ID: "F1", Judge: "reviewer", Severity: result.Blocking, State: run.Open, Text: "Close's error is dropped", Path: "store/store.go"}}
 	return j
 }
 

@@ -19,7 +19,7 @@ func (b brief) redo() string {
 	if r == nil {
 		return ""
 	}
-	reasons, words := quoteMaterial(bullets(r.Reasons)), introduced("The person says:", quotePerson(r.Text))
+	reasons, words := quoteMaterial(bullets(r.Reasons)), introduced("The person says:", b.quoteNote(r.Text))
 	if b.Step.Kind == result.Dialogue {
 		return when(!b.isLatestReply(r.Text), section("The person has replied", quotePerson(r.Text)))
 	}
@@ -50,11 +50,17 @@ func (b brief) cause(r *run.Redo) (heading, why string) {
 func (b brief) howToGoOn(r *run.Redo) string {
 	how := "Amend your earlier result rather than starting over, and return all of it: it replaces the last."
 	if b.Step.Kind.Writes() {
-		how = "The work so far is in the current folder" + when(b.Git.Since != "", " (`git diff "+b.Git.Since+"`)") + ". Edit what is there; do not start over."
+		how = "The work so far is in the current folder" + when(b.Git.Since != "", " (`git diff "+b.Git.Since+"`)") + ". Edit what is there; do not start over." +
+			" Your `summary` replaces the last one, so it must cover the whole change, not only this try."
 	}
 	return joinWith(" ",
 		when(r.Afresh, "Earlier tries may have misread the problem, so observe afresh: reread the request, see each failure for yourself, and take no earlier diagnosis on trust."),
 		how)
+}
+
+// lastSummary is for an author who does not remember its earlier passes.
+func (b brief) lastSummary() string {
+	return introduced("Your last `summary` was:", quoteMaterial(clip(b.Context.LastSummary, maxAskedBytes)))
 }
 
 // isLatestReply reports whether the words are already shown as the latest reply.
@@ -87,7 +93,8 @@ func (b brief) lastTry() string {
 		what = joinWith("\n", line, quoteMaterial(clipMiddle(c.Fault.Message, maxFaultBytes)))
 	}
 	return section("The last try", what,
-		when(b.Step.Kind.Writes(), "Any edits from that try are in the current folder: see how far they got, and go on from there."))
+		when(b.Step.Kind.Writes(), "Any edits from that try are in the current folder: see how far they got"+when(b.Git.Onto != "", " with `git diff "+b.Git.Onto+"`")+
+			", and go on from there. Your `summary` must cover the whole change, those edits too."))
 }
 
 // clipMiddle drops the middle of a long message, which starts with its cause and ends with a program's last words.

@@ -117,3 +117,8 @@ func (n *segment) overlaps(other *segment) bool {
 	return (strings.HasPrefix(n.prefix, other.prefix) || strings.HasPrefix(other.prefix, n.prefix)) &&
 		(strings.HasSuffix(n.suffix, other.suffix) || strings.HasSuffix(other.suffix, n.suffix))
 }
+
+// Touches reports whether a path is one of the files that the patterns name, or a folder that holds one.
+func Touches(patterns []string, file string) bool {
+	return anyOverlap(parseGlobs(patterns), parseGlobs([]string{file}))
+}

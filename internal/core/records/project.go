@@ -36,7 +36,13 @@ func (w writer) updateProject(old string) string {
 		p.remove(finishedWork, work)
 		p.add(activeWork, work)
 	}
-	issues := lists.Map(w.Issues, oneLine)
+	ours := fmt.Sprintf(" (run %s)", oneLine(w.Run))
+	issues := lists.Map(w.Issues, func(issue string) string { return oneLine(issue) + ours })
+	for _, listed := range p.root.Get(knownIssues).Items {
+		if strings.HasSuffix(listed.Text, ours) && !slices.Contains(issues, listed.Text) {
+			p.remove(knownIssues, listed.Text)
+		}
+	}
 	p.add(knownIssues, issues...)
 	return p.text
 }

@@ -140,7 +140,7 @@ project:
 phase: delivery  # set by the tool
 status: complete
 known_issues:
-- "Say \"hi\": #1"
+- "Say \"hi\": #1 (run 7k2)"
 - slow start # since May
 created: '2026-02-09'
 active_work:

@@ -83,16 +83,13 @@ func status(s run.Story) string {
 func criteria(s run.Story) string {
 	var items []string
 	for _, c := range s.Criteria {
-		box, verdict := "[ ]", "not ruled on"
+		box, verdict := "[ ]", c.Verdict()
 		if c.OK != nil && *c.OK {
 			box, verdict = "[x]", "met"
 		} else if c.OK != nil {
 			verdict = "not met"
 		}
-		if c.Anti {
-			c.Text = "must not happen: " + c.Text
-		}
-		items = append(items, fmt.Sprintf("%s %s: %s %s (%s)", box, c.ID, c.Text, code(c.Check), strings.Join(append([]string{verdict}, c.Evidence...), "; ")))
+		items = append(items, fmt.Sprintf("%s %s: %s %s (%s)", box, c.ID, c.Subject(), code(c.Check), strings.Join(append([]string{verdict}, c.Evidence...), "; ")))
 	}
 	if len(items) == 0 {
 		items = lists.Map(s.Task.Criteria, func(c result.Criterion) string { return "[ ] " + c.Text + " " + code(c.Check) })

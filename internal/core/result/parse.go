@@ -54,12 +54,18 @@ func decode(kind Kind, data []byte) (raw rawResult, err error) {
 	return raw, explainJSONError(err)
 }
 
-// laterFields holds how the values begin of the fields that came after the first release.
-var laterFields = map[string][]string{"reroute": {"{"}, "skip": {"["}, "split": {"true", "false"}}
-
-// isAgentsOwn reports whether a field has such a name and another type. A command agent may have had a field of that name first.
+// isAgentsOwn reports whether a field has the name of one that came after the first release, and another type.
+// A command agent may have had a field of that name first.
 func isAgentsOwn(name string, value json.RawMessage) bool {
-	return laterFields[name] != nil && !text.HasAnyPrefix(string(value), laterFields[name]...)
+	switch name {
+	case "reroute":
+		return value[0] != '{'
+	case "skip", "fixed":
+		return json.Unmarshal(value, new([]string)) != nil
+	case "split":
+		return json.Unmarshal(value, new(bool)) != nil
+	}
+	return false
 }
 
 func isNull(value json.RawMessage) bool { return string(value) == "null" }

@@ -63,6 +63,8 @@ type Result struct {
 	CommitMessage string                     `json:"commit_message,omitempty"`
 	Verdict       Verdict                    `json:"verdict,omitempty"`
 	Findings      []Finding                  `json:"findings,omitempty"`
+	// Fixed holds the ids of the open findings that a judge has seen mended.
+	Fixed []string `json:"fixed,omitempty"`
 
 	DelegationPlans        []Delegation    `json:"delegation_plans,omitempty"`
 	Confidence             *float64        `json:"confidence,omitempty"`
@@ -88,7 +90,7 @@ type Reroute struct {
 	Why   string       `json:"why"`
 }
 
-// Criterion is a statement (Text, Check, Anti) or a ruling on one (ID, OK, Evidence).
+// Criterion is a statement (Text, Check, Anti) or a ruling on one (ID, OK, Evidence, Overruled).
 type Criterion struct {
 	Text  string `json:"text,omitempty"`
 	Check string `json:"check,omitempty"`
@@ -97,6 +99,8 @@ type Criterion struct {
 	ID       string `json:"id,omitempty"`
 	OK       bool   `json:"ok,omitempty"`
 	Evidence string `json:"evidence,omitempty"`
+	// Overruled says that the person's later words contradict the criterion.
+	Overruled bool `json:"overruled,omitempty"`
 }
 
 // Task is one part of split work.

@@ -60,7 +60,8 @@ func kindFields(kind Kind) []field {
 		return append([]field{
 			required("verdict", oneOf(Approve, Reject)),
 			optional("findings", list(object(optional("severity", oneOf(Blocking, Advisory)), required("text", str("")), optional("path", str(""))))),
-			optional("criteria", list(object(required("id", str("")), required("ok", flag("")), optional("evidence", str(""))))),
+			optional("criteria", list(object(required("id", str("")), required("ok", flag("")), optional("evidence", str("")), optional("overruled", flag(""))))),
+			optional("fixed", list(str("finding id"))),
 			optional("confidence", between("number", 0, 1)),
 		}, doubtFields()...)
 	case ResearchPlan:

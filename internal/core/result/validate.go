@@ -106,8 +106,9 @@ func (p *problems) review(r *Result) {
 		f.Severity = parseChoice(p, fmt.Sprintf("findings[%d].severity", i), f.Severity, Blocking, Advisory)
 	}
 	for i, c := range r.Criteria {
-		r.Criteria[i] = Criterion{ID: strings.ToUpper(strings.TrimSpace(c.ID)), OK: c.OK, Evidence: c.Evidence}
+		r.Criteria[i] = Criterion{ID: strings.ToUpper(strings.TrimSpace(c.ID)), OK: c.OK, Evidence: c.Evidence, Overruled: c.Overruled}
 	}
+	r.Fixed = upperIDs(r.Fixed)
 }
 
 func (p *problems) scores(raw map[string]*float64) triage.Scores {
@@ -155,9 +156,9 @@ func (p *problems) research(kind Kind, r *Result) {
 		if !known {
 			p.add("delegation_plans[%d].worker_type is %.40q: use researcher-web, researcher-codebase or researcher-library", i, d.WorkerType)
 		}
-		d.WorkerType, d.Closes = worker, gapIDs(d.Closes)
+		d.WorkerType, d.Closes = worker, upperIDs(d.Closes)
 	}
-	r.Answered, r.OpenQuestions, r.Sources = gapIDs(r.Answered), nonBlank(r.OpenQuestions), nonBlank(r.Sources)
+	r.Answered, r.OpenQuestions, r.Sources = upperIDs(r.Answered), nonBlank(r.OpenQuestions), nonBlank(r.Sources)
 }
 
 func (p *problems) conflict(index int, topic string, raw map[string]string) Conflict {
@@ -191,7 +192,7 @@ func roleName(raw string) string {
 	return strings.TrimSpace(raw)
 }
 
-func gapIDs(raw []string) []string {
+func upperIDs(raw []string) []string {
 	ids := nonBlank(raw)
 	for i, id := range ids {
 		ids[i] = strings.ToUpper(id)

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,7 +26,7 @@ func (s *State) Answer() string {
 	case s.Start.Review && s.End != nil:
 		return s.reviewAnswer()
 	case stage != nil:
-		return paragraphs(auditAnswer(stage.outputs()), s.gapsLeft())
+		return paragraphs(s.auditAnswer(stage), s.gapsLeft())
 	case len(documents) > 0 && s.Settings.Artifacts == settings.NoArtifacts && s.lastWhole() == nil:
 		return documents[len(documents)-1].Text
 	}
@@ -53,21 +52,16 @@ func (s *State) gapsLeft() string {
 }
 
 // auditAnswer ranks the findings, each with the command that would make it a run.
-func auditAnswer(reviews []*Step) string {
-	var parts []string
-	var findings []result.Finding
-	for _, step := range reviews {
-		parts, findings = append(parts, step.result().Summary), append(findings, step.result().Findings...)
-	}
+func (s *State) auditAnswer(stage *Stage) string {
+	parts := lists.Map(stage.outputs(), func(step *Step) string { return step.result().Summary })
+	findings := lists.Filter(OpenFindings(s.Findings()), func(f Finding) bool { return s.steps[f.Step].Stage == stage.ID })
 	if len(findings) == 0 {
 		return paragraphs(append(parts, "No findings.")...)
 	}
 	parts = append(parts, "## Findings")
-	blocking := lists.Filter(findings, result.Finding.Blocks)
-	for i, finding := range append(blocking, lists.Filter(findings, func(f result.Finding) bool { return !f.Blocks() })...) {
-		described := strings.Join(strings.Fields(text.Plain(describeFinding(finding))), " ")
-		parts = append(parts, fmt.Sprintf("%d. **%s**: %s\n\n       muster run %s",
-			i+1, cmp.Or(finding.Severity, result.Blocking), described, text.ShellQuote("Fix: "+described)))
+	for i, f := range findings {
+		described := strings.Join(strings.Fields(text.Plain(describeFinding(result.Finding{Text: f.Text, Path: f.Path}))), " ")
+		parts = append(parts, fmt.Sprintf("%d. **%s**: %s (%s)\n\n       muster run %s", i+1, f.Severity, described, f.ID, text.ShellQuote("Fix: "+described)))
 	}
 	return paragraphs(parts...)
 }
@@ -88,5 +82,5 @@ func (s *State) reviewAnswer() string {
 	} else if s.End.Status != Done {
 		return ""
 	}
-	return paragraphs(slices.Concat([]string{verdict, section("Blocking", blocking), section("Advisory", stage.advisories())}, summaries)...)
+	return paragraphs(slices.Concat([]string{verdict, section("Blocking", blocking), section("Advisory", s.advisories(stage))}, summaries)...)
 }

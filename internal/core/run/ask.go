@@ -75,6 +75,8 @@ type Reply struct {
 	Action Action `json:"action"`
 	Text   string `json:"text,omitempty"`
 	Waive  bool   `json:"waive,omitempty"`
+	// Note is what the person said in approving a default, which Text then holds.
+	Note string `json:"note,omitempty"`
 	// Answers is set on a gate's rejection that was given as an answer, and so answers the gate's questions.
 	Answers bool `json:"answers,omitempty"`
 	// Known accepts the ask's old failures.
@@ -116,6 +118,9 @@ func (s *State) Reply(reply Reply) ([]Event, error) {
 		reply.Style = triage.StyleOf(reply.Text)
 	}
 	if ask.Default != "" && reply.Action == Approve {
+		if !sameWords(reply.Text, ask.Default) {
+			reply.Note = reply.Text
+		}
 		reply.Text = ask.Default
 	}
 	events := []Event{{Replied: &reply}}

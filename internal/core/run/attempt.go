@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"muster/internal/core/fail"
@@ -130,47 +129,6 @@ func (s *State) afterWave(stage *Stage, part plan.Part) []Event {
 		return s.rerouteByAuthor(stage, wave[0])
 	}
 	return nil
-}
-
-// takeCriteria numbers the criteria that a wave's authors stated and the run lacks.
-func (s *State) takeCriteria(stage *Stage, wave []*Step) []Event {
-	var stated []result.Criterion
-	for _, step := range wave {
-		if step.Kind == result.Gather || step.Kind == result.Build {
-			stated = append(stated, step.result().Criteria...)
-		}
-	}
-	if criteria := s.numberCriteria(nil, stage.criteriaOwner(), stated); len(criteria) > 0 {
-		return []Event{{Added: &Addition{Criteria: criteria}}}
-	}
-	return nil
-}
-
-// numberCriteria appends to fresh those of the stated criteria that the owner does not have yet.
-func (s *State) numberCriteria(fresh []Criterion, owner string, stated []result.Criterion) []Criterion {
-	for _, criterion := range stated {
-		known := func(c Criterion) bool {
-			return c.Stage == owner && sameWords(c.Text, criterion.Text) && (criterion.Check == "" || c.Check == criterion.Check)
-		}
-		if !slices.ContainsFunc(s.Criteria, known) && !slices.ContainsFunc(fresh, known) {
-			id := "C" + strconv.Itoa(len(s.Criteria)+len(fresh)+1)
-			fresh = append(fresh, Criterion{ID: id, Text: criterion.Text, Check: criterion.Check, Anti: criterion.Anti, Stage: owner})
-		}
-	}
-	return fresh
-}
-
-// criteriaOf returns what a stage's code is judged by.
-func (s *State) criteriaOf(stage *Stage) []Criterion {
-	return lists.Filter(s.Criteria, func(c Criterion) bool { return c.Stage == stage.criteriaOwner() && !slices.Contains(s.dropped, c.ID) })
-}
-
-// criteriaOwner is the stage's id if it has criteria of its own, and empty if it shares the run's.
-func (st *Stage) criteriaOwner() string {
-	if st.Checked && !st.Whole {
-		return st.ID
-	}
-	return ""
 }
 
 func redo(stage *Stage, why Redo) []Event {

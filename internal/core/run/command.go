@@ -9,6 +9,7 @@ import (
 	"muster/internal/core/fail"
 	"muster/internal/core/lists"
 	"muster/internal/core/plan"
+	"muster/internal/core/result"
 	"muster/internal/core/settings"
 	"muster/internal/core/triage"
 )
@@ -23,7 +24,7 @@ func (s *State) Cancel() []Event {
 	return []Event{{Ending: &End{Status: Cancelled}}}
 }
 
-// Tell steers the authors.
+// Tell steers the authors, and has a judge rule on whether they followed.
 func (s *State) Tell(words string) ([]Event, error) {
 	switch words = strings.TrimSpace(words); {
 	case words == "":
@@ -31,7 +32,32 @@ func (s *State) Tell(words string) ([]Event, error) {
 	case s.End != nil:
 		return nil, fail.Invalid("run %s has ended\nask for more with: muster revise %[1]s FEEDBACK", s.Start.ID)
 	}
-	return []Event{{Told: &Note{Text: words}}}, nil
+	events := []Event{{Told: &Note{Text: words}}}
+	if told := s.numberCriteria(nil, "", []result.Criterion{{Text: words}}); len(told) > 0 && s.hasWork() && !s.course.aside {
+		told[0].Told = true
+		events = append(events, Event{Added: &Addition{Criteria: told}})
+	}
+	return append(events, s.actAtGates(words)...), nil
+}
+
+// TellActsAtOnce reports whether the person's words would set work going that waits at a gate.
+func (s *State) TellActsAtOnce() bool { return len(s.actAtGates("")) > 0 }
+
+// actAtGates sends the work that waits at a gate back with the words. The gate of a command stays open, and the code goes back.
+func (s *State) actAtGates(words string) (events []Event) {
+	if s.Paused != nil || s.Ending() {
+		return nil
+	}
+	gates := lists.Filter(s.OpenAsks(), func(ask *Ask) bool { return ask.Kind == AskGate })
+	for _, gate := range gates {
+		if s.stages[s.steps[gate.Step].Stage].Command == "" {
+			events = append(events, Event{Replied: &Reply{Ask: gate.ID, Action: Reject, Text: words}})
+		}
+	}
+	if whole := s.lastWhole(); len(events) == 0 && len(gates) > 0 && whole != nil && whole.Status == Done && whole.Writes() {
+		return addStage(s.stageOnWholeBranch("verify", whole))
+	}
+	return events
 }
 
 // Changes are what the person alters as they resume.

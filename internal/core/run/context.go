@@ -121,6 +121,7 @@ func (s *State) context(stage *Stage, step *Step) Context {
 			c.Notices = lists.Union(c.Notices, notice.text)
 		}
 	}
+	all := c.Documents
 	if stage.Checked {
 		// The later documents build on the earlier ones, but none replaces what the person said to work from.
 		isInput := func(d Document) bool { return d.Product == plan.ProductInput }
@@ -130,15 +131,16 @@ func (s *State) context(stage *Stage, step *Step) Context {
 	c.Attachments, c.Rerouted = s.Start.Attachments, s.course.reasons
 	c.Draft = stage.inherited || stage.About == "" && s.seenBy(stage, step) != ""
 	c.Earlier = s.earlier(stage, step, before)
+	c.Research, c.Findings = researchBeside(c, all, before), s.findingsFor(stage, step)
 	c.Exchanges, c.Notes = s.exchangesFor(c.Documents), s.notesFor(stage)
 
 	switch step.Part {
 	case plan.PartAuthor:
 		s.briefAuthor(&c, stage, step)
 	case plan.PartJudge:
-		briefJudge(&c, stage, step)
+		briefJudge(&c, stage)
 	case plan.PartLead:
-		c.Gaps, c.MaxWorkers = stage.openGaps(), workerLimit(stage.Round())
+		c.Gaps, c.MaxWorkers = lists.Map(stage.openGaps(), s.withSuggestion), workerLimit(stage.Round())
 		if stage.Round() > 1 {
 			c = Context{Fault: c.Fault, Notes: c.Notes, Gaps: c.Gaps, MaxWorkers: c.MaxWorkers}
 		}
@@ -146,7 +148,7 @@ func (s *State) context(stage *Stage, step *Step) Context {
 		c.Gaps = lists.Filter(stage.openGaps(), func(gap Gap) bool { return len(step.Closes) == 0 || slices.Contains(step.Closes, gap.ID) })
 	case plan.PartCrosscheck:
 		c.Gaps = lists.Filter(stage.openGaps(), func(gap Gap) bool { return gap.Kind == OpenQuestion })
-		c.Earlier = saidBy(stage.findings())
+		c.Earlier = saidBy(stage.workersDone())
 	}
 	return c
 }
@@ -178,12 +180,19 @@ func (s *State) briefAuthor(c *Context, stage *Stage, step *Step) {
 		if stage.About != "" && s.hasWork() {
 			c.Setbacks = s.setbacks()
 		}
+		if stage.Phase == plan.Delivery || stage.About != "" {
+			s.briefOnOutcome(c)
+		}
 	case result.Build:
+		if earlier := stage.latest(result.Build); earlier != nil {
+			c.LastSummary = earlier.result().Summary
+		}
 		known := lists.Map(s.Start.Known, func(failure KnownFailure) string { return failure.Test })
 		if len(known) > 0 {
 			c.Notices = append(c.Notices, "These tests failed before this run, and may go on failing unless the request is about them: "+text.List(known, namesShown))
 		}
-		c.StateCriteria = s.Assessment.Level != triage.Trivial && len(c.Criteria) == 1 && (c.Criteria[0].Request || (s.course.title != "" || len(s.course.retired) > 0) && !s.Assessment.Evidence.Revision)
+		criteria := stated(c.Criteria)
+		c.StateCriteria = s.Assessment.Level != triage.Trivial && len(criteria) == 1 && (criteria[0].Request || (s.course.title != "" || len(s.course.retired) > 0) && !s.Assessment.Evidence.Revision)
 	case result.Learn:
 		c.Setbacks = s.setbacks()
 	case result.Infer:
@@ -193,18 +202,20 @@ func (s *State) briefAuthor(c *Context, stage *Stage, step *Step) {
 	}
 }
 
-func briefJudge(c *Context, stage *Stage, step *Step) {
+func briefJudge(c *Context, stage *Stage) {
 	for _, check := range stage.current(plan.PartCheck) {
 		c.Change, c.Checks, c.WithoutFix = check.Outcome.Change, slices.Concat(check.Outcome.Checks, stage.earlierFinalFailures()), check.Outcome.WithoutFix
 	}
-	for _, earlier := range stage.Steps {
-		if earlier.Part == plan.PartJudge && earlier.Role == step.Role && earlier != step {
-			review := earlier.result()
-			c.OwnFindings = append(c.OwnFindings, review.Findings...)
-			if review.Verdict == result.Reject && len(review.Findings) == 0 {
-				c.OwnFindings = append(c.OwnFindings, result.Finding{Severity: result.Blocking, Text: review.Summary})
-			}
-		}
+}
+
+// briefOnOutcome adds what the checks and judges made of the whole branch.
+func (s *State) briefOnOutcome(c *Context) {
+	if c.Judged = s.WholeBranchStory(); c.Judged == nil {
+		return
+	}
+	c.Criteria, c.Checks, c.Caveats = nil, s.lastJudged().checks(), s.limits().Caveats
+	if why := s.unverified(); why != "" {
+		c.Caveats = append(c.Caveats, "the branch is not verified: "+why)
 	}
 }
 
@@ -239,7 +250,7 @@ func (s *State) earlier(stage *Stage, step *Step, before []*Stage) []StepResult 
 	}
 	steps = append(steps, lists.Newest(neighbours, maxNeighbours)...)
 	for _, child := range stage.children {
-		steps = append(steps, child.findings()...)
+		steps = append(steps, child.workersDone()...)
 	}
 	if stage.Loop == plan.Attempt && (step.Part != plan.PartAuthor || !step.Kind.Writes()) {
 		steps = append(steps, stage.outputs()...)
@@ -254,6 +265,7 @@ func (s *State) earlier(stage *Stage, step *Step, before []*Stage) []StepResult 
 	}
 	return lists.Map(latest, func(earlier *Step) StepResult {
 		said := earlier.said()
+		said.Outdated = earlier.Kind != result.Build && s.changedAt > earlier.beganAt
 		if earlier.message != step.message {
 			said.InReplyTo = earlier.message
 		}
@@ -263,7 +275,7 @@ func (s *State) earlier(stage *Stage, step *Step, before []*Stage) []StepResult 
 
 // outputs returns what a stage has to show: its research, or each author's last word.
 func (st *Stage) outputs() []*Step {
-	steps := st.findings()
+	steps := st.workersDone()
 	for _, author := range st.Authors {
 		step := lists.Last(st.Steps, func(step *Step) bool {
 			return step.Part == plan.PartAuthor && step.Role == author.Role && step.Status == Done
@@ -294,13 +306,13 @@ func (s *State) notesFor(stage *Stage) []string {
 	var notes []string
 	for _, note := range s.notes {
 		if note.stage == "" || note.stage == stage.ID {
-			notes = append(notes, note.text)
+			notes = append(lists.Without(notes, note.text), note.text)
 		}
 	}
 	return notes
 }
 
-// setbacks returns all findings, failures and blockers of the run so far.
+// setbacks returns all rejections and blockers of the run so far, and the advice that was followed.
 func (s *State) setbacks() []string {
 	var setbacks []string
 	for _, stage := range s.Stages {
@@ -309,7 +321,11 @@ func (s *State) setbacks() []string {
 				setbacks = append(setbacks, step.ID+": "+objection)
 			}
 		}
-		setbacks = append(setbacks, stage.advisories()...)
+	}
+	for _, f := range s.findings {
+		if f.State == Fixed && !f.Blocks() {
+			setbacks = append(setbacks, "fixed: "+f.String())
+		}
 	}
 	for _, ask := range s.Asks {
 		if ask.reply != nil && ask.reply.Text != "" && ask.Kind != AskDialogue {

@@ -114,6 +114,7 @@ func (s *State) inheritDraft(stage *Stage) {
 	if first >= 0 && s.Stages[first] == stage {
 		stage.Onto, stage.Work, stage.inherited = draft.Onto, cmp.Or(draft.Commit, draft.Work), true
 		s.course.draft = nil
+		s.handOnFindings(draft, stage)
 	}
 }
 

@@ -7,9 +7,7 @@ import (
 
 	"muster/internal/core/lists"
 	"muster/internal/core/plan"
-	"muster/internal/core/result"
 	"muster/internal/core/role"
-	"muster/internal/core/text"
 	"muster/internal/core/triage"
 )
 
@@ -77,23 +75,10 @@ func (s *State) unblocked(stage *Stage) bool {
 func (s *State) open(stage *Stage) []Event {
 	// Work that the person made or finished by hand needs no author.
 	events := []Event{{Pass: &Pass{Stage: stage.ID, Number: stage.Pass.Number + 1, Authored: !stage.JudgeFirst && !stage.byHand}}}
-	if stage.Checked && len(s.Criteria) == 0 {
+	if stage.Checked && len(stated(s.Criteria)) == 0 {
 		events = append(events, Event{Added: &Addition{Criteria: []Criterion{s.firstCriterion()}}})
 	}
 	return events
-}
-
-// firstCriterion is the request itself, unless that only began a brainstorm or was put as a question.
-func (s *State) firstCriterion() Criterion {
-	if brief := s.writtenBrief(); brief != nil {
-		return Criterion{ID: "C1", Text: "The product that " + brief.Path + " describes is built, within the scope that it sets."}
-	}
-	if answer := s.lastStage(func(stage *Stage) bool { return stage.Has(result.Answer) && s.isRetired(stage) }); answer != nil {
-		if step := answer.latest(result.Answer); step != nil && step.result().Reroute != nil {
-			return Criterion{ID: "C1", Text: "The change that the request calls for is made: " + text.Line(step.result().Reroute.Why, whyLength)}
-		}
-	}
-	return Criterion{ID: "C1", Text: s.Title(), Request: true}
 }
 
 // add returns the event that adds steps after whatever the stage did last.
@@ -174,10 +159,14 @@ func (s *State) finish() []Event {
 	}
 	whole, stale := s.lastWhole(), s.staleCommands()
 	switch {
-	case whole != nil && (!s.proven() || whole.Writes() && s.steeredAt > s.authoredAt):
+	case whole != nil && (!s.proven() || s.owesRuling() || whole.Writes() && s.steeredAt > s.authoredAt):
 		return addStage(s.stageOnWholeBranch("verify", whole))
 	case len(stale) > 0:
 		return []Event{{Pass: &Pass{Stage: stale[0].ID, Number: stale[0].Pass.Number + 1, Authored: true}}}
+	case s.owesRecords():
+		records := s.lastStage(isRecords).Stage
+		records.ID, records.Needs = s.freeStageID(plan.RecordsStage), []string{s.Stages[len(s.Stages)-1].ID}
+		return addStage(records)
 	case s.owesRecheck():
 		recheck := s.stageOnWholeBranch("recheck", whole)
 		recheck.Recheck, recheck.Judges, recheck.Needs = true, nil, []string{s.Stages[len(s.Stages)-1].ID}

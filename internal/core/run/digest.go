@@ -143,10 +143,24 @@ func (s *State) newDecisions(stage *Stage, step *Step, assumed []Exchange) []Dec
 		same := func(other Decision) bool { return sameWords(other.Title, d.Title) }
 		asked := slices.ContainsFunc(s.Asks, func(ask *Ask) bool { return ask.Decision != nil && same(*ask.Decision) })
 		if !asked && !slices.ContainsFunc(Standing(slices.Concat(s.Decisions, s.proposed())), same) && !slices.ContainsFunc(fresh, same) {
-			fresh = append(fresh, Decision{Title: d.Title, Rationale: d.Rationale, Strategic: d.Strategic, Options: d.Options, Replaces: document.DecisionID(d.Replaces), Source: step.Role, Affects: stage.ID})
+			fresh = append(fresh, s.replacing(document.DecisionID(d.Replaces),
+				Decision{Title: d.Title, Rationale: d.Rationale, Strategic: d.Strategic, Options: d.Options, Source: step.Role, Affects: stage.ID}))
 		}
 	}
 	return fresh
+}
+
+// replacing has a decision take another's place. It weighs as much as that did, and only the person's words can undo a ruling or a choice of their own.
+func (s *State) replacing(id string, d Decision) Decision {
+	if i := slices.IndexFunc(s.Decisions, func(old Decision) bool { return old.ID == id }); i >= 0 {
+		old := s.Decisions[i]
+		if (old.Conflict != nil || old.Ask != "") && len(s.notes) == 0 {
+			return d
+		}
+		d.Strategic = d.Strategic || old.Strategic
+	}
+	d.Replaces = id
+	return d
 }
 
 // outranks holds who wins a conflict without a debate. Security beats everyone.

@@ -245,6 +245,8 @@ type Reopen struct {
 	Question bool `json:"question,omitempty"`
 	// BranchInUse is set on a question if the person has the branch checked out, or has moved it.
 	BranchInUse bool `json:"branch_in_use,omitempty"`
+	// Fix holds the ids of the findings that the feedback asks to have fixed.
+	Fix []string `json:"fix,omitempty"`
 	// Entry is what the person pinned the feedback to.
 	Entry       triage.Entry `json:"entry,omitempty"`
 	Documents   []Document   `json:"documents,omitempty"`
@@ -274,7 +276,8 @@ func (e Event) version() int {
 	switch {
 	case e.Rerouted != nil,
 		e.Started != nil && len(e.Started.Attachments) > 0,
-		e.Reopened != nil && (e.Reopened.Question || len(e.Reopened.Documents)+len(e.Reopened.Attachments) > 0),
+		e.Reopened != nil && (e.Reopened.Question || len(e.Reopened.Documents)+len(e.Reopened.Attachments)+len(e.Reopened.Fix) > 0),
+		e.Replied != nil && e.Replied.Note != "",
 		e.Digested != nil && e.Digested.ForGate != nil,
 		e.Pass != nil && e.Pass.Redo != nil && len(e.Pass.Redo.Recalled) > 0:
 		return 2

@@ -195,7 +195,9 @@ func (s *State) added(a Addition) {
 		s.steps[step.ID], s.active = step, append(s.active, step)
 		stage.Steps, stage.lastAdded = append(stage.Steps, step), append(stage.lastAdded, step.ID)
 	}
-	s.Criteria = append(s.Criteria, a.Criteria...)
+	for _, criterion := range a.Criteria {
+		s.addCriterion(criterion)
+	}
 }
 
 func (s *State) beginPass(p Pass) {
@@ -281,6 +283,7 @@ func (s *State) finished(o Outcome, at time.Time) {
 		s.endStep(step, Done)
 		s.moveToOutcome(stage, step)
 		s.learnChecks(step)
+		s.noteFindings(step)
 	}
 }
 
@@ -365,6 +368,7 @@ func (s *State) keepDigest(d Digest) {
 
 func (s *State) accepted(stage *Stage) {
 	stage.Status, stage.passedAt = Done, s.Events
+	s.closeBlockingFindings(stage)
 	if stage.Onto != s.Head {
 		return
 	}

@@ -71,8 +71,17 @@ func (s *State) replied(reply Reply, at time.Time) {
 			s.Accepted = append(s.Accepted, ask.Known...)
 		}
 	}
-	if reply.Text != "" && (ask.Kind == AskGate || ask.Kind == AskRejection || ask.Kind == AskFault) {
-		s.notes = append(s.notes, note{text: reply.Text, stage: scope})
+	words := reply.Note
+	switch {
+	case reply.Action == Approve && ask.Default == "":
+		words, scope = reply.Text, ""
+	case reply.Action == Approve:
+		scope = ""
+	case ask.Kind == AskGate || ask.Kind == AskRejection || ask.Kind == AskFault:
+		words = reply.Text
+	}
+	if words != "" {
+		s.notes = append(s.notes, note{text: words, stage: scope})
 	}
 }
 
@@ -131,10 +140,11 @@ func (s *State) reopened(r Reopen) {
 	if len(r.Revived) > 0 {
 		s.steeredAt = s.Events
 	}
-	s.Criteria = slices.Clone(s.Criteria)
-	for i := range s.Criteria {
-		s.Criteria[i].Outranked = true
+	for _, id := range r.Fix {
+		f := s.finding(id)
+		f.State, f.Requested = Open, true
 	}
+	s.letCriteriaGiveWay(true)
 }
 
 func (s *State) keepMessage(r Reopen) {

@@ -38,12 +38,12 @@ func (s *State) gateText(stage *Stage) string {
 		parts = append(parts, "Document: "+stage.Output)
 	}
 	var decisions []string
-	for _, decision := range s.Decisions {
+	for _, decision := range Standing(s.Decisions) {
 		if decision.Affects == stage.ID {
 			decisions = append(decisions, decision.ID+" "+decision.Title)
 		}
 	}
-	return paragraphs(append(parts, section("Decisions", decisions), section("Advice from its judges", stage.advisories()), s.describeHeld())...)
+	return paragraphs(append(parts, section("Decisions", decisions), section("Advice from its judges", s.advisories(stage)), s.describeHeld())...)
 }
 
 // gatesDesign reports whether the stage's gate is the one stop of a run that has advice, and no document.

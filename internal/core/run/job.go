@@ -77,6 +77,8 @@ type Commits struct {
 type Context struct {
 	// Redo is set when the stage's authors have been here before.
 	Redo *Redo `json:"redo,omitempty"`
+	// LastSummary is what the author said of its work in the pass before.
+	LastSummary string `json:"last_summary,omitempty"`
 	// Fault is what went wrong in this step's last try; Resumed is set when a try was cut short.
 	Fault   *Fault `json:"fault,omitempty"`
 	Resumed bool   `json:"resumed,omitempty"`
@@ -85,7 +87,9 @@ type Context struct {
 	// StateCriteria asks an author to state criteria of its own, as no analyst did.
 	StateCriteria bool `json:"state_criteria,omitempty"`
 	// Earlier holds the results that the step requires, oldest first.
-	Earlier     []StepResult `json:"earlier,omitempty"`
+	Earlier []StepResult `json:"earlier,omitempty"`
+	// Research is what research has found that neither Earlier nor Documents holds.
+	Research    []string     `json:"research,omitempty"`
 	Documents   []Document   `json:"documents,omitempty"`
 	Attachments []Attachment `json:"attachments,omitempty"`
 	// MayReroute tells the agent that it can correct the route, and Rerouted says why others have.
@@ -102,11 +106,15 @@ type Context struct {
 	// Notices are what muster has noticed in the stage so far.
 	Notices []string `json:"notices,omitempty"`
 
-	// Change, Checks, WithoutFix and OwnFindings are for a judge of code. The probe gets the first two.
-	Change      *Change          `json:"change,omitempty"`
-	Checks      []CheckResult    `json:"checks,omitempty"`
-	WithoutFix  string           `json:"without_fix,omitempty"`
-	OwnFindings []result.Finding `json:"own_findings,omitempty"`
+	// Change, Checks and WithoutFix are for a judge of code, and for whoever sums the work up. The probe gets the first two.
+	Change     *Change       `json:"change,omitempty"`
+	Checks     []CheckResult `json:"checks,omitempty"`
+	WithoutFix string        `json:"without_fix,omitempty"`
+	// Findings are the open ones that touch the step's work.
+	Findings []Finding `json:"findings,omitempty"`
+	// Judged and Caveats are for whoever sums the work up: what the judges made of the whole branch, and what is not shown of it.
+	Judged  *Story   `json:"judged,omitempty"`
+	Caveats []string `json:"caveats,omitempty"`
 
 	// Gaps are the open gaps of research, and MaxWorkers bounds the lead's plan.
 	Gaps       []Gap `json:"gaps,omitempty"`
@@ -152,20 +160,6 @@ type Redo struct {
 	Text string `json:"text,omitempty"`
 }
 
-// Criterion is something that must hold when the run is done.
-type Criterion struct {
-	ID    string `json:"id"`
-	Text  string `json:"text"`
-	Check string `json:"check,omitempty"`
-	Anti  bool   `json:"anti,omitempty"`
-	// Stage is set when the criterion belongs to one task, not to the run.
-	Stage string `json:"stage,omitempty"`
-	// Request is set when the criterion is the request itself; Text is then its title.
-	Request bool `json:"request,omitempty"`
-	// Outranked criteria give way where they contradict the person's later feedback.
-	Outranked bool `json:"outranked,omitempty"`
-}
-
 // StepResult is one earlier step's result.
 type StepResult struct {
 	Step      string        `json:"step"`
@@ -175,6 +169,8 @@ type StepResult struct {
 	Result    result.Result `json:"result"`
 	// InReplyTo is the person's message that the step followed, if it came after the request.
 	InReplyTo string `json:"in_reply_to,omitempty"`
+	// Outdated is set when the code has changed since the step read it.
+	Outdated bool `json:"outdated,omitempty"`
 }
 
 // Document is a brief, an exploration, a PRD, an architecture, or another file that the request says to work from.
@@ -239,12 +235,4 @@ type Story struct {
 	Summary  string       `json:"summary,omitempty"`
 	Criteria []Ruling     `json:"criteria,omitempty"`
 	Reviews  []StepResult `json:"reviews,omitempty"`
-}
-
-// Ruling is a criterion with the latest word on it.
-type Ruling struct {
-	Criterion
-	// OK is nil until a judge or the criterion's command has ruled.
-	OK       *bool    `json:"ok"`
-	Evidence []string `json:"evidence,omitempty"`
 }

@@ -1,6 +1,8 @@
 package run
 
 import (
+	"cmp"
+
 	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/text"
@@ -27,7 +29,12 @@ func (s *State) limits() Limits {
 	for _, p := range s.proofs {
 		l.KnownFailures = lists.Union(l.KnownFailures, p.known...)
 	}
-	var bulky, unproven []string
+	var bulky, unproven, notRun []string
+	for _, ruling := range cmp.Or(s.WholeBranchStory(), &Story{}).Criteria {
+		if ruling.NotRun {
+			notRun = append(notRun, ruling.ID)
+		}
+	}
 	if stage := s.lastStage(func(stage *Stage) bool { return stage.Whole && len(stage.Steps) > 0 }); stage != nil {
 		l.NotRun = s.Settings.GatesNotRun()
 		for _, check := range lists.Filter(stage.checks(), CheckResult.SetAside) {
@@ -52,6 +59,7 @@ func (s *State) limits() Limits {
 	say("these tests fail, on the base too, and were excused: ", l.KnownFailures)
 	say("these gates of the project cannot run here: ", l.NotRun)
 	say("", unproven)
+	say("only a judge has ruled on these criteria, since their commands did not run: ", notRun)
 	say("the branch adds large or binary files: ", bulky)
 	l.Caveats = append(l.Caveats, s.course.reasons...)
 	for _, notice := range s.notices {

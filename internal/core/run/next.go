@@ -1,6 +1,7 @@
 package run
 
 import (
+	"slices"
 	"strings"
 
 	"muster/internal/core/triage"
@@ -37,6 +38,9 @@ func (s *State) next(v View) []string {
 		add("report RUN", "revise RUN FOLLOW-UP")
 	default:
 		add("report RUN", "logs RUN")
+	}
+	if v.Status == Done && !v.Paused && s.Start.Branch != "" && slices.ContainsFunc(v.Findings, Finding.IsOpen) {
+		add("revise RUN --fix all")
 	}
 	return commands
 }

@@ -2,7 +2,6 @@ package run
 
 import (
 	"slices"
-	"strings"
 
 	"muster/internal/core/lists"
 	"muster/internal/core/plan"
@@ -46,12 +45,16 @@ func (s *State) taskStages() []*Stage {
 
 // WholeBranchStory returns the latest judgement of the whole branch, or nil if there was none.
 func (s *State) WholeBranchStory() *Story {
-	stage := s.lastStage(func(stage *Stage) bool { return stage.Whole && len(stage.Steps) > 0 && !stage.onlyRechecks() })
+	stage := s.lastJudged()
 	if stage == nil {
 		return nil
 	}
 	story := s.story(stage, result.Task{Title: s.Title()})
 	return &story
+}
+
+func (s *State) lastJudged() *Stage {
+	return s.lastStage(func(stage *Stage) bool { return stage.Whole && len(stage.Steps) > 0 && !stage.onlyRechecks() })
 }
 
 func (s *State) story(stage *Stage, task result.Task) Story {
@@ -62,40 +65,16 @@ func (s *State) story(stage *Stage, task result.Task) Story {
 	reviews := lists.Filter(stage.current(plan.PartJudge), func(step *Step) bool { return step.Status == Done })
 	story.Reviews = saidBy(reviews)
 	for _, criterion := range s.criteriaOf(stage) {
-		story.Criteria = append(story.Criteria, rulingOn(criterion, stage.current(plan.PartCheck), reviews))
+		story.Criteria = append(story.Criteria, stage.rulingOn(criterion, reviews))
 	}
 	return story
-}
-
-// rulingOn gathers what commands and judges said of a criterion. One "no" decides.
-func rulingOn(criterion Criterion, checks, reviews []*Step) Ruling {
-	ruling := Ruling{Criterion: criterion}
-	add := func(ok bool, evidence string) {
-		ok = ok && (ruling.OK == nil || *ruling.OK)
-		ruling.OK, ruling.Evidence = &ok, append(ruling.Evidence, evidence)
-	}
-	for _, step := range checks {
-		for _, check := range step.Outcome.Checks {
-			if check.Criterion == criterion.ID && check.Status != CheckSkipped && !criterion.Outranked {
-				add(check.Status != CheckFailed, "`"+check.Run+"` "+string(check.Status))
-			}
-		}
-	}
-	for _, step := range reviews {
-		for _, ruled := range step.result().Criteria {
-			if strings.EqualFold(ruled.ID, criterion.ID) {
-				add(ruled.OK, step.Role+": "+ruled.Evidence)
-			}
-		}
-	}
-	return ruling
 }
 
 // Issues returns what was noted or waived, and not mended.
 func (s *State) Issues() []string {
 	var issues []string
 	for _, stage := range s.Stages {
-		issues = lists.Union(issues, stage.advisories()...)
+		issues = lists.Union(issues, s.advisories(stage)...)
 		for _, step := range stage.Steps {
 			if stage.waived() && step.Pass == stage.Pass.Number && len(step.objections) > 0 {
 				issues = append(issues, "waived at "+step.ID+": "+summarise(step.objections))
@@ -117,4 +96,17 @@ func (s *State) Gaps() []Gap {
 // Exchanges returns the questions that were answered or assumed.
 func (s *State) Exchanges() []Exchange {
 	return s.exchangesFor([]Document{{Product: plan.ProductBrief}})
+}
+
+func isRecords(stage *Stage) bool { return stage.Has(result.Merge) && stage.Status == Done }
+
+// owesRecords reports whether the committed records still list a finding that has been closed since.
+func (s *State) owesRecords() bool {
+	records := s.lastStage(isRecords)
+	return records != nil && records.passedAt < s.findingClosedAt
+}
+
+// Notes returns what the person has said since the request, of their own accord or at a gate.
+func (s *State) Notes() []string {
+	return lists.Union(nil, lists.Map(s.notes, func(n note) string { return n.text })...)
 }

@@ -51,13 +51,15 @@ type referee struct {
 	reached  map[string]bool
 	accepted []run.KnownFailure
 	route    routeBooks
+	// stopped marks the stages that a reroute has ended unjudged.
+	stopped map[string]bool
 }
 
 func newReferee(t *testing.T) *referee {
 	return &referee{
 		t: t, state: run.Fold(nil), contents: map[string][]string{}, finished: map[string]bool{},
 		faults: map[string]int{}, lostWorkers: map[string]int{}, rejections: map[string]int{}, work: map[string]string{}, verdicts: map[string]map[string]bool{}, red: map[string]bool{},
-		checked: map[string]run.CheckResult{}, reached: map[string]bool{},
+		checked: map[string]run.CheckResult{}, reached: map[string]bool{}, stopped: map[string]bool{},
 	}
 }
 
@@ -123,6 +125,8 @@ func (r *referee) see(e run.Event) {
 	case e.Asked != nil:
 		r.require(e.Asked.Kind != run.AskFault || r.faults[e.Asked.Step] >= 3, "%s asks after %d faults", e.Asked.Step, r.faults[e.Asked.Step])
 		r.require(count(s.OpenAsks(), func(a *run.Ask) bool { return a.Step == e.Asked.Step && a.Kind == run.AskQuestion }) < 5 || e.Asked.Kind != run.AskQuestion, "more than five questions at once")
+	case e.Rerouted != nil:
+		r.stopped[e.Rerouted.Stops] = true
 	case e.Replied != nil:
 		r.replies(*e.Replied)
 	case e.Adopted != nil:
@@ -285,8 +289,15 @@ func (r *referee) ends(end run.End) {
 		r.require(r.holds(s.Head, commit), "a merged task is not on the branch")
 	}
 	r.require(s.Tip == "" || s.Tip == s.Head, "the branch is not at the accepted work")
+	for _, f := range s.Findings() {
+		by := s.Step(f.Step)
+		r.require(!f.IsOpen() || !f.Blocks() || f.Requested || by.Part != plan.PartJudge || s.Stage(by.Stage).Status != run.Done || r.stopped[by.Stage], "%s blocks, and is open though %s has passed", f.ID, by.Stage)
+	}
 	if !end.Verified {
 		return
+	}
+	for _, ruling := range s.WholeBranchStory().Criteria {
+		r.require(!ruling.Told || ruling.OK != nil, "verified, but no judge has ruled on what the person said in %s", ruling.ID)
 	}
 	verdicts := r.verdicts[r.codeOf(s.Head)]
 	r.require(len(s.Settings.Checks) > 0, "verified with no check")

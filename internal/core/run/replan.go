@@ -195,11 +195,14 @@ func (s *State) guardTheDiff(stage *Stage, step *Step) []Event {
 	raised := seen.Risk != s.Assessment.Risk
 	judges := plan.Guards(seen, raised, len(change.Files), len(change.Weakened), s.Settings)
 	undecided := func(check CheckResult) bool {
-		return check.OnlyOldFailures() || check.SetAside() || check.Criterion != "" && check.TimedOut
+		return check.OnlyOldFailures() || check.SetAside() || check.Criterion != "" && (check.TimedOut || check.Status == CheckFailed && s.tolerated(check))
 	}
 	// An author who asked for another route may have stopped half way, which no check need notice.
 	mayHaveStopped := slices.ContainsFunc(stage.current(plan.PartAuthor), func(author *Step) bool { return author.result().Reroute != nil })
-	if len(stage.Judges)+len(judges) == 0 && (mayHaveStopped || slices.ContainsFunc(step.Outcome.Checks, undecided)) {
+	// No check can tell whether the person's words were followed, or a finding fixed.
+	needsRuling := stage.Whole && !stage.onlyRechecks() && (slices.ContainsFunc(s.criteriaOf(stage), func(c Criterion) bool { return c.Told }) ||
+		slices.ContainsFunc(s.findings, func(f *Finding) bool { return f.Requested && f.IsOpen() }))
+	if len(stage.Judges)+len(judges) == 0 && (mayHaveStopped || needsRuling || slices.ContainsFunc(step.Outcome.Checks, undecided)) {
 		judges = []string{"reviewer"}
 	}
 	judges = lists.Filter(judges, func(judge string) bool {

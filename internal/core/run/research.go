@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"muster/internal/core/fail"
 	"muster/internal/core/lists"
@@ -32,7 +33,7 @@ func (s *State) research(stage *Stage) []Event {
 		return s.add(stage, stage.Step(plan.PartCrosscheck, plan.Seat{Kind: result.Crosscheck, Role: lead.Role}, "crosscheck", round))
 	case len(stage.openGaps()) > 0 && stage.Round() < s.Settings.Research.Rounds:
 		return []Event{{Pass: &Pass{Stage: stage.ID, Number: round + 1}}}
-	case len(stage.findings()) == 0:
+	case len(stage.workersDone()) == 0:
 		reason := workers[len(workers)-1].Outcome.Fault.Message
 		return []Event{{Ending: &End{Status: Failed, Error: fail.New(fail.ToolExec, "every research worker failed, so there is no answer. The last one: %s", reason)}}}
 	case stage.Gate && len(stage.current(plan.PartGate)) == 0:
@@ -65,8 +66,8 @@ func delegate(stage *Stage, orders []result.Delegation) []plan.Step {
 	return workers
 }
 
-// findings returns the workers that came back with something.
-func (st *Stage) findings() []*Step {
+// workersDone returns the workers that came back with something.
+func (st *Stage) workersDone() []*Step {
 	return lists.Filter(st.Steps, func(step *Step) bool { return step.Part == plan.PartWorker && step.Status == Done })
 }
 
@@ -83,7 +84,7 @@ func (st *Stage) openGaps() []Gap {
 // worthCrosscheck reports whether another worker's findings might answer an open question.
 func (st *Stage) worthCrosscheck() bool {
 	return slices.ContainsFunc(st.openGaps(), func(gap Gap) bool {
-		return gap.Kind == OpenQuestion && slices.ContainsFunc(st.findings(), func(worker *Step) bool { return worker.ID != gap.Step })
+		return gap.Kind == OpenQuestion && slices.ContainsFunc(st.workersDone(), func(worker *Step) bool { return worker.ID != gap.Step })
 	})
 }
 
@@ -131,7 +132,7 @@ func (s *State) gapsOf(stage *Stage, step *Step) (opened []Gap, closed []string)
 func doubt(found result.Result) string {
 	text := fmt.Sprintf("confidence %.2f, %s", *found.Confidence, cmp.Or(found.LowConfidenceRationale, "with no reason given"))
 	if found.SuggestedApproach != "" {
-		text += " (suggested: " + found.SuggestedApproach + ")"
+		text += suggested(found.SuggestedApproach)
 	}
 	return text
 }
@@ -160,4 +161,32 @@ func (s *State) lookIntoDoubts(stage *Stage, judges []*Step) []Event {
 		ID: s.freeStageID("feasibility"), Loop: plan.Research, Phase: stage.Phase, Needs: stage.Needs,
 		Prompt: section("Settle what the feasibility review of "+stage.Output+" left open", doubts),
 	}}}}}
+}
+
+// withSuggestion adds to a gap how the worker who left it would go on.
+func (s *State) withSuggestion(gap Gap) Gap {
+	if approach := s.steps[gap.Step].result().SuggestedApproach; !strings.Contains(gap.Text, approach) {
+		gap.Text += suggested(approach)
+	}
+	return gap
+}
+
+func suggested(approach string) string { return " (suggested: " + approach + ")" }
+
+// researchBeside returns what the stages before have found out, or else an exploration's document, unless the context has that already.
+func researchBeside(c Context, documents []Document, before []*Stage) (found []string) {
+	isResearch := func(d Document) bool { return d.Product == plan.ProductResearch }
+	writtenUp := slices.ContainsFunc(c.Documents, isResearch)
+	for _, stage := range before {
+		for _, worker := range stage.workersDone() {
+			shown := writtenUp && stage.Phase == plan.Exploration || slices.ContainsFunc(c.Earlier, func(said StepResult) bool { return said.Step == worker.ID })
+			if !shown {
+				found = append(found, worker.result().Summary)
+			}
+		}
+	}
+	if len(found) == 0 && !writtenUp {
+		return lists.Map(lists.Filter(documents, isResearch), func(d Document) string { return d.Text })
+	}
+	return found
 }

@@ -37,6 +37,8 @@ type Message struct {
 	Text, Material string
 	// Assessment is that of the text alone, with the entry that the person pinned, if any.
 	Assessment triage.Assessment
+	// Fix holds the ids of the findings that Text asks to have fixed.
+	Fix []string
 	// Change is set when the message is known to ask for one, as a pull request's review does.
 	Change      bool
 	Documents   []Document
@@ -68,11 +70,14 @@ func (s *State) Revise(m Message, b Branch) ([]Event, error) {
 		return nil, err
 	}
 	pinned := m.Assessment.Pins.Entry
-	if s.Start.Branch == "" && pinned != "" && pinned.ChangesCode() {
+	if s.Start.Branch == "" && (len(m.Fix) > 0 || pinned != "" && pinned.ChangesCode()) {
 		return nil, s.outsideRepository()
 	}
-	m.Change = s.Start.Branch != "" && (m.Change || m.Assessment.AsksForChange(s.hasWork()))
-	reopen := Reopen{Feedback: m.Text, Material: m.Material, Entry: pinned, Documents: m.Documents, Attachments: m.Attachments, Checkout: m.Checkout}
+	if len(m.Fix) > 0 && pinned != "" && !pinned.ChangesCode() {
+		return nil, fail.Invalid("--fix asks for a change, and --entry %s for none\nleave one of them out", pinned)
+	}
+	m.Change = s.Start.Branch != "" && (m.Change || len(m.Fix) > 0 || m.Assessment.AsksForChange(s.hasWork()))
+	reopen := Reopen{Feedback: m.Text, Material: m.Material, Fix: m.Fix, Entry: pinned, Documents: m.Documents, Attachments: m.Attachments, Checkout: m.Checkout}
 	if s.onlyAsks(m) {
 		reopen.Question, reopen.BranchInUse = true, b.CheckedOut || s.MovedByPerson(b)
 		stages := s.followUp(m)
@@ -154,11 +159,30 @@ func (s *State) goOn(m Message, reopen Reopen, r Reroute) ([]Event, error) {
 	case m.Change && (m.Assessment.Evidence.GoAhead || m.Assessment.Pins.Entry != ""):
 		rest, err = s.buildDocuments(m, r)
 	default:
-		stage := written.Stage
-		stage.ID, stage.Needs = s.freeStageID(reviseStage), []string{written.ID}
-		rest = append(r.ifByAgent(), addStage(stage)...)
+		rest = append(r.ifByAgent(), addStage(s.reviseDocuments(written, m.Fix)...)...)
 	}
 	return append(events, rest...), err
+}
+
+// reviseDocuments returns a stage for each document that one of the findings is about, or else for the last one.
+func (s *State) reviseDocuments(last *Stage, fix []string) (stages []plan.Stage) {
+	for _, stage := range s.Stages {
+		named := slices.ContainsFunc(fix, func(id string) bool { return s.steps[s.finding(id).Step].Stage == stage.ID })
+		if named && stage.Document != "" && !slices.ContainsFunc(stages, func(other plan.Stage) bool { return other.Output == stage.Output }) {
+			stages = append(stages, stage.Stage)
+		}
+	}
+	if len(stages) == 0 {
+		stages = append(stages, last.Stage)
+	}
+	before, name := last.ID, s.freeStageID(reviseStage)
+	for i := range stages {
+		if i > 0 {
+			name = s.freeStageID(stages[0].ID + "-" + stages[i].Document)
+		}
+		stages[i].ID, stages[i].Needs, before = name, []string{before}, name
+	}
+	return stages
 }
 
 func (r Reroute) ifByAgent() []Event {

@@ -91,6 +91,10 @@ func (sim *simulation) reply(ask *run.Ask) {
 		sim.answering(ask, func() { sim.do(pick(sim, s.Resume, s.SetBudget)(raised)) })
 		return
 	}
+	if s.TellActsAtOnce() && sim.chance(0.05) {
+		sim.do(s.Tell(sim.unique("make it smaller")))
+		return
+	}
 	choice := pick(sim, run.ChooseApprove, run.ChooseApprove, run.ChooseAnswer, run.ChooseWaive, run.ChooseKnown)
 	if sim.chance(0.03) {
 		choice = run.ChooseReject
@@ -123,7 +127,7 @@ func (sim *simulation) meddle(running []*run.Step) {
 	s := sim.state
 	switch sim.IntN(6) {
 	case 0:
-		sim.do(s.Tell("leave the parser alone"))
+		sim.do(s.Tell(sim.unique("leave the parser alone")))
 	case 1:
 		if sim.chance(0.5) {
 			sim.record(s.Cancel()...)
@@ -185,6 +189,10 @@ func (sim *simulation) reopen() bool {
 	case 0, 1, 7, 8:
 		m := message(pick(sim, "also bump the version", "Why did you do that?", "OK, build it", "Migrate the whole app from REST to GraphQL", "Brainstorm about pricing", "hmm"),
 			pick(sim, "", "", "", pick(sim, triage.Entries...)))
+		if open, _ := s.ToFix([]string{"all"}); len(open) > 0 && sim.chance(0.6) {
+			m = message(run.FixRequest(open, ""), "")
+			m.Fix = open
+		}
 		if wanted, _ := s.WantsCheckout(sim.chance(0.2)); wanted {
 			m.Checkout = &run.StartingPoint{Base: sim.commit([]string{s.Base}, "meanwhile")}
 		}

@@ -211,9 +211,14 @@ func (sim *simulation) review(job run.Job, r *result.Result) {
 			r.Criteria = append(r.Criteria, result.Criterion{ID: criterion.ID, OK: !sim.chance(sim.trouble / 10)})
 		}
 	}
+	for _, open := range job.Context.Findings {
+		if sim.chance(0.3) {
+			r.Fixed = append(r.Fixed, open.ID)
+		}
+	}
 	if sim.chance(sim.trouble) {
 		r.Verdict = pick(sim, result.Approve, result.Reject)
-		r.Findings = pick(sim, nil, []result.Finding{{Severity: pick(sim, result.Blocking, result.Advisory, ""), Text: pick(sim, "no test", "the architect is wrong")}})
+		r.Findings = pick(sim, nil, []result.Finding{{Severity: pick(sim, result.Blocking, result.Advisory, ""), Text: pick(sim, "no test", "the architect is wrong", "F1: still no test")}})
 	}
 	if job.Step.Role == "researcher" && sim.chance(0.3) {
 		r.Confidence = new(0.5)

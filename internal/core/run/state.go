@@ -91,6 +91,8 @@ type State struct {
 	course course
 	held   []heldDecision
 
+	findings []*Finding
+
 	// proofs are about the code as it is now.
 	proofs []proof
 	// branchMoved is set only by WithBranch.
@@ -100,8 +102,8 @@ type State struct {
 	// lastEnd is how the run ended before it was reopened.
 	lastEnd *End
 	// These hold the numbers of events: the latest steering, start of an author
-	// who writes, change of the code, rejection, and start of retro.
-	steeredAt, authoredAt, changedAt, setbackAt, learnedAt int
+	// who writes, change of the code, rejection, start of retro, and close of a finding.
+	steeredAt, authoredAt, changedAt, setbackAt, learnedAt, findingClosedAt int
 }
 
 // Spend is what a run has used.

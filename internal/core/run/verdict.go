@@ -32,7 +32,7 @@ func (s *State) objections(stage *Stage, step *Step) []string {
 	}
 	for _, check := range o.Checks {
 		if check.Status == CheckFailed && !s.tolerated(check) {
-			reasons = append(reasons, check.describe(when))
+			reasons = append(reasons, s.describeFailure(check, when))
 		}
 	}
 	return append(reasons, s.bulkyObjection(stage, step)...)
@@ -43,7 +43,7 @@ func (s *State) tolerated(check CheckResult) bool {
 	if check.Criterion == "" {
 		return !check.Blocks(s.excused)
 	}
-	return slices.ContainsFunc(s.Criteria, func(c Criterion) bool { return c.ID == check.Criterion && c.Outranked })
+	return slices.ContainsFunc(s.Criteria, func(c Criterion) bool { return c.ID == check.Criterion && c.MayGiveWay })
 }
 
 // bulkyObjection puts a large or binary file before its author once. If it stays, the judges and the person are told.
@@ -81,15 +81,7 @@ func (s *State) judgeObjections(stage *Stage, step *Step) []string {
 	if !stage.Checked {
 		return reasons
 	}
-	for _, criterion := range s.criteriaOf(stage) {
-		rulings := lists.Filter(review.Criteria, func(c result.Criterion) bool { return strings.EqualFold(c.ID, criterion.ID) })
-		if len(rulings) == 0 {
-			reasons = append(reasons, fmt.Sprintf("%s did not rule on %s (%s)", step.Role, criterion.ID, criterion.Text))
-		} else if i := slices.IndexFunc(rulings, func(c result.Criterion) bool { return !c.OK }); i >= 0 {
-			reasons = append(reasons, fmt.Sprintf("%s: %s (%s) does not hold: %s", step.Role, criterion.ID, criterion.Text, rulings[i].Evidence))
-		}
-	}
-	return reasons
+	return append(reasons, s.criterionObjections(stage, step)...)
 }
 
 func describeFinding(finding result.Finding) string {
@@ -97,19 +89,6 @@ func describeFinding(finding result.Finding) string {
 		return finding.Text
 	}
 	return finding.Text + " (" + finding.Path + ")"
-}
-
-// advisories returns what the stage's judges noted without blocking it.
-func (st *Stage) advisories() []string {
-	var notes []string
-	for _, step := range st.Steps {
-		for _, finding := range step.result().Findings {
-			if !finding.Blocks() {
-				notes = lists.Union(notes, step.Role+": "+describeFinding(finding))
-			}
-		}
-	}
-	return notes
 }
 
 // empty reports whether a check found nothing to commit.

@@ -34,7 +34,8 @@ type View struct {
 	// Unverified says why a finished change is not verified.
 	Unverified string `json:"unverified,omitempty"`
 	Limits
-	Answer string `json:"answer"`
+	Findings []Finding `json:"findings"`
+	Answer   string    `json:"answer"`
 
 	CostUSD   *float64 `json:"cost_usd"`
 	Notional  bool     `json:"notional,omitempty"`
@@ -123,7 +124,7 @@ func (s *State) Status(owned bool) Status {
 func (s *State) View(owned bool) View {
 	v := View{
 		ID: s.Start.ID, Title: s.Title(), Status: s.Status(owned), Triage: TriageOf(s.Assessment, s.Reasons),
-		Steps: s.stepViews(owned), Base: s.TipBase, BaseRef: s.Start.BaseRef, Answer: s.Answer(), Limits: s.limits(),
+		Steps: s.stepViews(owned), Base: s.TipBase, BaseRef: s.Start.BaseRef, Answer: s.Answer(), Limits: s.limits(), Findings: s.Findings(),
 		CostUSD: s.Spent.USD, Notional: s.Spent.Notional, Tokens: s.Spent.Tokens, Calls: s.Spent.Calls, BudgetUSD: s.Settings.Budget.USD,
 		Asks: []Ask{}, Paused: s.Paused != nil, Inferred: map[string][]string{},
 		By: s.By, Created: s.Created, Updated: s.Updated,

@@ -11,6 +11,8 @@ import (
 	"muster/internal/app"
 	"muster/internal/core/fail"
 	"muster/internal/core/run"
+	"muster/internal/core/text"
+	"muster/internal/core/triage"
 	"muster/internal/view/report"
 )
 
@@ -201,6 +203,11 @@ func statusLines(v run.View) []string {
 	if v.Error != nil && (len(v.Asks) == 0 || v.Asks[0].Error == nil || *v.Asks[0].Error != *v.Error) {
 		lines = append(lines, "error: "+v.Error.Message)
 	}
+	open := run.OpenFindings(v.Findings)
+	// An audit's answer lists them already.
+	if v.Status.Over() && (v.Entry != triage.Audit || v.Answer == "") {
+		lines = append(lines, findingLines(v, open)...)
+	}
 	headline := fmt.Sprintf("%s: run %s", v.Status, v.ID)
 	if v.Paused {
 		headline = "paused for your edits: run " + v.ID
@@ -210,6 +217,9 @@ func statusLines(v run.View) []string {
 	}
 	if v.Verified {
 		headline += ", verified"
+	}
+	if len(open) > 0 {
+		headline += ", with " + text.Count(len(open), "open finding")
 	}
 	if v.Status != run.Running {
 		headline += " (" + report.Cost(v) + ")"
@@ -225,6 +235,19 @@ func statusLines(v run.View) []string {
 		lines = append(lines, "pull request: "+v.PullRequest)
 	}
 	return append(lines, nextLine(v.Next...))
+}
+
+// findingLines names the first of the open findings.
+func findingLines(v run.View, open []run.Finding) (lines []string) {
+	const shown, width = 10, 300
+	for _, f := range open[:min(len(open), shown)] {
+		f.Text = text.Line(f.Text, width)
+		lines = append(lines, "open: "+strings.Join(strings.Fields(f.String()), " "))
+	}
+	if len(open) > shown {
+		lines = append(lines, fmt.Sprintf("open: %d more, in: muster report %s", len(open)-shown, v.ID))
+	}
+	return lines
 }
 
 func nextLine(commands ...string) string { return "next: " + strings.Join(commands, " · ") }

@@ -84,11 +84,18 @@ func (c *console) confirm(ctx context.Context, a *app.App, id, confirmation stri
 func (c *console) tellCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "tell [RUN] TEXT", Short: "Steer the authors now", Args: between(1, 2),
-		Long:    "Interrupt the authors, who go on with your words. Their edits are kept, and it costs no retry.",
+		Long: `Interrupt the authors, who go on with your words. Their edits are kept, and it costs no retry.
+A judge rules on whether the words were followed. Work that waits at a gate goes back at once, in the background.`,
 		Example: `  muster tell "Leave the parser alone"`,
 		RunE: c.withRunToChange(targetRule{words: true, appliesTo: unfinished}, func(ctx context.Context, a *app.App, id, words string) error {
-			if err := a.Tell(ctx, id, words); err != nil {
+			switch sentBack, err := a.Tell(ctx, id, words); {
+			case err != nil:
 				return err
+			case sentBack:
+				if _, err := a.Detach(ctx, id); err != nil {
+					return err
+				}
+				return c.confirm(ctx, a, id, "the work of run "+id+" has gone back to its authors, with your words")
 			}
 			return c.confirm(ctx, a, id, "the authors of run "+id+" will go on with your words")
 		}),
@@ -163,7 +170,7 @@ func (c *console) reviseCommand() *cobra.Command {
 		Use: "revise [RUN] FEEDBACK", Short: "Ask a finished run for more", Args: between(0, 2),
 		Long: `Go on with a finished run, in plain words. A change is made on the same branch, and outranks
 the earlier criteria. A question gets an answer, and leaves the branch and its status as they are.`,
-		Example: "  muster revise \"Also handle an empty title\"\n  muster revise \"Why did you change the parser?\"\n  muster revise 7k2 --from-pr",
+		Example: "  muster revise \"Also handle an empty title\"\n  muster revise \"Why did you change the parser?\"\n  muster revise 7k2 --fix F2,F3\n  muster revise 7k2 --from-pr",
 		RunE: c.withRunToChange(targetRule{words: true}, func(ctx context.Context, a *app.App, id, feedback string) (err error) {
 			anything := true
 			if said.Text = feedback; fromPR {
@@ -181,6 +188,7 @@ the earlier criteria. A question gets an answer, and leaves the branch and its s
 		}),
 	}
 	cmd.Flags().BoolVar(&fromPR, "from-pr", false, "work through the pull request's new commits, open review threads and failing CI")
+	cmd.Flags().StringSliceVar(&said.Fix, "fix", nil, "have the findings `IDS` fixed, such as F2,F3, or all that are open")
 	bindPin(cmd, "entry", "pin the `ENTRY` of this message", &said.Entry, triage.Entries)
 	cmd.Flags().BoolVar(&said.Dirty, "dirty", false, "start a change that follows a question from your uncommitted edits")
 	bindAttach(cmd, &said.Attach)

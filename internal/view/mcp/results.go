@@ -7,6 +7,7 @@ import (
 
 	"muster/internal/app"
 	"muster/internal/core/fail"
+	"muster/internal/core/lists"
 	"muster/internal/core/run"
 	"muster/internal/core/text"
 )
@@ -64,6 +65,14 @@ func (c *call) result(view run.View, err error) (runResult, error) {
 	r.Reasons, r.Next, r.Error = clipAll(r.Reasons), clipAll(r.Next), clipError(r.Error, maxMessage)
 	r.Unchecked, r.Undecided, r.NotRun = clipAll(r.Unchecked), clipAll(r.Undecided), clipAll(r.NotRun)
 	r.KnownFailures, r.Caveats = clipAll(r.KnownFailures), clipAll(r.Caveats)
+	if len(r.Findings) > maxSteps {
+		open := run.OpenFindings(r.Findings)
+		r.Findings = open[:min(len(open), maxSteps)]
+	}
+	r.Findings = append([]run.Finding{}, lists.Map(r.Findings, func(f run.Finding) run.Finding {
+		f.Text, f.Path = clip(f.Text, maxLine), clip(f.Path, maxLine)
+		return f
+	})...)
 	r.Steps, r.Asks = mostRelevantSteps(r.Steps), r.Asks[:min(len(r.Asks), maxAsks)]
 	r.StepsLeftOut, r.AsksLeftOut = len(view.Steps)-len(r.Steps), len(view.Asks)-len(r.Asks)
 	for i := range r.Steps {

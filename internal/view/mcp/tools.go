@@ -66,7 +66,7 @@ func start(ctx context.Context, c *call, in request) (runResult, error) {
 func status(ctx context.Context, c *call, in which) (runResult, error) {
 	id, err := c.Find(ctx, in.Run)
 	if in.Run == "" && errors.Is(err, store.ErrNoStore) {
-		none := run.View{Steps: []run.StepView{}, Asks: []run.Ask{}, Inferred: map[string][]string{}, Next: []string{}}
+		none := run.View{Steps: []run.StepView{}, Findings: []run.Finding{}, Asks: []run.Ask{}, Inferred: map[string][]string{}, Next: []string{}}
 		return runResult{View: none, Runs: []listed{}, Notices: append(c.notices, "there are no runs here yet")}, nil
 	}
 	if err != nil {
@@ -126,8 +126,11 @@ func (c *call) reply(ctx context.Context, id string, reply run.Reply) (runResult
 }
 
 func tell(ctx context.Context, c *call, id string, in telling) (runResult, error) {
-	if err := c.Tell(ctx, id, in.Text); err != nil {
+	switch sentBack, err := c.Tell(ctx, id, in.Text); {
+	case err != nil:
 		return runResult{}, err
+	case sentBack:
+		return c.result(c.Detach(ctx, id))
 	}
 	return c.result(c.View(ctx, id))
 }

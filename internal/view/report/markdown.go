@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"muster/internal/core/lists"
-	"muster/internal/core/result"
 	"muster/internal/core/run"
 	"muster/internal/core/text"
 )
@@ -17,18 +16,18 @@ import (
 func (r Report) Markdown() string {
 	var p page
 	p.paragraph("# " + Inline(r.Title))
-	p.paragraph(r.verdict())
-	p.list("Caveats", lists.Map(r.Caveats, Inline))
+	r.lead(&p)
 	if strings.TrimSpace(r.Request) != r.Title {
 		p.block("Request", r.Request)
 	}
+	p.list("What you said since", lists.Map(r.Said, Inline))
 	r.asks(&p)
 	p.block("Answer", r.Answer)
 	p.list("What was done", lists.Map(r.Summaries, Inline))
 	r.proof(&p)
 	p.list("Requirements", lists.Map(r.Requirements, r.requirement))
 	p.list("Tasks", lists.Map(r.Stories, story))
-	p.list("Findings", lists.Map(r.Findings, finding))
+	p.list("Fixed findings", r.findingsThatAre(run.Fixed))
 	p.list("Recommendations", lists.Map(r.Recommendations, Inline))
 	p.list("Changed files", lists.Map(r.Files, code))
 	p.list("Tests", lists.Map(r.Tests, code))
@@ -48,12 +47,10 @@ const shortSection = 4000
 // Short returns what a reviewer of the branch needs, as the body of a pull request.
 func Short(state *run.State) string {
 	r, p := Of(state, false), page{most: shortSection}
-	p.paragraph(r.verdict())
-	p.list("Caveats", lists.Map(r.Caveats, Inline))
+	r.lead(&p)
 	r.asks(&p)
 	p.list("What was done", slices.Concat(lists.Map(r.Summaries, Inline), lists.Map(r.Stories, taskLine)))
 	r.proof(&p)
-	p.list("Findings", lists.Map(slices.DeleteFunc(r.Findings, func(f Finding) bool { return f.Earlier && f.Blocks() }), finding))
 	r.choices(&p)
 	p.paragraph(fmt.Sprintf("%s · %s. The full report: `muster report %s`", Announcement(r.Triage), Cost(r.View), r.ID))
 	return p.done()
@@ -77,6 +74,18 @@ func Cost(v run.View) string {
 		return fmt.Sprintf("%s, $%.2f (notional, on a subscription)", spent, *v.CostUSD)
 	}
 	return fmt.Sprintf("%s, $%.2f", spent, *v.CostUSD)
+}
+
+// lead writes how the run stands, and what is still open.
+func (r Report) lead(p *page) {
+	p.paragraph(r.verdict())
+	p.list("Open findings", lists.Map(run.OpenFindings(r.View.Findings), finding))
+	p.list("Waived findings", r.findingsThatAre(run.Waived))
+	p.list("Caveats", lists.Map(r.Caveats, Inline))
+}
+
+func (r Report) findingsThatAre(state run.FindingState) []string {
+	return lists.Map(lists.Filter(r.View.Findings, func(f run.Finding) bool { return f.State == state }), finding)
 }
 
 func (r Report) verdict() string {
@@ -134,6 +143,9 @@ func (r Report) choices(p *page) {
 		if d.Rationale != "" {
 			line += ": " + Inline(d.Rationale)
 		}
+		if by := d.ReplacedBy(r.Decisions); by != "" {
+			line = "**" + d.ID + "** no longer stands, since " + by + " replaces it: " + Inline(d.Title)
+		}
 		if d.Conflict == nil {
 			decisions = append(decisions, line)
 			continue
@@ -175,31 +187,17 @@ func check(c Check) string {
 }
 
 func ruling(r run.Ruling, indent string) string {
-	verdict := "not ruled on"
-	if r.OK != nil {
-		verdict = map[bool]string{true: "holds", false: "does not hold"}[*r.OK]
-	}
-	line := "**" + r.ID + " " + verdict + "**: "
-	if r.Anti {
-		line += "must not happen: "
-	}
-	line += Inline(r.Text)
-	if r.Outranked {
-		line += " (later feedback outranks it)"
-	}
+	line := "**" + r.ID + " " + r.Verdict() + "**: " + Inline(r.Subject())
 	for _, evidence := range r.Evidence {
 		line += "\n" + indent + "- " + Inline(evidence)
 	}
 	return line
 }
 
-func finding(f Finding) string {
-	line := fmt.Sprintf("**%s** from %s: %s", cmp.Or(f.Severity, result.Blocking), Inline(f.Role), Inline(f.Text))
+func finding(f run.Finding) string {
+	line := fmt.Sprintf("**%s**, %s, from %s: %s", f.ID, f.Severity, Inline(f.Judge), Inline(f.Text))
 	if f.Path != "" {
 		line += " " + code(f.Path)
-	}
-	if f.Earlier {
-		line += " (of an earlier attempt, at " + Inline(f.Step) + ")"
 	}
 	return line
 }

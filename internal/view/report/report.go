@@ -19,9 +19,11 @@ import (
 type Report struct {
 	run.View
 	Request string `json:"request"`
+	// Said is what the person has said since, unless it has become a criterion.
+	Said []string `json:"said,omitempty"`
 	// Summaries are what the authors say they did.
 	Summaries       []string  `json:"summaries,omitempty"`
-	Findings        []Finding `json:"findings,omitempty"`
+	Findings        []Finding `json:"findings"`
 	Recommendations []string  `json:"recommendations,omitempty"`
 	Waived          []string  `json:"waived,omitempty"`
 
@@ -45,9 +47,9 @@ type Report struct {
 
 // Finding is something that a judge wanted changed.
 type Finding struct {
-	result.Finding
+	run.Finding
+	// Role is the judge.
 	Role string `json:"role"`
-	Step string `json:"step"`
 	// Earlier findings are about an attempt that has been replaced since.
 	Earlier bool `json:"earlier,omitempty"`
 }
@@ -73,9 +75,13 @@ type Requirement struct {
 
 // Of gathers the report of a run. owned is whether anything is driving it.
 func Of(state *run.State, owned bool) Report {
-	r := Report{View: state.View(owned), Request: state.Start.Request, Stories: state.Stories(), Decisions: state.Decisions, Lessons: state.Lessons}
+	r := Report{View: state.View(owned), Request: state.Start.Request, Findings: []Finding{}, Stories: state.Stories(), Decisions: state.Decisions, Lessons: state.Lessons}
 	for _, stage := range state.Stages {
 		r.addStage(stage)
+	}
+	for _, finding := range r.View.Findings {
+		step := state.Step(finding.Step)
+		r.Findings = append(r.Findings, Finding{finding, finding.Judge, step.Pass < state.Stage(step.Stage).Pass.Number})
 	}
 	for _, file := range r.Files {
 		if triage.IsTest(file) {
@@ -90,6 +96,9 @@ func Of(state *run.State, owned bool) Report {
 		r.Gaps = add(r.Gaps, gap.Text)
 	}
 	r.trace(state)
+	r.Said = lists.Filter(state.Notes(), func(words string) bool {
+		return !slices.ContainsFunc(r.Criteria, func(c Criterion) bool { return c.Text == words })
+	})
 	return r
 }
 
@@ -109,9 +118,6 @@ func (r *Report) addStage(stage *run.Stage) {
 		}
 		if outcome.Result == nil {
 			continue
-		}
-		for _, finding := range outcome.Result.Findings {
-			r.Findings = append(r.Findings, Finding{finding, step.Role, step.ID, step.Pass < stage.Pass.Number})
 		}
 		if step.Kind == result.Build && stage.Task == nil && stage.Writes() {
 			summary = outcome.Result.Summary

@@ -10,7 +10,6 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/renderer/html"
 
-	"muster/internal/core/result"
 	"muster/internal/core/run"
 )
 
@@ -45,9 +44,9 @@ func render(t *testing.T, words string) (rendered, structure string) {
 	t.Helper()
 	words += " x"
 	r := Report{
-		View:    run.View{Title: words, Status: run.Waiting, Answer: words, Asks: []run.Ask{{Text: words}}},
+		View:    run.View{Title: words, Status: run.Waiting, Answer: words, Asks: []run.Ask{{Text: words}}, Findings: []run.Finding{{ID: "F1", State: run.Open, Text: words, Path: words}}},
 		Request: words + " and more", Summaries: []string{words}, Files: []string{words},
-		Findings:  []Finding{{Finding: result.Finding{Text: words, Path: words}, Role: "qa"}},
+		Said:      []string{words},
 		Checks:    []Check{{CheckResult: run.CheckResult{Run: words, Status: run.CheckFailed, Output: words}}},
 		Criteria:  []Criterion{{Ruling: run.Ruling{Criterion: run.Criterion{ID: "C1", Text: words}, Evidence: []string{words}}}},
 		Decisions: []run.Decision{{ID: "D-001", Title: words, Rationale: words}},

@@ -49,7 +49,7 @@ func (m *model) keys() []key {
 		keys = append(keys, key{"t", "tell", m.askFor("tell the authors", func(words string) tea.Cmd {
 			m.busy, m.page = true, nil
 			return func() tea.Msg {
-				return acted{err: m.act(func(ctx context.Context, a *app.App) (bool, error) { return false, a.Tell(ctx, m.id, words) })}
+				return acted{err: m.act(func(ctx context.Context, a *app.App) (bool, error) { return a.Tell(ctx, m.id, words) })}
 			}
 		})})
 	}

@@ -112,7 +112,8 @@ func (s *Server) act(w http.ResponseWriter, r *http.Request) error {
 		said = strings.TrimSpace(field("option") + "\n" + said)
 		err = s.app.Reply(ctx, id, run.Reply{Ask: field("ask"), Action: run.Action(action), Text: said, Waive: field("waive") != "", Known: field("known") != ""})
 	case "tell":
-		if err = s.app.Tell(ctx, id, said); err == nil {
+		var sentBack bool
+		if sentBack, err = s.app.Tell(ctx, id, said); err == nil && !sentBack {
 			http.Redirect(w, r, runURL(id), http.StatusSeeOther)
 			return nil
 		}
