@@ -18,7 +18,7 @@ func Fold(events []Event) *State {
 }
 
 // Apply moves the state on. It makes no choice, but it does work out what follows from the events: the head,
-// the tip, the proofs and the spend. A change to that changes how old runs read, so the stored fixtures guard it.
+// the tip, the proofs, the findings and the spend. A change to that changes how old runs read, so the stored fixtures guard it.
 func (s *State) Apply(events ...Event) {
 	for _, e := range events {
 		s.Events++

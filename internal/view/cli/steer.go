@@ -168,8 +168,8 @@ func (c *console) reviseCommand() *cobra.Command {
 	var said app.Message
 	cmd := &cobra.Command{
 		Use: "revise [RUN] FEEDBACK", Short: "Ask a finished run for more", Args: between(0, 2),
-		Long: `Go on with a finished run, in plain words. A change is made on the same branch, and outranks
-the earlier criteria. A question gets an answer, and leaves the branch and its status as they are.`,
+		Long: `Go on with a finished run, in plain words. A change is made on the same branch, and overrules
+the criteria that it contradicts. A question gets an answer, and leaves the branch and its status as they are.`,
 		Example: "  muster revise \"Also handle an empty title\"\n  muster revise \"Why did you change the parser?\"\n  muster revise 7k2 --fix F2,F3\n  muster revise 7k2 --from-pr",
 		RunE: c.withRunToChange(targetRule{words: true}, func(ctx context.Context, a *app.App, id, feedback string) (err error) {
 			anything := true
