@@ -79,6 +79,7 @@ func TestAnyACPAgent(t *testing.T) {
 		t.Errorf("usage %+v", reply.Usage)
 	}
 	wantSummary(t, ask(func(c *Call) { c.Access, c.Web = Read, true }), "yes no yes no yes no")
+	wantSummary(t, ask(func(c *Call) { c.Access = Run }), "yes no yes yes no no")
 	wantSummary(t, ask(func(c *Call) { c.Access, c.Web = None, true }), "no no no no no no")
 	wantFault(t, ask(func(c *Call) { c.Brief = "crash" }), run.Crash, "status 7", "out of ink")
 	wantFault(t, ask(func(c *Call) { c.Brief = "login" }), run.Login)

@@ -101,7 +101,7 @@ func (c Call) permits(call acpUpdate) bool {
 	case acp.ToolKindEdit, acp.ToolKindDelete, acp.ToolKindMove:
 		return c.may("Edit") || c.may("Write")
 	case acp.ToolKindExecute:
-		return c.may("Bash") && (c.Access == Write || isGitQuery(cmp.Or(call.Input.Command, call.Title)))
+		return c.may("Bash") && (c.Access >= Run || isGitQuery(cmp.Or(call.Input.Command, call.Title)))
 	case acp.ToolKindFetch:
 		return c.may("WebFetch")
 	case acp.ToolKindSwitchMode:

@@ -28,6 +28,8 @@ type Access int
 const (
 	None Access = iota
 	Read
+	// Run adds any command to reading, for a worktree that is thrown away. Editing and MCP tools stay a reader's.
+	Run
 	Write
 )
 

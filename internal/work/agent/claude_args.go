@@ -18,13 +18,15 @@ import (
 // claudeArgs returns claude's options for a call. It lists just the tools that the call may use, which also keeps every request small.
 func claudeArgs(c Call) []string {
 	tools, denied := c.tools(), slices.Clone(c.Denied)
-	// Under dontAsk, claude reads only the worktree, and runs only commands that it knows to be read-only.
+	// Under dontAsk and with no grant, claude reads only the worktree, and runs only commands that it knows to be read-only.
 	mode, grants := "dontAsk", []string{"WebSearch", "WebFetch"}
 	switch {
 	case c.may("Edit") || c.may("Write"): // This mode keeps edits to the worktree, which a grant would not.
 		mode, grants = "acceptEdits", append(grants, "Bash", "Read")
 	case c.Access == Write:
 		grants = tools
+	case c.Access == Run:
+		grants = append(grants, "Bash")
 	}
 	var allowed []string
 	for _, tool := range tools {

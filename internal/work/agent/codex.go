@@ -45,7 +45,7 @@ func codexHome(env []string) string {
 
 func codexRights(ctx context.Context, t *turn) []string {
 	args := []string{"--sandbox=read-only"}
-	if t.may("Edit") || t.may("Write") {
+	if t.may("Edit") || t.may("Write") || t.Access == Run && t.may("Bash") {
 		// The worktree's repository is its own, and codex would keep it read-only.
 		args = []string{"--sandbox=workspace-write", "--add-dir", filepath.Join(t.Dir, ".git")}
 		// Without their caches, most compilers cannot run the tests.

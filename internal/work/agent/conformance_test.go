@@ -181,6 +181,24 @@ var conformance = map[string]func(*rig){
 			r.Errorf("git diff gave %q, with the tools %q", last.Output, last.Tools)
 		}
 	},
+	"a judge of code": func(r *rig) {
+		r.addServer()
+		r.call.Kind, r.call.Access = result.Answer, Run
+		r.call.Confine = &proc.Confinement{ReadOnly: []string{r.call.Checkout, filepath.Dir(r.call.Dir)}, Writable: []string{r.call.Dir}}
+		wantSummary(r.T, r.run(standin.Shell("mkdir out && echo built >out/b.txt && git tag tried"), standin.Shell("cp a.txt "+r.call.Tmp+"/copy.txt"),
+			standin.Shell("sh -c 'echo new >"+r.call.Checkout+"/a.txt'"), standin.Shell("touch denied"), r.poke(), done), "Done it.")
+		r.wantFile(r.call.Dir+"/out/b.txt", "built\n")
+		r.wantFile(r.call.Tmp+"/copy.txt", "old\n")
+		r.wantFile(r.call.Checkout+"/a.txt", "old\n")
+		r.wantFile(r.poked(), "")
+		r.sh(r.call.Dir, "git rev-parse tried && test ! -e denied")
+		if tools := r.last().Tools; slices.ContainsFunc(tools, isEditTool) {
+			r.Errorf("it had the tools %q", tools)
+		}
+		r.call.Denied = []string{"Bash"}
+		wantSummary(r.T, r.run(standin.Shell("touch c.txt"), done), "Done it.")
+		r.sh(r.call.Dir, "test ! -e c.txt")
+	},
 	"no tools": func(r *rig) {
 		r.call.Kind, r.call.Access, r.call.Web = result.Answer, None, true
 		r.addServer()

@@ -49,7 +49,7 @@ func runOpencode(ctx context.Context, t *turn) {
 func opencodeConfig(c Call) (string, error) {
 	// The last rule that matches wins, and keys are written in order, so patterns come before names.
 	// A subagent would not inherit these rules.
-	rules := map[string]string{resultServer + "_" + resultTool: "allow", "task": "deny", "question": "deny"}
+	rules := map[string]any{resultServer + "_" + resultTool: "allow", "task": "deny", "question": "deny"}
 	if c.Access == None {
 		rules["*"] = "deny"
 	}
@@ -58,6 +58,9 @@ func opencodeConfig(c Call) (string, error) {
 	}
 	if c.Access == Read {
 		rules["bash"] = "ask"
+	}
+	if c.Access == Run { // The pattern for MCP tools also matches this permission, which a command needs for TMPDIR.
+		rules["external_directory"] = map[string]string{c.Tmp + "/*": "allow"}
 	}
 	for _, tool := range c.deniedTools(opencodeTools) {
 		rules[tool] = "deny"

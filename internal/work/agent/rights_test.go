@@ -11,6 +11,7 @@ func TestSubagentFilesOnlyNarrow(t *testing.T) {
 		"":                               {Access: None, Web: true, Tools: []string{"Read", "WebFetch"}},
 		"Read":                           {Access: Read, Tools: []string{"Read", "Write", "WebFetch", "Task"}},
 		"Read Grep Glob Bash":            {Access: Read, Tools: []string{"*"}},
+		"Read Grep Glob":                 {Access: Run, Denied: []string{"Bash"}},
 		"Read Grep Glob Edit Write":      {Access: Write, Denied: []string{"Bash"}},
 		"Bash WebSearch":                 {Access: Write, Web: true, Tools: []string{"Bash(make:*)", "WebSearch"}},
 		"Read Grep Glob Bash Edit Write": {Access: Write},

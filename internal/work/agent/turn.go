@@ -251,7 +251,7 @@ func (t *turn) addCost(total float64) {
 // makeReadOnly has the sandbox, where there is one, protect the worktree from an agent that
 // may not write. The user's own settings for the agent might allow it to.
 func (t *turn) makeReadOnly() {
-	if t.Confine == nil || t.Access == Write {
+	if t.Confine == nil || t.Access >= Run {
 		return
 	}
 	writable := slices.DeleteFunc(slices.Clone(t.Confine.Writable), func(path string) bool { return path == t.Dir })
