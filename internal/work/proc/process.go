@@ -42,6 +42,9 @@ type Spec struct {
 	// Services, if set, takes over what is still running when the child exits by
 	// itself. Wait then returns with the output so far, and later output is dropped.
 	Services *Services
+
+	// attached gives the child muster's own three streams.
+	attached bool
 }
 
 // Exit is how a child ended. At most one of the three causes is set, and none if it ended by itself.
@@ -98,6 +101,10 @@ func Start(ctx context.Context, spec Spec) (*Process, error) {
 
 // supervise starts a supervisor, which starts child.
 func supervise(ctx context.Context, child *exec.Cmd, spec Spec) (*Process, error) {
+	return startSupervisor(ctx, supervisorOf(child, spec), spec)
+}
+
+func supervisorOf(child *exec.Cmd, spec Spec) *exec.Cmd {
 	env := []string{"GOMAXPROCS=1"}
 	if spec.Services != nil {
 		env = append(env, supervisor.Linger+"=1")
@@ -105,13 +112,16 @@ func supervise(ctx context.Context, child *exec.Cmd, spec Spec) (*Process, error
 	for _, variable := range child.Environ() {
 		env = append(env, supervisor.EnvPrefix+variable)
 	}
-	cmd := &exec.Cmd{
+	return &exec.Cmd{
 		Path:        executable(),
 		Args:        append([]string{supervisor.Name, child.Path}, child.Args...),
 		Dir:         spec.Dir,
 		Env:         env,
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
+}
+
+func startSupervisor(ctx context.Context, cmd *exec.Cmd, spec Spec) (*Process, error) {
 	p := &Process{cmd: cmd, tail: tail{size: tailSize}, done: make(chan struct{})}
 	if err := p.start(ctx, spec); err != nil {
 		return nil, fmt.Errorf("start %s: %w", spec.Args[0], err)
@@ -133,11 +143,7 @@ func (p *Process) start(ctx context.Context, spec Spec) error {
 	}
 	p.control, p.cmd.ExtraFiles = control, []*os.File{theirControl, theirStatus, spec.Hold}
 
-	var stderr io.Writer
-	if !sameWriter(spec.Stdout, spec.Stderr) {
-		stderr = &outputTap{p, spec.Stderr}
-	}
-	streams, err := startWithStreams(p.cmd, spec.Stdin, &outputTap{p, spec.Stdout}, stderr)
+	streams, err := p.connect(spec)
 	closeAll(theirControl, theirStatus)
 	if err != nil {
 		closeAll(control, status)
@@ -166,6 +172,19 @@ func (p *Process) start(ctx context.Context, spec Spec) error {
 	default:
 		return errno
 	}
+}
+
+// connect starts the supervisor with the streams that spec asks for.
+func (p *Process) connect(spec Spec) (*streams, error) {
+	if spec.attached {
+		p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+		return &streams{}, p.cmd.Start()
+	}
+	var stderr io.Writer
+	if !sameWriter(spec.Stdout, spec.Stderr) {
+		stderr = &outputTap{p, spec.Stderr}
+	}
+	return startWithStreams(p.cmd, spec.Stdin, &outputTap{p, spec.Stdout}, stderr)
 }
 
 func sameWriter(a, b io.Writer) bool {

@@ -25,6 +25,8 @@ const (
 	EnvPrefix = "child:"
 	// Linger is a variable of the supervisor's. If set, descendants live on after the child, until the request to stop.
 	Linger = "MUSTER_LINGER"
+	// Join is a variable of the supervisor's. If set, it is the process group that the child joins, to share that group's terminal.
+	Join = "MUSTER_JOIN"
 
 	// Nothing is written to control: its end is the request to stop.
 	controlFD = 3
@@ -47,8 +49,11 @@ const (
 
 // init supervises a child and exits with its code, if this process was started for that.
 func init() {
-	if len(os.Args) > 2 && os.Args[0] == Name {
-		syscall.Exit(supervise(os.Args[1], os.Args[2:]))
+	// A sandbox cannot choose the first argument, so there Name is the second.
+	for i := range 2 {
+		if len(os.Args) > i+2 && os.Args[i] == Name {
+			syscall.Exit(supervise(os.Args[i+1], os.Args[i+2:]))
+		}
 	}
 }
 
@@ -93,6 +98,7 @@ type processTree struct {
 	tracker
 	child   int
 	code    int // the child's, or -1 while it lives
+	joined  int // the group that the child shares with others, or 0
 	changed chan os.Signal
 }
 
@@ -104,8 +110,9 @@ type process struct {
 }
 
 func (t *processTree) start(path string, args []string) syscall.Errno {
-	// In a group of its own, the child's `kill 0` does not reach the supervisor.
-	attr := &syscall.ProcAttr{Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setpgid: true}}
+	t.joined, _ = strconv.Atoi(os.Getenv(Join))
+	// In another group, the child's `kill 0` does not reach the supervisor.
+	attr := &syscall.ProcAttr{Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setpgid: true, Pgid: t.joined}}
 	for _, variable := range os.Environ() {
 		if n := len(EnvPrefix); len(variable) > n && variable[:n] == EnvPrefix {
 			attr.Env = append(attr.Env, variable[n:])
@@ -193,7 +200,7 @@ func (t *processTree) endAll() {
 			switch {
 			case time.Since(began) > grace:
 				// By group too, which catches a process that forks faster than the table is read.
-				if p.group > 1 && p.group != self {
+				if p.group > 1 && p.group != self && p.group != t.joined {
 					_ = syscall.Kill(-p.group, syscall.SIGKILL)
 				}
 				_ = syscall.Kill(p.pid, syscall.SIGKILL)
