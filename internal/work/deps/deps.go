@@ -7,9 +7,11 @@
 package deps
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -27,6 +29,8 @@ type Use string
 const (
 	Agent Use = "agent"
 	Room  Use = "room"
+	// Throwaway is like Agent, but what was done to the copy is undone before that becomes a spare.
+	Throwaway Use = "throwaway"
 )
 
 // Kept says what an entry holds. Its paths are relative to the worktree.
@@ -45,7 +49,7 @@ type Kept struct {
 // nothing. What exceeds the cache's limit is not saved, which is no error.
 //
 // Files that an installer hard-linked into dir are replaced by copies, so that an edit there
-// reaches nothing else. dir counts as an agent's, unless it was last restored for a clean room.
+// reaches nothing else. dir counts as an agent's, unless it was last restored for another use.
 func (s Store) Keep(ctx context.Context, key, dir string, kept Kept) error {
 	if err := s.save(ctx, digest(key), dir, kept); err != nil {
 		return fmt.Errorf("keep the installed dependencies: %w", err)
@@ -76,10 +80,7 @@ func (s Store) save(ctx context.Context, key, dir string, kept Kept) error {
 		return err
 	}
 	folders, _ := outermost(kept.Folders) // buildIndex has checked them.
-	use := s.copyInfoOf(dir).Use
-	if use != Room {
-		use = Agent
-	}
+	use := cmp.Or(s.copyInfoOf(dir).Use, Agent)
 	// An agent is waiting, so what this entry pushes out is only marked now, and deleted later.
 	defer s.enforceLimits()
 	return errors.Join(s.saveCopyInfo(copyInfo{Dir: dir, Key: key, Use: use, Folders: folders, Stamps: stamps}), s.deleteUnused(false))
@@ -102,7 +103,11 @@ func (s Store) Look(key string) (Kept, bool) {
 // Without built, what Folders hold of the project's own code is left out where
 // it is known: Built paths inside them, and the project's crates in cargo's target.
 func (s Store) Lend(ctx context.Context, key, dir string, use Use, built bool) (Kept, bool, error) {
-	entry, ok := s.openEntry(digest(key))
+	return s.lend(ctx, digest(key), dir, use, built)
+}
+
+func (s Store) lend(ctx context.Context, key, dir string, use Use, built bool) (Kept, bool, error) {
+	entry, ok := s.openEntry(key)
 	if !ok {
 		return Kept{}, false, s.noteUse(dir, use)
 	}
@@ -147,6 +152,12 @@ func (s Store) restore(ctx context.Context, entry *cacheFolder, dir string, use 
 // Return moves the dependencies that dir got from the cache, or gave to it, into the
 // cache as a spare. Call it before dir is deleted or cleaned.
 func (s Store) Return(dir string) error {
+	if info := s.copyInfoOf(dir); info.Use == Throwaway && info.Key != "" {
+		if _, undone, err := s.lend(context.Background(), info.Key, dir, Agent, false); !undone {
+			s.takeCopyInfo(dir)
+			return err
+		}
+	}
 	info := s.takeCopyInfo(dir)
 	if info.Key == "" {
 		return nil
@@ -157,6 +168,12 @@ func (s Store) Return(dir string) error {
 		return fmt.Errorf("put the dependencies back: %w", err)
 	}
 	return nil
+}
+
+// Protected returns the folder of all repositories' caches, which no command may write to. It makes it, since a sandbox guards only what exists.
+func (s Store) Protected() (string, error) {
+	all := filepath.Dir(s.Dir)
+	return all, os.MkdirAll(all, 0o700)
 }
 
 // Copy makes the roots in the folder to exactly what they are in the folder from, with from's own path rewritten in them.

@@ -89,8 +89,8 @@ func (s Store) bringCopy(dir, key string, use Use, folders []string) stamps {
 	if previous.Folders = slices.DeleteFunc(previous.Folders, func(path string) bool { return !slices.Contains(folders, path) }); len(previous.Folders) > 0 {
 		_ = s.makeSpare(previous) // What could not be moved is overwritten by the sync.
 	}
-	// An agent takes a clean room's copy rather than wait for a new one.
-	for _, kind := range []Use{use, Room} {
+	// An agent takes a clean room's copy rather than wait for a new one. A judge does not, since the probe beside it needs that.
+	for _, kind := range map[Use][]Use{Room: {Room}, Agent: {Agent, Room}, Throwaway: {Agent}}[use] {
 		for _, spare := range s.folders() {
 			if spare.kind == string(kind) && spare.key == key && spare.tryLock((*flock.Flock).TryLock) {
 				return spare.moveInto(dir, folders)

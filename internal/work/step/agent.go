@@ -122,7 +122,7 @@ func (t *try) newCall(ctx context.Context) (agent.Call, error) {
 	}
 	configured := job.Settings.Roles[job.Step.Role]
 	call := agent.Call{
-		Kind: job.Step.Kind, Access: access(job.Step.Kind), Web: job.Web, Tools: configured.Tools, Denied: configured.Denied,
+		Kind: job.Step.Kind, Access: access(job), Web: job.Web, Tools: configured.Tools, Denied: configured.Denied,
 		Brief: brief.Write(job, memory), Conversation: job.Conversation, Model: job.Model, BudgetUSD: job.BudgetUSD,
 		Dir: t.tree.Dir, Tmp: t.tree.Tmp, Env: t.tree.env, Checkout: t.Repo.Root,
 		Timeout: job.Settings.Timeouts.Step, Idle: job.Settings.Timeouts.Idle, Confine: t.tree.confine, Hold: t.Hold, Log: t.log,
@@ -141,10 +141,12 @@ func (t *try) newCall(ctx context.Context) (agent.Call, error) {
 	return call, os.WriteFile(t.Logs.Brief(job.Step.ID, job.Try), []byte(t.masker.Mask(call.Brief)), 0o600)
 }
 
-func access(kind result.Kind) agent.Access {
-	switch {
+func access(job run.Job) agent.Access {
+	switch kind := job.Step.Kind; {
 	case kind.Writes():
 		return agent.Write
+	case judgesCode(job):
+		return agent.Run
 	case kind == result.ResearchPlan || kind == result.Crosscheck:
 		return agent.None
 	}

@@ -27,8 +27,10 @@ func (t *try) runOwnCommand(ctx context.Context) error {
 	runner.Timeout, runner.TimeoutSetting = t.job.Settings.Timeouts.Step, "timeouts.step"
 	ran, err := runner.Once(ctx, cmp.Or(t.job.Step.Objective, t.job.Stage.Command))
 	switch {
-	case err != nil || ran.Status != run.CheckFailed:
+	case err != nil:
 		return err
+	case ran.Status != run.CheckFailed:
+		return t.keepProducts(ctx, ran.Run)
 	case ran.TimedOut:
 		return fail.New(fail.Timeout, "`%s` ran out of time:\n%s", ran.Run, ran.Output)
 	}

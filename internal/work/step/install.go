@@ -104,6 +104,8 @@ func (in *install) restore(ctx context.Context) (err error) {
 	dir, use := in.target.Dir, deps.Agent
 	if in.target.isRoom {
 		use = deps.Room
+	} else if in.target.isThrowaway {
+		use = deps.Throwaway
 	}
 	key := in.key
 	kept, ok := in.Installed.Look(key)
@@ -112,7 +114,7 @@ func (in *install) restore(ctx context.Context) (err error) {
 		kept, _ = in.Installed.Look(key)
 	}
 	// What set-up built from the source goes only to an agent with the same files. A room builds it anew.
-	if in.kept, in.restored, err = in.Installed.Lend(ctx, key, dir, use, use == deps.Agent && kept.Tree == in.treeID); in.restored || err != nil {
+	if in.kept, in.restored, err = in.Installed.Lend(ctx, key, dir, use, use != deps.Room && kept.Tree == in.treeID); in.restored || err != nil {
 		return err
 	}
 	if in.before, err = in.target.Untracked(ctx); err != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"muster/internal/core/lists"
+	"muster/internal/core/plan"
 	"muster/internal/core/run"
 	"muster/internal/core/settings"
 	"muster/internal/core/suite"
@@ -17,6 +18,9 @@ import (
 )
 
 // The functions in this file run nothing. They decide what results mean and when an install is reused, from data alone.
+
+// judgesCode reports whether the job is to rule on code, and so may try it out.
+func judgesCode(job run.Job) bool { return job.Step.Part == plan.PartJudge && job.Stage.Checked }
 
 // markOldFailures notes in each failed result how the same command did on the base. files are those of the commit that was checked.
 func markOldFailures(results, onBase []check.Result, files fs.FS, checks []settings.Check, changed []string) {

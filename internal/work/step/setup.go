@@ -7,31 +7,56 @@ import (
 	"strings"
 	"time"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 	"muster/internal/core/run"
-	"muster/internal/core/triage"
 	"muster/internal/work/check"
 )
 
 // prepareForAgent makes the worktree ready for the agent.
 func (t *try) prepareForAgent(ctx context.Context) error {
 	job := t.job
-	if t.needsSetUp() {
-		results, err := t.setUp(ctx, &t.tree, t.firstTry())
-		if err != nil {
-			return err
-		}
-		if job.Step.Kind == result.Build {
-			if !setUpFailed(results) {
-				t.prepareRoom(ctx)
-			} else if failed := results[len(results)-1]; t.firstTry() && !slices.Contains(job.Excused, failed.Run) {
-				// The request may be to fix set-up itself, so a second try goes ahead.
-				return environmentError{failed.CheckResult}
-			}
-		}
+	var err error
+	switch {
+	case judgesCode(job):
+		err = t.setUpForJudge(ctx)
+	case job.Step.Kind == result.Build && job.Step.Role != "writer": // Prose needs nothing built.
+		err = t.setUpForAuthor(ctx)
+	}
+	if err != nil {
+		return err
 	}
 	return t.handOverFiles(ctx)
+}
+
+func (t *try) setUpForAuthor(ctx context.Context) error {
+	results, err := t.setUp(ctx, &t.tree, t.firstTry())
+	if err != nil {
+		return err
+	}
+	if !setUpFailed(results) {
+		t.prepareRoom(ctx)
+	} else if failed := results[len(results)-1]; t.firstTry() && !slices.Contains(t.job.Excused, failed.Run) {
+		// The request may be to fix set-up itself, so a second try goes ahead.
+		return environmentError{failed.CheckResult}
+	}
+	return nil
+}
+
+// setUpForJudge goes on after a set-up that fails, since the judge can still read.
+func (t *try) setUpForJudge(ctx context.Context) error {
+	if err := t.addProducts(ctx, false); err != nil {
+		return err
+	}
+	results, err := t.setUp(ctx, &t.tree, true)
+	if err != nil {
+		return err
+	}
+	if setUpFailed(results) {
+		t.job.Context.Notices = lists.Union(t.job.Context.Notices, fmt.Sprintf("The set-up `%s` failed in your folder, so commands may fail there for that reason.", results[len(results)-1].Run))
+	}
+	return t.addProducts(ctx, true)
 }
 
 // handOverFiles puts the attachments, and the documents that no commit holds, where the brief says that they are.
@@ -61,15 +86,6 @@ type environmentError struct{ run.CheckResult }
 
 func (e environmentError) Error() string {
 	return fmt.Sprintf("The set-up `%s` fails before any change is made:\n%s", e.Run, e.Gist())
-}
-
-// needsSetUp reports whether the step's agent may want to build or test. Prose needs neither.
-func (t *try) needsSetUp() bool {
-	job := t.job
-	if change := job.Context.Change; change != nil {
-		return job.Stage.Checked && slices.ContainsFunc(change.Files, func(file string) bool { return !triage.IsProse(file) })
-	}
-	return job.Step.Kind == result.Build && job.Step.Role != "writer"
 }
 
 func (t *try) spentOnSetUp(since time.Time) { t.outcome.SetUp.Seconds += time.Since(since).Seconds() }

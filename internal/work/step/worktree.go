@@ -1,6 +1,7 @@
 package step
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -25,8 +26,8 @@ type worktree struct {
 	// services are what set-up left running. They end with the lease.
 	services *proc.Services
 
-	commit string
-	isRoom bool
+	commit              string
+	isRoom, isThrowaway bool
 	// ready is set once prepareForCommand has set the worktree up for its commit.
 	ready bool
 	// used is set on a room once it may hold more than its commit.
@@ -55,15 +56,16 @@ func (t *try) lease(ctx context.Context, want workspace.Want) (worktree, error) 
 		return worktree{}, err
 	}
 	env, err := t.environment(ctx, leased)
-	if err != nil {
+	confine, confineErr := leased.Confinement()
+	installed, installedErr := t.Installed.Protected()
+	if err := cmp.Or(err, confineErr, installedErr); err != nil {
 		leased.Release()
 		return worktree{}, err
 	}
 	// An .envrc may have added keys.
 	t.masker = text.NewMasker(slices.Concat(t.Env, env))
-	confine := t.Repo.Protected()
-	confine.Writable = append(confine.Writable, leased.Writable()...)
-	return worktree{Worktree: leased, env: env, confine: &confine, services: &proc.Services{}, commit: want.Commit, isRoom: want.Room}, nil
+	confine.ReadOnly = append(confine.ReadOnly, installed)
+	return worktree{Worktree: leased, env: env, confine: &confine, services: &proc.Services{}, commit: want.Commit, isRoom: want.Room, isThrowaway: want.Throwaway}, nil
 }
 
 func (t *try) environment(ctx context.Context, tree *workspace.Worktree) ([]string, error) {
@@ -118,7 +120,7 @@ func (t *try) runner(w *worktree) check.Runner {
 func (t *try) checkOut(ctx context.Context, commit string) (err error) {
 	switch {
 	case !t.tree.leased():
-		t.tree, err = t.lease(ctx, workspace.Want{Commit: commit, Affinity: t.job.Stage.ID})
+		t.tree, err = t.lease(ctx, workspace.Want{Commit: commit, Affinity: t.job.Stage.ID, Throwaway: judgesCode(t.job)})
 	case t.tree.commit != commit:
 		t.tree.commit, t.tree.ready = commit, false
 		err = t.tree.Switch(ctx, commit)

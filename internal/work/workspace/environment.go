@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"muster/internal/work/paths"
+	"muster/internal/work/proc"
 )
 
 // Env returns the variables of the worktree's own, which go after the person's.
@@ -20,8 +21,19 @@ func (w *Worktree) Env() []string {
 // PersonsEnv is Env for a person's shell, which outlives the worktree and so keeps its own TMPDIR.
 func (w *Worktree) PersonsEnv() []string { return withoutVariables(w.Env(), "TMPDIR") }
 
-// Writable names what confinement must leave writable.
-func (w *Worktree) Writable() []string { return []string{w.Dir, w.Tmp} }
+// Confinement keeps a command in the worktree out of the checkout and of all other worktrees.
+// It names the folders above those, and so also covers the ones that are made later.
+func (w *Worktree) Confinement() (proc.Confinement, error) {
+	c := w.repo.Protected()
+	c.ReadOnly = append(c.ReadOnly, w.pool.all)
+	for _, name := range w.repo.Pools() {
+		if dir := w.repo.poolDir(w.pool.all, name); !paths.Below(dir, w.pool.all) {
+			c.ReadOnly = append(c.ReadOnly, filepath.Dir(dir))
+		}
+	}
+	c.Writable = append(c.Writable, w.surroundings(), w.Dir, w.Tmp)
+	return c, os.MkdirAll(w.pool.all, 0o700)
+}
 
 // composeProject keeps `docker compose down -v` in a worktree away from the user's containers, and from other worktrees'.
 func (w *Worktree) composeProject() string {

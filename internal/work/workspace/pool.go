@@ -16,6 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"muster/internal/core/lists"
 	"muster/internal/work/paths"
 )
 
@@ -26,7 +27,8 @@ type Pool struct {
 	Clearing func(dir string)
 
 	repo *Repo
-	dir  string
+	// all holds the pools of every repository, unless one was made under another home.
+	all, dir string
 	// What worktrees take from the checkout is read once for all of a pool's leases.
 	config   memo[[]setting]
 	refs     memo[map[string]string]
@@ -53,7 +55,14 @@ func (m *memo[T]) get(find func() (T, error)) (T, error) {
 
 // Pool returns a run's worktrees, which live under home unless the run has some elsewhere.
 func (r *Repo) Pool(home, run string) *Pool {
-	return &Pool{repo: r, dir: r.poolDir(home, safeName(run))}
+	all := filepath.Join(paths.Real(home), "worktrees")
+	return &Pool{repo: r, all: all, dir: r.poolDir(all, safeName(run))}
+}
+
+// Pools names the repository's pools that have worktrees.
+func (r *Repo) Pools() []string {
+	entries, _ := os.ReadDir(locationFile(r.CommonDir, ""))
+	return lists.Map(entries, os.DirEntry.Name)
 }
 
 // Exists says whether the run has any worktree.
@@ -71,7 +80,9 @@ type Want struct {
 	Affinity string
 	// Room asks for a clean room: a worktree that no agent has had, with the whole of Commit and nothing else, as in a fresh clone.
 	Room bool
-	// KeepIfStamped asks for a room just as its last lease left it, if it holds Commit and has this stamp.
+	// Throwaway asks for a worktree that is made for this lease, and deleted with all in it at Release.
+	Throwaway bool
+	// KeepIfStamped asks for a room just as its last lease left it, if it holds Commit, has this stamp, and was not touched since.
 	KeepIfStamped string
 }
 
@@ -116,9 +127,9 @@ func (p *Pool) take(ctx context.Context, want Want) (*Worktree, error) {
 			return nil, err
 		}
 		// A slot whose work cannot be saved stays as it is; SaveUnfinished and Remove say why.
-		suits := w.state.Room == want.Room || !paths.Exists(w.slot)
-		if free && suits && w.state.Held == "" && w.saveUnfinished(ctx) == nil {
-			w.state.Room = want.Room
+		suits := w.state.Room == want.Room && w.state.Throwaway == want.Throwaway || !paths.Exists(w.slot)
+		if free && suits && w.state.Held == "" && w.saveUnfinished(ctx) == nil && w.discard() == nil {
+			w.state.Room, w.state.Throwaway = want.Room, want.Throwaway
 			return w, nil
 		}
 		w.Release()
@@ -127,7 +138,7 @@ func (p *Pool) take(ctx context.Context, want Want) (*Worktree, error) {
 }
 
 func (w *Worktree) begin(ctx context.Context, want Want) error {
-	if want.KeepIfStamped != "" && want.KeepIfStamped == w.state.Stamp && want.Commit == w.state.Commit && paths.IsFolder(w.Tmp) && paths.IsFolder(w.Dir) {
+	if want.KeepIfStamped != "" && want.KeepIfStamped == w.state.Stamp && want.Commit == w.state.Commit && w.untouched() {
 		w.initialGitSettings = w.gitSettingsFingerprint()
 		return w.pointAtCheckout()
 	}
@@ -242,14 +253,14 @@ func (p *Pool) Remove(ctx context.Context) error {
 }
 
 // poolDir returns the folder of a run's worktrees. If it has some, they are found even after home has changed or the repository has moved.
-func (r *Repo) poolDir(home, run string) string {
+func (r *Repo) poolDir(all, run string) string {
 	repository, dir, _ := strings.Cut(readLine(locationFile(r.CommonDir, run)), "\n")
 	// A copy of a repository has the location file too, and must leave the original's worktrees alone.
 	if paths.IsFolder(dir) && (paths.Real(repository) == r.CommonDir || !paths.Exists(locationFile(repository, run))) {
 		return dir
 	}
 	name := fmt.Sprintf("%.4x", sha256.Sum256([]byte(r.CommonDir)))
-	return cmp.Or(r.linkedPool(run), filepath.Join(paths.Real(home), "worktrees", name, run))
+	return cmp.Or(r.linkedPool(run), filepath.Join(all, name, run))
 }
 
 // locationFile is the file in a repository's store that says where a run's worktrees are.

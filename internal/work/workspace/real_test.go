@@ -11,8 +11,7 @@ import (
 
 func (w *world) confined(tree *Worktree, script string) string {
 	must(proc.Confined())
-	confinement := w.repo.Protected()
-	confinement.Writable = append(confinement.Writable, tree.Writable()...)
+	confinement := must(tree.Confinement())
 	return must(proc.Run(w.Context(), proc.Spec{Args: []string{"sh", "-ec", script}, Dir: tree.Dir, Confine: &confinement})).Tail
 }
 

@@ -75,7 +75,7 @@ func (w *Worktree) build(ctx context.Context, commit string) error {
 	w.fresh = true
 	w.state.Dir, w.state.Stamp, w.state.Stamped, w.state.PostCheckoutDone = "", "", nil, false
 	clear(w.state.NotWork)
-	err := cmp.Or(w.save(), paths.RemoveAll(filepath.Join(w.slot, "w")), os.RemoveAll(w.index()), os.MkdirAll(w.Dir, 0o777))
+	err := cmp.Or(w.save(), paths.RemoveAll(w.surroundings()), os.RemoveAll(w.index()), os.MkdirAll(w.Dir, 0o777))
 	if err != nil {
 		return err
 	}

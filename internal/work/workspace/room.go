@@ -3,13 +3,17 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/sys/unix"
 
 	"muster/internal/work/paths"
 )
@@ -40,13 +44,17 @@ func (w *Worktree) removeAllButTracked(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	entries, err := w.git().fields(ctx, "ls-files", "-z", "--stage")
+	entries, err := w.git().fields(ctx, "ls-files", "-z", "-v", "--stage")
 	if err != nil {
 		return err
 	}
 	kinds := map[string]fs.FileMode{"100644": allowed &^ 0o111, "100755": allowed, "120000": fs.ModeSymlink, gitlink: fs.ModeIrregular}
 	wanted := map[string]fs.FileMode{".": fs.ModeDir}
 	for _, entry := range entries {
+		entry, plain := strings.CutPrefix(entry, "H ")
+		if !plain {
+			return errors.New("the index has flags that hide edits")
+		}
 		_, file, _ := strings.Cut(entry, "\t")
 		wanted[file] = kinds[entry[:len(gitlink)]]
 		for folder := path.Dir(file); wanted[folder] == 0; folder = path.Dir(folder) {
@@ -75,6 +83,27 @@ func (w *Worktree) removeAllButTracked(ctx context.Context) error {
 		return os.Remove(file)
 	})
 }
+
+// seal changes when anything does in the room, its git repository, its index or its TMPDIR, since no program can set a file's ctime.
+// A room in which checks have run holds more than its commit, so git cannot tell. It is "" if something cannot be read.
+func (w *Worktree) seal() string {
+	sum := sha256.New()
+	for _, top := range []string{w.surroundings(), w.index(), w.Tmp} {
+		err := filepath.WalkDir(top, func(file string, _ fs.DirEntry, err error) error {
+			var stat unix.Stat_t
+			err = cmp.Or(err, unix.Lstat(file, &stat))
+			fmt.Fprintln(sum, file, stat.Ino, stat.Mode, stat.Size, stat.Ctim.Nano())
+			return err
+		})
+		if err != nil {
+			return ""
+		}
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil))
+}
+
+// untouched reports whether a room is just as it was at SetStamp.
+func (w *Worktree) untouched() bool { return w.state.Seal != "" && w.state.Seal == w.seal() }
 
 // newFolderMode returns the permissions that a new folder in dir gets.
 func newFolderMode(dir string) (fs.FileMode, error) {

@@ -32,6 +32,9 @@ func TestARoomIsAsAFreshOne(t *testing.T) {
 		`mkdir -p deps/a empty; touch deps/a/b src/x.local.o "$TMP/x"; chmod 500 deps/a; mkfifo pipe; echo KEY=2 > .env; git init -q src`,
 		`chmod 600 README.md; chmod -x run; chmod +x src/app.txt; chmod 700 src`,
 		`echo x > README.md; git stash -q; git config left.over yes; touch vendor/x.gen; echo '*.gen' > vendor/.gitignore; chmod 600 vendor/lib.txt`,
+		`GIT_INDEX_FILE=$PWD/../../../index git update-index --skip-worktree README.md; echo x > README.md`,
+		`GIT_INDEX_FILE=$PWD/../../../index git update-index --assume-unchanged README.md; echo x > README.md`,
+		`cp -p src/app.txt "$TMP/was"; tr a-z A-Z < "$TMP/was" > src/app.txt; touch -r "$TMP/was" src/app.txt`,
 		`rm -r src; ln -s vendor src; rm run; mkdir run`,
 		``,
 	} {
@@ -74,4 +77,36 @@ func TestARoomIsTakenAsLeftOnlyWithItsStamp(t *testing.T) {
 		room.Release()
 	}
 	w.is("what Clearing was shown", cleared, "[lib]")
+}
+
+func TestARoomThatWasTouchedSinceItsStampIsReset(t *testing.T) {
+	w := newWorld(t)
+	for touch, want := range map[string]string{
+		"": "passed", "cat deps/lib": "passed", "echo x >> README.md": "", "touch stray": "", "echo LIB > deps/lib": "", "rm deps/lib": "",
+		"git update-index --assume-unchanged README.md": "", "touch ../beside": "", `touch "$TMP/x"`: "",
+	} {
+		room, checks := w.lease(Want{Room: true})
+		checks.Write(files{"deps/lib": "lib"})
+		room.SetStamp("passed")
+		room.Release()
+		checks.Sh("TMP=" + room.Tmp + "\n" + touch)
+		room, _ = w.lease(Want{Room: true, KeepIfStamped: "passed"})
+		w.is("the stamp after "+touch, room.Stamp(), want)
+		room.Release()
+	}
+}
+
+func TestAThrowawayThatAKillLeftIsMadeAnew(t *testing.T) {
+	w := newWorld(t)
+	killed, judge := w.lease(Want{Throwaway: true})
+	judge.Write(files{"deps/lib": "left"})
+	w.ok(killed.lock.Close())
+	next, judge := w.lease(Want{Throwaway: true})
+	w.is("the folder", next.Dir, killed.Dir)
+	w.is("what was left", judge.Read("deps/lib"), "")
+	next.Release()
+	for _, want := range []Want{{}, {Room: true}} {
+		other, _ := w.lease(want)
+		w.is("the same slot", other.Dir == killed.Dir, false)
+	}
 }

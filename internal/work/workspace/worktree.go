@@ -43,6 +43,8 @@ type state struct {
 	PostCheckoutDone bool `json:"hooked,omitempty"`
 	// Room is set on a clean room, which is never given to an agent.
 	Room bool `json:"room,omitempty"`
+	// Throwaway is set on a slot whose worktree lasts for one lease.
+	Throwaway bool `json:"throwaway,omitempty"`
 	// Commit is what muster's index holds, or "" while that is changing.
 	Commit string `json:"commit,omitempty"`
 	// Used says when the slot was last leased with each affinity.
@@ -57,6 +59,8 @@ type state struct {
 	Stamped []string `json:"stamped,omitempty"`
 	// StampHadSideEffects is set if HasSideEffects was true at SetStamp. The stamp then ends with the lease, as those effects do.
 	StampHadSideEffects bool `json:"stamped_around,omitempty"`
+	// Seal is what seal found in a room at SetStamp.
+	Seal string `json:"seal,omitempty"`
 
 	// Unsaved is set while the files may hold work that is on no ref, and says how to save it.
 	Unsaved *Keep `json:"salvage,omitempty"`
@@ -85,7 +89,7 @@ func (w *Worktree) load() {
 	w.Dir, w.Tmp = worktreeDir(w.slot, w.repo.Root), w.state.Tmp
 	// The folders above the pool may have been moved.
 	if _, inSlot, ok := strings.Cut(w.state.Dir, strings.TrimPrefix(w.slot, filepath.Dir(w.pool.dir))+"/w/"); ok && filepath.IsLocal(inSlot) {
-		w.Dir = filepath.Join(w.slot, "w", inSlot)
+		w.Dir = filepath.Join(w.surroundings(), inSlot)
 	}
 }
 
@@ -106,7 +110,25 @@ func (w *Worktree) acquire() (bool, error) {
 }
 
 // Release ends the lease. Work that had no Checkpoint is saved before the slot is used again.
-func (w *Worktree) Release() { w.lock.Close() }
+func (w *Worktree) Release() {
+	if w.lock.Locked() {
+		_ = w.discard() // The slot is not used again until that works.
+	}
+	w.lock.Close()
+}
+
+// discard deletes a throw-away worktree, and leaves any other alone. The slot stays, so that its folder never becomes a room.
+func (w *Worktree) discard() error {
+	if !w.state.Throwaway {
+		return nil
+	}
+	w.beforeClear()
+	_ = w.removeTmp() // The next lease takes another name if it must.
+	return paths.RemoveAll(w.surroundings())
+}
+
+// surroundings is the folder that holds the worktree and what lies beside it.
+func (w *Worktree) surroundings() string { return filepath.Join(w.slot, "w") }
 
 // Stamp returns what SetStamp was last told, or "" if what set-up made has since been removed.
 func (w *Worktree) Stamp() string { return w.state.Stamp }
@@ -117,6 +139,9 @@ func (w *Worktree) SetStamp(stamp string) {
 	entries, _ := os.ReadDir(w.Dir)
 	for _, entry := range entries {
 		w.state.Stamped = append(w.state.Stamped, entry.Name())
+	}
+	if w.state.Room && stamp != "" {
+		w.state.Seal = w.seal()
 	}
 	_ = w.save() // At worst, set-up runs again.
 }
@@ -159,8 +184,15 @@ func (w *Worktree) beforeClear() {
 }
 
 // Untracked lists what the worktree holds beside its commit, ignored or not. A folder that is wholly untracked stands for its files.
-func (w *Worktree) Untracked(ctx context.Context) ([]string, error) {
-	files, err := w.git().fields(ctx, "ls-files", "-z", "--others", "--directory")
+func (w *Worktree) Untracked(ctx context.Context) ([]string, error) { return w.others(ctx) }
+
+// Ignored is Untracked for what git ignores.
+func (w *Worktree) Ignored(ctx context.Context) ([]string, error) {
+	return w.others(ctx, "--ignored", "--exclude-standard")
+}
+
+func (w *Worktree) others(ctx context.Context, options ...string) ([]string, error) {
+	files, err := w.git().fields(ctx, append([]string{"ls-files", "-z", "--others", "--directory"}, options...)...)
 	for i, path := range files {
 		files[i] = strings.TrimSuffix(path, "/")
 	}
