@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 )
 
 // Cleaned says what Clean did.
@@ -37,6 +38,9 @@ func (a *App) Clean(ctx context.Context, id string) (Cleaned, error) {
 	if err != nil {
 		return cleaned, err
 	}
+	if len(rows) > 0 {
+		a.freeExecPools(ctx, id, &cleaned)
+	}
 	deleted, err := a.Engines.FreeRemote(ctx, id)
 	for _, id := range slices.Sorted(maps.Keys(deleted)) {
 		cleaned.RemoteRefs += deleted[id]
@@ -63,6 +67,15 @@ func (a *App) freeWorktrees(ctx context.Context, id string, cleaned *Cleaned) er
 	freed, err := h.engine.Free(ctx, id)
 	cleaned.add(id, freed)
 	return err
+}
+
+// freeExecPools frees the worktrees that a killed Exec has left. One that is in use stays.
+func (a *App) freeExecPools(ctx context.Context, only string, cleaned *Cleaned) {
+	for _, pool := range a.Repo.Pools() {
+		if id, _, ok := strings.Cut(pool, execPool); ok && (only == "" || id == only) {
+			cleaned.add(id, a.Worktrees(pool).Remove(ctx) == nil)
+		}
+	}
 }
 
 func (c *Cleaned) add(id string, freed bool) {

@@ -58,7 +58,7 @@ func (c *console) addCommands(root *cobra.Command) {
 	group("Follow", c.statusCommand(), c.waitCommand(), c.logsCommand(), c.diffCommand(), c.reportCommand(), c.serveCommand())
 	group("Steer", c.approveCommand(), c.answerCommand(), c.rejectCommand(), c.tellCommand(),
 		c.openCommand(), c.resumeCommand(), c.reviseCommand(), c.cancelCommand())
-	group("Take the result", c.mergeCommand(), c.prCommand(), c.syncCommand(), c.cleanCommand())
+	group("Take the result", c.execCommand(), c.mergeCommand(), c.prCommand(), c.syncCommand(), c.cleanCommand())
 	group("Set up and look back", c.initCommand(), c.checksCommand(), c.doctorCommand(), c.configCommand(),
 		c.decisionsCommand(), c.lessonsCommand(), c.shadowCommand(), c.evalCommand())
 	group("Connect", c.mcpCommand(), c.workerCommand())
