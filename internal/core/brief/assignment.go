@@ -71,11 +71,13 @@ func (b brief) task() string {
 	if len(b.Context.Criteria) > 0 {
 		task.Criteria = nil // They have a section of their own, with their ids.
 	}
-	line := "The request was split into tasks. Do this one alone; others are doing the rest, so keep to its files where you can."
+	line := "The request was split into tasks. Do this one alone; any others have authors of their own, so keep to its files where you can."
 	if b.Step.Kind != result.Build {
 		line = "The request was split into tasks. Only this one concerns you; the rest may not be built yet."
 	}
-	return introduced(line, quoteMaterial(describeTask(task)))
+	cited := lists.Map(b.Context.Cited, func(c run.Criterion) string { return c.ID + ": " + indentRest(c.Text) })
+	return join(introduced(line, quoteMaterial(describeTask(task))),
+		introduced("It names these criteria of the whole request, which are judged once all tasks are merged:", quoteMaterial(cited...)))
 }
 
 // estimate shows the analyst triage's assessment, for it to correct.
@@ -167,7 +169,7 @@ func (b brief) notes() string {
 	if redo := b.Context.Redo; redo != nil {
 		notes = slices.DeleteFunc(notes, func(note string) bool { return note == redo.Text })
 	}
-	return section("From the person", introduced("Said since the request, oldest first. Later words outrank earlier ones.", join(lists.Map(notes, b.quoteNote)...)))
+	return section("From the person", introduced("Said since the request, oldest first. Later words outrank earlier ones."+when(b.isJudge(), " Work that goes against them is blocking."), join(lists.Map(notes, b.quoteNote)...)))
 }
 
 func describeCriterion(c result.Criterion) string {

@@ -1,5 +1,5 @@
 // Package brief writes what an agent is told for one step. It is pure, and a
-// brief is the same for every back end.
+// brief is the same for every back end, which adds only how to return the result.
 package brief
 
 import (
@@ -7,8 +7,6 @@ import (
 	"muster/internal/core/result"
 	"muster/internal/core/run"
 )
-
-const closing = "Finish by returning your result in the required form."
 
 // Write returns the whole brief. What changes least comes first (the role, the
 // kind of step, the run, the step, the try), so that the model's prompt cache is used.
@@ -23,7 +21,6 @@ func Write(job run.Job, m Memory) string {
 		b.request(), b.documents(), b.lessons(m), b.decisions(m), b.research(), b.earlier(),
 		b.assignment(), b.criteria(), b.upcomingChecks(), b.evidence(), b.gaps(),
 		b.exchanges(0), b.notes(), b.redo(), b.lastSummary(), b.lastTry(),
-		closing,
 	) + "\n"
 }
 
@@ -45,7 +42,6 @@ func Continue(job run.Job) string {
 	return join(
 		"Your earlier brief still holds.",
 		changed, b.exchanges(known), b.notes(), b.redo(), b.lastTry(),
-		closing,
 	) + "\n"
 }
 

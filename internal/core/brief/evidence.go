@@ -1,6 +1,7 @@
 package brief
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -76,7 +77,7 @@ func describeCheck(c run.CheckResult) string {
 		}
 	}
 	return joinWith("\n",
-		status+": "+c.Run+labelled("  # for ", c.Criterion),
+		status+": "+cmp.Or(labelled("the command of ", c.Criterion), c.Run),
 		details,
 		labelled("These ran on the base, and no longer do: ", text.List(c.Vanished, vanishedShown)),
 	)

@@ -45,5 +45,5 @@ func Statements(content string) (statements []string) {
 // WithoutEmptiness drops the clauses that call the repository empty, which is the first thing to become untrue.
 func WithoutEmptiness(prose string) string {
 	const place, adverbs = `(repo|repository|project|codebase|worktree|working (tree|directory))`, `((currently|still|essentially|effectively|completely|almost|nearly) )?`
-	return text.Regexp(`(?im)(^|[.!?] +|^[-*] )(the|this) `+place+` `+adverbs+`(is `+adverbs+`empty|(has|contains|holds) no (source )?(code|files))\b([^.;,\n]|\.\w)*[.;,]? *`).ReplaceAllString(prose, "$1")
+	return text.Regexp(`(?im)(^|[.!?:;] +|^[-*] )(the|this) `+place+` `+adverbs+`(is `+adverbs+`empty|(has|contains|holds) no (source )?(code|files))\b(\([^)]*\)|[^.;,\n]|\.\w)*[.;,]? *`).ReplaceAllString(prose, "$1")
 }

@@ -17,10 +17,11 @@ func TestStatements(t *testing.T) {
 
 func TestWithoutEmptiness(t *testing.T) {
 	for prose, want := range map[string]string{
-		"The repository is empty. Use Go.":                              "Use Go.",
-		"Use Go. The repo is currently empty but for README.md. Go on.": "Use Go. Go on.",
-		"- The project has no code yet, so start with go.mod":           "- so start with go.mod",
-		"Exit 1 if the repository is empty.":                            "Exit 1 if the repository is empty.",
+		"The repository is empty. Use Go.":                                      "Use Go.",
+		"Use Go. The repo is currently empty but for README.md. Go on.":         "Use Go. Go on.",
+		"- The project has no code yet, so start with go.mod":                   "- so start with go.mod",
+		"Seen: the repository is empty (one commit, no files); Python is 3.11.": "Seen: Python is 3.11.",
+		"Exit 1 if the repository is empty.":                                    "Exit 1 if the repository is empty.",
 	} {
 		if got := WithoutEmptiness(prose); got != want {
 			t.Errorf("%q became %q", prose, got)

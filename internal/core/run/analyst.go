@@ -56,6 +56,9 @@ func (s *State) correctedByAnalyst(c triage.Correction) (triage.Assessment, erro
 	return a, s.rerouteLimit()
 }
 
+// canDoWithout begins a reason that only the person needs: an agent who is called has not been left out.
+const canDoWithout = "the analyst finds that the work can do without: "
+
 // followAnalyst plans for the corrected assessment. isReroute is whether that counts as one.
 func (s *State) followAnalyst(stage *Stage, step *Step, a triage.Assessment, isReroute bool) []Event {
 	var r Reroute
@@ -65,7 +68,7 @@ func (s *State) followAnalyst(stage *Stage, step *Step, a triage.Assessment, isR
 	case isReroute:
 		r = rerouteOf(step, a)
 	case len(skipped) > 0:
-		r.Why = "the analyst finds that the work can do without: " + text.Line(strings.Join(skipped, ", "), whyLength)
+		r.Why = canDoWithout + text.Line(strings.Join(skipped, ", "), whyLength)
 	}
 	if s.changesKind(a) && !a.Entry.ChangesCode() && s.hadWorkBeforeMessage() {
 		return s.onlyAQuestion(r, a, s.answerAboutWork(""))

@@ -3,6 +3,7 @@ package run
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"muster/internal/core/lists"
 	"muster/internal/core/plan"
@@ -128,7 +129,8 @@ func (s *State) context(stage *Stage, step *Step) Context {
 		c.Documents = append(lists.Newest(slices.DeleteFunc(slices.Clone(c.Documents), isInput), 2), lists.Filter(c.Documents, isInput)...)
 	}
 	c.Decisions = slices.Concat(c.Decisions, s.proposed())
-	c.Attachments, c.Rerouted = s.Start.Attachments, s.course.reasons
+	c.Attachments, c.Cited = s.Start.Attachments, s.citedBy(stage.Task)
+	c.Rerouted = lists.Filter(s.course.reasons, func(why string) bool { return !strings.HasPrefix(why, canDoWithout) })
 	c.Draft = stage.inherited || stage.About == "" && s.seenBy(stage, step) != ""
 	c.Earlier = s.earlier(stage, step, before)
 	c.Research, c.Findings = researchBeside(c, all, before), s.findingsFor(stage, step)

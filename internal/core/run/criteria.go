@@ -113,6 +113,17 @@ func (s *State) criteriaOf(stage *Stage) (criteria []Criterion) {
 	return lists.Filter(append(criteria, own...), func(c Criterion) bool { return !slices.Contains(s.dropped, c.ID) })
 }
 
+// citedBy returns the run's criteria that a task names by id, and is not held to itself.
+func (s *State) citedBy(task *result.Task) []Criterion {
+	if task == nil {
+		return nil
+	}
+	words := text.Words(task.Details + " " + strings.Join(lists.Map(task.Criteria, func(c result.Criterion) string { return c.Text }), " "))
+	return lists.Filter(s.Criteria, func(c Criterion) bool {
+		return c.Stage == "" && !c.Anti && !slices.Contains(s.dropped, c.ID) && slices.Contains(words, strings.ToLower(c.ID))
+	})
+}
+
 // criteriaOwner is the stage's id if it has criteria of its own, and empty if it shares the run's.
 func (st *Stage) criteriaOwner() string {
 	if st.Checked && !st.Whole {

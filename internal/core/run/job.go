@@ -84,6 +84,8 @@ type Context struct {
 	Resumed bool   `json:"resumed,omitempty"`
 
 	Criteria []Criterion `json:"criteria,omitempty"`
+	// Cited are the other criteria of the run that the step's task names.
+	Cited []Criterion `json:"cited,omitempty"`
 	// StateCriteria asks an author to state criteria of its own, as no analyst did.
 	StateCriteria bool `json:"state_criteria,omitempty"`
 	// Earlier holds the results that the step requires, oldest first.
