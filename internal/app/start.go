@@ -12,10 +12,8 @@ import (
 
 	"muster/internal/config"
 	"muster/internal/core/convention"
-	"muster/internal/core/document"
 	"muster/internal/core/fail"
 	"muster/internal/core/plan"
-	"muster/internal/core/records"
 	"muster/internal/core/run"
 	"muster/internal/core/text"
 	"muster/internal/core/triage"
@@ -68,8 +66,8 @@ func (a *App) Start(ctx context.Context, request Request) (id string, err error)
 	if a.Checkout == nil && (made.Entry.ChangesCode() || request.Step != "") {
 		return "", fail.Invalid("a change needs a git repository, and %s is not in one\nrun git init there, or go to your project; to ask a question instead, add --entry question", a.Dir)
 	}
-	for _, entry := range document.ParseLog(p.read(records.LogPath(made.Start.Settings.Artifacts))) {
-		made.Start.DecisionFloor = max(made.Start.DecisionFloor, entry.Number)
+	if made.Start.DecisionFloor, err = a.adoptNumbers(p.memory(), p.Settings); err != nil {
+		return "", err
 	}
 	for _, hint := range triage.Hints(made.Reasons) {
 		a.Notice(hint)

@@ -59,6 +59,9 @@ func Load(root string, env []string, flags Flags) (Loaded, error) {
 			return Loaded{}, err
 		}
 	}
+	if strings.Contains(l.settings.Artifacts, "{slug}") {
+		l.settings.ArtifactsPattern = l.settings.Artifacts
+	}
 	var values []Value
 	keys().list("", &l.settings, func(key, value string) {
 		values = append(values, Value{Key: key, Value: value, Source: cmp.Or(l.origins[key].String(), "default")})

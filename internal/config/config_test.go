@@ -127,7 +127,7 @@ func TestEveryKeyHoweverTheFileIsSaved(t *testing.T) {
 		Setup:  []settings.Check{}, NoProbe: true, KnownFailures: settings.AllowFailures,
 		Autonomy: "auto", Approvals: []string{"prd", "Design", "image"}, Skip: []string{"ideation", "writer"}, Style: "business",
 		Parallel: 2, CheckParallel: 3, Research: settings.Research{Rounds: 2, Confidence: 0.9},
-		Artifacts: "docs/{slug}", Branch: "{user}/{issue}-{id}", Notify: `echo "$MUSTER_MESSAGE"`,
+		Artifacts: "docs/{slug}", ArtifactsPattern: "docs/{slug}", Branch: "{user}/{issue}-{id}", Notify: `echo "$MUSTER_MESSAGE"`,
 		Engine:   settings.Engine{Temporal: "localhost:7233", Namespace: "team", Queue: "q", Remote: "upstream"},
 		Budget:   settings.Budget{USD: 1.5, Tokens: 2_000_000, Steps: 9},
 		Timeouts: settings.Timeouts{Step: 90 * time.Minute, Idle: 4 * time.Second, Check: 2 * time.Minute},

@@ -5,7 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/core/document"
+	"muster/internal/core/lists"
 	"muster/internal/core/plan"
+	"muster/internal/core/role"
+	"muster/internal/core/settings"
+	"muster/internal/core/text"
 	"muster/internal/core/yamlfile"
 )
 
@@ -34,7 +39,8 @@ func (l *loader) readSwarm(name string) error {
 	s := swarmReader{loader: l, from: origin{name: name}, skip: yamlfile.Node{Kind: yamlfile.Null}}
 	tree, err := yamlfile.Parse(source)
 	// Docker and other tools use this file name too, and their files are none of muster's business.
-	if !strings.Contains(source, "methodology") && !hasKey(tree.Get("defaults"), "model") && !hasKey(tree.Get("output"), "artifacts_dir") {
+	if !text.Regexp(`methodology|extra_context|extra_rules`).MatchString(source) &&
+		!hasKey(tree.Get("defaults"), "model") && !hasKey(tree.Get("output"), "artifacts_dir") && !hasKey(tree.Get("stack"), "language") {
 		return nil
 	}
 	if err == nil {
@@ -71,7 +77,14 @@ func (s *swarmReader) read(path string, n yamlfile.Node) error {
 		if strings.EqualFold(n.Text, "false") {
 			s.skip = yamlfile.Node{Kind: yamlfile.List, Line: n.Line, Items: append(s.skip.Items, scalar(phase))}
 		}
-	case n.Kind == yamlfile.Map && !slices.Contains([]string{"project", "stack", "agents"}, path):
+	case path == "stack":
+		n.Key = ""
+		s.settings.Stack = n.Inline()
+	case n.Kind == yamlfile.Map && path == "agents":
+		for _, agent := range n.Items {
+			s.readAgent(agent)
+		}
+	case n.Kind == yamlfile.Map && path != "project":
 		for _, item := range n.Items {
 			if err := s.read(join(path, item.Key), item); err != nil {
 				return err
@@ -81,4 +94,39 @@ func (s *swarmReader) read(path string, n yamlfile.Node) error {
 		s.ignored = append(s.ignored, path)
 	}
 	return nil
+}
+
+// readAgent gives an agent's own rules and context to the role of that name, and the researcher's to every kind of researcher.
+func (s *swarmReader) readAgent(agent yamlfile.Node) {
+	name, known := role.Canonical(agent.Key)
+	var rules, context []string
+	for _, n := range agent.Items {
+		switch key := strings.TrimPrefix(strings.ToLower(n.Key), "extra_"); {
+		case n.Kind == yamlfile.Null:
+		case known && key == "rules":
+			rules = append(rules, notes(n)...)
+		case known && key == "context":
+			context = append(context, notes(n)...)
+		default:
+			s.ignored = append(s.ignored, join("agents."+agent.Key, n.Key))
+		}
+	}
+	for _, other := range role.Names() {
+		if len(rules)+len(context) > 0 && (other == name || strings.HasPrefix(other, name+"-")) {
+			if s.settings.Roles == nil {
+				s.settings.Roles = map[string]settings.Role{}
+			}
+			configured := s.settings.Roles[other]
+			configured.Notes = slices.Concat(configured.Notes, rules, context)
+			s.settings.Roles[other] = configured
+		}
+	}
+}
+
+// notes reads a list, or a text in Markdown.
+func notes(n yamlfile.Node) []string {
+	if len(n.Items) > 0 {
+		return lists.Map(n.Items, yamlfile.Node.Inline)
+	}
+	return lists.Map(document.Items(n.Text), document.Item.String)
 }

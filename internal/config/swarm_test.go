@@ -44,3 +44,24 @@ func TestOtherSwarmFilesAreLeftAlone(t *testing.T) {
 		equal(t, loaded.Notices, nil)
 	}
 }
+
+func TestASwarmFilesStackAndAgents(t *testing.T) {
+	loaded := files{userFile: "roles: {writer: {rules: [Be brief.]}}", "swarm.yaml": `stack: {language: Go, framework: null, additional: [make, git]}
+agents:
+  orchestrator: {extra_rules: [Delegate.]}
+  researcher: {extra_rules: Cite pages.}
+  Tech-Writer:
+    model: large
+    extra_context: |
+      Readers are
+      nurses.
+
+      - They read on phones.
+    extra_rules:
+      - Never: jargon
+`}.load(t, Flags{})
+	equal(t, loaded.Settings.Stack, "language: Go, additional: make, git")
+	equal(t, loaded.Settings.Roles["writer"], settings.Role{Rules: []string{"Be brief."}, Notes: []string{"Never: jargon", "Readers are nurses.", "They read on phones."}})
+	equal(t, loaded.Settings.Roles["researcher-web"].Notes, []string{"Cite pages."})
+	equal(t, loaded.Notices, []string{"swarm.yaml is used, as there is no muster.yaml; ignored in it: agents.orchestrator.extra_rules, agents.Tech-Writer.model"})
+}

@@ -59,7 +59,7 @@ func (h *Host) Executor(id string, env ...string) *step.Executor {
 	pool := repo.Pool(config.Home(h.Env), id)
 	// At worst, the next worktree gets a new copy.
 	pool.Clearing = func(dir string) { _ = h.Dependencies().Return(dir) }
-	return &step.Executor{Repo: repo, Pool: pool, Installed: h.Dependencies(), Env: slices.Concat(h.Env, env), Memory: h.Store.Memory}
+	return &step.Executor{Repo: repo, Pool: pool, Installed: h.Dependencies(), Env: slices.Concat(h.Env, env), Memory: step.Memory{Learned: h.Store.Learned}}
 }
 
 // FindAgents fills in the default agent, and makes sure that each one that the run may call is installed here.

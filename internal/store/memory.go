@@ -4,19 +4,14 @@ import (
 	"cmp"
 	"database/sql"
 	"encoding/json"
+	"errors"
+	"slices"
 	"strings"
 
-	"muster/internal/core/brief"
-	"muster/internal/core/fail"
+	"muster/internal/core/document"
+	"muster/internal/core/records"
 	"muster/internal/core/run"
 )
-
-// Lesson is something that a run learned, for later ones.
-type Lesson struct {
-	ID   int    `json:"id"`
-	Text string `json:"text"`
-	Run  string `json:"run"`
-}
 
 // NextDecision hands out a number above floor and above every one before it.
 func (s *Store) NextDecision(floor int) (number int, err error) {
@@ -46,22 +41,48 @@ func (s *Store) Decisions() ([]run.Decision, error) {
 	return decisions, err
 }
 
-// Lessons lists the lessons that were not dropped, oldest first.
-func (s *Store) Lessons() ([]Lesson, error) {
-	return query(s, func(l *Lesson) []any { return []any{&l.ID, &l.Text, &l.Run} }, "SELECT id, text, run FROM lessons WHERE NOT dropped ORDER BY id")
-}
-
-// Memory returns what runs so far have to tell a step.
-func (s *Store) Memory() (memory brief.Memory, err error) {
-	if memory.Lessons, err = query(s, only[string], "SELECT text FROM lessons WHERE NOT dropped ORDER BY id"); err == nil {
-		memory.Decisions, err = s.Decisions()
+// RenumberDecisions gives the decisions the ids that change does, which returns them in their order.
+// The runs' own logs stay as they are.
+func (s *Store) RenumberDecisions(change func([]run.Decision) []run.Decision) error {
+	old, err := s.Decisions()
+	changed := change(old)
+	if err != nil || slices.EqualFunc(old, changed, func(a, b run.Decision) bool { return a.ID == b.ID && a.Replaces == b.Replaces }) {
+		return err
 	}
-	return memory, err
+	err = s.write(func(tx *sql.Tx) error {
+		// One may take the id that another gives up, so all are set aside first.
+		for _, d := range old {
+			if err := tx.QueryRow("UPDATE decisions SET id = 'was ' || id WHERE id = ? AND CAST(json AS TEXT) ->> 'title' = ? RETURNING seq", d.ID, d.Title).Scan(new(int)); err != nil {
+				return err
+			}
+		}
+		for i, d := range changed {
+			data, err := json.Marshal(d)
+			if err == nil {
+				err = tx.QueryRow("UPDATE OR IGNORE decisions SET id = ?, json = ? WHERE id = 'was ' || ? RETURNING seq", d.ID, data, old[i].ID).Scan(new(int))
+			}
+			if err == nil {
+				_, err = tx.Exec("UPDATE counters SET decision = max(decision, ?)", document.DecisionNumber(d.ID))
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil // Another process came first. Whoever reads them numbers them in the same way.
+	}
+	return err
 }
 
-// LessonText returns the words of a lesson, dropped or not.
-func (s *Store) LessonText(id int) (string, error) {
-	return queryOne[string](s, fail.Invalid("there is no lesson %d; list them with: muster lessons", id), "SELECT text FROM lessons WHERE id = ?", id)
+// Learned returns the decisions and the lessons, also those that were dropped.
+func (s *Store) Learned() (learned records.Learned, err error) {
+	columns := func(l *records.Lesson) []any { return []any{&l.ID, &l.Text, &l.Run, &l.Dropped} }
+	if learned.Lessons, err = query(s, columns, "SELECT id, text, run, dropped FROM lessons ORDER BY id"); err == nil {
+		learned.Decisions, err = s.Decisions()
+	}
+	return learned, err
 }
 
 // Forget drops a lesson, whether or not a run has taught it here yet. Its row stays, so that no run can teach it again.

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"muster/internal/core/fail"
+	"muster/internal/core/records"
 	"muster/internal/core/run"
 )
 
@@ -141,7 +142,7 @@ func TestALogGrowsOnlyFromItsEnd(t *testing.T) {
 	equal(t, must(s.Count("b")), 1)
 	equal(t, must(s.Start("b")).Request, "request of b")
 	equal(t, must(s.Requests()), []string{"request of b", "request of a"})
-	equal(t, must(s.Lessons()), nil)
+	equal(t, must(s.Learned()).Lessons, nil)
 	_, err := s.Events("c", 0)
 	refused(t, err, `"c"`)
 	refused(t, s.Append(run.Fold(started("c", 0)), told("1")), `"c"`)
@@ -184,12 +185,19 @@ func TestDecisions(t *testing.T) {
 func TestLessonsNeitherRepeatNorComeBack(t *testing.T) {
 	s := with(t, "a", "b")
 	ok(teach(s, "a", "Run the linter.", "Never test", " . "))
-	ok(s.Forget(must(s.LessonText(2))))
+	ok(s.Forget("Never test"))
 	ok(teach(s, "b", "run  the\nLINTER !", "never test.", "Pin versions"))
-	equal(t, must(s.Lessons()), []Lesson{{1, "Run the linter.", "a"}, {3, "Pin versions", "b"}})
-	if _, err := s.LessonText(4); err == nil {
-		t.Error("found a lesson that does not exist")
-	}
+	equal(t, must(s.Learned()).Lessons, []records.Lesson{
+		{ID: 1, Text: "Run the linter.", Run: "a"}, {ID: 2, Text: "Never test", Run: "a", Dropped: true}, {ID: 3, Text: "Pin versions", Run: "b"}})
+}
+
+func TestRenumberedDecisionsKeepTheirOrder(t *testing.T) {
+	s := with(t, "a")
+	ok(add(s, "a", run.Event{Decided: &run.Decision{ID: "D-001", Title: "Tabs"}}, run.Event{Decided: &run.Decision{ID: "D-002", Title: "Blue"}}))
+	moved := []run.Decision{{ID: "D-002", Title: "Tabs"}, {ID: "D-007", Title: "Blue", Replaces: "D-002"}}
+	ok(s.RenumberDecisions(func([]run.Decision) []run.Decision { return moved }))
+	equal(t, must(s.Decisions()), moved)
+	equal(t, must(s.NextDecision(0)), 8)
 }
 
 func TestManyProcessesMakeAndShareOneStore(t *testing.T) {

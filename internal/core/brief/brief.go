@@ -18,13 +18,14 @@ func Write(job run.Job, m Memory) string {
 		// The research lead sees only the gaps, so that it plans no work on what is already answered.
 		b.Context.Earlier, b.Context.Documents, b.Context.Decisions, m = nil, nil, nil, Memory{}
 	}
-	return join(
+	project := b.project(m)
+	return b.keepSmall(project, join(
 		b.role(), b.instructions(), b.groundRules(), b.commitSubjects(m),
-		b.request(), b.documents(), b.lessons(m), b.decisions(m), b.earlier(),
+		b.request(), b.documents(), project, b.lessons(m), b.decisions(m), b.earlier(),
 		b.assignment(), b.criteria(), b.upcomingChecks(), b.evidence(), b.gaps(),
 		b.exchanges(0), b.notes(), b.redo(), b.lastTry(),
 		closing,
-	) + "\n"
+	)+"\n")
 }
 
 // Continue returns only what may be new to an agent that resumes its conversation.

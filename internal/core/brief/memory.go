@@ -5,18 +5,11 @@ import (
 	"strings"
 
 	"muster/internal/core/document"
+	"muster/internal/core/lists"
 	"muster/internal/core/run"
 	"muster/internal/core/text"
 	"muster/internal/core/triage"
 )
-
-// Memory is what the repository has kept from earlier runs, oldest first.
-type Memory struct {
-	Lessons   []string
-	Decisions []run.Decision
-	// Subjects are those of the latest commits.
-	Subjects []string
-}
 
 // listLimit bounds a list by its items and its bytes.
 type listLimit struct{ items, bytes int }
@@ -40,7 +33,7 @@ func (a listLimit) take(items []string) (taken []string) {
 		if len(taken) == a.items {
 			break
 		}
-		key := strings.Join(text.Words(item), " ")
+		key := text.Gist(item)
 		if key == "" || seen[key] || len(item) > a.bytes && len(taken) > 0 {
 			continue
 		}
@@ -51,10 +44,66 @@ func (a listLimit) take(items []string) (taken []string) {
 	return taken
 }
 
+func itself(s string) string { return s }
+
 func (b brief) lessons(m Memory) string {
 	limit, _, _ := b.limits()
-	related, rest := rank(m.Lessons, b.topicAndFiles(), func(lesson string) string { return lesson })
+	related, rest := rank(m.Lessons, b.topicAndFiles(), itself)
 	return section("Lessons from earlier runs", quoteMaterial(bullets(limit.take(append(related, rest...)))))
+}
+
+// project says what is known about the project, in the room that binding decisions have left.
+func (b brief) project(m Memory) string {
+	_, room, _ := b.limits()
+	binding, _ := b.chooseDecisions(m)
+	room.bytes -= len(strings.Join(binding, ""))
+	// No one note takes the place of all others.
+	longest := min(room.bytes/2, 500)
+	if b.followsUpResearch() || longest < 40 {
+		return ""
+	}
+	shorten := func(notes []string) []string {
+		return lists.Map(notes, func(note string) string { return clip(note, longest) })
+	}
+	// On a tie, rank puts the later first. What a person wrote first matters most.
+	inOrder := func(notes []string) (related, rest []string) {
+		notes = slices.Clone(notes)
+		slices.Reverse(notes)
+		return rank(notes, b.topicAndFiles(), itself)
+	}
+	notes := slices.Concat(inOrder(b.Settings.Roles[b.Step.Role].Notes))
+	forRole := listLimit{room.items + 1, room.bytes * 3 / 5}.take(shorten(notes))
+	room.bytes = min(room.bytes-len(strings.Join(forRole, "")), 1200)
+
+	context, otherContext := inOrder(m.Context)
+	issues, otherIssues := rank(m.Issues, b.topicAndFiles(), itself)
+	facts := slices.Concat(alternate(knownIssues(issues), context), alternate(otherContext, knownIssues(otherIssues)))
+	facts = append(facts, slices.Concat(rank(m.Observed, b.topicAndFiles(), itself))...)
+	facts = append([]string{clip(labelled("Stack: ", b.Settings.Stack), room.bytes/2)}, shorten(facts)...)
+	return section("The project",
+		introduced("For your role:", bullets(forRole)),
+		quoteMaterial(bullets(listLimit{min(room.items+1, 10), room.bytes}.take(facts))))
+}
+
+// keepSmall leaves the project out of a trivial run's brief, where only that makes it too long.
+func (b brief) keepSmall(project, whole string) string {
+	const small = 3000
+	if b.Assessment.Level == triage.Trivial && len(whole) >= small && len(whole)-len(project)-len("\n\n") < small {
+		return strings.Replace(whole, project+"\n\n", "", min(len(project), 1))
+	}
+	return whole
+}
+
+func knownIssues(issues []string) []string {
+	return lists.Map(issues, func(issue string) string { return "Known issue: " + issue })
+}
+
+// alternate takes from each list in turn, so that neither crowds out the other.
+func alternate(a, b []string) (both []string) {
+	for i := range max(len(a), len(b)) {
+		both = append(append(both, a[min(i, len(a)):min(i+1, len(a))]...), b[min(i, len(b)):min(i+1, len(b))]...)
+	}
+	return both
 }
 
 // commitSubjects shows an author how this repository words its commits.
@@ -66,19 +115,24 @@ func (b brief) commitSubjects(m Memory) string {
 }
 
 func (b brief) decisions(m Memory) string {
+	return section("Decisions", introduced("These stand, unless the person says otherwise:", quoteMaterial(bullets(slices.Concat(b.chooseDecisions(m))))))
+}
+
+// chooseDecisions leaves out those that no longer stand, and what other runs only assumed.
+func (b brief) chooseDecisions(m Memory) (binding, bearing []string) {
 	ours := map[string]bool{}
 	for _, d := range b.Context.Decisions {
-		ours[d.ID] = true
+		ours[d.ID] = d.ID != ""
 	}
-	all := slices.DeleteFunc(slices.Clone(m.Decisions), func(d run.Decision) bool { return ours[d.ID] })
-	all = append(all, b.Context.Decisions...)
+	all := slices.DeleteFunc(slices.Clone(m.Decisions), func(d run.Decision) bool { return ours[d.ID] || d.Assumed() })
+	all = run.Standing(append(all, b.Context.Decisions...))
 	related, rest := rank(all, b.topicAndFiles(), func(d run.Decision) string { return d.Title + " " + d.Rationale + " " + d.Affects })
 
 	cited := b.cited()
 	var rulings, named, strategic, others []string
 	titles := map[string]bool{}
 	for i, d := range append(related, rest...) {
-		title := strings.Join(text.Words(d.Title), " ")
+		title := text.Gist(d.Title)
 		switch line := describeDecision(d); {
 		case ours[d.ID] && d.Conflict != nil:
 			rulings = append(rulings, line)
@@ -92,8 +146,7 @@ func (b brief) decisions(m Memory) string {
 		titles[title] = true
 	}
 	_, bindingLimit, otherLimit := b.limits()
-	shown := append(bindingLimit.take(slices.Concat(rulings, named, strategic)), otherLimit.take(others)...)
-	return section("Decisions", introduced("These stand, unless the person says otherwise:", quoteMaterial(bullets(shown))))
+	return bindingLimit.take(slices.Concat(rulings, named, strategic)), otherLimit.take(others)
 }
 
 // cited lists the decisions that the step's task, or the document that it judges, names.
@@ -109,7 +162,7 @@ func (b brief) cited() []string {
 
 func describeDecision(d run.Decision) string {
 	const limit = 400
-	line := d.ID + when(d.Conflict != nil, " (a ruling)") + ": " + clip(d.Title, limit)
+	line := joinWith(": ", d.ID+when(d.Conflict != nil, " (a ruling)"), clip(d.Title, limit))
 	return joinWith("\n", line, labelled("Why: ", clip(d.Rationale, limit)), labelled("The dispute: ", clip(describeConflict(d.Conflict), 2*limit)))
 }
 

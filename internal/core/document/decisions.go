@@ -1,24 +1,16 @@
 package document
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
 )
 
-// Entry is one decision of a decision log.
-type Entry struct {
-	ID          string
-	Number      int
-	Title, Body string
-}
-
 var (
 	// A short number is a citation only after "implements": D-1 is also a day and a visa.
-	citation     = regexp.MustCompile(`(?i:implements\s+D-(\d+))|(?:^|[^\w-])_*D-(\d{3,})`)
-	anyID        = regexp.MustCompile(`(?i)\bD-?(\d{1,9})\b`)
-	headingEntry = regexp.MustCompile(`(?i)^(.*?)[(\[*_\x60]*\bD-(\d{1,9})\b(.*)$`)
-	lineEntry    = regexp.MustCompile(`(?i)^[\s|*_\x60\[]*()D-(\d{1,9})([*_\x60\]]+.*|\s*[:.|(—–-].*)$`)
+	citation = regexp.MustCompile(`(?i:implements\s+D-(\d+))|(?:^|[^\w-])_*D-(\d{3,})`)
+	anyID    = regexp.MustCompile(`(?i)\bD-?(\d{1,9})\b`)
 )
 
 // Cited returns the ids of the decisions that the text cites, once each.
@@ -47,57 +39,16 @@ func decisionID(s string) string {
 	return "D-" + strings.Repeat("0", max(0, 3-len(number))) + number
 }
 
-// ParseLog returns a log's decisions, whether they are headings, list items or rows of a table.
-func ParseLog(content string) []Entry {
-	lines := parse(content)
-	var entries []Entry
-	index, hasHeading := map[string]int{}, map[string]bool{}
-	for i, l := range lines {
-		e, ok := parseEntry(l)
-		at, seen := index[e.ID]
-		if !ok || hasHeading[e.ID] || seen && !l.startsSection() {
-			continue
-		}
-		// An entry with a heading outranks a one-line entry, which may be only an index.
-		if hasHeading[e.ID] = l.startsSection(); l.startsSection() {
-			e.Body = entryBody(lines[i+1 : sectionEnd(lines, i)])
-		}
-		if seen {
-			entries[at] = e
-		} else {
-			index[e.ID], entries = len(entries), append(entries, e)
-		}
-	}
-	return entries
+// DecisionNumber returns the number of an id, or 0 if it has none.
+func DecisionNumber(id string) int {
+	number, _ := strconv.Atoi(strings.TrimPrefix(id, "D-"))
+	return number
 }
 
-func parseEntry(l line) (Entry, bool) {
-	var m []string
-	if l.startsSection() {
-		m = headingEntry.FindStringSubmatch(l.title)
-	} else if !l.code {
-		m = lineEntry.FindStringSubmatch(listItem.ReplaceAllString(l.text, ""))
-	}
-	if m == nil {
-		return Entry{}, false
-	}
-	const marks = " \t*_]):.|—–-"
-	title := strings.TrimLeft(m[3], marks)
-	if title == "" {
-		title = strings.TrimRight(m[1], marks)
-	}
-	number, _ := strconv.Atoi(m[2]) // at most nine digits
-	title = strings.TrimRight(strings.ReplaceAll(title, "**", ""), " \t|")
-	return Entry{ID: decisionID(m[2]), Number: number, Title: title}, true
-}
-
-// entryBody is the text below an entry's heading, which ends where another decision begins.
-func entryBody(lines []line) string {
-	for i, l := range lines {
-		if _, ok := parseEntry(l); ok {
-			lines = lines[:i]
-			break
-		}
-	}
-	return strings.TrimSpace(joinLines(lines))
+// Recite puts new ids in the place of those that have moved.
+func Recite(content string, moved map[string]string) string {
+	return citation.ReplaceAllStringFunc(content, func(cited string) string {
+		at := strings.LastIndex(cited, "-") - 1
+		return cited[:at] + cmp.Or(moved[decisionID(cited[at:])], cited[at:])
+	})
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"muster/internal/core/lists"
 )
 
 // complete is a document that would do for any product, with each heading in the given form.
@@ -93,8 +95,8 @@ func TestRequirements(t *testing.T) {
 func TestParseLog(t *testing.T) {
 	got := ParseLog("# Log\r\n| D-041 | index |\r\n\r\n## D-041: Keep one database\r\n\r\nIt is simpler.\r\nD-007 said so too.\r\n" +
 		"- **D-042**: Tabs\r\n### Decision D-9 — Queues\r\n**Date:** today\r\n## Notes\r\n```\r\n## D-500: a template\r\n```\r\n")
-	want := []Entry{{"D-041", 41, "Keep one database", "It is simpler.\nD-007 said so too."}, {"D-042", 42, "Tabs", ""}, {"D-009", 9, "Queues", "**Date:** today"}}
-	if !slices.Equal(got, want) {
+	want := []string{"D-041|Keep one database|It is simpler.\nD-007 said so too.", "D-042|Tabs|", "D-009|Queues|**Date:** today"}
+	if !slices.Equal(lists.Map(got, func(e Entry) string { return e.ID + "|" + e.Title + "|" + e.Body }), want) {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -171,7 +173,7 @@ func FuzzDocument(f *testing.F) {
 			}
 		}
 		for _, e := range ParseLog(content) {
-			if e.ID != fmt.Sprintf("D-%03d", e.Number) {
+			if e.Fields(); e.From >= e.To || e.ID != "" && e.ID != fmt.Sprintf("D-%03d", DecisionNumber(e.ID)) {
 				t.Errorf("got %+v", e)
 			}
 		}
@@ -180,6 +182,8 @@ func FuzzDocument(f *testing.F) {
 		}
 		Check("prd", content, Known{})
 		MostlyUnknown(content)
+		Items(content)
+		Recite(content, map[string]string{"D-001": "D-002"})
 		Finished(content)
 	})
 }

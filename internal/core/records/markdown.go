@@ -61,6 +61,11 @@ func sanitize(s string) string {
 	return strings.NewReplacer("<!--", "&lt;!--", "-->", "--&gt;").Replace(strings.TrimSpace(text.Plain(s)))
 }
 
+// unsanitize gives back the words that a record was written from.
+func unsanitize(s string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(s, "&lt;!--", "<!--"), "--&gt;", "-->")
+}
+
 // oneLine sanitizes text and puts it on one line, so that it cannot start an entry of its own.
 func oneLine(s string) string { return strings.Join(strings.Fields(sanitize(s)), " ") }
 

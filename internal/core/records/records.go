@@ -1,5 +1,5 @@
-// Package records renders what muster itself commits beside a run's documents.
-// It extends what the repository holds, and touches no clock, disk or process.
+// Package records renders what muster itself commits beside a run's documents, and reads
+// the repository's memory back. It extends what the repository holds, and touches no clock, disk or process.
 package records
 
 import (
@@ -11,48 +11,47 @@ import (
 	"muster/internal/core/text"
 )
 
-// ProjectPath is the file that holds the project's state.
-const ProjectPath = "project.yaml"
-
-// LogPath returns the path of the decision log in an artifacts folder.
-func LogPath(dir string) string { return path.Join(dir, "context/decision-log.md") }
-
-// Render returns the new content of each file that must change, by its path from the
-// repository's root. read returns a file as it is now, or "" if there is none.
-func Render(r run.Records, read func(path string) string) map[string]string {
-	w := writer{Records: r, read: read, files: map[string]string{}}
-	w.writeDecisions()
+// Render returns the new content of each file that must change, by its path from the repository's root.
+func Render(r run.Records, f Files) map[string]string {
+	w := newWriter(r, f)
+	w.writeDecisions(Number(decisionsOf(f.logs()), r.Decisions), func(run.Decision) bool { return true })
 	w.writeStories()
 	w.writeContext()
-	w.writeLessons()
+	w.writeLessons(r.Lessons)
 	w.edit(ProjectPath, w.updateProject)
 	return w.files
 }
 
 type writer struct {
 	run.Records
-	read  func(path string) string
+	Files
+	// files are those that change.
 	files map[string]string
 }
+
+func newWriter(r run.Records, f Files) writer { return writer{r, f, map[string]string{}} }
 
 func (w writer) content(file string) string {
 	if content, ok := w.files[file]; ok {
 		return content
 	}
-	return w.read(file)
+	return w.Read(file)
 }
 
 // edit changes a file's text, and keeps its line endings. An addition leaves the bytes before it as they were.
 func (w writer) edit(file string, change func(old string) string) {
+	file = w.spelt(file)
 	raw := w.content(file)
 	old := text.Decode([]byte(raw))
 	changed := change(old)
-	if changed == old {
+	if changed == old || !isText(raw) {
 		return
 	}
 	kept := ""
 	if added, ok := strings.CutPrefix(changed, old); ok && !strings.Contains(raw, "\x00") {
 		kept, changed = raw, added
+	} else if strings.HasPrefix(raw, "\uFEFF") {
+		kept = "\uFEFF"
 	}
 	if strings.Contains(raw, "\r\n") {
 		changed = strings.ReplaceAll(changed, "\n", "\r\n")
@@ -76,6 +75,12 @@ func appendBlock(old, title, block string) string {
 func lastLine(s string) string {
 	s = strings.TrimSuffix(s, "\n")
 	return s[strings.LastIndex(s, "\n")+1:]
+}
+
+func lastHeading(s string) string {
+	s = "\n" + s
+	heading, _, _ := strings.Cut(s[strings.LastIndex(s, "\n#")+1:], "\n")
+	return heading
 }
 
 // markers returns the comments around what this run wrote about a subject.

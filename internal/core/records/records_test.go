@@ -16,9 +16,13 @@ import (
 
 type tree map[string]string
 
+func (t tree) files() Files {
+	return Files{Paths: slices.Sorted(maps.Keys(t)), Read: func(path string) string { return t[path] }, Folders: "artifacts"}
+}
+
 // render applies the records, and returns the files that changed.
 func (t tree) render(r run.Records) map[string]string {
-	files := Render(r, func(path string) string { return t[path] })
+	files := Render(r, t.files())
 	maps.Copy(t, files)
 	return files
 }
@@ -34,8 +38,8 @@ func sample(id, words string) run.Records {
 	return run.Records{
 		Dir: "artifacts", Run: id, Title: words, Date: date, Phase: plan.Delivery, Finished: true,
 		Decisions: []run.Decision{
-			{ID: "D-042", Title: words, Rationale: words, Strategic: true, Options: []string{"a", "b"}, Source: "architect", Date: date},
-			{ID: "D-043", Title: words, Rationale: words, Source: "developer", Date: date},
+			{ID: "D-042", Title: words, Rationale: words, Strategic: true, Options: []string{"a", "b"}, Source: "architect", Date: date, Run: id},
+			{ID: "D-043", Title: words, Rationale: words, Source: "developer", Date: date, Run: id},
 		},
 		Lessons: []string{words}, Issues: []string{words}, Stories: []run.Story{story}, Final: &story,
 		Explored: []run.StepResult{{Role: "researcher", Result: result.Result{Summary: words}}},
@@ -61,7 +65,7 @@ func TestAWholeRun(t *testing.T) {
 	if got := slices.Sorted(maps.Keys(files)); !slices.Equal(got, want) {
 		t.Fatalf("wrote %q", got)
 	}
-	holds(t, files[want[0]], "## D-042: Save notes\n", "**Options:** a; b", "**Status:** accepted", "\n- **D-043**: Save notes — Save notes (2026-03-04, developer)\n")
+	holds(t, files[want[0]], "## D-042: Save notes\n", "**Options:** a; b", "**Status:** accepted", "\n- **D-043**: Save notes — Save notes (2026-03-04, developer, run 7k2)\n")
 	holds(t, files[want[4]], "- [x] C1: Save notes (met; seen)")
 	holds(t, files[want[6]], "## qa (a/review-qa): approve", "- **blocking** Save notes")
 	if !document.Finished(files[ProjectPath]) {
@@ -74,9 +78,9 @@ func TestTheLogIsExtendedByteForByte(t *testing.T) {
 		"# Decision Log\n\n## D-041: Keep one database\n\nIt is simpler.\n",
 		"\uFEFF# Log\r\n\r\n### D-041 - Keep one database\r\ncaf\xe9, and no last newline",
 	} {
-		repo := tree{LogPath("artifacts"): log}
+		repo := tree{theLog: log}
 		repo.render(sample("7k2", "Save notes"))
-		got := repo[LogPath("artifacts")]
+		got := repo[theLog]
 		mixed := strings.Contains(log, "\r") && strings.Count(got, "\n") != strings.Count(got, "\r\n")
 		if !strings.HasPrefix(got, log) || mixed || len(document.ParseLog(got)) != 3 {
 			t.Errorf("got %q", got)
@@ -179,7 +183,7 @@ func FuzzRender(f *testing.F) {
 				t.Errorf("wrote %q", path)
 			}
 		}
-		if entries := document.ParseLog(repo[LogPath("artifacts")]); len(entries) != 2 {
+		if entries := document.ParseLog(repo[theLog]); len(entries) != 2 {
 			t.Errorf("the log holds %+v", entries)
 		}
 		if again := repo.render(r); len(again) > 0 {

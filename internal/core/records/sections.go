@@ -4,55 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 
-	"muster/internal/core/document"
 	"muster/internal/core/lists"
 	"muster/internal/core/result"
 	"muster/internal/core/run"
-	"muster/internal/core/text"
 )
-
-func (w writer) writeDecisions() {
-	w.edit(LogPath(w.Dir), func(log string) string {
-		logged := map[string]bool{}
-		for _, entry := range document.ParseLog(log) {
-			logged[entry.ID] = true
-		}
-		for _, d := range w.Decisions {
-			entry := logEntry(d)
-			if logged[d.ID] || strings.Contains(log, entry) {
-				continue
-			}
-			if !d.Strategic && !strings.HasPrefix(lastLine(log), "- **D-") {
-				entry = "## Tactical decisions\n\n" + entry
-			}
-			log = appendBlock(log, "Decision Log", entry)
-		}
-		return log
-	})
-	for _, d := range w.Decisions {
-		file := path.Join(w.Dir, "design/decisions", strings.ToUpper(text.Slug(d.ID, 20))+"-"+text.Slug(d.Title, 50)+".md")
-		if d.Strategic && w.content(file) == "" {
-			w.files[file] = strings.TrimPrefix(logEntry(d), "#")
-		}
-	}
-}
-
-// logEntry is a whole section for a strategic decision, and a line for a tactical one.
-func logEntry(d run.Decision) string {
-	if !d.Strategic {
-		line := d.Title
-		if d.Rationale != "" {
-			line += " — " + d.Rationale
-		}
-		return fmt.Sprintf("- **%s**: %s (%s)\n", oneLine(d.ID), oneLine(line), oneLine(strings.TrimSuffix(day(d.Date)+", "+d.Source, ", ")))
-	}
-	return fmt.Sprintf("## %s: %s\n\n", oneLine(d.ID), oneLine(d.Title)) +
-		field("Date", day(d.Date)) + field("Source", d.Source) + field("Decision", d.Title) + field("Rationale", d.Rationale) +
-		field("Options", strings.Join(d.Options, "; ")) + field("Affects", d.Affects) + field("Status", "accepted")
-}
 
 func (w writer) writeStories() {
 	for _, s := range w.Stories {
@@ -67,7 +24,7 @@ func (w writer) writeStories() {
 		}
 	}
 	if s := w.Final; s != nil {
-		w.writeSection(path.Join(w.Dir, "reviews/final-review.md"), "Final Review", "review", paragraphs(
+		w.writeSection(path.Join(w.Dir, reviewFile), "Final Review", "review", paragraphs(
 			w.heading(), field("Status", status(*s))+field("Commit", s.Commit), blockQuote(s.Summary),
 			titled("### Criteria", criteria(*s)), reviews("###", s.Reviews), titled("### Known issues", list(w.Issues))))
 	}
@@ -126,21 +83,5 @@ func (w writer) writeContext() {
 			field("Confidence", confidence)+field("Suggested approach", found.SuggestedApproach)+
 				field("Open questions", strings.Join(found.OpenQuestions, "; "))+field("Sources", strings.Join(found.Sources, "; ")))
 	}
-	w.writeSection(path.Join(w.Dir, "context/project-context.md"), "Project Context", "exploration", paragraphs(blocks...))
-}
-
-func (w writer) writeLessons() {
-	normalize := func(line string) string { return strings.ToLower(strings.Trim(oneLine(line), "-*. ")) }
-	w.edit(path.Join(w.Dir, "context/lessons-learned.md"), func(old string) string {
-		var known []string
-		for line := range strings.Lines(old) {
-			known = append(known, normalize(line))
-		}
-		for _, lesson := range w.Lessons {
-			if normal := normalize(lesson); normal != "" && !slices.Contains(known, normal) {
-				known, old = append(known, normal), appendBlock(old, "Lessons Learned", list([]string{lesson}))
-			}
-		}
-		return old
-	})
+	w.writeSection(path.Join(w.Dir, contextFile), "Project Context", "exploration", paragraphs(blocks...))
 }

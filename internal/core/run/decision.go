@@ -22,6 +22,8 @@ type Decision struct {
 	Run       string    `json:"run,omitempty"`
 	// Replaces is the id of an earlier decision, which no longer stands.
 	Replaces string `json:"replaces,omitempty"`
+	// Status says why it does not stand, such as "rejected". A run's own log leaves it empty.
+	Status string `json:"status,omitempty"`
 	// Ask is set when the person answered it.
 	Ask string `json:"ask,omitempty"`
 	// Conflict is set when the decision is a ruling.
@@ -36,13 +38,21 @@ func (d Decision) Assumed() bool { return strings.Contains(d.Title+d.Rationale, 
 
 // ReplacedBy returns the id of the decision among all that has taken this one's place, if one has.
 func (d Decision) ReplacedBy(all []Decision) string {
-	if i := slices.IndexFunc(all, func(other Decision) bool { return other.Replaces == d.ID && other.ID != d.ID }); i >= 0 {
+	if i := slices.IndexFunc(all, func(other Decision) bool { return d.ID != "" && other.Replaces == d.ID && other.ID != d.ID }); i >= 0 {
 		return all[i].ID
 	}
 	return ""
 }
 
-// Standing leaves out the decisions that others have replaced.
+// Fate says why the decision does not stand among all, or nothing if it does.
+func (d Decision) Fate(all []Decision) string {
+	if by := d.ReplacedBy(all); by != "" {
+		return "replaced by " + by
+	}
+	return d.Status
+}
+
+// Standing leaves out the decisions that others have replaced, or that a person has set aside in the log.
 func Standing(all []Decision) []Decision {
 	replaced := map[string]bool{}
 	for _, d := range all {
@@ -50,5 +60,5 @@ func Standing(all []Decision) []Decision {
 			replaced[d.Replaces] = true
 		}
 	}
-	return lists.Filter(all, func(d Decision) bool { return !replaced[d.ID] })
+	return lists.Filter(all, func(d Decision) bool { return !replaced[d.ID] && d.Status == "" })
 }

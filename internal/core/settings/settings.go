@@ -3,6 +3,7 @@
 package settings
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -41,6 +42,10 @@ type Settings struct {
 	Branch        string          `json:"branch"`
 	Notify        string          `json:"notify,omitempty"`
 	Engine        Engine          `json:"engine,omitzero"`
+	// ArtifactsPattern is Artifacts as it was configured, if that holds {slug}, which a run fills in.
+	ArtifactsPattern string `json:"artifacts_pattern,omitempty"`
+	// Stack is what a swarm.yaml says that the project is built with.
+	Stack string `json:"stack,omitempty"`
 	// Routes is the text of the user's routes file.
 	Routes   string          `json:"routes,omitempty"`
 	Budget   Budget          `json:"budget"`
@@ -61,6 +66,9 @@ const (
 // NoArtifacts is the value of Artifacts that keeps documents out of the branch.
 const NoArtifacts = "none"
 
+// Folders names the artifacts folders of all runs. It may hold {slug}.
+func (s Settings) Folders() string { return cmp.Or(s.ArtifactsPattern, s.Artifacts) }
+
 // Agent is a program of the user's own: a command agent or an ACP server.
 type Agent struct {
 	Command []string `json:"command,omitempty"`
@@ -72,6 +80,8 @@ type Role struct {
 	Agent string   `json:"agent,omitempty"`
 	Model string   `json:"model,omitempty"`
 	Rules []string `json:"rules,omitempty"`
+	// Notes are the rules and context that a swarm.yaml has for the role. A brief holds as many as fit.
+	Notes []string `json:"notes,omitempty"`
 	// Use names a subagent file; Prompt, Tools and Denied are what it held when the run started.
 	Use    string   `json:"use,omitempty"`
 	Prompt string   `json:"prompt,omitempty"`

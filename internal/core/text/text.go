@@ -135,6 +135,9 @@ func Words(s string) []string {
 	return strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
+// Gist is the same for texts that differ only in case, spacing and punctuation.
+func Gist(s string) string { return strings.Join(Words(Plain(s)), " ") }
+
 const commonWords = " the and for with that this from not are was has have its into when then than but all any each can must should will use add fix make "
 
 // Stems returns the words of s that are not too common, once each and without their endings, so that "saves" matches "saving".

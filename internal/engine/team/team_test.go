@@ -13,6 +13,7 @@ import (
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
+	"muster/internal/core/records"
 	"muster/internal/core/run"
 	"muster/internal/core/settings"
 	"muster/internal/engine"
@@ -131,7 +132,8 @@ func TestADroppedLessonStaysDroppedInEveryClone(t *testing.T) {
 	s := run.Fold(log)
 	s.Events++
 	must(t, bob.Store.Append(s, []run.Event{{Digested: &run.Digest{Lessons: []string{"never  test", "Always test."}}}}))
-	if lessons, _ := bob.Store.Lessons(); len(lessons) != 1 || lessons[0].Text != "Always test." {
+	learned, _ := bob.Store.Learned()
+	if lessons := records.Kept(learned.Lessons); len(lessons) != 1 || lessons[0].Text != "Always test." {
 		t.Errorf("the lessons are %v", lessons)
 	}
 }

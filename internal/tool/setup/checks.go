@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"muster/internal/app"
-	"muster/internal/core/brief"
 	"muster/internal/core/fail"
 	"muster/internal/core/run"
 	"muster/internal/core/settings"
@@ -54,7 +53,7 @@ func atHead(ctx context.Context, a *app.App, do func(head) error) error {
 	}
 	defer os.RemoveAll(logs)
 	executor := a.Executor(app.ChecksPool)
-	executor.Logs, executor.Memory = step.Logs(logs), func() (brief.Memory, error) { return brief.Memory{}, nil }
+	executor.Logs = step.Logs(logs)
 	// Another process may be using them, and then removes them itself.
 	defer func() { _ = executor.Tidy(context.WithoutCancel(ctx)) }()
 	return do(head{executor, commit, p.Settings})

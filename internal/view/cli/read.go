@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,8 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/internal/app"
-	"muster/internal/core/fail"
-	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/run"
 	"muster/internal/core/text"
@@ -229,63 +226,4 @@ func (c *console) reportCommand() *cobra.Command {
 			return c.markdown(whole.Markdown())
 		}),
 	}
-}
-
-func (c *console) decisionsCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "decisions", Short: "List the repository's decisions", Args: between(0, 0),
-		Long: "List what runs have decided here, after what the repository's own decision log holds.", Example: "  muster decisions",
-		RunE: c.withApp(func(ctx context.Context, a *app.App, _ []string) error {
-			decisions, err := a.Decisions(ctx)
-			if err != nil {
-				return err
-			}
-			var lines []string
-			for _, d := range decisions {
-				source := d.Source
-				if d.Run != "" {
-					source += ", in run " + d.Run
-				}
-				lines = append(lines, fmt.Sprintf("%s  %s (%s)", d.ID, d.Title, strings.TrimPrefix(source, ", ")))
-				if d.Conflict != nil {
-					lines = append(lines, "       a ruling on: "+d.Conflict.Topic)
-				}
-				if d.Rationale != "" {
-					lines = append(lines, indent(d.Rationale, "       "))
-				}
-			}
-			return c.show(decisions, cmp.Or(strings.Join(lines, "\n"), "there are no decisions here yet"))
-		}),
-	}
-}
-
-func (c *console) lessonsCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "lessons", Short: "List what runs have learned here", Args: noSuchCommand,
-		Long: "List the lessons that later runs are told. Drop one that is wrong.", Example: "  muster lessons\n  muster lessons drop 3",
-		RunE: c.withApp(func(ctx context.Context, a *app.App, _ []string) error {
-			lessons, err := a.Lessons(ctx)
-			if err != nil {
-				return err
-			}
-			lines := lists.Map(lessons, func(lesson app.Lesson) string {
-				return fmt.Sprintf("%3d  %s (run %s)", lesson.ID, lesson.Text, lesson.Run)
-			})
-			return c.show(lessons, cmp.Or(strings.Join(lines, "\n"), "there are no lessons here yet"))
-		}),
-	}
-	cmd.AddCommand(&cobra.Command{
-		Use: "drop N", Short: "Forget a lesson for good", Args: between(1, 1),
-		RunE: c.withApp(func(ctx context.Context, a *app.App, args []string) error {
-			number, err := strconv.Atoi(args[0])
-			if err != nil {
-				return fail.Invalid("%q is not a lesson's number\nsee the numbers: muster lessons", args[0])
-			}
-			if err := a.Forget(ctx, number); err != nil {
-				return err
-			}
-			return c.show(map[string]int{"dropped": number}, "dropped lesson "+args[0])
-		}),
-	})
-	return cmd
 }

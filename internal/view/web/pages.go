@@ -49,14 +49,12 @@ type memory struct {
 	Lessons   []app.Lesson
 }
 
-func (s *Server) memory(w http.ResponseWriter, r *http.Request) (err error) {
-	var body memory
-	if body.Decisions, err = s.app.Decisions(r.Context()); err != nil {
+func (s *Server) memory(w http.ResponseWriter, r *http.Request) error {
+	remembered, err := s.app.Memory(r.Context())
+	if err != nil {
 		return err
 	}
-	if body.Lessons, err = s.app.Lessons(r.Context()); err != nil {
-		return err
-	}
+	body := memory{remembered.Decisions, remembered.Lessons}
 	slices.Reverse(body.Decisions)
 	slices.Reverse(body.Lessons)
 	return s.render(w, r, http.StatusOK, page{Name: "memory", Title: "Decisions and lessons", Events: "/events", Body: body})

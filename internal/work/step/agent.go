@@ -113,7 +113,7 @@ func (t *try) checkpoint(ctx context.Context, keep workspace.Keep) (err error) {
 
 func (t *try) newCall(ctx context.Context) (agent.Call, error) {
 	job := t.job
-	memory, err := t.Memory()
+	memory, err := t.recall(ctx, &job)
 	if err != nil {
 		return agent.Call{}, err
 	}

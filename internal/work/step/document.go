@@ -52,8 +52,8 @@ func (t *try) documentContext(ctx context.Context) (document.Known, error) {
 			known.PRD = written.Text
 		}
 	}
-	known.Decisions = lists.Map(document.ParseLog(base(records.LogPath(t.job.Settings.Artifacts))), func(entry document.Entry) string { return entry.ID })
-	memory, err := t.Memory()
+	job := t.job
+	memory, err := t.recall(ctx, &job)
 	for _, decision := range slices.Concat(memory.Decisions, t.job.Context.Decisions) {
 		known.Decisions = append(known.Decisions, decision.ID)
 	}
@@ -73,7 +73,21 @@ func (t *try) addRecords(ctx context.Context, work string) (string, error) {
 	if t.job.Records == nil {
 		return work, nil
 	}
-	files := records.Render(*t.job.Records, t.reader(ctx, work))
+	before, err := t.recordFiles(ctx, work)
+	if err != nil {
+		return "", err
+	}
+	learned, err := t.learned()
+	if err != nil {
+		return "", err
+	}
+	wanted := *t.job.Records
+	wanted.Lessons = learned.NotDropped(wanted.Lessons)
+	return t.checkpointFiles(ctx, work, records.Render(wanted, before))
+}
+
+// checkpointFiles returns a checkpoint of work with the files written into it.
+func (t *try) checkpointFiles(ctx context.Context, work string, files map[string]string) (string, error) {
 	if len(files) == 0 {
 		return work, nil
 	}

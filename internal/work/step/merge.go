@@ -29,9 +29,17 @@ func (t *try) mergeTrees(ctx context.Context, base, onto, other string) (err err
 	return t.Repo.SetRef(ctx, t.ref(), t.outcome.Work)
 }
 
-// sync brings in what the base has gained. It rebases; it merges instead once
-// the branch is pushed, or when several commits would each have to be resolved.
+// sync brings in what the base has gained.
 func (t *try) sync(ctx context.Context) error {
+	if err := t.takeInBase(ctx); err != nil {
+		return err
+	}
+	return t.rejoinRecords(ctx)
+}
+
+// takeInBase rebases; it merges instead once
+// the branch is pushed, or when several commits would each have to be resolved.
+func (t *try) takeInBase(ctx context.Context) error {
 	git, base := t.job.Git, t.job.Stage.Sync
 	edits, err := t.snapshotToKeep(ctx)
 	if err != nil {

@@ -10,7 +10,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"muster/internal/core/brief"
 	"muster/internal/core/fail"
 	"muster/internal/core/lists"
 	"muster/internal/core/plan"
@@ -33,7 +32,7 @@ type Executor struct {
 	// Hold is the run's lock, which children keep until they have ended. It may be nil.
 	Hold   *os.File
 	Logs   Logs
-	Memory func() (brief.Memory, error)
+	Memory Memory
 
 	environMu sync.Mutex
 	environ   *environ.Checkout
