@@ -82,6 +82,11 @@ func (s *Store) Learned() (learned records.Learned, err error) {
 	if learned.Lessons, err = query(s, columns, "SELECT id, text, run, dropped FROM lessons ORDER BY id"); err == nil {
 		learned.Decisions, err = s.Decisions()
 	}
+	if err != nil || len(learned.Decisions) == 0 {
+		return learned, err
+	}
+	abandoned, err := query(s, only[string], "SELECT id FROM runs WHERE status IN (?, ?)", run.Cancelled, run.Failed)
+	learned.Decisions = run.Abandoned(learned.Decisions, abandoned)
 	return learned, err
 }
 

@@ -37,6 +37,15 @@ func (b brief) draft() string {
 		when(b.Step.Kind == result.Build, " Go on from them.")
 }
 
+// acceptedWork tells an author who comes after others how to see what they did.
+func (b brief) acceptedWork() string {
+	git := b.Git
+	if b.Step.Kind != result.Build || b.Stage.Task != nil || b.Stage.Sync != "" || git.Onto == git.Base {
+		return ""
+	}
+	return "The branch holds accepted work: see `git diff " + git.Base + " " + git.Onto + "`. Your change is what you add to that."
+}
+
 func (b brief) folder() string {
 	return when(b.Folder != "", fmt.Sprintf("It was made in the folder %q. You start at the repository's root.", b.Folder))
 }
@@ -50,7 +59,7 @@ func (b brief) assignment() string {
 		when(isUserStep, fmt.Sprintf("This is the project's own step %q.", b.Stage.Title)),
 		b.Stage.Prompt,
 		introduced("The route has changed:", quoteMaterial(bullets(c.Rerouted))),
-		b.draft(),
+		b.draft(), b.acceptedWork(),
 		b.documentForm(),
 		b.task(),
 		introduced("Your objective:", quoteMaterial(b.Step.Objective)),

@@ -22,8 +22,7 @@ func Write(job run.Job, m Memory) string {
 		b.request(), b.documents(), project, b.lessons(m), b.decisions(m), b.research(), b.earlier(),
 		b.assignment(), b.criteria(), b.upcomingChecks(), b.evidence(), b.gaps(),
 		b.exchanges(0), b.notes(), b.redo(), b.lastSummary(), b.lastTry(),
-	)+"
-")
+	)+"\n")
 }
 
 // Continue returns only what may be new to an agent that resumes its conversation.

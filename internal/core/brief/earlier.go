@@ -97,14 +97,14 @@ func (b brief) research() string {
 		if b.Git.Head != b.Git.Base {
 			found = document.WithoutEmptiness(found)
 		}
-		facts = append(facts, document.Statements(clip(found, maxEarlierBytes))...)
+		facts = append(facts, lists.Map(document.Items(clip(found, maxEarlierBytes)), document.Item.String)...)
 	}
 	limit := listLimit{24, 6000}
 	if b.Stage.Task != nil {
 		limit = listLimit{8, 1600}
 	}
 	slices.Reverse(facts) // A worker puts its answer first, and on a tie rank prefers what comes last.
-	related, rest := rank(facts, b.topicAndFiles(), func(fact string) string { return fact })
+	related, rest := rank(facts, b.topicAndFiles(), itself)
 	return section("From the research", quoteMaterial(bullets(limit.take(append(related, rest...)))))
 }
 

@@ -118,14 +118,14 @@ func (b brief) decisions(m Memory) string {
 	return section("Decisions", introduced("These stand, unless the person says otherwise:", quoteMaterial(bullets(slices.Concat(b.chooseDecisions(m))))))
 }
 
-// chooseDecisions leaves out those that no longer stand, and what other runs only assumed.
+// chooseDecisions leaves out those that no longer stand, and what was only assumed. The run's own assumptions stand with its questions.
 func (b brief) chooseDecisions(m Memory) (binding, bearing []string) {
 	ours := map[string]bool{}
 	for _, d := range b.Context.Decisions {
 		ours[d.ID] = d.ID != ""
 	}
-	all := slices.DeleteFunc(slices.Clone(m.Decisions), func(d run.Decision) bool { return ours[d.ID] || d.Assumed() })
-	all = run.Standing(append(all, b.Context.Decisions...))
+	all := slices.DeleteFunc(slices.Clone(m.Decisions), func(d run.Decision) bool { return ours[d.ID] })
+	all = slices.DeleteFunc(run.Standing(append(all, b.Context.Decisions...)), run.Decision.Assumed)
 	related, rest := rank(all, b.topicAndFiles(), func(d run.Decision) string { return d.Title + " " + d.Rationale + " " + d.Affects })
 
 	cited := b.cited()
@@ -133,7 +133,7 @@ func (b brief) chooseDecisions(m Memory) (binding, bearing []string) {
 	titles := map[string]bool{}
 	for i, d := range append(related, rest...) {
 		title := text.Gist(d.Title)
-		switch line := describeDecision(d); {
+		switch line := describeDecision(d) + when(m.Unlogged[d.ID] && !ours[d.ID], "\n(From another run, whose work may not be in this folder.)"); {
 		case ours[d.ID] && d.Conflict != nil:
 			rulings = append(rulings, line)
 		case slices.Contains(cited, d.ID):

@@ -212,7 +212,7 @@ func (r *itemReader) atList() bool { return r.skipEmpty() && listItem.MatchStrin
 
 func (r *itemReader) addProse(s string) {
 	part := ""
-	for _, sentence := range Sentences(s) {
+	for _, sentence := range sentencesOf(s) {
 		if part != "" && len(part)+len(sentence) > longParagraph {
 			r.add(Item{Topic: r.topic, Text: part})
 			part = ""
@@ -222,8 +222,8 @@ func (r *itemReader) addProse(s string) {
 	r.add(Item{Topic: r.topic, Text: part})
 }
 
-// Sentences cuts text after each sentence. The parts add up to it.
-func Sentences(s string) (sentences []string) {
+// sentencesOf cuts text after each sentence. The parts add up to it.
+func sentencesOf(s string) (sentences []string) {
 	from := 0
 	for _, end := range sentenceEnd.FindAllStringIndex(s, -1) {
 		sentences, from = append(sentences, s[from:end[1]]), end[1]

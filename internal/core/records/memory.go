@@ -100,9 +100,6 @@ func Read(f Files) Committed {
 var (
 	mended      = regexp.MustCompile(`(?i)(?:^|[(\[]|— )(?:fixed|resolved|closed|done)(?: issues)?(?:[)\]:]| —|$)`)
 	exploration = regexp.MustCompile(`(?s)<!-- muster (\S+) exploration -->(.*?)<!-- end of muster \S+ exploration -->`)
-	// absence matches a sentence about what is not there yet, which is just what the run went on to build.
-	absence = regexp.MustCompile(`(?i)\b(?:is|are|was|looks|essentially|nearly|almost|still) (?:\w+ )?(?:empty|blank|bare)\b|\bempty (?:git )?(?:repo|project|folder|directory|codebase)|` +
-		`\bgreen-?field\b|\byet\b|\bso far\b|\b(?:has|have|holds|contains|is|are) (?:currently )?(?:no|only|nothing)\b|\bno (?:existing|source|code|tests?|files)\b|\bnothing exists|(?:\bnot|n't) exist`)
 )
 
 // observations reads the findings that muster quoted, without the plans and doubts that were only that run's.
@@ -111,7 +108,7 @@ func observations(content string) (all []Observation) {
 		quoted := text.Regexp(`(?m)^[^>\n].*$`).ReplaceAllString(section[2], "")
 		date := text.Regexp(`(?m)^Run \S+, (\S+)\.$`).FindStringSubmatch(section[2])
 		for _, item := range document.Items(quoted) {
-			lasting := strings.TrimSpace(strings.Join(slices.DeleteFunc(document.Sentences(item.Text), absence.MatchString), ""))
+			lasting := strings.TrimSpace(document.WithoutEmptiness(item.Text))
 			if lasting != "" && date != nil {
 				all = append(all, Observation{Run: section[1], Date: date[1], Text: unsanitize(lasting)})
 			}

@@ -24,7 +24,7 @@ type Saving struct {
 	Lessons, Decisions, Renumbered int
 }
 
-// Save adds the lessons and decisions that the files lack. A run's assumptions are no decisions of the repository.
+// Save adds the lessons and decisions that the files lack. Assumptions, and what abandoned runs chose, are no decisions of the repository.
 func Save(f Files, c Committed, learned Learned) (Saving, error) {
 	w := newWriter(run.Records{Dir: strings.ReplaceAll(f.Folders, "{slug}", "memory")}, f)
 	for _, name := range []string{logFile, lessonsFile} {
@@ -34,7 +34,7 @@ func Save(f Files, c Committed, learned Learned) (Saving, error) {
 	}
 	n := c.Decisions(learned.Decisions)
 	saving := Saving{Files: w.files, Renumbered: w.renumber(c.log, n.Logged)}
-	saving.Decisions = len(w.writeDecisions(n, func(d run.Decision) bool { return !d.Assumed() }))
+	saving.Decisions = len(w.writeDecisions(n, func(d run.Decision) bool { return !d.Assumed() && d.Status == "" }))
 	unsaved := lists.Filter(Kept(c.Lessons(learned.Lessons)), func(lesson Lesson) bool { return lesson.File == "" })
 	saving.Lessons = w.writeLessons(lists.Map(unsaved, func(lesson Lesson) string { return lesson.Text }))
 	return saving, nil

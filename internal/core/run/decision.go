@@ -62,3 +62,13 @@ func Standing(all []Decision) []Decision {
 	}
 	return lists.Filter(all, func(d Decision) bool { return !replaced[d.ID] && d.Status == "" })
 }
+
+// Abandoned marks the decisions of the given runs, which were cancelled or failed, as not standing.
+func Abandoned(all []Decision, runs []string) []Decision {
+	return lists.Map(all, func(d Decision) Decision {
+		if slices.Contains(runs, d.Run) {
+			d.Status, d.Replaces = "abandoned", ""
+		}
+		return d
+	})
+}

@@ -49,21 +49,22 @@ func runOpencode(ctx context.Context, t *turn) {
 func opencodeConfig(c Call) (string, error) {
 	// The last rule that matches wins, and keys are written in order, so patterns come before names.
 	// A subagent would not inherit these rules.
-	rules := map[string]any{resultServer + "_" + resultTool: "allow", "task": "deny", "question": "deny"}
+	allow, ask, deny := json.RawMessage(`"allow"`), json.RawMessage(`"ask"`), json.RawMessage(`"deny"`)
+	rules := map[string]json.RawMessage{resultServer + "_" + resultTool: allow, "task": deny, "question": deny}
 	if c.Access == None {
-		rules["*"] = "deny"
+		rules["*"] = deny
 	}
 	if c.Access != Write || !c.mayUseAnyServer() {
-		rules["*_*"] = "deny" // MCP tools are named server_tool.
+		rules["*_*"] = deny // MCP tools are named server_tool.
 	}
 	if c.Access == Read {
-		rules["bash"] = "ask"
+		rules["bash"] = ask
 	}
 	if c.Access == Run { // The pattern for MCP tools also matches this permission, which a command needs for TMPDIR.
-		rules["external_directory"] = map[string]string{c.Tmp + "/*": "allow"}
+		rules["external_directory"], _ = json.Marshal(map[string]string{c.Tmp + "/*": "allow"}) // Strings always encode.
 	}
 	for _, tool := range c.deniedTools(opencodeTools) {
-		rules[tool] = "deny"
+		rules[tool] = deny
 	}
 	permission, err := json.Marshal(rules)
 	if err != nil {
