@@ -43,10 +43,11 @@ func (a *App) remembered(ctx context.Context) (r remembered, err error) {
 		return r, err
 	}
 	loaded, err := config.Load(a.Root(), a.Env, config.Flags{})
-	if err == nil {
-		r.head, _, err = a.Checkout.Head(ctx)
+	if err != nil {
+		a.Notice("the committed memory is read from the usual folder, because your settings cannot be read: " + err.Error())
+		loaded.Settings = settings.Defaults()
 	}
-	if err == nil {
+	if r.head, _, err = a.Checkout.Head(ctx); err == nil {
 		r.files, r.committed, err = step.ReadMemory(ctx, a.Checkout, r.head, loaded.Settings, r.learned)
 	}
 	return r, err

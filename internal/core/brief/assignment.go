@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/core/document"
 	"muster/internal/core/lists"
 	"muster/internal/core/result"
 	"muster/internal/core/run"
@@ -112,7 +113,7 @@ func (b brief) criteria() string {
 		switch {
 		case c.Request:
 			c.Text = "The request above is met in full."
-		case b.isNote(c.Text):
+		case b.isNote(c.Text) && b.idOfNote(c.Text) == c.ID:
 			c.Text = "The person's words below, marked with this id, are followed."
 		}
 		return c.ID + ": " + indentRest(describeCriterion(result.Criterion{Text: c.Text, Check: c.Check, Anti: c.Anti}))
@@ -120,7 +121,7 @@ func (b brief) criteria() string {
 	return section("Criteria",
 		introduced(line, quoteMaterial(lines...)),
 		when(len(older) > 0, "The person has said more since "+strings.Join(older, ", ")+". Such a criterion gives way only where their later words contradict it"+
-			when(b.judgesCode(), ": then return it as `overruled`, with those words as `evidence`")+"."),
+			when(b.judgesCode(), ": then return it as `ok` and `overruled`, with those words as `evidence`")+"."),
 	)
 }
 
@@ -128,12 +129,18 @@ func (b brief) isNote(words string) bool {
 	return slices.Contains(b.Context.Notes, words) || b.Context.Redo != nil && b.Context.Redo.Text == words && !b.isLatestReply(words)
 }
 
-// quoteNote quotes the person's words, with the id of the criterion that they have become, if any.
-func (b brief) quoteNote(words string) string {
-	if i := slices.IndexFunc(b.Context.Criteria, func(c run.Criterion) bool { return c.Text == words && !c.Request }); i >= 0 {
-		words = b.Context.Criteria[i].ID + ": " + words
+// idOfNote returns the id of the latest criterion that the person's words have become, if any.
+func (b brief) idOfNote(words string) string {
+	for _, c := range slices.Backward(b.Context.Criteria) {
+		if c.Text == words && !c.Request {
+			return c.ID
+		}
 	}
-	return quotePerson(words)
+	return ""
+}
+
+func (b brief) quoteNote(words string) string {
+	return quotePerson(joinWith(": ", b.idOfNote(words), words))
 }
 
 func (b brief) upcomingChecks() string {
@@ -170,7 +177,8 @@ func (b brief) exchanges(known int) string {
 	if b.Step.Kind == result.Dialogue {
 		return section("The conversation so far", turns)
 	}
-	return section("Already asked", introduced("Go by these replies, and ask none of this again. What was only assumed gives way to anything that the person has said.", turns))
+	return section("Already asked", introduced("Go by these replies, and ask none of this again."+
+		when(slices.ContainsFunc(b.Context.Exchanges, func(e run.Exchange) bool { return e.Assumed }), " What was only assumed gives way to anything that the person has said."), turns))
 }
 
 func (b brief) notes() string {
@@ -189,7 +197,7 @@ func describeTask(t result.Task) string {
 	return joinWith("\n",
 		"Task "+t.ID+": "+t.Title,
 		labelled("Epic: ", t.Epic),
-		t.Details,
+		document.WithoutEmptiness(t.Details),
 		labelled("Comes after: ", clip(strings.Join(t.Needs, ", "), maxAskedBytes)),
 		labelled("Files: ", strings.Join(t.Writes, ", ")),
 		introduced("Criteria:", bullets(lists.Map(t.Criteria, describeCriterion))),

@@ -46,9 +46,15 @@ func (b brief) documents() string {
 	return section("Documents", lists.Map(b.Context.Documents, b.document)...)
 }
 
+// codeExists reports whether what was written before the code may have become untrue.
+func (b brief) codeExists() bool { return b.Stage.Checked || b.Context.Built }
+
 func isInput(d run.Document) bool { return d.Product == plan.ProductInput }
 
 func (b brief) document(d run.Document) string {
+	if b.codeExists() && !isInput(d) {
+		d.Text = document.WithoutEmptiness(d.Text)
+	}
 	shown := d.Text
 	// A judge reads all of the document before it, and a split answers for all of the person's plan.
 	if whole := b.isJudge() && d.Product == b.Stage.Document || b.Stage.Has(result.Split) && isInput(d) && len(d.Text) <= maxEarlierBytes; !whole {
@@ -94,7 +100,7 @@ func (b brief) earlier() string {
 func (b brief) research() string {
 	var facts []string
 	for _, found := range b.Context.Research {
-		if b.Git.Head != b.Git.Base {
+		if b.codeExists() {
 			found = document.WithoutEmptiness(found)
 		}
 		facts = append(facts, lists.Map(document.Items(clip(found, maxEarlierBytes)), document.Item.String)...)

@@ -18,12 +18,14 @@ const (
 
 // findings shows the open ones, but for those that the brief gives as the reasons for a retry.
 func (b brief) findings() string {
-	var requested, others []run.Finding
+	var requested, waived, others []run.Finding
 	for _, f := range b.Context.Findings {
 		switch redo := b.Context.Redo; {
+		case f.State == run.Waived:
+			waived = append(waived, f)
 		case f.Requested:
 			requested = append(requested, f)
-		case redo == nil || !f.Blocks() || !slices.ContainsFunc(redo.Reasons, func(reason string) bool { return strings.Contains(reason, f.Text) }):
+		case redo == nil || !f.Blocks() || f.Remark != "" || !slices.ContainsFunc(redo.Reasons, func(reason string) bool { return strings.Contains(reason, f.Text) }):
 			others = append(others, f)
 		}
 	}
@@ -36,7 +38,8 @@ func (b brief) findings() string {
 	}
 	listed := join(
 		introduced("The person has asked to have these fixed:", quoteMaterial(bullets(lists.Map(requested, run.Finding.String)))),
-		introduced(when(len(requested) > 0, "Also open:")+when(len(requested) == 0, "Judges raised these earlier:"), quoteMaterial(bulletsWithin(lists.Map(others, describe), limit))),
+		introduced("Judges raised these earlier, and they are still open:", quoteMaterial(bulletsWithin(lists.Map(others, describe), limit))),
+		introduced("The person has accepted the work in spite of these, so they block nothing:", quoteMaterial(bulletsWithin(lists.Map(waived, describe), maxTaskFindingsBytes))),
 	)
 	return section("Open findings", listed, when(listed != "", b.aboutFindings()))
 }

@@ -126,7 +126,11 @@ func (b brief) chooseDecisions(m Memory) (binding, bearing []string) {
 	}
 	all := slices.DeleteFunc(slices.Clone(m.Decisions), func(d run.Decision) bool { return ours[d.ID] })
 	all = slices.DeleteFunc(run.Standing(append(all, b.Context.Decisions...)), run.Decision.Assumed)
-	related, rest := rank(all, b.topicAndFiles(), func(d run.Decision) string { return d.Title + " " + d.Rationale + " " + d.Affects })
+	words := func(d run.Decision) string { return d.Title + " " + d.Rationale + " " + d.Affects }
+	related, rest := rank(all, b.topicAndFiles(), words)
+	slices.Reverse(rest)
+	ofRequest, rest := rank(rest, clip(b.Request, maxRequestBytes), words)
+	related = append(related, ofRequest...)
 
 	cited := b.cited()
 	var rulings, named, strategic, others []string
@@ -140,7 +144,7 @@ func (b brief) chooseDecisions(m Memory) (binding, bearing []string) {
 			named = append(named, line)
 		case ours[d.ID] && d.Strategic:
 			strategic = append(strategic, line)
-		case !titles[title] && (ours[d.ID] || i < len(related)):
+		case !titles[title] && (ours[d.ID] || i < len(related) || !m.Unlogged[d.ID]):
 			others = append(others, line)
 		}
 		titles[title] = true

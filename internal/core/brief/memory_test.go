@@ -21,8 +21,8 @@ func TestOnlyDecisionsThatStandAreTold(t *testing.T) {
 		{ID: "D-001", Title: "Save in SQLite"}, {ID: "D-002", Title: "Save as XML", Status: "rejected"},
 		{ID: "D-003", Title: "Save daily", Rationale: assumed}, {Title: "Notes are saved whole"},
 	}})
-	holds(t, brief, "D-005: Save in files", "Save hourly", "- Notes are saved whole")
-	lacks(t, brief, "SQLite", "XML", "daily")
+	holds(t, brief, "D-005: Save in files", "- Notes are saved whole")
+	lacks(t, brief, "SQLite", "XML", "daily", "hourly")
 }
 
 func TestRecallGivesEachDecisionOneID(t *testing.T) {

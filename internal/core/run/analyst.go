@@ -59,6 +59,8 @@ func (s *State) correctedByAnalyst(c triage.Correction) (triage.Assessment, erro
 // canDoWithout begins a reason that only the person needs: an agent who is called has not been left out.
 const canDoWithout = "the analyst finds that the work can do without: "
 
+func concernsAgents(reason string) bool { return !strings.HasPrefix(reason, canDoWithout) }
+
 // followAnalyst plans for the corrected assessment. isReroute is whether that counts as one.
 func (s *State) followAnalyst(stage *Stage, step *Step, a triage.Assessment, isReroute bool) []Event {
 	var r Reroute

@@ -60,7 +60,7 @@ func (s *State) auditAnswer(stage *Stage) string {
 	}
 	parts = append(parts, "## Findings")
 	for i, f := range findings {
-		described := strings.Join(strings.Fields(text.Plain(describeFinding(result.Finding{Text: f.Text, Path: f.Path}))), " ")
+		described := strings.Join(strings.Fields(text.Plain(f.describe())), " ")
 		parts = append(parts, fmt.Sprintf("%d. **%s**: %s (%s)\n\n       muster run %s", i+1, f.Severity, described, f.ID, text.ShellQuote("Fix: "+described)))
 	}
 	return paragraphs(parts...)

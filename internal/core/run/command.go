@@ -9,7 +9,6 @@ import (
 	"muster/internal/core/fail"
 	"muster/internal/core/lists"
 	"muster/internal/core/plan"
-	"muster/internal/core/result"
 	"muster/internal/core/settings"
 	"muster/internal/core/triage"
 )
@@ -33,9 +32,8 @@ func (s *State) Tell(words string) ([]Event, error) {
 		return nil, fail.Invalid("run %s has ended\nask for more with: muster revise %[1]s FEEDBACK", s.Start.ID)
 	}
 	events := []Event{{Told: &Note{Text: words}}}
-	if told := s.numberCriteria(nil, "", []result.Criterion{{Text: words}}); len(told) > 0 && s.hasWork() && !s.course.aside {
-		told[0].Told = true
-		events = append(events, Event{Added: &Addition{Criteria: told}})
+	if s.hasWork() && !s.course.aside {
+		events = append(events, s.fromPerson(words, true)...)
 	}
 	return append(events, s.actAtGates(words)...), nil
 }

@@ -3,7 +3,6 @@ package run
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"muster/internal/core/lists"
 	"muster/internal/core/plan"
@@ -130,7 +129,8 @@ func (s *State) context(stage *Stage, step *Step) Context {
 	}
 	c.Decisions = slices.Concat(c.Decisions, s.proposed())
 	c.Attachments, c.Cited = s.Start.Attachments, s.citedBy(stage.Task)
-	c.Rerouted = lists.Filter(s.course.reasons, func(why string) bool { return !strings.HasPrefix(why, canDoWithout) })
+	c.Rerouted = lists.Filter(s.course.reasons, concernsAgents)
+	c.Built = s.changedAt > 0
 	c.Draft = stage.inherited || stage.About == "" && s.seenBy(stage, step) != ""
 	c.Earlier = s.earlier(stage, step, before)
 	c.Research, c.Findings = researchBeside(c, all, before), s.findingsFor(stage, step)
@@ -215,7 +215,7 @@ func (s *State) briefOnOutcome(c *Context) {
 	if c.Judged = s.WholeBranchStory(); c.Judged == nil {
 		return
 	}
-	c.Criteria, c.Checks, c.Caveats = nil, s.lastJudged().checks(), s.limits().Caveats
+	c.Criteria, c.Checks, c.Caveats = nil, s.lastJudged().checks(), lists.Filter(s.limits().Caveats, concernsAgents)
 	if why := s.unverified(); why != "" {
 		c.Caveats = append(c.Caveats, "the branch is not verified: "+why)
 	}
@@ -267,7 +267,10 @@ func (s *State) earlier(stage *Stage, step *Step, before []*Stage) []StepResult 
 	}
 	return lists.Map(latest, func(earlier *Step) StepResult {
 		said := earlier.said()
-		said.Outdated = earlier.Kind != result.Build && s.changedAt > earlier.beganAt
+		said.Outdated = s.changedAt > earlier.beganAt
+		if earlier.Kind == result.Build {
+			said.Outdated = s.isRetired(s.stages[earlier.Stage]) && (stage.Work != "" || s.changedAt > s.stages[earlier.Stage].passedAt)
+		}
 		if earlier.message != step.message {
 			said.InReplyTo = earlier.message
 		}

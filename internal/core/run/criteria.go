@@ -2,13 +2,11 @@ package run
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"muster/internal/core/lists"
-	"muster/internal/core/plan"
 	"muster/internal/core/result"
 	"muster/internal/core/text"
 )
@@ -30,6 +28,8 @@ type Criterion struct {
 
 	// revised is set once the person has asked the finished run for a change.
 	revised bool
+	// overruledIn is the stage that passed with the criterion overruled.
+	overruledIn string
 	// at is the number of the event that added it.
 	at int
 }
@@ -110,7 +110,30 @@ func (s *State) criteriaOf(stage *Stage) (criteria []Criterion) {
 			criteria = append(criteria, c)
 		}
 	}
-	return lists.Filter(append(criteria, own...), func(c Criterion) bool { return !slices.Contains(s.dropped, c.ID) })
+	return lists.Filter(append(criteria, own...), func(c Criterion) bool {
+		return !slices.Contains(s.dropped, c.ID) && (c.overruledIn == "" || c.overruledIn == stage.ID)
+	})
+}
+
+// keepOverruled spares later stages the criteria that a stage's judges have found overruled.
+func (s *State) keepOverruled(stage *Stage) {
+	if !stage.Whole || stage.onlyRechecks() {
+		return
+	}
+	for _, ruling := range s.rulingsOf(stage) {
+		if ruling.Overruled && ruling.overruledIn == "" {
+			s.Criteria = slices.Clone(s.Criteria)
+			s.Criteria[slices.IndexFunc(s.Criteria, func(c Criterion) bool { return c.ID == ruling.ID })].overruledIn = stage.ID
+		}
+	}
+}
+
+// fromPerson returns the event that makes a criterion of the person's words, unless they have just said the same.
+func (s *State) fromPerson(words string, told bool) []Event {
+	if n := len(s.Criteria); n > 0 && sameWords(s.Criteria[n-1].Text, words) {
+		return nil
+	}
+	return []Event{{Added: &Addition{Criteria: []Criterion{{ID: "C" + strconv.Itoa(len(s.Criteria)+1), Text: words, Told: told}}}}}
 }
 
 // citedBy returns the run's criteria that a task names by id, and is not held to itself.
@@ -130,134 +153,4 @@ func (st *Stage) criteriaOwner() string {
 		return st.ID
 	}
 	return ""
-}
-
-// owesRuling reports whether the person has told the authors something since the whole branch was last judged.
-func (s *State) owesRuling() bool {
-	stage := s.lastJudged()
-	return stage != nil && slices.ContainsFunc(s.criteriaOf(stage), func(c Criterion) bool {
-		return c.Told && !slices.ContainsFunc(stage.current(plan.PartJudge), func(judge *Step) bool { return judge.beganAt > c.at })
-	})
-}
-
-// criterionObjections returns why a judge's rulings fail the attempt.
-func (s *State) criterionObjections(stage *Stage, judge *Step) (reasons []string) {
-	for _, c := range s.criteriaOf(stage) {
-		rulings := rulingsBy(judge, c)
-		command := stage.commandOf(c)
-		failed := slices.IndexFunc(rulings, func(r result.Criterion) bool { return !r.OK })
-		switch {
-		case c.at > judge.beganAt: // The work goes back to its author with those words anyway.
-		case len(rulings) == 0:
-			reasons = append(reasons, fmt.Sprintf("%s did not rule on %s (%s)", judge.Role, c.ID, c.Text))
-		case c.overruledBy(rulings[0], command):
-		case failed >= 0 && c.Anti:
-			reasons = append(reasons, fmt.Sprintf("%s: %s: %s%s. Evidence: %s", judge.Role, c.ID, brokenAnti, strings.TrimSuffix(c.Text, "."), rulings[failed].Evidence))
-		case failed >= 0:
-			reasons = append(reasons, fmt.Sprintf("%s: %s (%s) does not hold: %s", judge.Role, c.ID, c.Text, rulings[failed].Evidence))
-		case command.Status == CheckFailed && s.tolerated(command):
-			reasons = append(reasons, s.describeFailure(command, ""))
-		}
-	}
-	return reasons
-}
-
-const brokenAnti = "this happened, and must not: "
-
-// describeFailure says why a command failed and, for an anti-criterion, what that means.
-func (s *State) describeFailure(check CheckResult, when string) string {
-	if i := slices.IndexFunc(s.Criteria, func(c Criterion) bool { return c.ID == check.Criterion && c.Anti }); i >= 0 {
-		return check.Criterion + ": " + brokenAnti + strings.TrimSuffix(text.Line(s.Criteria[i].Text, whyLength), ".") + ". " + check.describe(when)
-	}
-	return check.describe(when)
-}
-
-func rulingsBy(judge *Step, c Criterion) []result.Criterion {
-	return lists.Filter(judge.result().Criteria, func(r result.Criterion) bool { return strings.EqualFold(r.ID, c.ID) })
-}
-
-// commandOf returns how the criterion's command went in the present pass. Its status is empty if it was not tried.
-func (st *Stage) commandOf(c Criterion) CheckResult {
-	for _, step := range st.current(plan.PartCheck) {
-		if i := slices.IndexFunc(step.Outcome.Checks, func(check CheckResult) bool { return check.Criterion == c.ID }); i >= 0 {
-			return step.Outcome.Checks[i]
-		}
-	}
-	return CheckResult{}
-}
-
-// overruledBy reports whether a judge finds that the person's later words contradict the criterion.
-// After a revision, passing one whose command fails says so too, since older command agents know no other way.
-func (c Criterion) overruledBy(ruling result.Criterion, command CheckResult) bool {
-	return c.MayGiveWay && ruling.Overruled || c.revised && ruling.OK && command.Status == CheckFailed
-}
-
-// Ruling is a criterion with the latest word on it.
-type Ruling struct {
-	Criterion
-	// OK is nil until a judge or the criterion's command has ruled, and also with Overruled or NotRun.
-	OK *bool `json:"ok"`
-	// Overruled is set when a judge has found that the person's later words contradict it.
-	Overruled bool `json:"outranked,omitempty"`
-	// NotRun is set when a judge has passed it, though its command never ran to an end.
-	NotRun   bool     `json:"not_run,omitempty"`
-	Evidence []string `json:"evidence,omitempty"`
-}
-
-// Verdict words the ruling, to follow the criterion's id.
-func (r Ruling) Verdict() string {
-	switch {
-	case r.Overruled:
-		return "is overruled by later feedback"
-	case r.NotRun:
-		return "is unproven, since its command did not run"
-	case r.OK == nil:
-		return "not ruled on"
-	case *r.OK:
-		return "holds"
-	case r.Anti:
-		return "is broken"
-	}
-	return "does not hold"
-}
-
-// Subject is the criterion's text, as it reads after the verdict.
-func (r Ruling) Subject() string {
-	switch {
-	case r.Told:
-		return "you said: " + r.Text
-	case !r.Anti:
-		return r.Text
-	case r.OK != nil && !*r.OK:
-		return brokenAnti + r.Text
-	}
-	return "must not happen: " + r.Text
-}
-
-// rulingOn gathers what its command and the judges said of a criterion. One "no" decides.
-func (st *Stage) rulingOn(c Criterion, judges []*Step) Ruling {
-	ruling, command := Ruling{Criterion: c}, st.commandOf(c)
-	ruling.MayGiveWay = false
-	var votes []bool
-	for _, judge := range judges {
-		for _, ruled := range rulingsBy(judge, c) {
-			overruled := c.overruledBy(ruled, command)
-			ruling.Overruled, votes = ruling.Overruled || overruled, append(votes, ruled.OK || overruled)
-			ruling.Evidence = append(ruling.Evidence, judge.Role+": "+ruled.Evidence)
-		}
-	}
-	ran := command.Passed() || command.Status == CheckFailed
-	if ran {
-		ruling.Evidence = slices.Insert(ruling.Evidence, 0, "`"+command.Run+"` "+string(command.Status))
-	}
-	switch {
-	case slices.Contains(votes, false) || command.Status == CheckFailed && !ruling.Overruled:
-		ruling.OK, ruling.Overruled = new(false), false
-	case ruling.Overruled || !ran && len(votes) == 0:
-	case c.Check != "" && !ran:
-		ruling.NotRun = true
-	default:
-		ruling.OK = new(true)
-	}
-	return ruling
 }

@@ -150,16 +150,15 @@ func (s *State) newDecisions(stage *Stage, step *Step, assumed []Exchange) []Dec
 	return fresh
 }
 
-// replacing has a decision take another's place. It weighs as much as that did, and only the person's words can undo a ruling or a choice of their own.
+// replacing has a decision take another's place. That is strategic, unless the other is a tactical one of this run.
+// A ruling, or a choice of the person's, stands until they have steered the run.
 func (s *State) replacing(id string, d Decision) Decision {
-	if i := slices.IndexFunc(s.Decisions, func(old Decision) bool { return old.ID == id }); i >= 0 {
-		old := s.Decisions[i]
-		if (old.Conflict != nil || old.Ask != "") && len(s.notes) == 0 {
-			return d
-		}
-		d.Strategic = d.Strategic || old.Strategic
+	i := slices.IndexFunc(s.Decisions, func(old Decision) bool { return old.ID == id })
+	settled := i >= 0 && (s.Decisions[i].Conflict != nil || s.Decisions[i].Ask != "")
+	if id == "" || settled && s.steeredAt+s.course.messageAt == 0 {
+		return d
 	}
-	d.Replaces = id
+	d.Replaces, d.Strategic = id, d.Strategic || i < 0 || settled || s.Decisions[i].Strategic
 	return d
 }
 

@@ -33,6 +33,8 @@ type Finding struct {
 	Path     string          `json:"path"`
 	Text     string          `json:"text"`
 	State    FindingState    `json:"state"`
+	// Remark is what a judge last added in repeating it.
+	Remark string `json:"remark,omitempty"`
 	// Step raised it last.
 	Step string `json:"step"`
 	// Requested is set once the person has asked to have it fixed.
@@ -40,6 +42,8 @@ type Finding struct {
 
 	// stage is the one that cannot pass while the finding blocks, if there is one.
 	stage string
+	// firstStep raised it first.
+	firstStep string
 }
 
 // Blocks reports whether the finding was reason enough to reject the work.
@@ -50,12 +54,29 @@ func (f Finding) IsOpen() bool { return f.State == Open }
 
 // String describes the finding with its id.
 func (f Finding) String() string {
-	return f.ID + " (" + string(f.Severity) + ", " + f.Judge + "): " + describeFinding(result.Finding{Text: f.Text, Path: f.Path})
+	return f.ID + " (" + string(f.Severity) + ", " + f.Judge + "): " + f.describe()
+}
+
+// Words returns all that judges have said of the finding.
+func (f Finding) Words() string {
+	if f.Remark == "" {
+		return f.Text
+	}
+	return f.Text + "\nRaised again: " + f.Remark
+}
+
+func (f Finding) describe() string {
+	return describeFinding(result.Finding{Text: f.Words(), Path: f.Path})
 }
 
 // Findings returns all of the run's findings, in the order that they were first raised.
 func (s *State) Findings() []Finding {
 	return append([]Finding{}, lists.Map(s.findings, func(f *Finding) Finding { return *f })...)
+}
+
+// WithState returns the findings that have the state.
+func WithState(findings []Finding, state FindingState) []Finding {
+	return lists.Filter(findings, func(f Finding) bool { return f.State == state })
 }
 
 // OpenFindings returns those that are open, the blocking ones first.
@@ -69,53 +90,57 @@ func (s *State) finding(id string) *Finding {
 	return lists.Last(s.findings, func(f *Finding) bool { return f.ID == id })
 }
 
-// noteFindings closes the findings that a review names as fixed, and lists those that it raises.
+// noteFindings closes those of the findings before a judge that it names as fixed, and lists those that it raises.
 func (s *State) noteFindings(step *Step) {
 	review := step.result()
-	for _, id := range review.Fixed {
-		// Nothing has changed since another judge of the same pass raised it.
-		if f := s.finding(id); f != nil && !s.raisedBeside(f, step) {
-			s.closeFinding(f, Fixed)
+	if len(review.Fixed) > 0 {
+		for _, shown := range s.findingsFor(s.stages[step.Stage], step) {
+			// Nothing has changed since another judge of the same pass raised it again.
+			if slices.Contains(review.Fixed, shown.ID) && !s.inSamePass(shown.Step, step) {
+				s.closeFinding(s.finding(shown.ID), Fixed)
+			}
 		}
 	}
 	if review.Verdict == result.Reject && len(review.Findings) == 0 {
 		review.Findings = []result.Finding{{Text: review.Summary}}
 	}
 	for _, raised := range review.Findings {
-		f, words := s.repeatedBy(step, raised)
+		f, remark := s.repeatedBy(step, raised)
 		if f == nil {
-			f = &Finding{ID: "F" + strconv.Itoa(len(s.findings)+1)}
+			f = &Finding{ID: "F" + strconv.Itoa(len(s.findings)+1), Text: raised.Text, firstStep: step.ID}
 			s.findings = append(s.findings, f)
-		} else if s.raisedBeside(f, step) && (f.Blocks() || !raised.Blocks()) {
+		} else if s.inSamePass(f.Step, step) && (f.Blocks() || !raised.Blocks()) {
 			continue
 		}
 		f.Judge, f.Step, f.State, f.Severity = step.Role, step.ID, Open, cmp.Or(raised.Severity, result.Blocking)
-		f.Text, f.Path, f.stage = cmp.Or(words, f.Text), cmp.Or(raised.Path, f.Path), ""
+		f.Remark, f.Path, f.stage = remark, cmp.Or(raised.Path, f.Path), ""
 		if step.Part == plan.PartJudge {
 			f.stage = step.Stage
 		}
 	}
 }
 
-func (s *State) raisedBeside(f *Finding, step *Step) bool {
-	by := s.steps[f.Step]
-	return by.Stage == step.Stage && by.Pass == step.Pass
+func (s *State) inSamePass(id string, step *Step) bool {
+	other := s.steps[id]
+	return other.Stage == step.Stage && other.Pass == step.Pass
 }
 
-// repeatedBy returns the earlier finding that a judge raises again, by its id or in the same words, and the words without that id.
-func (s *State) repeatedBy(step *Step, raised result.Finding) (_ *Finding, words string) {
+// repeatedBy returns the earlier finding that a judge raises again, by its id or in the same words, and what it adds.
+func (s *State) repeatedBy(step *Step, raised result.Finding) (_ *Finding, remark string) {
 	// Two tasks at work can each have the same fault, and one may mend it first.
 	free := func(f *Finding) bool {
 		return f.stage == "" || f.stage == step.Stage || s.stages[f.stage].Status.Over()
 	}
-	if id, rest, ok := strings.Cut(raised.Text, ":"); ok {
-		if f := s.finding(id); f != nil && free(f) && !s.raisedBeside(f, step) {
-			return f, strings.TrimSpace(rest)
+	id, rest, _ := strings.Cut(raised.Text, ":")
+	if f := s.finding(id); f != nil && free(f) && !s.inSamePass(f.firstStep, step) {
+		if sameWords(rest, f.Text) {
+			return f, ""
 		}
+		return f, strings.TrimSpace(rest)
 	}
 	return lists.Last(s.findings, func(f *Finding) bool {
 		return f.Path == raised.Path && sameWords(f.Text, raised.Text) && free(f)
-	}), raised.Text
+	}), ""
 }
 
 func (s *State) closeFinding(f *Finding, state FindingState) {
@@ -147,7 +172,8 @@ func (s *State) handOnFindings(from, to *Stage) {
 	}
 }
 
-// findingsFor returns the open findings that touch a step's work. Judges of one pass do not hear each other.
+// findingsFor returns the open findings that touch a step's work and, for whoever looks at all of it, the waived ones.
+// Judges of one pass do not hear each other.
 func (s *State) findingsFor(stage *Stage, step *Step) []Finding {
 	if step.Part != plan.PartJudge && (step.Part != plan.PartAuthor || step.Kind == result.Infer) {
 		return nil
@@ -159,10 +185,14 @@ func (s *State) findingsFor(stage *Stage, step *Step) []Finding {
 			files = append(files, cmp.Or(earlier.Outcome.Change, &Change{}).Files...)
 		}
 	}
-	return lists.Filter(OpenFindings(s.Findings()), func(f Finding) bool {
+	findings := OpenFindings(s.Findings())
+	if stage.Whole && step.Part == plan.PartJudge || step.Kind == result.Answer {
+		findings = append(findings, WithState(s.Findings(), Waived)...)
+	}
+	return lists.Filter(findings, func(f Finding) bool {
 		about := s.stages[s.steps[f.Step].Stage]
 		switch {
-		case s.raisedBeside(&f, step):
+		case s.inSamePass(f.firstStep, step):
 			return false
 		case stage.Task == nil || about.Task == nil || about == stage:
 			return true
@@ -179,6 +209,33 @@ func (s *State) advisories(stage *Stage) []string {
 	return lists.Map(lists.Filter(s.findings, func(f *Finding) bool {
 		return f.IsOpen() && !f.Blocks() && s.steps[f.Step].Stage == stage.ID
 	}), (*Finding).String)
+}
+
+// Issues returns what was noted or waived, and not mended. It is for later runs too, so it has no ids.
+func (s *State) Issues() (issues []string) {
+	for _, f := range s.findings {
+		if f.IsOpen() && !f.Blocks() {
+			issues = lists.Union(issues, f.Judge+": "+f.describe())
+		}
+	}
+	return append(issues, s.Waivers()...)
+}
+
+// Waivers returns what the person accepted work in spite of, but for the findings that have been fixed since.
+func (s *State) Waivers() (waivers []string) {
+	for _, stage := range lists.Filter(s.Stages, (*Stage).waived) {
+		for _, step := range stage.Steps {
+			standing := lists.Filter(step.objections, func(objection string) bool {
+				return step.Pass == stage.Pass.Number && !slices.ContainsFunc(s.findings, func(f *Finding) bool {
+					return step.Role != "" && f.State == Fixed && (strings.Contains(objection, f.Text) || strings.Contains(objection, " "+f.ID+":"))
+				})
+			})
+			if len(standing) > 0 {
+				waivers = append(waivers, "waived at "+step.ID+": "+summarise(standing))
+			}
+		}
+	}
+	return waivers
 }
 
 // ToFix returns the ids of the findings that the person names, in any case, or with "all" of those that are open.

@@ -369,6 +369,7 @@ func (s *State) keepDigest(d Digest) {
 func (s *State) accepted(stage *Stage) {
 	stage.Status, stage.passedAt = Done, s.Events
 	s.closeBlockingFindings(stage)
+	s.keepOverruled(stage)
 	if stage.Onto != s.Head {
 		return
 	}

@@ -144,7 +144,9 @@ func (s *State) reopened(r Reopen) {
 		f := s.finding(id)
 		f.State, f.Requested = Open, true
 	}
-	s.letCriteriaGiveWay(true)
+	if r.Feedback != FixRequest(r.Fix, "") {
+		s.letCriteriaGiveWay(true)
+	}
 }
 
 func (s *State) keepMessage(r Reopen) {

@@ -97,6 +97,8 @@ type Context struct {
 	// MayReroute tells the agent that it can correct the route, and Rerouted says why others have.
 	MayReroute bool     `json:"may_reroute,omitempty"`
 	Rerouted   []string `json:"rerouted,omitempty"`
+	// Built is set once some of the run's code has been accepted.
+	Built bool `json:"built,omitempty"`
 	// Draft is set when the worktree holds the edits of an author who handed the work on.
 	Draft bool `json:"draft,omitempty"`
 	// Exchanges are questions or turns of a dialogue, with the person's replies.

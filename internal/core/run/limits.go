@@ -29,10 +29,12 @@ func (s *State) limits() Limits {
 	for _, p := range s.proofs {
 		l.KnownFailures = lists.Union(l.KnownFailures, p.known...)
 	}
-	var bulky, unproven, notRun []string
+	var bulky, unproven, notRun, overruled []string
 	for _, ruling := range cmp.Or(s.WholeBranchStory(), &Story{}).Criteria {
 		if ruling.NotRun {
 			notRun = append(notRun, ruling.ID)
+		} else if ruling.Overruled {
+			overruled = append(overruled, ruling.ID+" ("+text.Line(ruling.Subject(), titleLength)+")")
 		}
 	}
 	if stage := s.lastStage(func(stage *Stage) bool { return stage.Whole && len(stage.Steps) > 0 }); stage != nil {
@@ -59,6 +61,7 @@ func (s *State) limits() Limits {
 	say("these tests fail, on the base too, and were excused: ", l.KnownFailures)
 	say("these gates of the project cannot run here: ", l.NotRun)
 	say("", unproven)
+	say("a judge found that your later words overrule: ", overruled)
 	say("only a judge has ruled on these criteria, since their commands did not run: ", notRun)
 	say("the branch adds large or binary files: ", bulky)
 	l.Caveats = append(l.Caveats, s.course.reasons...)

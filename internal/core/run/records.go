@@ -62,26 +62,9 @@ func (s *State) story(stage *Stage, task result.Task) Story {
 	if author := stage.latest(result.Build); author != nil {
 		story.Summary = author.result().Summary
 	}
-	reviews := lists.Filter(stage.current(plan.PartJudge), func(step *Step) bool { return step.Status == Done })
-	story.Reviews = saidBy(reviews)
-	for _, criterion := range s.criteriaOf(stage) {
-		story.Criteria = append(story.Criteria, stage.rulingOn(criterion, reviews))
-	}
+	story.Reviews = saidBy(lists.Filter(stage.current(plan.PartJudge), func(step *Step) bool { return step.Status == Done }))
+	story.Criteria = s.rulingsOf(stage)
 	return story
-}
-
-// Issues returns what was noted or waived, and not mended.
-func (s *State) Issues() []string {
-	var issues []string
-	for _, stage := range s.Stages {
-		issues = lists.Union(issues, s.advisories(stage)...)
-		for _, step := range stage.Steps {
-			if stage.waived() && step.Pass == stage.Pass.Number && len(step.objections) > 0 {
-				issues = append(issues, "waived at "+step.ID+": "+summarise(step.objections))
-			}
-		}
-	}
-	return issues
 }
 
 // Gaps returns what the run's research has not found out.

@@ -297,7 +297,7 @@ func (r *referee) ends(end run.End) {
 		return
 	}
 	for _, ruling := range s.WholeBranchStory().Criteria {
-		r.require(!ruling.Told || ruling.OK != nil, "verified, but no judge has ruled on what the person said in %s", ruling.ID)
+		r.require(!ruling.Told || ruling.OK != nil || ruling.Overruled, "verified, but no judge has ruled on what the person said in %s", ruling.ID)
 	}
 	verdicts := r.verdicts[r.codeOf(s.Head)]
 	r.require(len(s.Settings.Checks) > 0, "verified with no check")

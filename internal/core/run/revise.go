@@ -142,7 +142,7 @@ func (s *State) goOn(m Message, reopen Reopen, r Reroute) ([]Event, error) {
 	events := []Event{reopened}
 	// After documents alone, those hold the criteria.
 	if code && len(s.Criteria) > 0 || !s.hasWork() && m.Change {
-		events = append(events, Event{Added: &Addition{Criteria: s.numberCriteria(nil, "", []result.Criterion{{Text: m.Text}})}})
+		events = append(events, s.fromPerson(m.Text, false)...)
 	}
 	var rest []Event
 	var err error

@@ -211,6 +211,9 @@ func (sim *simulation) review(job run.Job, r *result.Result) {
 			r.Criteria = append(r.Criteria, result.Criterion{ID: criterion.ID, OK: !sim.chance(sim.trouble / 10)})
 		}
 	}
+	if len(r.Criteria) > 0 && sim.chance(0.1) {
+		r.Criteria[0].OK, r.Criteria[0].Overruled = true, true
+	}
 	for _, open := range job.Context.Findings {
 		if sim.chance(0.3) {
 			r.Fixed = append(r.Fixed, open.ID)

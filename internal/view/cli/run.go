@@ -10,9 +10,9 @@ import (
 
 	"muster/internal/app"
 	"muster/internal/core/fail"
+	"muster/internal/core/lists"
 	"muster/internal/core/run"
 	"muster/internal/core/text"
-	"muster/internal/core/triage"
 	"muster/internal/view/report"
 )
 
@@ -204,9 +204,8 @@ func statusLines(v run.View) []string {
 		lines = append(lines, "error: "+v.Error.Message)
 	}
 	open := run.OpenFindings(v.Findings)
-	// An audit's answer lists them already.
-	if v.Status.Over() && (v.Entry != triage.Audit || v.Answer == "") {
-		lines = append(lines, findingLines(v, open)...)
+	if v.Status.Over() {
+		lines = append(lines, findingLines(v)...)
 	}
 	headline := fmt.Sprintf("%s: run %s", v.Status, v.ID)
 	if v.Paused {
@@ -237,15 +236,20 @@ func statusLines(v run.View) []string {
 	return append(lines, nextLine(v.Next...))
 }
 
-// findingLines names the first of the open findings.
-func findingLines(v run.View, open []run.Finding) (lines []string) {
+// findingLines names the first of the open and waived findings, but for those that the answer of an audit or a review lists.
+func findingLines(v run.View) (lines []string) {
 	const shown, width = 10, 300
-	for _, f := range open[:min(len(open), shown)] {
-		f.Text = text.Line(f.Text, width)
-		lines = append(lines, "open: "+strings.Join(strings.Fields(f.String()), " "))
+	oneLine := func(s string) string { return strings.Join(strings.Fields(s), " ") }
+	answer := oneLine(v.Answer)
+	left := lists.Filter(append(run.OpenFindings(v.Findings), run.WithState(v.Findings, run.Waived)...), func(f run.Finding) bool {
+		return v.Branch != "" || !strings.Contains(answer, oneLine(f.Text))
+	})
+	for _, f := range left[:min(len(left), shown)] {
+		f.Text, f.Remark = text.Line(f.Text, width), ""
+		lines = append(lines, string(f.State)+": "+oneLine(f.String()))
 	}
-	if len(open) > shown {
-		lines = append(lines, fmt.Sprintf("open: %d more, in: muster report %s", len(open)-shown, v.ID))
+	if len(left) > shown {
+		lines = append(lines, fmt.Sprintf("and %d more, in: muster report %s", len(left)-shown, v.ID))
 	}
 	return lines
 }

@@ -70,7 +70,7 @@ func (c *call) result(view run.View, err error) (runResult, error) {
 		r.Findings = open[:min(len(open), maxSteps)]
 	}
 	r.Findings = append([]run.Finding{}, lists.Map(r.Findings, func(f run.Finding) run.Finding {
-		f.Text, f.Path = clip(f.Text, maxLine), clip(f.Path, maxLine)
+		f.Text, f.Remark, f.Path = clip(f.Text, maxLine), clip(f.Remark, maxLine), clip(f.Path, maxLine)
 		return f
 	})...)
 	r.Steps, r.Asks = mostRelevantSteps(r.Steps), r.Asks[:min(len(r.Asks), maxAsks)]

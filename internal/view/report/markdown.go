@@ -85,7 +85,7 @@ func (r Report) lead(p *page) {
 }
 
 func (r Report) findingsThatAre(state run.FindingState) []string {
-	return lists.Map(lists.Filter(r.View.Findings, func(f run.Finding) bool { return f.State == state }), finding)
+	return lists.Map(run.WithState(r.View.Findings, state), finding)
 }
 
 func (r Report) verdict() string {
@@ -195,7 +195,7 @@ func ruling(r run.Ruling, indent string) string {
 }
 
 func finding(f run.Finding) string {
-	line := fmt.Sprintf("**%s**, %s, from %s: %s", f.ID, f.Severity, Inline(f.Judge), Inline(f.Text))
+	line := fmt.Sprintf("%s, **%s** from %s: %s", f.ID, f.Severity, Inline(f.Judge), Inline(f.Words()))
 	if f.Path != "" {
 		line += " " + code(f.Path)
 	}

@@ -75,7 +75,7 @@ type Requirement struct {
 
 // Of gathers the report of a run. owned is whether anything is driving it.
 func Of(state *run.State, owned bool) Report {
-	r := Report{View: state.View(owned), Request: state.Start.Request, Findings: []Finding{}, Stories: state.Stories(), Decisions: state.Decisions, Lessons: state.Lessons}
+	r := Report{View: state.View(owned), Request: state.Start.Request, Findings: []Finding{}, Stories: state.Stories(), Lessons: state.Lessons}
 	for _, stage := range state.Stages {
 		r.addStage(stage)
 	}
@@ -90,7 +90,11 @@ func Of(state *run.State, owned bool) Report {
 			r.Documentation = append(r.Documentation, file)
 		}
 	}
-	r.Waived = slices.DeleteFunc(state.Issues(), func(issue string) bool { return !strings.HasPrefix(issue, "waived") })
+	r.Waived = state.Waivers()
+	r.Decisions = lists.Map(state.Decisions, func(d run.Decision) run.Decision {
+		d.Status = d.Fate(state.Decisions)
+		return d
+	})
 	r.Assumed = slices.DeleteFunc(slices.Clone(state.Exchanges()), func(e run.Exchange) bool { return !e.Assumed })
 	for _, gap := range state.Gaps() {
 		r.Gaps = add(r.Gaps, gap.Text)

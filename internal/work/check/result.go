@@ -25,7 +25,9 @@ type Result struct {
 	// Ran, Count and Finished are those of a suite.Report.
 	Ran             []string
 	Count, Finished int
-	exitCode        int
+	// shellMissed is the line in which the shell says that a program is not there, if the command passed all the same.
+	shellMissed string
+	exitCode    int
 }
 
 const maxVanished = 200

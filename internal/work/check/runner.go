@@ -56,6 +56,10 @@ func (r Runner) Criterion(ctx context.Context, id, command string) (Result, erro
 	if result.TimedOut || result.exitCode == notExecutable || result.exitCode == notFound || result.exitCode == badSyntax && !parses(ctx, command) {
 		result.Status, result.Output = run.CheckSkipped, "could not run: "+result.Output
 	}
+	// A command that is negated passes when its program is not there.
+	if result.shellMissed != "" && strings.Contains(command, "! ") {
+		result.Status, result.Output = run.CheckSkipped, "could not run: "+text.Plain(result.shellMissed)
+	}
 	return result, ctx.Err()
 }
 
@@ -89,7 +93,7 @@ func (r Runner) Once(ctx context.Context, command string) (Result, error) {
 	case exit.TimedOut:
 		ending = fmt.Sprintf("timed out after %s; if it needs longer, raise %s in muster.yaml", r.Timeout, cmp.Or(r.TimeoutSetting, "timeouts.check"))
 	case exit.Code == 0:
-		result.Status = run.CheckPassed
+		result.Status, result.shellMissed = run.CheckPassed, text.Regexp(`(?m)^(/\S*/)?sh: .*not found$`).FindString(masker.Mask(seen.String()))
 		return result, nil
 	}
 	seen.writeLog([]byte("\n(" + ending + ")\n"))
