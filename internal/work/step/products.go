@@ -17,7 +17,7 @@ import (
 )
 
 // A command of the person's own may make something for a judge to look at. A judge's worktree
-// is new, so the ignored files that each command leaves are kept beside the run's worktrees.
+// keeps nothing, so the ignored files that each command leaves are kept beside the run's worktrees.
 
 const productsKey = "products"
 

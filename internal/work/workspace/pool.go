@@ -80,7 +80,7 @@ type Want struct {
 	Affinity string
 	// Room asks for a clean room: a worktree that no agent has had, with the whole of Commit and nothing else, as in a fresh clone.
 	Room bool
-	// Throwaway asks for a worktree that is made for this lease, and deleted with all in it at Release.
+	// Throwaway asks for a worktree that is reset like a room, for an agent whose files are not wanted. No author or check ever gets it.
 	Throwaway bool
 	// KeepIfStamped asks for a room just as its last lease left it, if it holds Commit, has this stamp, and was not touched since.
 	KeepIfStamped string
@@ -96,6 +96,7 @@ func (p *Pool) Lease(ctx context.Context, want Want) (*Worktree, error) {
 		w.Release()
 		return nil, fmt.Errorf("prepare the worktree %s: %w", w.Dir, err)
 	}
+	w.leased = true
 	return w, nil
 }
 
@@ -128,7 +129,7 @@ func (p *Pool) take(ctx context.Context, want Want) (*Worktree, error) {
 		}
 		// A slot whose work cannot be saved stays as it is; SaveUnfinished and Remove say why.
 		suits := w.state.Room == want.Room && w.state.Throwaway == want.Throwaway || !paths.Exists(w.slot)
-		if free && suits && w.state.Held == "" && w.saveUnfinished(ctx) == nil && w.discard() == nil {
+		if free && suits && w.state.Held == "" && w.saveUnfinished(ctx) == nil {
 			w.state.Room, w.state.Throwaway = want.Room, want.Throwaway
 			return w, nil
 		}

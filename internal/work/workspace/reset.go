@@ -14,7 +14,7 @@ import (
 	"muster/internal/work/paths"
 )
 
-// Switch makes the files those of commit. Ignored files stay, unless it is a room, and all else goes.
+// Switch makes the files those of commit. Ignored files stay, unless it is a room or a throw-away, and all else goes.
 func (w *Worktree) Switch(ctx context.Context, commit string) error {
 	if err := w.saveUnfinished(ctx); err != nil {
 		return err
@@ -37,14 +37,14 @@ func (w *Worktree) reset(ctx context.Context, commit string, newLease bool) (err
 	w.state.Commit, w.state.OverlayAdded, w.state.OverlayEdited, w.state.UntrackedBefore, w.fresh = "", nil, nil, nil, false
 	w.state.Generated, w.state.Uncommitted = nil, uncommittedInstructions{}
 	clear(w.state.NotWork)
-	if w.state.Room {
+	if w.state.keepsNothing() {
 		w.state.Stamp = ""
 		w.beforeClear()
 	}
 	if err := cmp.Or(os.MkdirAll(w.slot, 0o700), os.RemoveAll(w.index()+".lock"), w.repo.unregisterWorktrees(ctx, w.slot)); err != nil {
 		return err
 	}
-	if newLease || w.state.Room {
+	if newLease || w.state.keepsNothing() {
 		if err := w.renewTmp(); err != nil {
 			return err
 		}
@@ -69,7 +69,7 @@ func (w *Worktree) reset(ctx context.Context, commit string, newLease bool) (err
 }
 
 func (w *Worktree) build(ctx context.Context, commit string) error {
-	if !w.state.Room {
+	if !w.state.keepsNothing() {
 		w.beforeClear()
 	}
 	w.fresh = true
@@ -91,7 +91,7 @@ func (w *Worktree) build(ctx context.Context, commit string) error {
 
 // reuse takes the files from one commit, if that is known, to another.
 func (w *Worktree) reuse(ctx context.Context, from, commit string) (fileStatus, error) {
-	if w.state.Room {
+	if w.state.keepsNothing() {
 		if err := w.resetRoom(ctx, from, commit); err != nil {
 			return fileStatus{}, err
 		}
@@ -162,7 +162,7 @@ func (w *Worktree) completeCheckout(ctx context.Context, commit string, found fi
 	if err := w.renewPrivate(ctx, commit); err != nil {
 		return err
 	}
-	if w.state.Room || !w.state.PostCheckoutDone {
+	if w.state.keepsNothing() || !w.state.PostCheckoutDone {
 		if err := w.postCheckout(ctx, commit); err != nil {
 			return err
 		}

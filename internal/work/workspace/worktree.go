@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -29,6 +30,8 @@ type Worktree struct {
 	state state
 	// fresh is set from a new checkout until its first checkpoint or reset: no earlier step has left ignored files.
 	fresh bool
+	// leased is set from Lease until Release.
+	leased bool
 	// initialGitSettings is what gitSettingsFingerprint found when the private repository was new.
 	initialGitSettings string
 }
@@ -43,7 +46,7 @@ type state struct {
 	PostCheckoutDone bool `json:"hooked,omitempty"`
 	// Room is set on a clean room, which is never given to an agent.
 	Room bool `json:"room,omitempty"`
-	// Throwaway is set on a slot whose worktree lasts for one lease.
+	// Throwaway is set on a slot that keeps nothing of an agent's from one lease to the next.
 	Throwaway bool `json:"throwaway,omitempty"`
 	// Commit is what muster's index holds, or "" while that is changing.
 	Commit string `json:"commit,omitempty"`
@@ -111,20 +114,20 @@ func (w *Worktree) acquire() (bool, error) {
 
 // Release ends the lease. Work that had no Checkpoint is saved before the slot is used again.
 func (w *Worktree) Release() {
-	if w.lock.Locked() {
-		_ = w.discard() // The slot is not used again until that works.
+	if w.lock.Locked() && w.state.Throwaway && w.leased {
+		w.discard()
 	}
+	w.leased = false
 	w.lock.Close()
 }
 
-// discard deletes a throw-away worktree, and leaves any other alone. The slot stays, so that its folder never becomes a room.
-func (w *Worktree) discard() error {
-	if !w.state.Throwaway {
-		return nil
-	}
+// discard takes away what was left in a throw-away worktree. The commit's files stay, which saves a large project the next checkout.
+func (w *Worktree) discard() {
 	w.beforeClear()
 	_ = w.removeTmp() // The next lease takes another name if it must.
-	return paths.RemoveAll(w.surroundings())
+	if cmp.Or(w.resetRoom(context.Background(), w.state.Commit, w.state.Commit), w.linkNeighbours()) != nil {
+		_ = paths.RemoveAll(w.surroundings()) // The next lease resets whatever is left.
+	}
 }
 
 // surroundings is the folder that holds the worktree and what lies beside it.
@@ -216,3 +219,6 @@ func (w *Worktree) AssumeUnchanged(ctx context.Context, files []string) error {
 	}
 	return w.privateGit().withStdinFields(files).run(ctx, "update-index", "--assume-unchanged", "-z", "--stdin")
 }
+
+// keepsNothing reports whether each reset leaves the worktree as a fresh clone would be.
+func (s state) keepsNothing() bool { return s.Room || s.Throwaway }
