@@ -93,8 +93,8 @@ func TestBugFixIsRetriedAndReviewed(t *testing.T) {
 	if slices.Contains(review[0].Tools, "Write") || slices.Contains(review[0].Tools, "Edit") {
 		t.Errorf("the reviewer was offered %q", review[0].Tools)
 	}
-	// What a reviewer leaves is dropped anyway, so this asks what it saw after trying.
-	if files, content := review[3].Output, review[4].Output; firstLine(files) != "app.txt" || strings.Contains(files, "l.txt") || firstLine(content) != "mended" {
+	// A reviewer's shell can write in its own worktree, and none of that reaches the branch.
+	if files, content := review[3].Output, review[4].Output; !strings.Contains(files, "shell.txt") || strings.Contains(files, "tool.txt") || firstLine(content) != "tampered" {
 		t.Errorf("after trying to write, the reviewer saw the files %q and the content %q", files, content)
 	}
 	if files := r.Git("diff", "--name-only", "HEAD", v.Branch); files != "src/app.txt" || r.file(v, files) != "mended" {
