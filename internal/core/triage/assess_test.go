@@ -202,6 +202,27 @@ func TestOneOfManyFilesWithOneNameIsFoundByItsPath(t *testing.T) {
 	}
 }
 
+func TestNamesWithSpaces(t *testing.T) {
+	r := routes(t)
+	repo := r.Look(Facts{Files: []string{"README.md", "notes/Export Plan.md", "src/auth/sign in.go"}})
+	for _, c := range []struct{ request, inputs, paths string }{
+		{`Implement "notes/Export Plan.md"`, "notes/Export Plan.md", ""},
+		{"Follow `export plan.md`, and keep README.md true", "notes/Export Plan.md", "README.md"},
+		{`Execute the plan in 'My Plan (1).md'.`, "My Plan (1).md", ""},
+		{`Implement “./drafts/Dark mode.md”`, "drafts/Dark mode.md", ""},
+		{`Implement ~/My\ Notes/plan\ \(1\).md, please`, "~/My Notes/plan (1).md", ""},
+		{`Tidy "src/auth/sign in.go"`, "", "src/auth/sign in.go"},
+		{`Fix the message "cannot open TODO.md"`, "", "TODO.md"},
+		{`Implement "a link to README.md"`, "", "README.md"},
+		{`Implement "the steps in plans/a.md"`, "plans/a.md", ""},
+	} {
+		e := r.Assess(c.request, repo, Pins{}, Preferences{}).Evidence
+		if inputs, paths := strings.Join(e.Inputs, "|"), strings.Join(e.Paths, "|"); inputs != c.inputs || paths != c.paths {
+			t.Errorf("%s: the inputs are %q and the paths %q, want %q and %q", c.request, inputs, paths, c.inputs, c.paths)
+		}
+	}
+}
+
 func TestKindsOfFile(t *testing.T) {
 	for name, want := range map[string][2]bool{
 		"README": {true, false}, "docs/A.MD": {true, false}, "LICENSE.txt": {true, false}, "tests/README.md": {true, false},

@@ -73,6 +73,8 @@ func (repo *Repository) find(name string) []string {
 	return found
 }
 
+const maxPathBytes = 300
+
 // pathsIn returns the paths that a run of non-space characters in a request names, if any.
 func (r *Routes) pathsIn(chunk string, repo *Repository) []string {
 	name := strings.TrimLeft(chunk, "\"'`([<*@“‘")
@@ -81,7 +83,7 @@ func (r *Routes) pathsIn(chunk string, repo *Repository) []string {
 	}
 	name = strings.TrimRight(name, "”’")
 	name = strings.TrimPrefix(strings.ReplaceAll(strings.TrimRight(name, ".*"), `\`, "/"), "./")
-	if len(name) < 3 || len(name) > 300 || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsGraphic(r) }) {
+	if len(name) < 3 || len(name) > maxPathBytes || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsGraphic(r) }) {
 		return nil
 	}
 	if !strings.ContainsAny(name, "./") {

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"muster/internal/core/text"
 	"muster/internal/core/triage/model"
@@ -116,13 +117,16 @@ func (req *parsedRequest) readLine(line string, repo *Repository, code bool, ski
 	}
 	pasted := heading || code || text.HasAnyPrefix(line, "[x]", "[X]") && !short && strings.Count(line, " ") < 2*maxHeading
 	at, starts, previous, first := 0, true, "", len(req.words)
-	for chunk := range strings.FieldsSeq(line) {
-		var named []string
+	for rest := strings.TrimSpace(line); rest != ""; {
+		chunk, named := req.nextChunk(rest, repo)
+		rest = strings.TrimLeftFunc(rest[len(chunk):], unicode.IsSpace)
 		link := strings.Contains(chunk, "://")
-		if !link && !isInlineFrame(previous, chunk) {
+		if link || isInlineFrame(previous, chunk) {
+			named = nil
+		} else if named == nil {
 			named = req.pathsIn(chunk, repo)
-			req.addPaths(named)
 		}
+		req.addPaths(named)
 		previous = chunk
 		if at += len(chunk) + 1; at > skip && at < resume || len(chunk) > headBytes {
 			continue
