@@ -84,6 +84,9 @@ func (a *App) beginMerge(ctx context.Context, shown *run.Shown) (*workspace.Merg
 	return merger, nil
 }
 
+// ErrConflict is matched by the refusal of a merge that Sync can make possible.
+var ErrConflict = errors.New("the branches conflict")
+
 // Merge brings a finished run's branch into the person's checkout, or changes nothing.
 func (a *App) Merge(ctx context.Context, id string, shown *run.Shown) (Merged, error) {
 	d, err := a.deliveryOf(ctx, id)
@@ -108,7 +111,8 @@ func (a *App) Merge(ctx context.Context, id string, shown *run.Shown) (Merged, e
 		return Merged{}, fail.New(fail.ToolExec, "nothing was merged, because %v\nmend that, or merge with a message of your own: git merge -m MESSAGE %s", refusal, state.Start.Branch)
 	}
 	if conflict, ok := errors.AsType[*workspace.ConflictError](err); ok {
-		return Merged{}, fail.New(fail.ToolExec, "%s conflicts with your branch in %s; nothing was changed\nhave its author resolve that with: muster sync %s", state.Start.Branch, strings.Join(conflict.Files, ", "), id)
+		return Merged{}, fail.New(fail.ToolExec, "%s conflicts with your branch in %s; nothing was changed", state.Start.Branch, strings.Join(conflict.Files, ", ")).
+			Because(ErrConflict).Advise("\nhave its author resolve that with: muster sync %s", id)
 	}
 	if err != nil {
 		return Merged{}, err

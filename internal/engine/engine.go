@@ -73,12 +73,8 @@ type Executor interface {
 // ErrLive is matched by the error for a run that another process is driving.
 var ErrLive = store.ErrLocked
 
-type liveError struct{ cause *fail.Error }
-
-func (e liveError) Error() string   { return e.cause.Message }
-func (e liveError) Unwrap() []error { return []error{e.cause, ErrLive} }
-
 // Live returns the error for a run that another process is driving.
 func Live(id string) error {
-	return liveError{fail.New(fail.Session, "run %s is at work in another process\nfollow it with: muster wait %[1]s, or stop it with: muster cancel %[1]s", id)}
+	return fail.New(fail.Session, "run %s is at work in another process", id).Because(ErrLive).
+		Advise("\nfollow it with: muster wait %s, or stop it with: muster cancel %[1]s", id)
 }

@@ -29,9 +29,20 @@ const (
 type Error struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message"`
+	Advice  Advice `json:"-"`
+
+	cause error
 }
 
 func (e *Error) Error() string { return e.Message }
+
+func (e *Error) Unwrap() error { return e.cause }
+
+// Because has errors.Is find the cause, and leaves the message as it is.
+func (e *Error) Because(cause error) *Error {
+	e.cause = cause
+	return e
+}
 
 // New returns an error with the given code.
 func New(code Code, format string, args ...any) *Error {

@@ -81,12 +81,12 @@ func (s *State) leaderAsk(l Leader) Ask {
 	if l.End.Status == Failed {
 		how = "failed: " + text.Line(cmp.Or(l.End.Error, &fail.Error{}).Message, whyLength)
 	}
-	words := fmt.Sprintf("This run comes after run %s, which %s\nStart without its work: muster approve %s", leader, how, id)
+	advice := "\nStart without its work: muster approve " + id
 	if l.Work != nil {
-		words += fmt.Sprintf("\nStart from its branch as it is: muster approve %s --waive", id)
+		advice += "\nStart from its branch as it is: muster approve " + id + " --waive"
 	}
-	words += fmt.Sprintf("\nHave it finished first: muster revise %s FEEDBACK, then: muster resume %s", leader, id)
-	return Ask{Kind: AskAfter, Step: leaderStep, Text: words, Waivable: l.Work != nil}
+	words := fmt.Sprintf("This run comes after run %s, which %s%s\nHave it finished first: muster revise %[1]s FEEDBACK, then: muster resume %[4]s", leader, how, advice, id)
+	return Ask{Kind: AskAfter, Step: leaderStep, Text: words, Advice: fail.Advice(advice), Waivable: l.Work != nil}
 }
 
 // repliedAboutLeader keeps the person's words for the agents.

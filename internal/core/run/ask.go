@@ -27,12 +27,14 @@ const (
 
 // Ask is something that only the person can answer.
 type Ask struct {
-	ID      string   `json:"id"`
-	Kind    AskKind  `json:"kind"`
-	Step    string   `json:"step"`
-	Text    string   `json:"text"`
-	Options []string `json:"options"`
-	Default string   `json:"default,omitempty"`
+	ID   string  `json:"id"`
+	Kind AskKind `json:"kind"`
+	Step string  `json:"step"`
+	Text string  `json:"text"`
+	// Advice is the part of Text that names the commands for its choices.
+	Advice  fail.Advice `json:"advice,omitempty"`
+	Options []string    `json:"options"`
+	Default string      `json:"default,omitempty"`
 	// Document is the path of the document at a gate.
 	Document string `json:"document,omitempty"`
 	// Waivable rejections have work that could be accepted as it is.
@@ -58,6 +60,9 @@ type Ask struct {
 	at int
 }
 
+// Reason is the ask's text for a view that offers its choices itself.
+func (a Ask) Reason() string { return strings.TrimSpace(a.Advice.Omit(a.Text)) }
+
 func (a *Ask) open() bool { return a.reply == nil && !a.withdrawn }
 
 // asItStands adds what views need to know of an open ask. A run may reach a second limit while it asks about the first.
@@ -65,7 +70,7 @@ func (s *State) asItStands(ask Ask) Ask {
 	switch ask.Kind {
 	case AskBudget:
 		if err := s.overBudget(s.steps[ask.Step]); err != nil && !ask.Daily {
-			ask.Limit, ask.Text, ask.Error = s.limitReached(s.steps[ask.Step]), err.Message, err
+			ask.Limit, ask.Text, ask.Advice, ask.Error = s.limitReached(s.steps[ask.Step]), err.Message, err.Advice, err
 		}
 	case AskGate:
 		ask.Questions = slices.ContainsFunc(s.exchanges, func(e exchange) bool { return e.held != nil && e.held.at < ask.at })
@@ -106,13 +111,16 @@ type Reply struct {
 	Style triage.Style `json:"style,omitempty"`
 }
 
-// asks numbers new asks.
+// asks numbers new asks. One about an error has its words.
 func (s *State) asks(asks ...Ask) []Event {
 	events := make([]Event, len(asks))
 	for i, ask := range asks {
 		ask.ID = "A" + strconv.Itoa(len(s.Asks)+i+1)
 		if ask.Options == nil {
 			ask.Options = []string{}
+		}
+		if ask.Error != nil {
+			ask.Text, ask.Advice = ask.Error.Message, ask.Error.Advice
 		}
 		events[i] = Event{Asked: &ask}
 	}
@@ -157,7 +165,7 @@ func (s *State) Reply(reply Reply) ([]Event, error) {
 func (s *State) openAsk(id string) (*Ask, error) {
 	open := s.OpenAsks()
 	if len(open) == 0 {
-		return nil, fail.Invalid("run %s has no open ask\nsee where it stands: muster status %[1]s", s.Start.ID)
+		return nil, fail.Invalid("run %s has no open ask", s.Start.ID).Advise("\nsee where it stands: muster status %s", s.Start.ID)
 	}
 	if id == "" && len(open) == 1 {
 		return open[0], nil
@@ -166,7 +174,8 @@ func (s *State) openAsk(id string) (*Ask, error) {
 		return ask, nil
 	}
 	ids := lists.Map(open, func(ask *Ask) string { return ask.ID })
-	return nil, fail.Invalid("name one of the open asks of run %s with --ask: %s\nread them with: muster status %[1]s", s.Start.ID, strings.Join(ids, ", "))
+	return nil, fail.Invalid("name one of the open asks of run %s with --ask: %s", s.Start.ID, strings.Join(ids, ", ")).
+		Advise("\nread them with: muster status %s", s.Start.ID)
 }
 
 func (s *State) fits(ask *Ask, reply Reply) error {
@@ -179,7 +188,7 @@ func (s *State) fits(ask *Ask, reply Reply) error {
 	choice := reply.choice()
 	switch {
 	case reply.Action != Approve && reply.Text == "":
-		return fail.Invalid("say what you want, in a few words: muster answer %s TEXT, or muster reject %[1]s -m WHY", id)
+		return fail.Invalid("say what you want, in a few words").Advise(": muster answer %s TEXT, or muster reject %[1]s -m WHY", id)
 	case reply.Known && reply.Waive:
 		return fail.Invalid("--known accepts old failures and lets the run be verified, and --waive does neither\ngive one or the other")
 	case ask.Takes(choice):
@@ -187,17 +196,17 @@ func (s *State) fits(ask *Ask, reply Reply) error {
 	case ask.Daily:
 		return fail.Invalid("%s", ask.Text)
 	case ask.Kind == AskBudget:
-		return fail.Invalid("run %s has used up its budget\nraise it with: muster resume %[1]s --budget USD", id)
+		return fail.Invalid("run %s has used up its budget", id).Advise("\nraise it with: muster resume %s --budget USD", id)
 	case choice == ChooseKnown:
-		return fail.Invalid("ask %s is not about tests that only fail as they do on the base, so --known does not apply\nsee what it asks: muster status %s", ask.ID, id)
+		return fail.Invalid("ask %s is not about tests that only fail as they do on the base, so --known does not apply", ask.ID).Advise("\nsee what it asks: muster status %s", id)
 	case ask.Takes(ChooseKnown):
-		return fail.Invalid("some tests fail, as they do on the base\naccept them with: muster approve %s --known, or have them mended: muster answer %[1]s TEXT", id)
+		return fail.Invalid("some tests fail, as they do on the base").Advise("\naccept them with: muster approve %s --known, or have them mended: muster answer %[1]s TEXT", id)
 	case ask.Takes(ChooseWaive):
-		return fail.Invalid("this work was rejected\ntry again with: muster answer %s TEXT, or accept it unverified: muster approve %[1]s --waive", id)
+		return fail.Invalid("this work was rejected").Advise("\ntry again with: muster answer %s TEXT, or accept it unverified: muster approve %[1]s --waive", id)
 	case ask.Kind == AskRejection:
 		return fail.Invalid("this work could not be committed, so there is nothing to waive\ntry again with: muster answer %s TEXT, or mend it yourself: muster open %[1]s", id)
 	}
-	return fail.Invalid("ask %s has no default to approve\nanswer it: muster answer %s TEXT", ask.ID, id)
+	return fail.Invalid("ask %s has no default to approve", ask.ID).Advise("\nanswer it: muster answer %s TEXT", id)
 }
 
 // logAnsweredDecisions writes each decision that the person has answered into the log.

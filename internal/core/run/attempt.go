@@ -102,7 +102,7 @@ func (s *State) startWave(stage *Stage, steps []plan.Step) []Event {
 	}
 	events := s.add(stage, steps...)
 	if part == plan.PartGate {
-		events = append(events, s.asks(Ask{Kind: AskGate, Step: steps[0].ID, Text: s.gateText(stage), Document: stage.Output})...)
+		events = append(events, s.asks(Ask{Kind: AskGate, Step: steps[0].ID, Text: s.gateText(stage), Advice: s.heldAdvice(), Document: stage.Output})...)
 	}
 	return events
 }
@@ -215,11 +215,12 @@ func (s *State) askRejection(step *Step, text string) []Event {
 	environment := slices.ContainsFunc(o.Checks, func(check CheckResult) bool {
 		return check.FailsOnBase && !s.tolerated(check) && len(check.newFailures()) == 0
 	})
+	var advice fail.Advice
 	if environment {
-		text = paragraphs(text, s.howToMendEnvironment())
+		text, advice = s.withHowToMend(text)
 	}
 	// A split that code refuses cannot be carried out.
-	return s.asks(Ask{Kind: AskRejection, Step: step.ID, Text: text, Environment: environment, Waivable: committed && step.Kind != result.Split})
+	return s.asks(Ask{Kind: AskRejection, Step: step.ID, Text: text, Advice: advice, Environment: environment, Waivable: committed && step.Kind != result.Split})
 }
 
 // rejectionHistory words the last three rejections of a stage, the latest first. Only that one has the output of its commands.

@@ -35,14 +35,14 @@ func (s *State) limitReached(step *Step) BudgetLimit {
 // overBudget says why the budget keeps the step from starting, or returns nil.
 func (s *State) overBudget(step *Step) *fail.Error {
 	budget, spent := s.Settings.Budget, s.Spent
-	const raise = "raise %s in muster.yaml, then: muster resume %s"
+	const raise = "\nraise %s in muster.yaml, then: muster resume %s"
 	switch s.limitReached(step) {
 	case USDLimit:
-		return fail.New(fail.CostLimit, "the run has spent $%.2f of its $%.2f\nraise the budget with: muster resume %s --budget USD", *spent.USD, budget.USD, s.Start.ID)
+		return fail.New(fail.CostLimit, "the run has spent $%.2f of its $%.2f", *spent.USD, budget.USD).Advise("\nraise the budget with: muster resume %s --budget USD", s.Start.ID)
 	case TokensLimit:
-		return fail.New(fail.CostLimit, "the run has used %d of its %d tokens\n"+raise, spent.Tokens, budget.Tokens, "budget.tokens", s.Start.ID)
+		return fail.New(fail.CostLimit, "the run has used %d of its %d tokens", spent.Tokens, budget.Tokens).Advise(raise, "budget.tokens", s.Start.ID)
 	case StepsLimit:
-		return fail.New(fail.CostLimit, "the run has made all %d of its agent calls\n"+raise, budget.Steps, "budget.steps", s.Start.ID)
+		return fail.New(fail.CostLimit, "the run has made all %d of its agent calls", budget.Steps).Advise(raise, "budget.steps", s.Start.ID)
 	}
 	return nil
 }

@@ -144,5 +144,5 @@ func (s *State) noOpenEdits(b Branch) error {
 	if b.OpenEdits == "" {
 		return nil
 	}
-	return fail.Invalid("your edits in %s are not on the branch yet\ntake them in first: muster resume %s", b.OpenEdits, s.Start.ID)
+	return fail.Invalid("your edits in %s are not on the branch yet", b.OpenEdits).Advise("\ntake them in first: muster resume %s", s.Start.ID)
 }

@@ -27,9 +27,9 @@ func (s *State) Cancel() []Event {
 func (s *State) Tell(words string) ([]Event, error) {
 	switch words = strings.TrimSpace(words); {
 	case words == "":
-		return nil, fail.Invalid("say what to tell the authors: muster tell %s TEXT", s.Start.ID)
+		return nil, fail.Invalid("say what to tell the authors").Advise(": muster tell %s TEXT", s.Start.ID)
 	case s.End != nil:
-		return nil, fail.Invalid("run %s has ended\nask for more with: muster revise %[1]s FEEDBACK", s.Start.ID)
+		return nil, fail.Invalid("run %s has ended", s.Start.ID).Advise("\nask for more with: muster revise %s FEEDBACK", s.Start.ID)
 	}
 	events := []Event{{Told: &Note{Text: words}}}
 	if s.hasWork() && !s.course.aside {

@@ -66,6 +66,11 @@ func (s *State) noteEnd(at time.Time, aside bool) {
 		if s.End.Error != nil {
 			end.Text = s.End.Error.Message
 		}
-		s.remarks = append(s.remarks, end)
+		// To verify again or to sync says nothing, so its end takes the place of one that it repeats.
+		if last := &s.remarks[len(s.remarks)-1]; last.Kind == Ended && last.Status == end.Status && last.Text == end.Text {
+			*last = end
+		} else {
+			s.remarks = append(s.remarks, end)
+		}
 	}
 }

@@ -32,7 +32,7 @@ func (s *State) ToMerge(b Branch, owned bool) (Deliverable, error) {
 	id, status, commit := s.Start.ID, s.Status(owned), s.BranchCommit(b)
 	switch {
 	case !status.Over():
-		return Deliverable{}, fail.Invalid("run %s is %s, so it is too early to merge\nsee what it needs: muster status %[1]s", id, status)
+		return Deliverable{}, fail.Invalid("run %s is %s, so it is too early to merge", id, status).Advise("\nsee what it needs: muster status %s", id)
 	case !s.HasBranch():
 		return Deliverable{}, fail.Invalid("run %s has no branch to merge\nsee what it did: muster report %[1]s", id)
 	case status == Done:
@@ -52,7 +52,7 @@ func (s *State) MayPublish(owned, draft bool) (asDraft bool, err error) {
 	case s.Start.Branch == "" || s.Tip == "" && status.Over():
 		return false, fail.Invalid("run %s has no branch to open a pull request from\nsee what it did: muster report %[1]s", id)
 	case status == Running || status == Interrupted || s.HeldBack():
-		return false, fail.Invalid("run %s is %s, so it is too early for a pull request\nsee what it needs: muster status %[1]s", id, status)
+		return false, fail.Invalid("run %s is %s, so it is too early for a pull request", id, status).Advise("\nsee what it needs: muster status %s", id)
 	case status.Over() && status != Done && !draft:
 		return false, fail.Invalid("run %s is %s, and its work was not accepted\ngo on with: muster revise %[1]s FEEDBACK, or show it as it is: muster pr %[1]s --draft", id, status)
 	default:

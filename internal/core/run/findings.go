@@ -42,6 +42,8 @@ type Finding struct {
 	Step string `json:"step"`
 	// Requested is set once the person has asked to have it fixed.
 	Requested bool `json:"requested,omitempty"`
+	// Fixable is set while the person could ask for that.
+	Fixable bool `json:"-"`
 
 	// stage is the one that cannot pass while the finding blocks, if there is one.
 	stage string
@@ -74,7 +76,12 @@ func (f Finding) describe() string {
 
 // Findings returns all of the run's findings, in the order that they were first raised.
 func (s *State) Findings() []Finding {
-	return append([]Finding{}, lists.Map(s.findings, func(f *Finding) Finding { return *f })...)
+	findings, mendable := make([]Finding, len(s.findings)), s.End != nil && s.MayRevise() == nil && s.Start.Branch != ""
+	for i, f := range s.findings {
+		findings[i] = *f
+		findings[i].Fixable = mendable && (f.IsOpen() || f.State == Waived)
+	}
+	return findings
 }
 
 // WithState returns the findings that have the state.

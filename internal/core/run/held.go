@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/core/fail"
 	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
@@ -133,7 +134,14 @@ func (s *State) describeHeld() string {
 		return ""
 	}
 	return paragraphs(section("Questions", questions), section("Recommended", decisions),
-		"Approving takes these as they stand. To choose otherwise: muster answer "+s.Start.ID+" TEXT")
+		"Approving takes these as they stand."+string(s.heldAdvice()))
+}
+
+func (s *State) heldAdvice() fail.Advice {
+	if len(s.held) == 0 && !slices.ContainsFunc(s.exchanges, func(e exchange) bool { return e.held != nil }) {
+		return ""
+	}
+	return fail.Advice(" To choose otherwise: muster answer " + s.Start.ID + " TEXT")
 }
 
 func withOptions(line string, options []string) string {

@@ -2,7 +2,6 @@ package run
 
 import (
 	"slices"
-	"strings"
 
 	"muster/internal/core/lists"
 )
@@ -46,9 +45,7 @@ func (v View) HasChange() bool { return v.Commit != "" && v.Commit != v.Base }
 // SetMerged notes whether the run's work has landed. If it has, nobody is told to land it.
 func (v *View) SetMerged(merged bool) {
 	if v.Merged = merged; merged {
-		v.Next = slices.DeleteFunc(slices.Clone(v.Next), func(command string) bool {
-			return strings.HasPrefix(command, "muster merge ") || strings.HasPrefix(command, "muster pr ")
-		})
+		v.Suggest(v.commandsBut("merge", "pr")...)
 	}
 }
 

@@ -4,64 +4,91 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/triage"
 )
 
+// Command is one of muster's commands about a run. Args follow the run's id.
+type Command struct{ Verb, Args string }
+
+var (
+	resume = Command{Verb: "resume"}
+	// buildIdea has what a brainstorm wrote up built.
+	buildIdea = Command{"resume", "--entry new-project"}
+)
+
+// Suggest sets the commands worth trying.
+func (v *View) Suggest(commands ...Command) {
+	v.commands = commands
+	v.Next = v.NextBut()
+}
+
+// NextBut is Next, for a view that has its own keys or buttons for some commands.
+func (v View) NextBut(verbs ...string) []string {
+	return lists.Map(v.commandsBut(verbs...), func(c Command) string {
+		return strings.TrimSpace("muster " + c.Verb + " " + v.ID + " " + c.Args)
+	})
+}
+
+func (v View) commandsBut(verbs ...string) []Command {
+	return lists.Filter(v.commands, func(c Command) bool { return !slices.Contains(verbs, c.Verb) })
+}
+
+// Buildable reports whether the run has written up an idea that it could go on to build.
+func (v View) Buildable() bool { return slices.Contains(v.commands, buildIdea) }
+
 // next returns the commands worth trying, the likeliest first.
-func (s *State) next(v View) []string {
-	var commands []string
-	add := func(words ...string) {
-		for _, command := range words {
-			commands = append(commands, "muster "+strings.Replace(command, "RUN", v.ID, 1))
-		}
-	}
+func (s *State) next(v View) (commands []Command) {
+	add := func(more ...Command) { commands = append(commands, more...) }
+	report, logs, diff, merge := Command{Verb: "report"}, Command{Verb: "logs"}, Command{Verb: "diff"}, Command{Verb: "merge"}
+	revise := Command{"revise", "FEEDBACK"}
 	for _, ask := range v.Asks {
 		add(commandsFor(ask, len(v.Asks) > 1)...)
 	}
 	switch {
 	case v.Paused || v.Status == Interrupted:
-		add("resume RUN")
+		add(resume)
 	case v.Status == Running:
-		add("wait RUN", "tell RUN TEXT", "cancel RUN")
+		add(Command{Verb: "wait"}, Command{"tell", "TEXT"}, Command{Verb: "cancel"})
 	case v.Status == Waiting:
 	case v.Status == Done && v.Branch != "":
-		add("diff RUN", "merge RUN", "pr RUN")
+		add(diff, merge, Command{Verb: "pr"})
 		if v.Entry == triage.Brainstorm || v.Entry == triage.ExploreIdea {
-			add("resume RUN --entry new-project")
+			add(buildIdea)
 		}
 	case v.Branch != "":
-		add("report RUN", "diff RUN", "revise RUN FEEDBACK")
+		add(report, diff, revise)
 		if s.delivered.Commit != "" {
-			add("merge RUN")
+			add(merge)
 		}
 	case v.Status == Done:
-		add("report RUN", "revise RUN FOLLOW-UP")
+		add(report, Command{"revise", "FOLLOW-UP"})
 	case len(s.Leftovers()) > 0:
-		add("report RUN", "logs RUN", "diff RUN", "revise RUN FEEDBACK")
+		add(report, logs, diff, revise)
 	default:
-		add("report RUN", "logs RUN")
+		add(report, logs)
 	}
-	if v.Status == Done && !v.Paused && s.Start.Branch != "" && slices.ContainsFunc(v.Findings, Finding.IsOpen) {
-		add("revise RUN --fix all")
+	if v.Status == Done && !v.Paused && slices.ContainsFunc(v.Findings, func(f Finding) bool { return f.IsOpen() && f.Fixable }) {
+		add(Command{"revise", "--fix all"})
 	}
 	return commands
 }
 
-var commandOf = map[Choice]string{
-	ChooseApprove: "approve RUN", ChooseAnswer: "answer RUN TEXT", ChooseReject: "reject RUN -m WHY",
-	ChooseWaive: "approve RUN --waive", ChooseKnown: "approve RUN --known", ChooseRecheck: "resume RUN", ChooseBudget: "resume RUN --budget USD",
+var commandOf = map[Choice]Command{
+	ChooseApprove: {Verb: "approve"}, ChooseAnswer: {"answer", "TEXT"}, ChooseReject: {"reject", "-m WHY"},
+	ChooseWaive: {"approve", "--waive"}, ChooseKnown: {"approve", "--known"}, ChooseRecheck: resume, ChooseBudget: {"resume", "--budget USD"},
 }
 
 // commandsFor words an ask's choices. Where several asks are open, a reply has to name its own.
-func commandsFor(ask Ask, several bool) (commands []string) {
+func commandsFor(ask Ask, several bool) (commands []Command) {
 	for _, choice := range ask.Choices() {
 		switch command := commandOf[choice]; {
 		case choice == ChooseReject && (ask.Kind == AskDialogue || ask.Default != ""):
 			// Nobody means to fail a run over something that they can simply approve.
 		case choice == ChooseApprove && ask.Kind == AskFault && !several, choice == ChooseBudget && ask.Limit != USDLimit:
-			commands = append(commands, "resume RUN")
-		case several && !strings.HasPrefix(command, "resume"):
-			commands = append(commands, command+" --ask "+ask.ID)
+			commands = append(commands, resume)
+		case several && command.Verb != resume.Verb:
+			commands = append(commands, Command{command.Verb, strings.TrimSpace(command.Args + " --ask " + ask.ID)})
 		default:
 			commands = append(commands, command)
 		}

@@ -3,6 +3,7 @@ package run
 import (
 	"slices"
 
+	"muster/internal/core/fail"
 	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/settings"
@@ -38,9 +39,11 @@ func (s *State) askAboutBase(stage *Stage, step *Step, reasons []string) []Event
 	return s.askRejection(step, paragraphs(lead, bullets(reasons)))
 }
 
-func (s *State) howToMendEnvironment() string {
-	return "Mend what is missing on this machine, or set `setup` and `checks` in muster.yaml; `muster checks` tries them. Then: muster resume " + s.Start.ID +
-		"\nThe run does not see commits made since it began. If the mend is one, cancel the run and start another."
+// withHowToMend adds what to do about a failure whose cause lies outside the work.
+func (s *State) withHowToMend(failure string) (string, fail.Advice) {
+	advice := " Then: muster resume " + s.Start.ID
+	return paragraphs(failure, "Mend what is missing on this machine, or set `setup` and `checks` in muster.yaml; `muster checks` tries them."+advice+
+		"\nThe run does not see commits made since it began. If the mend is one, cancel the run and start another."), fail.Advice(advice)
 }
 
 // WantsOtherChecks reports whether the person has been told to mend the machine or the commands, so that resuming should look at those anew.
@@ -119,11 +122,10 @@ func (s *State) askAboutOldFailures(stage *Stage) []Event {
 	case ask != nil:
 		return redo(stage, Redo{Cause: Answered, Reasons: reasons, Text: ask.reply.Text})
 	}
-	return s.asks(Ask{Kind: AskRejection, Step: steps[0].ID, Waivable: true, Known: tests, Text: paragraphs(
-		bullets(reasons),
-		"Nothing else fails, and the judges approve. To accept "+text.Count(len(tests), "old failure")+
-			" in this repository, until a run sees it pass: muster approve "+s.Start.ID+" --known\nTo have this run alone go on, and not be verified: muster approve "+s.Start.ID+" --waive",
-	)})
+	advice := " To accept " + text.Count(len(tests), "old failure") + " in this repository, until a run sees it pass: muster approve " + s.Start.ID + " --known" +
+		"\nTo have this run alone go on, and not be verified: muster approve " + s.Start.ID + " --waive"
+	return s.asks(Ask{Kind: AskRejection, Step: steps[0].ID, Waivable: true, Known: tests,
+		Text: paragraphs(bullets(reasons), "Nothing else fails, and the judges approve."+advice), Advice: fail.Advice(advice)})
 }
 
 // StillFailing returns those of the accepted failures that the run has not seen pass.

@@ -3,6 +3,7 @@ package run
 import (
 	"slices"
 
+	"muster/internal/core/fail"
 	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/triage"
@@ -145,9 +146,9 @@ func (s *State) unverified() string {
 		slices.ContainsFunc(s.Stages, func(stage *Stage) bool { return !stage.Whole && stage.waived() }):
 		return "a failure was waived"
 	case notRun:
-		return "the main suite cannot run here: " + mainSuite.String() + "; provide what it needs, or list what can run under `checks` in muster.yaml, then: muster resume " + s.Start.ID
+		return "the main suite cannot run here: " + mainSuite.String() + "; provide what it needs, or list what can run under `checks` in muster.yaml" + string(s.verifyAdvice())
 	case s.reach().readsNoSource():
-		return "no check reads the source files that changed; add one that does under `checks` in muster.yaml, or set `probe: false`, then: muster resume " + s.Start.ID
+		return "no check reads the source files that changed; add one that does under `checks` in muster.yaml, or set `probe: false`" + string(s.verifyAdvice())
 	case slices.ContainsFunc(s.proofs, func(p proof) bool { return p.checked }):
 		return ""
 	case len(s.Settings.Checks) > 0:
@@ -156,8 +157,18 @@ func (s *State) unverified() string {
 	return "no check was found or configured; list yours under `checks` in muster.yaml"
 }
 
+const verifyAgain = "; verify it again with: muster resume "
+
 func (s *State) changedSince() string {
-	return "the branch has changed since; verify it again with: muster resume " + s.Start.ID
+	return "the branch has changed since" + verifyAgain + s.Start.ID
+}
+
+// verifyAdvice ends those reasons for not being verified that resuming can remove.
+func (s *State) verifyAdvice() fail.Advice {
+	if s.branchMoved {
+		return fail.Advice(verifyAgain + s.Start.ID)
+	}
+	return fail.Advice(", then: muster resume " + s.Start.ID)
 }
 
 // endedUnverified says why a run that has ended is not verified, or nothing if it is. What was stored at its end stands.

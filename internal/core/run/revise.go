@@ -22,7 +22,7 @@ import (
 func (s *State) MayRevise() error {
 	switch {
 	case s.End == nil:
-		return fail.Invalid("run %s has not ended\nsteer it with: muster tell %[1]s TEXT, or see what it waits for: muster status %[1]s", s.Start.ID)
+		return fail.Invalid("run %s has not ended", s.Start.ID).Advise("\nsteer it with: muster tell %s TEXT, or see what it waits for: muster status %[1]s", s.Start.ID)
 	case s.Start.Review:
 		return fail.Invalid("run %s only judged your work\nmend it and run muster review again, or have it mended: muster run --dirty REQUEST", s.Start.ID)
 	}
@@ -66,7 +66,7 @@ func (s *State) WantsCheckout(dirty bool) (bool, error) {
 // Revise answers a question about the run, or has it do more. One that failed or was cancelled goes on from where it stopped.
 func (s *State) Revise(m Message, b Branch) ([]Event, error) {
 	if m.Text = strings.TrimSpace(m.Text); m.Text == "" {
-		return nil, fail.Invalid("say what to change, or what you want to know: muster revise %s FEEDBACK", s.Start.ID)
+		return nil, fail.Invalid("say what to change, or what you want to know").Advise(": muster revise %s FEEDBACK", s.Start.ID)
 	}
 	if err := s.MayRevise(); err != nil {
 		return nil, err

@@ -38,7 +38,7 @@ func (s *State) schedule(now time.Time, m Machine) (events []Event, wait Wait) {
 		}
 		if err := s.overBudget(step); err != nil {
 			if budgetAsk == nil {
-				return s.asks(Ask{Kind: AskBudget, Step: step.ID, Text: err.Message, Error: err}), Wait{}
+				return s.asks(Ask{Kind: AskBudget, Step: step.ID, Error: err}), Wait{}
 			}
 			continue
 		}
@@ -46,8 +46,7 @@ func (s *State) schedule(now time.Time, m Machine) (events []Event, wait Wait) {
 			continue
 		}
 		if err := m.OverBudget(); err != nil && step.Role != "" && budgetAsk == nil {
-			err.Message += ", then: muster resume " + s.Start.ID
-			return s.asks(Ask{Kind: AskBudget, Daily: true, Step: step.ID, Text: err.Message, Error: err}), Wait{}
+			return s.asks(Ask{Kind: AskBudget, Daily: true, Step: step.ID, Error: err.Advise(", then: muster resume %s", s.Start.ID)}), Wait{}
 		}
 		if !s.hasSlot(step, running, backlog) {
 			continue
@@ -193,8 +192,8 @@ func (s *State) giveUp(step *Step) []Event {
 	case s.awaitsRivals(step):
 		return nil
 	case step.lostWorkers >= maxTries:
-		err := fail.New(fail.ToolExec, "%s lost its worker %d times, and may be what kills them, as by using all their memory\nsee the workers' logs, then try again: muster resume %s", step.ID, step.lostWorkers, s.Start.ID)
-		return s.asks(Ask{Kind: AskFault, Step: step.ID, Text: err.Message, Error: err})
+		err := fail.New(fail.ToolExec, "%s lost its worker %d times, and may be what kills them, as by using all their memory\nsee the workers' logs, then try again", step.ID, step.lostWorkers).Advise(": muster resume %s", s.Start.ID)
+		return s.asks(Ask{Kind: AskFault, Step: step.ID, Error: err})
 	}
 	fault := step.Outcome.Fault
 	needsPerson := fault.Class == Login || fault.Class == Blocked
@@ -206,9 +205,10 @@ func (s *State) giveUp(step *Step) []Event {
 		err.Message = fmt.Sprintf("%s failed %d times. The last time: %s", step.ID, step.faults+step.waits, fault.Message)
 	}
 	if fault.Environment {
-		err.Message = paragraphs(fault.Message, s.howToMendEnvironment()+"\nIf set-up fails then too, the author goes ahead without it.")
+		err.Message, err.Advice = s.withHowToMend(fault.Message)
+		err.Message += "\nIf set-up fails then too, the author goes ahead without it."
 	}
-	return s.asks(Ask{Kind: AskFault, Step: step.ID, Text: err.Message, Error: err, Environment: fault.Environment})
+	return s.asks(Ask{Kind: AskFault, Step: step.ID, Error: err, Environment: fault.Environment})
 }
 
 func (step *Step) faultError() *fail.Error {

@@ -10,9 +10,9 @@ import (
 func (s *State) Sync(base string, b Branch) ([]Event, error) {
 	switch {
 	case s.End == nil:
-		return nil, fail.Invalid("run %s has not ended\nlet it finish first: muster status %[1]s", s.Start.ID)
+		return nil, fail.Invalid("run %s has not ended\nlet it finish first", s.Start.ID).Advise(": muster status %s", s.Start.ID)
 	case s.End.Status != Done:
-		return nil, fail.Invalid("run %s is %s, and its work was not accepted\nfinish it first: muster revise %[1]s FEEDBACK", s.Start.ID, s.End.Status)
+		return nil, fail.Invalid("run %s is %s, and its work was not accepted\nfinish it first", s.Start.ID, s.End.Status).Advise(": muster revise %s FEEDBACK", s.Start.ID)
 	case !s.HasBranch():
 		return nil, fail.Invalid("run %s has no branch to bring up to date", s.Start.ID)
 	case base == "":

@@ -35,9 +35,9 @@ func (s *State) findAttempt(which WhichAttempt) (*Stage, *entrant, error) {
 	case stage == nil:
 		return nil, nil, fail.Invalid("each task of run %s has attempts of its own\nname one with --task: %s", id, strings.Join(tasks, ", "))
 	case which.Number < 1 || which.Number > len(stage.entrants):
-		return nil, nil, fail.Invalid("run %s has attempts 1 to %d, and no attempt %d\ncompare them: muster status %[1]s", id, len(stage.entrants), which.Number)
+		return nil, nil, fail.Invalid("run %s has attempts 1 to %d, and no attempt %d", id, len(stage.entrants), which.Number).Advise("\ncompare them: muster status %s", id)
 	case stage.entrants[which.Number-1].Work == "":
-		return nil, nil, fail.Invalid("attempt %d of run %s has left no work\nsee where it stands: muster status %[2]s", which.Number, id)
+		return nil, nil, fail.Invalid("attempt %d of run %s has left no work", which.Number, id).Advise("\nsee where it stands: muster status %s", id)
 	}
 	return stage, stage.entrants[which.Number-1], nil
 }
@@ -97,15 +97,15 @@ func (s *State) mayTake(stage *Stage, e *entrant, b Branch) error {
 	case s.End == nil && (stage.Status != Running || len(s.Running()) > 0 || s.Paused != nil || s.Ending()):
 		return s.MayRevise()
 	case s.MovedByPerson(b):
-		return fail.Invalid("%s has commits that run %s has not seen\ntake them in first: muster resume %[2]s", s.Start.Branch, id)
+		return fail.Invalid("%s has commits that run %s has not seen", s.Start.Branch, id).Advise("\ntake them in first: muster resume %s", id)
 	case s.cutOff(func(other *Stage) bool {
 		return other != stage && other.Onto != "" && other.Task == nil && (other.Checked || other.Command != "")
 	}):
-		return fail.Invalid("run %s stopped in the middle of later work, which builds on the attempt that it has\nhave that finished first: muster revise %[1]s FEEDBACK", id)
+		return fail.Invalid("run %s stopped in the middle of later work, which builds on the attempt that it has\nhave that finished first", id).Advise(": muster revise %s FEEDBACK", id)
 	case !stage.Checked || s.isRetired(stage) && stage.passedAt == 0:
-		return fail.Invalid("run %s took another route after these attempts\nask for what you want in words: muster revise %[1]s FEEDBACK", id)
+		return fail.Invalid("run %s took another route after these attempts\nask for what you want in words", id).Advise(": muster revise %s FEEDBACK", id)
 	case e.checked() && len(e.change().Files) == 0:
-		return fail.Invalid("attempt %d of run %s changes nothing\ncompare the attempts: muster status %[2]s", e.number, id)
+		return fail.Invalid("attempt %d of run %s changes nothing", e.number, id).Advise("\ncompare the attempts: muster status %s", id)
 	case stage.Status == Done && stage.pick != nil && (e == stage.chosen() || e.equals(stage.chosen())):
 		return fail.Invalid("the branch of run %s holds the work of attempt %d already\nsee it: muster diff %[1]s", id, e.number)
 	}

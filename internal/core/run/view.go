@@ -45,6 +45,8 @@ type View struct {
 	BranchDeleted bool `json:"-"`
 	// Unverified says why a finished change is not verified.
 	Unverified string `json:"unverified,omitempty"`
+	// VerifyAdvice is the part of Unverified that names a command.
+	VerifyAdvice fail.Advice `json:"-"`
 	Limits
 	Findings []Finding `json:"findings"`
 	Answer   string    `json:"answer"`
@@ -68,6 +70,9 @@ type View struct {
 	By      string    `json:"by,omitempty"`
 	Created time.Time `json:"created"`
 	Updated time.Time `json:"updated"`
+
+	// commands are what Next has in words.
+	commands []Command
 }
 
 // Triage is the public part of an assessment, with the plan's reasons too.
@@ -158,7 +163,7 @@ func (s *State) View(owned bool) View {
 	if s.End != nil {
 		v.Verified, v.Error = s.End.Verified, s.End.Error
 		if v.Branch != "" || s.lastWhole() != nil {
-			v.Unverified = s.endedUnverified()
+			v.Unverified, v.VerifyAdvice = s.endedUnverified(), s.verifyAdvice()
 		}
 	}
 	for _, ask := range s.OpenAsks() {
@@ -177,7 +182,7 @@ func (s *State) View(owned bool) View {
 	if s.Published != nil {
 		v.PullRequest, v.Merged = s.Published.URL, s.PullMerged()
 	}
-	v.Next = s.next(v)
+	v.Suggest(s.next(v)...)
 	return v
 }
 

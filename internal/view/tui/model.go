@@ -2,7 +2,6 @@ package tui
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -191,9 +190,7 @@ func (m *model) shown() *run.Ask {
 }
 
 // buildable reports whether a brainstorm has just ended in a brief, so that the view can offer to build it.
-func (m *model) buildable() bool {
-	return m.sawWork && slices.ContainsFunc(m.run.Next, func(next string) bool { return strings.HasSuffix(next, "--entry new-project") })
-}
+func (m *model) buildable() bool { return m.sawWork && m.run.Buildable() }
 
 func (m *model) status() run.Status {
 	if m.starting && m.run.Status == run.Interrupted {

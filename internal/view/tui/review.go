@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -56,10 +55,10 @@ func (m *model) findingKeys() []key {
 	if len(findings) > 1 {
 		keys = []key{{"↑↓", "choose", nil}, {"up", "", move(-1)}, {"k", "", move(-1)}, {"down", "", move(1)}, {"j", "", move(1)}}
 	}
-	if chosen := findings[at]; m.run.revisable && (chosen.IsOpen() || chosen.State == run.Waived) {
+	if chosen := findings[at]; chosen.Fixable {
 		keys = append(keys, key{"x", "fix " + chosen.ID, fix(chosen.ID, chosen.ID)})
 	}
-	if open := len(run.OpenFindings(findings)); m.run.revisable && open > 1 {
+	if open := lists.Count(findings, func(f run.Finding) bool { return f.IsOpen() && f.Fixable }); open > 1 {
 		keys = append(keys, key{"X", "fix all open", fix("all", text.Count(open, "finding"))})
 	}
 	return keys
@@ -126,10 +125,8 @@ func openPoints(v run.View) (points []string) {
 	for _, f := range run.OpenFindings(v.Findings) {
 		points = append(points, "open: "+text.Line(f.String(), 150))
 	}
-	for _, command := range v.Next {
-		if !strings.HasPrefix(command, "muster revise ") && !strings.HasPrefix(command, "muster diff ") {
-			points = append(points, "next: "+command)
-		}
+	for _, command := range v.NextBut("revise", "diff") {
+		points = append(points, "next: "+command)
 	}
 	return points
 }

@@ -87,11 +87,12 @@ func asking(ask run.Ask) snapshot {
 func reviewed() snapshot {
 	s := fix()
 	s.Status, s.Verified, s.revisable, s.tries, s.Steps = run.Done, true, true, nil, s.Steps[:4]
-	s.Answer, s.Next = "It splits names at spaces.", []string{"muster diff 7k2ab", "muster merge 7k2ab"}
+	s.Answer = "It splits names at spaces."
+	s.Suggest(run.Command{Verb: "diff"}, run.Command{Verb: "merge"})
 	s.Findings = []run.Finding{
 		{ID: "F1", Judge: "security", Severity: result.Blocking, State: run.Fixed, Text: "A path is not quoted."},
-		{ID: "F2", Judge: "reviewer", Severity: result.Advisory, State: run.Open, Path: "hook.sh:4", Text: "It forks for each file.", Remark: "It still does."},
-		{ID: "F3", Judge: "qa", Severity: result.Advisory, State: run.Open, Text: "No test has a space in a name."},
+		{ID: "F2", Judge: "reviewer", Severity: result.Advisory, State: run.Open, Fixable: true, Path: "hook.sh:4", Text: "It forks for each file.", Remark: "It still does."},
+		{ID: "F3", Judge: "qa", Severity: result.Advisory, State: run.Open, Fixable: true, Text: "No test has a space in a name."},
 	}
 	s.remarks = []run.Remark{{Kind: run.Revised, Text: "Why not xargs?"}, {Kind: run.Answering, Text: s.Answer}}
 	return s

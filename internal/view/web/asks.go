@@ -27,7 +27,6 @@ type ask struct {
 func asksOf(of subject) (asks []ask) {
 	for _, open := range of.view.Asks {
 		a := ask{Ask: open, Run: of.view.ID, After: of.Start.After, Several: len(of.view.Asks) > 1}
-		a.Text = withoutCommands(a.Text, a.Run)
 		for _, document := range of.Documents() {
 			if document.Path == open.Document {
 				a.Gated = &document
@@ -36,24 +35,6 @@ func asksOf(of subject) (asks []ask) {
 		asks = append(asks, a)
 	}
 	return asks
-}
-
-// withoutCommands takes out of muster's words each clause that ends in a command for which the run's page has a form.
-func withoutCommands(words, id string) string {
-	command := text.Regexp(`: muster (approve|answer|reject|resume|tell|revise|cancel|status) (\w+)`)
-	var kept strings.Builder
-	for line := range strings.Lines(words) {
-		at := command.FindStringSubmatchIndex(line)
-		if at == nil || line[at[4]:at[5]] != id {
-			kept.WriteString(line)
-			continue
-		}
-		lead := line[:at[0]]
-		if end := max(strings.LastIndex(lead, ". "), strings.LastIndex(lead, "; "), strings.LastIndex(lead, ", then")); end > 0 {
-			kept.WriteString(lead[:end] + ".\n")
-		}
-	}
-	return strings.TrimSpace(kept.String())
 }
 
 // reply sends the form that holds all of a run's asks: the choice that was pressed, and whatever else is filled in.

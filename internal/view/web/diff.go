@@ -49,8 +49,7 @@ type finding struct {
 	run.Finding
 	Run string
 	// URL leads to its place in the code that was judged.
-	URL     string
-	Fixable bool
+	URL string
 }
 
 // diffURL is the page of what changed between two of a run's own commits. An empty from means the run's base.
@@ -131,8 +130,7 @@ func filesOf(of subject, changes app.Changes, asked run.Span, idPrefix string) [
 }
 
 func (of subject) finding(f run.Finding) finding {
-	_, refusal := of.ToFix([]string{f.ID})
-	shown := finding{Finding: f, Run: of.view.ID, Fixable: refusal == nil && of.MayRevise() == nil && of.Start.Branch != ""}
+	shown := finding{Finding: f, Run: of.view.ID}
 	if place := document.ParsePlace(f.Path); place.Path != "" {
 		shown.URL = origin{Run: of.view.ID, Commit: of.Saw(f.Step)}.fileURL(place)
 	}

@@ -146,6 +146,7 @@ func (s *Server) act(w http.ResponseWriter, r *http.Request) error {
 	case "resume":
 		var options app.Options
 		if options, err = budgetOf(r.PostForm); err == nil {
+			options.Pins.Entry = triage.Entry(field("entry"))
 			_, err = s.app.Resume(ctx, id, options)
 		}
 	default:

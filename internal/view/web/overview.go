@@ -24,9 +24,7 @@ type overviewPage struct {
 	VerifyAgain bool
 	Queue       *run.Queue
 	Leftovers   []run.Leftover
-	// Commands are those worth trying that no form stands for.
-	Commands []string
-	Landing  landing
+	Landing     landing
 	// Answer is the one to the request. Once the person has said more, it is part of Remarks.
 	Answer   string
 	Remarks  []run.Remark
@@ -57,7 +55,6 @@ func (s *Server) overview(r *http.Request, of subject) (_ any, err error) {
 		same, _ := s.app.Repo.SameFiles(r.Context(), left.From, left.To)
 		return !same
 	})
-	body.Commands = lists.Filter(view.Next, func(command string) bool { return strings.Contains(command, "--entry") })
 	body.Landing = s.landingOf(r.Context(), of)
 	body.Activity, err = s.activity(r, of)
 	return body, err

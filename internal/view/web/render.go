@@ -40,7 +40,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"holds": func(ok *bool) bool { return *ok }, "diffURL": diffURL,
 		"prose": prose, "cited": cited, "visible": showControls,
 		"attachLimits": attachLimits, "rulings": func(id string, criteria any) rulings { return rulings{id, criteria} },
-		"withoutCommands": withoutCommands, "ofRetries": run.OfRetries,
+		"ofRetries": run.OfRetries,
 	}).ParseFS(files, "templates/*.html"))
 })
 
@@ -70,7 +70,7 @@ func (s *Server) render(w http.ResponseWriter, r *http.Request, status int, p pa
 func (s *Server) renderError(w http.ResponseWriter, r *http.Request, err error) {
 	body := struct{ Message, Wrote, Back string }{text.Masked(s.app.Masker(), err.Error()), typedIn(r), "/"}
 	if id := r.PathValue("run"); id != "" && r.Method == http.MethodPost {
-		body.Message, body.Back = withoutCommands(body.Message, id), runURL(id)
+		body.Message, body.Back = text.Masked(s.app.Masker(), fail.Reason(err)), runURL(id)
 	}
 	if s.render(w, r, statusOf(r, err), page{Name: "problem", Title: "That did not work", Body: body}) != nil {
 		http.Error(w, body.Message, http.StatusInternalServerError)
