@@ -24,35 +24,33 @@ var choiceKeys = []struct {
 
 // choice is a rung or an attempt.
 func choice() valueType[settings.Choice] {
-	type C = settings.Choice
-	form := group(
-		value("model", "The model.", textValue(), func(c *C) *string { return &c.Model }),
-		value("agent", "The agent.", textValue(), func(c *C) *string { return &c.Agent }),
-		value("effort", "How hard the model thinks.", oneOf(settings.Efforts), func(c *C) *settings.Effort { return &c.Effort }))
-	return valueType[C]{
-		parse: func(path string, n yamlfile.Node) (c C, err error) {
+	keysOf := func(c *settings.Choice) field {
+		return group(
+			value("model", "The model.", textValue(), &c.Model),
+			value("agent", "The agent.", textValue(), &c.Agent),
+			value("effort", "How hard the model thinks.", oneOf(settings.Efforts), &c.Effort))
+	}
+	return valueType[settings.Choice]{
+		parse: func(path string, n yamlfile.Node) (c settings.Choice, err error) {
 			if n.Kind == yamlfile.Map {
 				path = strings.TrimPrefix(path, entryOf)
 			}
-			err = form.read(path, n, &c, func(string, int) {})
+			err = keysOf(&c).read(path, n, func(string, int) {})
 			return c, err
 		},
-		show: func(c C) string {
+		show: func(c settings.Choice) string {
 			var set []string
-			form.list("", &c, func(key, value string) {
-				if value != "" {
-					set = append(set, key+": "+value)
-				}
-			})
+			keysOf(&c).listSet("", func(key, value string) { set = append(set, key+": "+value) })
 			return "{" + strings.Join(set, ", ") + "}"
 		},
-		schema: form.schema,
+		schema: keysOf(&settings.Choice{}).schema,
 	}
 }
 
 // attempts is a number of authors, or an entry for each. One author as usual is no competition.
 func attempts() valueType[[]settings.Choice] {
 	entries := list(choice())
+	entries.schema.MaxItems = new(settings.MaxAttempts)
 	howMany := number(fmt.Sprintf("a whole number from 1 to %d, or a list such as [{agent: claude}, {agent: codex}]", settings.MaxAttempts), settings.MaxAttempts)
 	return valueType[[]settings.Choice]{
 		parse: func(path string, n yamlfile.Node) (choices []settings.Choice, err error) {
@@ -77,11 +75,7 @@ func attempts() valueType[[]settings.Choice] {
 			}
 			return entries.show(choices)
 		},
-		schema: func() *jsonschema.Schema {
-			each := entries.schema()
-			each.MaxItems = new(settings.MaxAttempts)
-			return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{howMany.schema(), each}}
-		},
+		schema: &jsonschema.Schema{AnyOf: []*jsonschema.Schema{howMany.schema, entries.schema}},
 	}
 }
 

@@ -13,11 +13,7 @@ func IsProjectFile(path string) bool { return slices.Contains(projectFiles, stri
 
 // Parse returns only what a project file says, for one that is in a commit and not yet on the disk.
 func Parse(root, name string, content []byte) (settings.Settings, error) {
-	l := &loader{root: root, settings: settings.Defaults(), origins: map[string]origin{}}
-	from := origin{name: name, dir: root}
-	tree, err := from.parse(text.Decode(content))
-	if err == nil {
-		err = l.apply(from, l.withoutMachine(from, tree))
-	}
+	l := newLoader(root, nil, settings.Defaults())
+	err := l.applyText(origin{name: name, dir: root}, text.Decode(content))
 	return l.settings, err
 }

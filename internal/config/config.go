@@ -42,9 +42,13 @@ type loader struct {
 	notices []string
 }
 
+func newLoader(root string, env []string, s settings.Settings) *loader {
+	return &loader{root: root, env: env, settings: s, origins: map[string]origin{}}
+}
+
 // Load resolves the configuration of the repository at root, which is "" outside one.
 func Load(root string, env []string, flags Flags) (Loaded, error) {
-	l := &loader{root: root, env: env, settings: settings.Defaults(), origins: map[string]origin{}}
+	l := newLoader(root, env, settings.Defaults())
 	l.settings.Machine = defaultMachine()
 	for _, read := range []func() error{
 		l.readUserFile,
@@ -64,7 +68,7 @@ func Load(root string, env []string, flags Flags) (Loaded, error) {
 		l.settings.ArtifactsPattern = l.settings.Artifacts
 	}
 	var values []Value
-	keys().list("", &l.settings, func(key, value string) {
+	keys(&l.settings).list("", func(key, value string) {
 		values = append(values, Value{Key: key, Value: value, Source: cmp.Or(l.origins[key].String(), "default")})
 	})
 	l.settings.Machine = settings.Machine{}
@@ -76,7 +80,7 @@ func Load(root string, env []string, flags Flags) (Loaded, error) {
 
 // Override applies flags, and the present policy, to the settings that a run was stored with.
 func Override(s settings.Settings, env []string, flags Flags) (settings.Settings, []string, error) {
-	l := &loader{env: env, settings: s, origins: map[string]origin{}}
+	l := newLoader("", env, s)
 	l.settings.Roles = maps.Clone(s.Roles)
 	if err := l.readFlags(flags); err != nil {
 		return s, nil, err
@@ -116,8 +120,9 @@ func (l *loader) checkRequires() error {
 
 // apply sets the values that a tree holds, and notes where each came from.
 func (l *loader) apply(from origin, tree yamlfile.Node) error {
-	return from.wrap(keys().read("", tree, &l.settings, func(key string, line int) {
-		l.origins[key] = origin{from.name, line, from.dir}
+	return from.wrap(keys(&l.settings).read("", tree, func(key string, line int) {
+		from.line = line
+		l.origins[key] = from
 	}))
 }
 
@@ -142,6 +147,8 @@ type origin struct {
 	line int
 	// dir is where a relative path starts from.
 	dir string
+	// personal is set on the user's own file.
+	personal bool
 }
 
 func (o origin) String() string {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -10,15 +11,15 @@ import (
 	"muster/internal/core/yamlfile"
 )
 
-// field is one key of a file, bound to its place in an S. Reading, the listing
-// of values and the JSON Schema all follow from it.
-type field[S any] struct {
+// field is one key of a file, bound to the variable that holds its value. Reading,
+// the listing of values and the JSON Schema all follow from it.
+type field struct {
 	name string
-	// read sets in `into` the values that a node holds, and notes the line of each.
-	read func(path string, n yamlfile.Node, into *S, note lineRecorder) error
-	// list emits each value that `from` holds, with its dotted path.
-	list   func(path string, from *S, emit func(path, value string))
-	schema func() *jsonschema.Schema
+	// read stores the values that a node holds, and notes the line of each.
+	read func(path string, n yamlfile.Node, noteLine lineRecorder) error
+	// list emits each value, with its dotted path.
+	list   func(path string, emit func(path, value string))
+	schema *jsonschema.Schema
 }
 
 type lineRecorder func(path string, line int)
@@ -30,27 +31,35 @@ func join(path, name string) string {
 	return path + "." + name
 }
 
-// key binds a name to a place in S, which holds whatever `inner` describes.
-func key[S, T any](name, doc string, inner field[T], place func(*S) *T) field[S] {
-	return field[S]{
-		name: name,
-		read: func(path string, n yamlfile.Node, into *S, noteLine lineRecorder) error {
-			return inner.read(path, n, place(into), noteLine)
+// key gives a field its name and description.
+func key(name, doc string, f field) field {
+	f.name, f.schema.Description = name, doc
+	return f
+}
+
+// value is a key that holds one value of a type; a list is one value too.
+func value[T any](name, doc string, k valueType[T], place *T) field {
+	return key(name, doc, field{
+		read: func(path string, n yamlfile.Node, noteLine lineRecorder) (err error) {
+			noteLine(path, n.Line)
+			*place, err = k.parse(path, n)
+			return err
 		},
-		list: func(path string, from *S, emit func(path, value string)) { inner.list(path, place(from), emit) },
-		schema: func() *jsonschema.Schema {
-			schema := inner.schema()
-			schema.Description = doc
-			return schema
-		},
-	}
+		list:   func(path string, emit func(path, value string)) { emit(path, k.show(*place)) },
+		schema: k.schema,
+	})
 }
 
 // group is a fixed set of keys, each of which merges by itself. A key with no value is as good as absent.
-func group[S any](fields ...field[S]) field[S] {
-	names := lists.Map(fields, func(f field[S]) string { return f.name })
-	return field[S]{
-		read: func(path string, n yamlfile.Node, into *S, noteLine lineRecorder) error {
+func group(fields ...field) field {
+	names := lists.Map(fields, func(f field) string { return f.name })
+	schema := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}, PropertyOrder: names,
+		AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}}}
+	for _, f := range fields {
+		schema.Properties[f.name] = f.schema
+	}
+	return field{
+		read: func(path string, n yamlfile.Node, noteLine lineRecorder) error {
 			if n.Kind != yamlfile.Map && n.Kind != yamlfile.Null {
 				return wrongType(path, n, "keys with values, such as `"+names[0]+": ...`")
 			}
@@ -62,64 +71,63 @@ func group[S any](fields ...field[S]) field[S] {
 				if item.Kind == yamlfile.Null {
 					continue
 				}
-				if err := fields[at].read(join(path, item.Key), item, into, noteLine); err != nil {
+				if err := fields[at].read(join(path, item.Key), item, noteLine); err != nil {
 					return err
 				}
 			}
 			return nil
 		},
-		list: func(path string, from *S, emit func(path, value string)) {
+		list: func(path string, emit func(path, value string)) {
 			for _, f := range fields {
-				f.list(join(path, f.name), from, emit)
+				f.list(join(path, f.name), emit)
 			}
 		},
-		schema: func() *jsonschema.Schema {
-			schema := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}, PropertyOrder: names,
-				AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}}}
-			for _, f := range fields {
-				schema.Properties[f.name] = f.schema()
-			}
-			return schema
-		},
+		schema: schema,
 	}
 }
 
-// exclusiveGroup makes a group that a later source replaces as a whole. It needs exactly
-// one of two keys, and then must pass `valid`, if there is one.
-func exclusiveGroup[S any](g field[S], either, or string, valid func(path string, n yamlfile.Node) error) field[S] {
-	w := g
-	w.read = func(path string, n yamlfile.Node, into *S, noteLine lineRecorder) error {
-		*into = *new(S)
-		if err := g.read(path, n, into, noteLine); err != nil {
-			return err
-		}
+// checked adds a rule that a group must pass once its keys are read.
+func (f field) checked(rule func(path string, n yamlfile.Node) error) field {
+	read := f.read
+	f.read = func(path string, n yamlfile.Node, noteLine lineRecorder) error {
+		return cmp.Or(read(path, n, noteLine), rule(path, n))
+	}
+	return f
+}
+
+// oneKeyOf makes a group need exactly one of two keys.
+func (f field) oneKeyOf(either, or string) field {
+	f.schema.OneOf = []*jsonschema.Schema{{Required: []string{either}}, {Required: []string{or}}}
+	return f.checked(func(path string, n yamlfile.Node) error {
 		if hasKey(n, either) == hasKey(n, or) {
 			return n.Errorf("%s needs exactly one of `%s` and `%s`", path, either, or)
 		}
-		if valid == nil {
-			return nil
-		}
-		return valid(path, n)
-	}
-	w.schema = func() *jsonschema.Schema {
-		schema := g.schema()
-		schema.OneOf = []*jsonschema.Schema{{Required: []string{either}}, {Required: []string{or}}}
-		return schema
-	}
-	return w
+		return nil
+	})
 }
 
 func hasKey(n yamlfile.Node, key string) bool { return n.Get(key).Kind != yamlfile.Null }
 
-// namedEntries is a map whose keys the user chooses.
-func namedEntries[T any](name valueType[string], entry field[T]) field[map[string]T] {
-	return field[map[string]T]{
-		read: func(path string, n yamlfile.Node, into *map[string]T, noteLine lineRecorder) error {
+// listSet is list, without the values that are not set.
+func (f field) listSet(path string, emit func(path, value string)) {
+	f.list(path, func(path, value string) {
+		if value != "" {
+			emit(path, value)
+		}
+	})
+}
+
+// namedEntries is a map whose keys the user chooses. A later source merges into an entry, unless that
+// has keys which exclude each other: then it replaces the entry as a whole.
+func namedEntries[T any](name valueType[string], keysOf func(*T) field, place *map[string]T) field {
+	entrySchema := keysOf(new(T)).schema
+	return field{
+		read: func(path string, n yamlfile.Node, noteLine lineRecorder) error {
 			if n.Kind != yamlfile.Map {
 				return wrongType(path, n, "names with their settings, such as `NAME: {...}`")
 			}
-			if *into == nil {
-				*into = map[string]T{}
+			if *place == nil {
+				*place = map[string]T{}
 			}
 			lines := map[string]int{}
 			for _, item := range n.Items {
@@ -130,39 +138,23 @@ func namedEntries[T any](name valueType[string], entry field[T]) field[map[strin
 				if first, repeated := lines[id]; repeated {
 					return item.Errorf("%s is another name for %s, which is set on line %d; keep one", quote(item.Key), id, first)
 				}
-				value := (*into)[id]
-				if err := entry.read(join(path, id), item, &value, noteLine); err != nil {
+				var entry T
+				if entrySchema.OneOf == nil {
+					entry = (*place)[id]
+				}
+				if err := keysOf(&entry).read(join(path, id), item, noteLine); err != nil {
 					return err
 				}
-				(*into)[id], lines[id] = value, item.Line
+				(*place)[id], lines[id] = entry, item.Line
 				noteLine(join(path, id), item.Line)
 			}
 			return nil
 		},
-		list: func(path string, from *map[string]T, emit func(path, value string)) {
-			for _, id := range slices.Sorted(maps.Keys(*from)) {
-				entry.list(join(path, id), new((*from)[id]), func(path, value string) {
-					if value != "" {
-						emit(path, value)
-					}
-				})
+		list: func(path string, emit func(path, value string)) {
+			for _, id := range slices.Sorted(maps.Keys(*place)) {
+				keysOf(new((*place)[id])).listSet(join(path, id), emit)
 			}
 		},
-		schema: func() *jsonschema.Schema {
-			return &jsonschema.Schema{Type: "object", PropertyNames: name.schema(), AdditionalProperties: entry.schema()}
-		},
+		schema: &jsonschema.Schema{Type: "object", PropertyNames: name.schema, AdditionalProperties: entrySchema},
 	}
-}
-
-// value is a key that holds one value of a type; a list is one value too.
-func value[S, T any](name, doc string, k valueType[T], place func(*S) *T) field[S] {
-	return key(name, doc, field[T]{
-		read: func(path string, n yamlfile.Node, into *T, noteLine lineRecorder) (err error) {
-			noteLine(path, n.Line)
-			*into, err = k.parse(path, n)
-			return err
-		},
-		list:   func(path string, from *T, emit func(path, value string)) { emit(path, k.show(*from)) },
-		schema: k.schema,
-	}, place)
 }

@@ -37,11 +37,8 @@ func UserFiles(env []string) []string {
 func (l *loader) readUserFile() error {
 	dir := l.env.userFolder()
 	if name := l.chooseFile(dir, userFiles...); name != "" {
-		from, tree, err := l.parseFile(filepath.Join(dir, name), filepath.Join(dir, name))
-		if err != nil {
-			return err
-		}
-		return l.apply(from, tree)
+		path := filepath.Join(dir, name)
+		return l.readFile(origin{name: path, personal: true}, path)
 	}
 	return nil
 }
@@ -51,14 +48,14 @@ var projectFiles = []string{"muster.yaml", "muster.yml", ".muster.yaml", ".muste
 
 func (l *loader) readProjectFile(instead string) error {
 	if instead != "" {
-		return l.readFile(instead, instead)
+		return l.readFile(origin{name: instead}, instead)
 	}
 	l.warnOfInnerFiles()
 	if name := l.chooseFile(l.root, projectFiles...); name != "" {
 		if name != "muster.yaml" {
 			l.notice("%s is read as muster.yaml; please rename it", name)
 		}
-		return l.readFile(name, filepath.Join(l.root, name))
+		return l.readFile(origin{name: name}, filepath.Join(l.root, name))
 	}
 	if name := l.chooseFile(l.root, "swarm.yaml"); name != "" {
 		return l.readSwarm(name)
@@ -101,30 +98,31 @@ func (l *loader) chooseFile(dir string, names ...string) string {
 	return found[0]
 }
 
-// readFile reads a project's file.
-func (l *loader) readFile(name, path string) error {
-	from, tree, err := l.parseFile(name, path)
+func (l *loader) readFile(from origin, path string) error {
+	source, err := l.readText(path)
 	if err != nil {
 		return err
 	}
-	return l.apply(from, l.withoutMachine(from, tree))
+	from.dir = filepath.Dir(path)
+	return l.applyText(from, source)
 }
 
-func (l *loader) parseFile(name, path string) (from origin, tree yamlfile.Node, err error) {
-	source, err := l.readText(path)
-	if err != nil {
-		return from, tree, err
-	}
-	from = origin{name: name, dir: filepath.Dir(path)}
-	tree, err = from.parse(source)
-	return from, tree, err
-}
-
-func (o origin) parse(source string) (yamlfile.Node, error) {
+// applyText sets the values in the text of a file.
+func (l *loader) applyText(from origin, source string) error {
 	tree, err := yamlfile.Parse(source)
-	// Editors find the schema of a JSON file by this key.
-	tree.Items = slices.DeleteFunc(tree.Items, func(n yamlfile.Node) bool { return n.Key == "$schema" })
-	return tree, o.wrap(err)
+	if err != nil {
+		return from.wrap(err)
+	}
+	tree.Items = slices.DeleteFunc(tree.Items, func(n yamlfile.Node) bool {
+		// A project may be a stranger's, and must not set the limits of all others.
+		if n.Key == machineKey && !from.personal {
+			l.notice("%s: machine is ignored, because a project cannot set the limits of the whole machine\n"+
+				"move it to your own file, ~/.config/muster/config.yaml, or set MUSTER_MACHINE_AGENTS and so on", origin{name: from.name, line: n.Line})
+			return true
+		}
+		return n.Key == "$schema" // Editors find the schema of a JSON file by it.
+	})
+	return l.apply(from, tree)
 }
 
 // readText reads a file, and only warns if it is not UTF-8, since the stray byte is often in a comment.

@@ -27,17 +27,17 @@ type policy struct {
 	sandboxAllow settings.SandboxAllow
 }
 
-func policyKeys() field[policy] {
+func (p *policy) keys() field {
 	return group(
 		key("max", "", group(
-			value("usd", "", dollars(), func(p *policy) *float64 { return &p.usd }),
-			value("tokens", "", tokens(), func(p *policy) *int64 { return &p.tokens }),
-			value("parallel", "", count(1000), func(p *policy) *int { return &p.parallel }),
-			value("step_timeout", "", duration(), func(p *policy) *time.Duration { return &p.stepTimeout }),
-		), itself),
-		value("sandbox", "", oneOf(settings.Sandboxes), func(p *policy) *settings.Sandbox { return &p.sandbox }),
-		key("sandbox_allow", "", sandboxAllowKeys(), func(p *policy) *settings.SandboxAllow { return &p.sandboxAllow }),
-		value("forbidden_models", "", list(glob()), func(p *policy) *[]string { return &p.forbidden }))
+			value("usd", "", dollars(), &p.usd),
+			value("tokens", "", tokens(), &p.tokens),
+			value("parallel", "", count(1000), &p.parallel),
+			value("step_timeout", "", duration(), &p.stepTimeout),
+		)),
+		value("sandbox", "", oneOf(settings.Sandboxes), &p.sandbox),
+		key("sandbox_allow", "", sandboxAllowKeys(&p.sandboxAllow)),
+		value("forbidden_models", "", list(glob()), &p.forbidden))
 }
 
 // readPolicy returns the policy and where each of its keys is. With no policy, both are empty.
@@ -53,7 +53,7 @@ func (l *loader) readPolicy() (p policy, at map[string]origin, err error) {
 	file, at := origin{name: "policy " + path}, map[string]origin{}
 	tree, err := yamlfile.Parse(source)
 	if err == nil {
-		err = policyKeys().read("", tree, &p, func(key string, line int) { at[key] = origin{name: file.name, line: line} })
+		err = p.keys().read("", tree, func(key string, line int) { at[key] = origin{name: file.name, line: line} })
 	}
 	if err == nil && len(at) == 0 {
 		l.notice("%s is empty, so it limits nothing", file)
@@ -63,7 +63,7 @@ func (l *loader) readPolicy() (p policy, at map[string]origin, err error) {
 
 // RequireSandbox returns a run's settings with the sandbox that this machine's policy requires now, which may be newer than the run.
 func RequireSandbox(s settings.Settings, env []string) (settings.Settings, error) {
-	l := &loader{env: env, settings: s, origins: map[string]origin{}}
+	l := newLoader("", env, s)
 	p, at, err := l.readPolicy()
 	l.requireSandbox(p, at)
 	return l.settings, err

@@ -20,7 +20,7 @@ import (
 type valueType[T any] struct {
 	parse  func(path string, n yamlfile.Node) (T, error)
 	show   func(T) string
-	schema func() *jsonschema.Schema
+	schema *jsonschema.Schema
 }
 
 func quote(s string) string { return fmt.Sprintf("%.80q", s) }
@@ -36,6 +36,10 @@ func wrongType(path string, n yamlfile.Node, want string) error {
 
 // nonBlankText is text that is not blank. alsoAccepted are the other types that YAML may have taken unquoted text for.
 func nonBlankText(want string, alsoAccepted ...yamlfile.Kind) valueType[string] {
+	schema := &jsonschema.Schema{Type: "string", MinLength: new(1)}
+	if slices.Contains(alsoAccepted, yamlfile.Bool) {
+		schema.Type, schema.Types = "", []string{"string", "boolean"}
+	}
 	return valueType[string]{
 		parse: func(path string, n yamlfile.Node) (string, error) {
 			if n.Kind == yamlfile.Map {
@@ -46,13 +50,8 @@ func nonBlankText(want string, alsoAccepted ...yamlfile.Kind) valueType[string] 
 			}
 			return strings.TrimSpace(n.Text), nil
 		},
-		show: func(s string) string { return s },
-		schema: func() *jsonschema.Schema {
-			if slices.Contains(alsoAccepted, yamlfile.Bool) {
-				return &jsonschema.Schema{Types: []string{"string", "boolean"}, MinLength: new(1)}
-			}
-			return &jsonschema.Schema{Type: "string", MinLength: new(1)}
-		},
+		show:   func(s string) string { return s },
+		schema: schema,
 	}
 }
 
@@ -73,35 +72,22 @@ func validated(k valueType[string], clean func(string) (plain, problem string)) 
 	return k
 }
 
-// oneOf takes one of the valid words in any letter case, or an alias of one.
-func oneOf[T ~string](valid []T, aliases ...func(string) string) valueType[T] {
-	names, enum := text.Strings(valid), make([]any, len(valid))
-	for i, name := range names {
-		enum[i] = name
-	}
+// oneOf takes one of the valid words, in any letter case.
+func oneOf[T ~string](valid []T) valueType[T] {
+	names := text.Strings(valid)
 	return valueType[T]{
 		parse: func(path string, n yamlfile.Node) (T, error) {
 			if n.Kind != yamlfile.Text {
 				return "", wrongType(path, n, "one of "+strings.Join(names, ", "))
 			}
 			word := strings.ToLower(strings.TrimSpace(n.Text))
-			for _, alias := range aliases {
-				if !slices.Contains(names, word) {
-					word = alias(word)
-				}
-			}
 			if !slices.Contains(names, word) {
 				return "", n.Errorf("%s cannot be %s; %s", path, quote(n.Text), yamlfile.Choices(word, names))
 			}
 			return T(word), nil
 		},
-		show: func(v T) string { return string(v) },
-		schema: func() *jsonschema.Schema {
-			if len(aliases) > 0 {
-				return &jsonschema.Schema{Type: "string", Examples: enum}
-			}
-			return &jsonschema.Schema{Enum: enum}
-		},
+		show:   func(v T) string { return string(v) },
+		schema: &jsonschema.Schema{Enum: lists.Map(names, func(name string) any { return name })},
 	}
 }
 
@@ -118,12 +104,16 @@ func invertedSwitch() valueType[bool] {
 			return false, wrongType(path, n, "true or false")
 		},
 		show:   func(off bool) string { return strconv.FormatBool(!off) },
-		schema: func() *jsonschema.Schema { return &jsonschema.Schema{Type: "boolean"} },
+		schema: &jsonschema.Schema{Type: "boolean"},
 	}
 }
 
 // number is a number above 0 and at most `most`.
 func number[T int | int64 | float64](want string, most T) valueType[T] {
+	schema := &jsonschema.Schema{Type: "integer", ExclusiveMinimum: new(0.0), Maximum: new(float64(most))}
+	if _, fractions := any(most).(float64); fractions {
+		schema.Type = "number"
+	}
 	return valueType[T]{
 		parse: func(path string, n yamlfile.Node) (T, error) {
 			v, err := strconv.ParseFloat(strings.ReplaceAll(n.Text, "_", ""), 64)
@@ -132,14 +122,8 @@ func number[T int | int64 | float64](want string, most T) valueType[T] {
 			}
 			return T(v), nil
 		},
-		show: func(v T) string { return strconv.FormatFloat(float64(v), 'f', -1, 64) },
-		schema: func() *jsonschema.Schema {
-			schema := &jsonschema.Schema{Type: "integer", ExclusiveMinimum: new(0.0), Maximum: new(float64(most))}
-			if _, fractions := any(most).(float64); fractions {
-				schema.Type = "number"
-			}
-			return schema
-		},
+		show:   func(v T) string { return strconv.FormatFloat(float64(v), 'f', -1, 64) },
+		schema: schema,
 	}
 }
 
@@ -158,10 +142,8 @@ func duration() valueType[time.Duration] {
 			}
 			return d, nil
 		},
-		show: func(d time.Duration) string { return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String()) },
-		schema: func() *jsonschema.Schema {
-			return &jsonschema.Schema{Type: "string", Pattern: `^([0-9]*\.?[0-9]+(ms|s|m|h))+$`}
-		},
+		show:   func(d time.Duration) string { return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String()) },
+		schema: &jsonschema.Schema{Type: "string", Pattern: `^([0-9]*\.?[0-9]+(ms|s|m|h))+$`},
 	}
 }
 
@@ -187,9 +169,8 @@ func list[T any](item valueType[T]) valueType[[]T] {
 			if values == nil {
 				return ""
 			}
-			shown := lists.Map(values, item.show)
-			return "[" + strings.Join(shown, ", ") + "]"
+			return "[" + strings.Join(lists.Map(values, item.show), ", ") + "]"
 		},
-		schema: func() *jsonschema.Schema { return &jsonschema.Schema{Type: "array", Items: item.schema()} },
+		schema: &jsonschema.Schema{Type: "array", Items: item.schema},
 	}
 }

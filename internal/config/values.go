@@ -10,8 +10,10 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"muster/internal/core/plan"
 	"muster/internal/core/role"
 	"muster/internal/core/settings"
+	"muster/internal/core/text"
 	"muster/internal/core/yamlfile"
 )
 
@@ -40,16 +42,30 @@ func identifier() valueType[string] {
 	})
 }
 
-// canonicalRole resolves an alias of a built-in role. Any other name stays as it is: it may be a subagent's.
-func canonicalRole(name string) string {
-	if known, ok := role.Canonical(name); ok {
-		return known
-	}
-	return name
+// roleName resolves an alias of a built-in role. Any other name stays as it is: it may be a subagent's.
+func roleName() valueType[string] {
+	return validated(textValue(), func(name string) (string, string) {
+		if known, ok := role.Canonical(name); ok {
+			return known, ""
+		}
+		return name, ""
+	})
 }
 
-func roleName() valueType[string] {
-	return validated(textValue(), func(name string) (string, string) { return canonicalRole(name), "" })
+// phaseOrRole takes a role's aliases too, so its schema gives the names only as examples.
+func phaseOrRole() valueType[string] {
+	names := append(text.Strings(plan.Phases), role.Names()...)
+	k := oneOf(names)
+	parse := k.parse
+	k.parse = func(path string, n yamlfile.Node) (string, error) {
+		word := strings.ToLower(strings.TrimSpace(n.Text))
+		if name, isRole := role.Canonical(word); isRole && !slices.Contains(names, word) {
+			n.Text = name
+		}
+		return parse(path, n)
+	}
+	k.schema = &jsonschema.Schema{Type: "string", Examples: k.schema.Enum}
+	return k
 }
 
 // arguments is a program and its arguments, which no shell reads.
@@ -71,9 +87,7 @@ func arguments() valueType[[]string] {
 		}
 		return args, nil
 	}
-	k.schema = func() *jsonschema.Schema {
-		return &jsonschema.Schema{Type: "array", MinItems: new(1), Items: &jsonschema.Schema{Types: []string{"string", "number", "boolean"}}}
-	}
+	k.schema = &jsonschema.Schema{Type: "array", MinItems: new(1), Items: &jsonschema.Schema{Types: []string{"string", "number", "boolean"}}}
 	return k
 }
 
@@ -88,34 +102,31 @@ func glob() valueType[string] {
 
 // check is a command by itself, or one with conditions.
 func check() valueType[settings.Check] {
-	type long struct {
-		run, when string
-		paths     []string
+	keysOf := func(c *settings.Check, when *string) field {
+		return group(
+			value("run", "The shell command.", command(), &c.Run),
+			value("paths", "Run only when a changed path matches one of these patterns.", list(glob()), &c.Paths),
+			value("when", "final: once, on the finished branch.", oneOf([]string{"always", "final"}), when))
 	}
-	form := group(
-		value("run", "The shell command.", command(), func(c *long) *string { return &c.run }),
-		value("paths", "Run only when a changed path matches one of these patterns.", list(glob()), func(c *long) *[]string { return &c.paths }),
-		value("when", "final: once, on the finished branch.", oneOf([]string{"always", "final"}), func(c *long) *string { return &c.when }))
+	withConditions := keysOf(&settings.Check{}, nil).schema
+	withConditions.Required = []string{"run"}
 	return valueType[settings.Check]{
-		parse: func(path string, n yamlfile.Node) (settings.Check, error) {
+		parse: func(path string, n yamlfile.Node) (c settings.Check, err error) {
 			// YAML takes `- echo a: b` for a map; the command's own message explains that.
 			if n.Kind != yamlfile.Map || len(n.Items) == 1 && strings.Contains(n.Items[0].Key, " ") {
-				run, err := command().parse(path, n)
-				return settings.Check{Run: run}, err
+				c.Run, err = command().parse(path, n)
+				return c, err
 			}
-			var c long
-			err := form.read(strings.TrimPrefix(path, entryOf), n, &c, func(string, int) {})
-			if err == nil && c.run == "" {
+			var when string
+			err = keysOf(&c, &when).read(strings.TrimPrefix(path, entryOf), n, func(string, int) {})
+			if err == nil && c.Run == "" {
 				err = n.Errorf("%s needs `run`, its shell command", path)
 			}
-			return settings.Check{Run: c.run, Paths: c.paths, Final: c.when == "final"}, err
+			c.Final = when == "final"
+			return c, err
 		},
-		show: checkAsYAML,
-		schema: func() *jsonschema.Schema {
-			schema := form.schema()
-			schema.Required = []string{"run"}
-			return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{command().schema(), schema}}
-		},
+		show:   checkAsYAML,
+		schema: &jsonschema.Schema{AnyOf: []*jsonschema.Schema{command().schema, withConditions}},
 	}
 }
 

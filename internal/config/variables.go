@@ -16,7 +16,7 @@ var notSettings = []string{"HOME", "POLICY", "RUN", "STEP", "KIND", "ROLE", "TAS
 // readVariables sets each scalar key from MUSTER_ and its path in capitals, with _ between the words.
 func (l *loader) readVariables() error {
 	names, paths := []string{"BUDGET"}, []string{"budget.usd"} // Short, like --budget; the full name beats it.
-	schema := keys().schema()
+	schema := keys(&l.settings).schema
 	underscores := strings.NewReplacer(".", "_", "-", "_")
 	for _, path := range variablePaths("", schema) {
 		names, paths = append(names, strings.ToUpper(underscores.Replace(path))), append(paths, path)
