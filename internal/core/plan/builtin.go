@@ -10,7 +10,10 @@ import (
 	"muster/internal/core/triage"
 )
 
-const advicePrefix = "advise-"
+const (
+	advicePrefix    = "advise-"
+	designGateStage = "design-gate"
+)
 
 // Retro returns the stage that draws the lessons of a run.
 func Retro() Stage {
@@ -94,7 +97,7 @@ func (b *builder) gateDesign() {
 		return
 	}
 	if authors := b.authorsOfApproach(); len(authors) > 0 {
-		b.addParallel(Stage{ID: "design-gate", Title: "Approve the approach", Provides: []string{"approved-approach"}, Authors: authors, JudgeFirst: true, Gate: true})
+		b.addParallel(Stage{ID: designGateStage, Title: "Approve the approach", Provides: []string{"approved-approach"}, Authors: authors, JudgeFirst: true, Gate: true})
 	}
 }
 

@@ -303,6 +303,23 @@ func TestUserSteps(t *testing.T) {
 	}
 }
 
+func TestAUserStepNeverTakesTheIDOfAnother(t *testing.T) {
+	in := withSteps("feature feature moderate medium", map[string]settings.Step{"probe": command("alive", "change"), "design-gate": command("drawn", "change")})
+	in.Assessment.Autonomy = triage.Collaborative
+	taken := map[string]bool{}
+	for _, stage := range made(t, in).Stages {
+		for _, step := range slices.Concat(stage.Waves(Pass{Number: 1, Authored: !stage.JudgeFirst, Probe: stage.Checked})...) {
+			if taken[step.ID] {
+				t.Errorf("two steps are called %s", step.ID)
+			}
+			taken[step.ID] = true
+		}
+	}
+	if !taken["step-probe"] || !taken["step-design-gate"] || !IsOwn("step-probe", in.Settings) || IsOwn("design-gate", in.Settings) {
+		t.Errorf("the user's steps are not told from muster's: %v", taken)
+	}
+}
+
 func TestBadGraphs(t *testing.T) {
 	type steps = map[string]settings.Step
 	for _, c := range []struct {

@@ -13,7 +13,7 @@ import (
 	"muster/internal/core/yamlfile"
 )
 
-// userStepPrefix starts the stage id of a user's step whose name, such as "build", is also that of a step in the change stage.
+// userStepPrefix starts the stage id of a user's step whose name, such as "build", is also that of one of muster's. See needsPrefix.
 const userStepPrefix = "step-"
 
 // UserStepKinds are the kinds that a user's step may have. The results of the others are of use only to a built-in loop.
@@ -23,11 +23,12 @@ var UserStepKinds = []result.Kind{
 
 // IsOwn reports whether the stage with this id comes from `steps` in the user's configuration.
 func IsOwn(id string, s settings.Settings) bool {
-	name, prefixed := strings.CutPrefix(id, userStepPrefix)
-	if !prefixed || !isChangeStep(name) {
-		name = id
+	if name, prefixed := strings.CutPrefix(id, userStepPrefix); prefixed && needsPrefix(name) {
+		id = name
+	} else if id == designGateStage {
+		return false
 	}
-	_, ok := s.Steps[name]
+	_, ok := s.Steps[id]
 	return ok
 }
 
@@ -64,18 +65,21 @@ func checkedUserSteps(s settings.Settings) (userSteps, error) {
 func isBuiltIn(name string) bool {
 	adviser, advises := strings.CutPrefix(name, advicePrefix)
 	step, prefixed := strings.CutPrefix(name, userStepPrefix)
-	return advises && slices.Contains(role.Names(), adviser) || prefixed && isChangeStep(step) || slices.Contains([]string{
+	return advises && slices.Contains(role.Names(), adviser) || prefixed && needsPrefix(step) || slices.Contains([]string{
 		"infer", "talk", "gather", "ideation", "brief", "research", "exploration", "prd", "architecture", "critique",
 		ChangeStage, "split", "tasks", "docs", "verify", "answer", "audit", RetroStage, RecordsStage,
 	}, name)
 }
+
+// needsPrefix reports whether a name that the user may give a step is also the id of one of muster's.
+func needsPrefix(name string) bool { return isChangeStep(name) || name == designGateStage }
 
 // isChangeStep reports whether the change's stage could have a step of this id.
 func isChangeStep(id string) bool {
 	name, _, _ := strings.Cut(id, "/")
 	judge, judges := strings.CutPrefix(name, "review-")
 	return judges && slices.Contains(role.Names(), judge) || name == string(result.Build) ||
-		slices.Contains([]Part{PartSync, PartCheck, PartFinal, PartGate, PartMerge}, Part(name))
+		slices.Contains([]Part{PartSync, PartCheck, PartFinal, PartProbe, PartGate, PartMerge}, Part(name))
 }
 
 func (u userSteps) providers(product string) []string {
@@ -88,7 +92,7 @@ func (u userSteps) neededFor(target string, have []string) (steps, builtIn []str
 	if target == "" {
 		return nil, nil, nil
 	}
-	if name := strings.TrimPrefix(target, userStepPrefix); isChangeStep(name) && u[name].Kind != "" {
+	if name := strings.TrimPrefix(target, userStepPrefix); needsPrefix(name) && u[name].Kind != "" {
 		target = name
 	}
 	name, _, _ := strings.Cut(target, "/")
@@ -155,7 +159,7 @@ func (b *builder) userStage(name string, step settings.Step) Stage {
 		ID: name, Loop: Attempt, Title: name, Requires: slices.Clone(step.Requires), Provides: slices.Clone(step.Provides),
 		Authors: oneAuthor(step.Kind, step.Role), Command: step.Run, Prompt: step.Prompt, Gate: b.needsApproval(name) || b.needsApproval(step.Provides...),
 	}
-	if isChangeStep(name) {
+	if needsPrefix(name) {
 		s.ID = userStepPrefix + name
 	}
 	b.setReason(step.Role, "your step "+name)
