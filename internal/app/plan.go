@@ -110,7 +110,7 @@ func (a *App) plannerWith(ctx context.Context, s settings.Settings, options Opti
 	if p.files, err = a.Checkout.List(ctx, commit); err != nil {
 		return nil, err
 	}
-	p.facts = p.routes.Look(triage.Facts{Files: p.files.Files})
+	p.facts = triage.NewRepository(p.files.Files)
 	return p, nil
 }
 

@@ -86,7 +86,7 @@ func TestPreferences(t *testing.T) {
 	r := routes(t)
 	for _, c := range []struct {
 		request string
-		facts   Facts
+		facts   []string
 		p       Preferences
 		want    string
 	}{
@@ -95,10 +95,10 @@ func TestPreferences(t *testing.T) {
 		{"Add a --verbose flag", tree, Preferences{Autonomy: Collaborative}, "autonomy=guided"},
 		{"Add user authentication", tree, Preferences{Autonomy: Collaborative}, "autonomy=collaborative"},
 		{"Redesign the database schema", tree, Preferences{Autonomy: Auto}, "autonomy=guided"},
-		{"Redesign the database schema", Facts{Files: []string{"README.md", ".gitignore"}}, Preferences{Autonomy: Auto}, "autonomy=auto"},
+		{"Redesign the database schema", []string{"README.md", ".gitignore"}, Preferences{Autonomy: Auto}, "autonomy=auto"},
 		{"Add a Redis cache", tree, Preferences{Style: Business}, "style=business"},
 	} {
-		expect(t, c.request, r.Assess(c.request, r.Look(c.facts), Pins{}, c.p), c.want)
+		expect(t, c.request, r.Assess(c.request, NewRepository(c.facts), Pins{}, c.p), c.want)
 	}
 }
 
@@ -191,12 +191,12 @@ func TestAPathDeepInALongRequestStillCounts(t *testing.T) {
 }
 
 func TestOneOfManyFilesWithOneNameIsFoundByItsPath(t *testing.T) {
-	var facts Facts
+	var facts []string
 	for i := range 200 {
-		facts.Files = append(facts.Files, fmt.Sprintf("Part%d/index.js", i))
+		facts = append(facts, fmt.Sprintf("Part%d/index.js", i))
 	}
 	r := routes(t)
-	a := r.Assess("Fix index.js, part3/index.js and part150/index.js", r.Look(facts), Pins{}, Preferences{})
+	a := r.Assess("Fix index.js, part3/index.js and part150/index.js", NewRepository(facts), Pins{}, Preferences{})
 	if want := []string{"index.js", "Part3/index.js", "Part150/index.js"}; !slices.Equal(a.Evidence.Paths, want) {
 		t.Errorf("got %q, want %q", a.Evidence.Paths, want)
 	}
@@ -204,7 +204,7 @@ func TestOneOfManyFilesWithOneNameIsFoundByItsPath(t *testing.T) {
 
 func TestNamesWithSpaces(t *testing.T) {
 	r := routes(t)
-	repo := r.Look(Facts{Files: []string{"README.md", "notes/Export Plan.md", "src/auth/sign in.go"}})
+	repo := NewRepository([]string{"README.md", "notes/Export Plan.md", "src/auth/sign in.go"})
 	for _, c := range []struct{ request, inputs, paths string }{
 		{`Implement "notes/Export Plan.md"`, "notes/Export Plan.md", ""},
 		{"Follow `export plan.md`, and keep README.md true", "notes/Export Plan.md", "README.md"},
@@ -259,7 +259,7 @@ func FuzzAssess(f *testing.F) {
 
 func BenchmarkAssess(b *testing.B) {
 	r := routes(b)
-	repo := r.Look(tree)
+	repo := NewRepository(tree)
 	const line = "When I save src/app.txt twice, the editor shows an error. See fmt.Println(x) for more.\n"
 	for _, size := range []int{0, 1000, 100_000, 1_000_000} {
 		request := crash + "\n" + strings.Repeat(line, size/len(line))

@@ -7,23 +7,17 @@ import (
 	"unicode"
 )
 
-// Facts are what triage is told about a repository.
-type Facts struct {
-	// Files are the tracked files, from the root, with forward slashes.
-	Files []string
-}
-
 // Repository is an index of a repository's files, which many requests can share.
 type Repository struct {
 	byName    map[string][]string // Files and folders, by their last element in lower case.
 	codeFiles int                 // How many files hold code.
 }
 
-// Look indexes the files by name.
-func (r *Routes) Look(f Facts) *Repository {
-	repo := &Repository{byName: make(map[string][]string, len(f.Files))}
+// NewRepository indexes the tracked files by name. Their paths are from the root, with forward slashes.
+func NewRepository(files []string) *Repository {
+	repo := &Repository{byName: make(map[string][]string, len(files))}
 	folders := map[string]bool{}
-	for _, name := range f.Files {
+	for _, name := range files {
 		repo.add(name)
 		if !IsProse(name) && !strings.HasPrefix(name, ".") && name != "muster.yaml" {
 			repo.codeFiles++

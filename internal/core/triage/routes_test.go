@@ -26,7 +26,7 @@ func TestOverlay(t *testing.T) {
 			t.Errorf("%q: %v", c.routes, err)
 			continue
 		}
-		expect(t, c.request, r.Assess(c.request, r.Look(tree), Pins{}, Preferences{}), c.want)
+		expect(t, c.request, r.Assess(c.request, NewRepository(tree), Pins{}, Preferences{}), c.want)
 	}
 }
 

@@ -85,9 +85,6 @@ const (
 	MultiDomain Breadth = "multi_domain"
 )
 
-// AtLeast reports whether b is other or wider.
-func (b Breadth) AtLeast(other Breadth) bool { return atLeast(Breadths, b, other) }
-
 // Autonomy is how much a run decides without the person.
 type Autonomy string
 

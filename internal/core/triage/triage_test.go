@@ -9,10 +9,10 @@ import (
 	"testing"
 )
 
-var tree = Facts{Files: []string{
+var tree = []string{
 	".githooks/pre-commit", ".github/workflows/ci.yml", "AUTHORS", "README.md", "Dockerfile", "docs/auth/README.md",
 	"src/Auth/login.txt", "src/app.txt", "src/notes.go", "src/Controllers/Orders.cs", "check.sh",
-}}
+}
 
 func routes(t testing.TB) *Routes {
 	t.Helper()
@@ -26,7 +26,7 @@ func routes(t testing.TB) *Routes {
 func assess(t testing.TB, request string, pins Pins) Assessment {
 	t.Helper()
 	r := routes(t)
-	return r.Assess(request, r.Look(tree), pins, Preferences{})
+	return r.Assess(request, NewRepository(tree), pins, Preferences{})
 }
 
 // describe lists an assessment's values as testdata/requests.txt writes them.
