@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"muster/internal/core/text"
+	"muster/internal/core/yamlfile"
 )
 
 // maxListed bounds each list in a message, to keep the brief that quotes it small.
@@ -120,10 +119,7 @@ func replacedParts(previous, lines []line) []string {
 
 // Finished reports whether project.yaml says that the work its documents describe was delivered.
 func Finished(projectYAML string) bool {
-	var project struct{ Phase, Status string }
-	if yaml.Unmarshal([]byte(text.Decode([]byte(projectYAML))), &project) != nil {
-		return false
-	}
+	project := yamlfile.ParseForeign(text.Decode([]byte(projectYAML)))
 	over := []string{"complete", "completed", "done", "finished", "delivered"}
-	return slices.Contains(over, strings.ToLower(project.Status)) || slices.Contains(over, strings.ToLower(project.Phase))
+	return slices.Contains(over, strings.ToLower(project.Get("status").Text)) || slices.Contains(over, strings.ToLower(project.Get("phase").Text))
 }

@@ -1,6 +1,7 @@
 package yamlfile
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml/ast"
@@ -9,8 +10,11 @@ import (
 
 // builder turns the parser's syntax tree into nodes.
 type builder struct {
-	anchors map[string]anchor
-	size    size
+	// foreign is set for ParseForeign.
+	foreign   bool
+	maxValues int
+	anchors   map[string]anchor
+	size      size
 }
 
 // size is how much a reader will meet once every alias is followed.
@@ -36,8 +40,6 @@ func (b *builder) build(syntax ast.Node) (Node, error) {
 		return b.resolveAlias(n, s.Value.GetToken().Value)
 	case *ast.MappingNode:
 		return b.mapping(n.Line, s.Values)
-	case *ast.MappingValueNode:
-		return b.mapping(n.Line, []*ast.MappingValueNode{s})
 	case *ast.SequenceNode:
 		n.Kind, n.Text = List, ""
 		for _, value := range s.Values {
@@ -59,9 +61,17 @@ func (b *builder) build(syntax ast.Node) (Node, error) {
 		n.Kind = Text
 		// The lexer drops such a tab, and would join two words of a command.
 		if t := s.GetToken(); t.Type == token.StringType && hasInnerTab(t.Origin) {
-			return n, n.Errorf("there is a tab inside the value; use a space, or put the value in quotes")
+			if !b.foreign {
+				return n, n.Errorf("there is a tab inside the value; use a space, or put the value in quotes")
+			}
+			n.Text = strings.Join(strings.Fields(t.Origin), " ")
 		}
 	default:
+		if tag, ok := s.(*ast.TagNode); ok && b.foreign {
+			tagged, err := b.build(tag.Value)
+			tagged.Tag = n.Text
+			return tagged, err
+		}
 		// Above all a tag: dropping the ! of `! grep TODO` would turn a check into its opposite.
 		return n, n.Errorf("%q has a meaning of its own in YAML; put the value in quotes", n.Text)
 	}
@@ -84,7 +94,7 @@ func (b *builder) resolveAlias(alias Node, name string) (Node, error) {
 		return alias, alias.Errorf("%q names no anchor above it; if it is a pattern, put it in quotes", "*"+name)
 	}
 	b.size = size{b.size.values + target.size.values, b.size.bytes + target.size.bytes}
-	if b.size.values > maxValues || b.size.bytes > 4*MaxBytes {
+	if b.size.values > b.maxValues || b.size.bytes > 4*MaxBytes {
 		return alias, alias.Errorf("aliases repeat too much of the file; use fewer")
 	}
 	return target.node, nil
@@ -92,7 +102,8 @@ func (b *builder) resolveAlias(alias Node, name string) (Node, error) {
 
 func (b *builder) mapping(line int, pairs []*ast.MappingValueNode) (Node, error) {
 	n, lines := Node{Kind: Map, Line: line}, map[string]int{}
-	var merged []Node
+	var merged, inherited []Node
+	mergeAt := 0
 	for _, pair := range pairs {
 		key, err := b.build(pair.Key)
 		if err != nil {
@@ -102,12 +113,12 @@ func (b *builder) mapping(line int, pairs []*ast.MappingValueNode) (Node, error)
 		switch first, repeated := lines[key.Text]; {
 		case err != nil:
 			return n, err
-		case repeated:
+		case repeated && !b.foreign:
 			return n, key.Errorf("duplicate key %q: it is on line %d too; keep one", key.Text, first)
 		case pair.Key.IsMergeKey() && value.Kind == List:
-			merged = append(merged, value.Items...)
+			merged, mergeAt = append(merged, value.Items...), len(n.Items)
 		case pair.Key.IsMergeKey():
-			merged = append(merged, value)
+			merged, mergeAt = append(merged, value), len(n.Items)
 		default:
 			value.Key, value.Line, lines[key.Text] = key.Text, key.Line, key.Line
 			n.Items = append(n.Items, value)
@@ -120,9 +131,10 @@ func (b *builder) mapping(line int, pairs []*ast.MappingValueNode) (Node, error)
 		for _, item := range other.Items {
 			if _, set := lines[item.Key]; !set {
 				lines[item.Key] = item.Line
-				n.Items = append(n.Items, item)
+				inherited = append(inherited, item)
 			}
 		}
 	}
+	n.Items = slices.Insert(n.Items, mergeAt, inherited...)
 	return n, nil
 }

@@ -23,6 +23,8 @@ const (
 	maxValues = 20_000
 	maxDepth  = 32
 	maxKey    = 1024
+	// Another tool's file is often generated, and far longer.
+	maxForeignValues = 200_000
 )
 
 // Kind is the type of a node, worded for use in an error message.
@@ -46,6 +48,8 @@ type Node struct {
 	Key string
 	// Text is a scalar as it was written, less any quotes.
 	Text string
+	// Tag is such as "!reference". Only ParseForeign lets one through.
+	Tag string
 	// Items are the entries of a list or a map.
 	Items []Node
 }
@@ -90,30 +94,38 @@ func Choices(word string, valid []string) string {
 
 // Parse reads one document; an empty one is a Null node. Its errors are of type *Error.
 func Parse(source string) (Node, error) {
-	tokens, err := tokenize(source)
+	if len(source) > MaxBytes {
+		return Node{}, &Error{0, fmt.Sprintf("it is larger than %d KB; shorten it", MaxBytes>>10)}
+	}
+	return (&builder{maxValues: maxValues}).parse(source)
+}
+
+// ParseForeign reads another tool's file, whose mistakes are for that tool to report: a broken one is a Null node.
+// It takes tags and repeated keys, and of several documents the last that is not empty.
+func ParseForeign(source string) Node {
+	root, err := (&builder{maxValues: maxForeignValues, foreign: true}).parse(source)
+	if err != nil {
+		return Node{Kind: Null}
+	}
+	return root
+}
+
+func (b *builder) parse(source string) (Node, error) {
+	tokens, err := tokenize(source, b.maxValues)
 	if err != nil {
 		return Node{}, err
 	}
 	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
-	if syntax, ok := errors.AsType[yaml.Error](err); ok {
-		invalid := &Error{lineOf(syntax.GetToken()), "not valid YAML: " + text.Line(syntax.GetMessage(), 200)}
-		if lines := strings.Split(source, "\n"); invalid.Line > 0 && invalid.Line <= len(lines) {
-			line := lines[invalid.Line-1]
-			invalid.Message += fmt.Sprintf(", at %.80q", line) // Quoted, so that odd spaces show.
-			if strings.HasPrefix(strings.TrimLeft(line, " "), "\t") {
-				invalid.Message += "; indent with spaces, not tabs"
-			}
-		}
-		return Node{}, invalid
-	} else if err != nil {
-		return Node{}, &Error{0, "not valid YAML: " + text.Line(err.Error(), 200)}
+	if err != nil {
+		return Node{}, syntaxError(source, err)
 	}
-	root, b := Node{Kind: Null}, builder{anchors: map[string]anchor{}}
+	root := Node{Kind: Null}
+	b.anchors = map[string]anchor{}
 	for _, document := range file.Docs {
 		if _, directive := document.Body.(*ast.DirectiveNode); directive || document.Body == nil {
 			continue
 		}
-		if root.Kind != Null {
+		if root.Kind != Null && !b.foreign {
 			return Node{}, &Error{lineOf(document.Body.GetToken()), "a second document begins; remove the --- above it"}
 		}
 		if root, err = b.build(document.Body); err != nil {
@@ -123,11 +135,24 @@ func Parse(source string) (Node, error) {
 	return root, nil
 }
 
-// tokenize refuses what the parser would take more than linear time over.
-func tokenize(source string) (token.Tokens, error) {
-	if len(source) > MaxBytes {
-		return nil, &Error{0, fmt.Sprintf("it is larger than %d KB; shorten it", MaxBytes>>10)}
+func syntaxError(source string, err error) error {
+	syntax, ok := errors.AsType[yaml.Error](err)
+	if !ok {
+		return &Error{0, "not valid YAML: " + text.Line(err.Error(), 200)}
 	}
+	invalid := &Error{lineOf(syntax.GetToken()), "not valid YAML: " + text.Line(syntax.GetMessage(), 200)}
+	if lines := strings.Split(source, "\n"); invalid.Line > 0 && invalid.Line <= len(lines) {
+		line := lines[invalid.Line-1]
+		invalid.Message += fmt.Sprintf(", at %.80q", line) // Quoted, so that odd spaces show.
+		if strings.HasPrefix(strings.TrimLeft(line, " "), "\t") {
+			invalid.Message += "; indent with spaces, not tabs"
+		}
+	}
+	return invalid
+}
+
+// tokenize refuses what the parser would take more than linear time over.
+func tokenize(source string, maxValues int) (token.Tokens, error) {
 	lines := strings.Split(source, "\n")
 	for i, line := range lines {
 		if strings.Trim(line, " \t") == "" { // The lexer refuses a tab even on a blank line.

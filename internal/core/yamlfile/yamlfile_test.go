@@ -122,3 +122,18 @@ func TestAColonWithNoSpaceIsTextInAList(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAnotherToolsFileIsForgivenMore(t *testing.T) {
+	for source, want := range map[string]string{
+		"spec: 1\n---\na: 1\n---\n":          "{a:1}",
+		"a: !!str b\nc: !reference [d, e]":   `{a:"b" c:["d" "e"]}`,
+		"a: go test\t-race\n\t\nb: 1":        `{a:"go test -race" b:1}`,
+		"a: &x {p: 1}\nb:\n  <<: *x\n  q: 2": "{a:{p:1} b:{p:1 q:2}}",
+		"a: [":                               "~",
+		"a: " + strings.Repeat("[", 100_000): "~",
+	} {
+		if got := flow(ParseForeign(source)); got != want {
+			t.Errorf("%.60q: got %s, want %s", source, got, want)
+		}
+	}
+}

@@ -7,11 +7,10 @@ import (
 	"path"
 	"slices"
 
-	"muster/internal/core/lists"
-
 	"github.com/BurntSushi/toml"
-	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
+
+	"muster/internal/core/lists"
+	"muster/internal/core/yamlfile"
 )
 
 // data is a text, a list or a table from another tool's YAML, JSON or TOML, where
@@ -35,9 +34,7 @@ func (f folder) data(name string) *data {
 	case path.Ext(name) == ".json" && json.Unmarshal(source, &decoded) == nil, path.Ext(name) == ".toml" && toml.Unmarshal(source, &decoded) == nil:
 		d = fromDecoded(decoded)
 	case oneOf(path.Ext(name), ".yml .yaml"):
-		if file, err := parser.ParseBytes(source, 0, parser.AllowDuplicateMapKey()); err == nil && len(file.Docs) > 0 {
-			d = fromYAML(file.Docs[len(file.Docs)-1].Body, map[string]*data{})
-		}
+		d = fromYAML(yamlfile.ParseForeign(string(source)))
 	}
 	f.parsed[f.path(name)] = d
 	return d
@@ -63,39 +60,17 @@ func fromDecoded(value any) *data {
 }
 
 // fromYAML keeps the order of keys, and numbers as written: 3.10 is a version.
-func fromYAML(node ast.Node, anchors map[string]*data) *data {
-	d := &data{}
-	switch node := node.(type) {
-	case nil, *ast.NullNode:
-	case *ast.AnchorNode:
-		d = fromYAML(node.Value, anchors)
-		anchors[node.Name.GetToken().Value] = d
-	case *ast.AliasNode:
-		return anchors[node.Value.GetToken().Value]
-	case *ast.TagNode:
-		d = fromYAML(node.Value, anchors)
-		if d != nil && node.Start.Value == "!reference" {
-			d = &data{text: "!reference", items: d.items}
+func fromYAML(n yamlfile.Node) *data {
+	d := &data{text: n.Text}
+	if n.Tag == gitlabReference {
+		d.text = n.Tag
+	}
+	for _, item := range n.Items {
+		if n.Kind == yamlfile.Map {
+			d.set(item.Key, fromYAML(item))
+		} else {
+			d.items = append(d.items, fromYAML(item))
 		}
-	case *ast.SequenceNode:
-		for _, item := range node.Values {
-			d.items = append(d.items, fromYAML(item, anchors))
-		}
-	case *ast.MappingNode:
-		for _, pair := range node.Values {
-			value := fromYAML(pair.Value, anchors)
-			if !pair.Key.IsMergeKey() {
-				d.set(pair.Key.GetToken().Value, value)
-				continue
-			}
-			for _, base := range value.list() {
-				d = base.with(d)
-			}
-		}
-	case *ast.LiteralNode:
-		d.text = node.Value.Value
-	default:
-		d.text = node.GetToken().Value
 	}
 	return d
 }

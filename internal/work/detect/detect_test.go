@@ -323,6 +323,15 @@ func TestAModuleIsCheckedWhenItOrWhatItUsesChanges(t *testing.T) {
 	}
 }
 
+func TestAWorkflowIsReadHoweverItIsTyped(t *testing.T) {
+	workflow := goCode.ci("", "go vet ./...")[workflow1]
+	for _, rest := range []string{"\t\n    - run: go test -race ./...\n", "    - run: go test\t-race ./...\n", "    - run: go test -race ./...\n---\n"} {
+		if got := commands(Checks(goCode.and(workflow1, workflow+rest).saved("clean"), Machine{}).Checks); got != "go vet ./... | go test -race ./..." {
+			t.Errorf("%q: got %q", rest, got)
+		}
+	}
+}
+
 func TestABookIsCheckedForProse(t *testing.T) {
 	if found := Checks(files{"book.toml": "", "src/a.md": ""}.saved("clean"), Machine{}); len(found.Checks) != 1 || !found.Checks[0].Prose || found.Checks[0].Paths != nil {
 		t.Errorf("got %+v", found)

@@ -8,6 +8,9 @@ import (
 	"muster/internal/core/text"
 )
 
+// gitlabReference is the tag of a list of keys that lead to another job's script. The list has it as its text.
+const gitlabReference = "!reference"
+
 // gitlab returns the jobs that GitLab CI runs for a merge request.
 func gitlab(root folder) (jobs []ciJob) {
 	doc := root.data(".gitlab-ci.yml")
@@ -51,7 +54,7 @@ func withExtends(doc *data, name string, depth int) (d *data) {
 func scriptLines(doc, script *data, depth int) (lines []string) {
 	switch {
 	case depth > maxDepth:
-	case script.str() == "!reference":
+	case script.str() == gitlabReference:
 		return scriptLines(doc, doc.get(script.strings()...), depth+1)
 	case script.str() != "":
 		return []string{script.text}
