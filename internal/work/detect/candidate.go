@@ -29,8 +29,8 @@ type candidate struct {
 	why string
 	// paths are the files whose change calls for it, or nil for all.
 	paths []string
-	// pipCommands holds the Python install commands that CI runs before it: for each its folder, and then its arguments.
-	pipCommands [][]string
+	// pipCommands are the Python installs that CI runs before it.
+	pipCommands []call
 	// useEnv, if set, rewrites it to run in a Python environment.
 	useEnv func()
 }
@@ -45,10 +45,7 @@ func newCandidate(f folder, command string) *candidate {
 func (cand *candidate) retrace() {
 	cand.trace = newTrace()
 	cand.shell(strings.Join(cand.words, " "), shellState{folder: cand.folder, vars: cand.env})
-	cand.kind = kindUnknown
-	for _, c := range cand.leaves() {
-		cand.kind = max(cand.kind, c.purpose())
-	}
+	cand.kind = slices.Max(append(lists.Map(cand.leaves(), call.purpose), kindUnknown))
 }
 
 // command returns what to run from the repository's root.

@@ -41,7 +41,7 @@ type jobReader struct {
 	ciJob
 	step        ciStep
 	at          *shellState
-	pipCommands [][]string
+	pipCommands []call
 	found       []*candidate
 	// skippedBuild is an earlier build of the job that will not be run, because it rewrites files.
 	skippedBuild string
@@ -52,10 +52,7 @@ type jobReader struct {
 func (j ciJob) candidates(root folder) []*candidate {
 	r := jobReader{ciJob: j, installedPackages: match(`(?i)integration|e2e`, j.name)}
 	for _, r.step = range j.steps {
-		r.at = shellState{folder: root.in(strings.TrimPrefix(r.step.dir, "${PWD}/")), vars: r.step.env}.fork()
-		if r.step.dir == "${PWD}" {
-			r.at.folder = root
-		}
+		r.at = shellState{folder: root.in(text.Regexp(`^\$\{PWD\}(/|$)`).ReplaceAllString(r.step.dir, "")), vars: r.step.env}.fork()
 		statements, _ := parseShell(r.step.script)
 		for _, s := range statements {
 			r.statement(s)
@@ -104,7 +101,7 @@ func (r *jobReader) statement(s *syntax.Stmt) {
 	}
 	for _, c := range t.leaves() {
 		if c.is("pip|uv|poetry|pdm install|sync !tool|python") {
-			r.pipCommands = append(r.pipCommands, append([]string{c.dir}, c.args...))
+			r.pipCommands = append(r.pipCommands, c)
 		}
 	}
 	if cand := r.candidate(s, before); cand != nil {
@@ -259,61 +256,4 @@ func portable(command string) bool {
 		return true
 	})
 	return ok
-}
-
-// adaptToLocal fits a command of CI's to a person's machine: nothing is uploaded or installed, and the suite runs to its end.
-func (cand *candidate) adaptToLocal(vars map[string]string) {
-	line := strings.Join(cand.words, " ")
-	replace := func(pattern, with string) { line = text.Regexp(pattern).ReplaceAllString(line, with) }
-	replace(`^(time|xvfb-run( -a| --auto-servernum)?) `, "")
-	replace(`^python[\d.]* -\w*m ([tn]ox\b)`, "$1")
-	replace(` --shepherd\b`, "") // Psalm's upload.
-	replace(`\$\(nproc[^)]*\)`, "4")
-	replace(` --(shard|partition|splits|group-index)[= ]\S+`, "")
-	if file := cand.words[0]; strings.Contains(file, "/") && !cand.has(file) && !match(`^(\./)?(vendor|node_modules)/`, file) && classify(call{program: programName(file), args: cand.words[1:]}) >= kindLint {
-		line = programName(file) + strings.TrimPrefix(line, file) // CI downloads it.
-	} else if mode, ok := cand.mode(file); ok && strings.Contains(file, "/") && mode&0o100 == 0 && match(`\.sh$|(gradle|mvn)w$`, file) {
-		line = "bash " + line
-	}
-	switch program := programName(first(strings.Fields(strings.TrimPrefix(line, "bash ")))); {
-	case program == "mvn":
-		if !match(` (clean|validate|compile|test|package|verify|install|deploy|site|[\w.-]+:[\w.:@-]+)( |$)`, line) {
-			line += " " + strings.Join(strings.Fields(capture(`<defaultGoal>([\w\s:.-]*)<`, cand.read("pom.xml"))), " ")
-		}
-		replace(` (clean|site|deploy|javadoc:\w+|japicmp:\w+|-U|-V|-X|-q|-ff|-B|--batch-mode|\S*(sonar|coveralls|jacoco)\S*:\w+)\b`, "")
-		replace(` install\b`, " verify")
-		replace(`^(bash )?\S+`, "$0 -B")
-	case program == "gradle":
-		replace(` (clean|--scan|--refresh-dependencies|--no-daemon|--continue|\S*(sonar|coveralls|publish)\w*)\b`, "")
-		replace(`^(bash )?\S+`, "$0 --no-daemon --continue")
-	case program == "cargo":
-		replace(` \+(stable|\$UNKNOWN)`, "")
-		replace(` --target[= ]x86_64-unknown-linux-gnu`, "")
-		if !strings.Contains(line, "fail-fast") && !strings.Contains(line, "--no-run") {
-			replace(`^cargo (test|nextest run)\b`, "$0 --no-fail-fast")
-		}
-	case program == "dotnet":
-		replace(` --no-(build|restore)\b`, "")
-	case program == "go":
-		if replace(` -failfast\b`, ""); !strings.Contains(line, " -run") {
-			replace(` -bench[= ]\S+| -benchmem\b`, "")
-		}
-	case match(`(^|[ /])tox( |$)`, line):
-		_, config := readTox(cand.folder)
-		args := strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(text.Regexp(`\$\([^)]*\)|\$\{?\w+\}?`).ReplaceAllString(line, "py")))
-		choice := cmp.Or(toxChoice(args), config.withFactor(option(args, "-f")), vars["TOXENV"], vars["TOX_ENV"], config.forCI())
-		var chosen []string
-		for _, env := range toxEnvironments(choice) {
-			chosen = appendNew(chosen, localToxEnvironment(env))
-		}
-		if i := slices.Index(chosen, "py"); i >= 0 {
-			chosen[i] = config.suite()
-		}
-		if !match(`--notest|--version|install.*tox`, line) {
-			line = text.Regexp(`^(.*\btox)(?: .*)?$`).ReplaceAllString(line, "$1") + " -e " + quote(strings.Join(chosen, ","))
-		}
-	}
-	if line != strings.Join(cand.words, " ") {
-		cand.words = strings.Split(line, " ")
-	}
 }

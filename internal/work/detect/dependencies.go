@@ -134,11 +134,9 @@ func Again(command string) string {
 func OnlyInstalls(fsys fs.FS, command string) bool {
 	root := openRepository(fsys)
 	t := traceCommand(root, command)
-	return !t.tooLarge && !strings.Contains(root.read("package.json"), `"postinstall"`) && !slices.ContainsFunc(t.leaves(), func(c call) bool {
-		if c.is("pip|uv install .|./|.[*") && !c.is("* -e|--editable") {
-			return true
-		}
-		return !c.is("npm|pnpm|yarn|bun ci|install|i", "pip install", "uv sync|venv|pip", "poetry|pipenv|bundle|composer install", "mix deps.get",
+	return !t.tooLarge && !strings.Contains(root.read("package.json"), `"postinstall"`) && every(t.leaves(), func(c call) bool {
+		copiesProject := c.is(`pip|uv install .|./|.\[* !-e|--editable`)
+		return !copiesProject && c.is("npm|pnpm|yarn|bun ci|install|i", "pip install", "uv sync|venv|pip", "poetry|pipenv|bundle|composer install", "mix deps.get",
 			"python|venv|virtualenv *venv", "tox --notest", "go mod", "cargo fetch", "test|[|echo|true|:|find|export|cd", "git ^clean")
 	})
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/settings"
 )
 
@@ -144,8 +145,8 @@ func taskCommands(f folder, name string) (commands []string) {
 }
 
 // fromRunners considers, from each list of names, the first task that the task runners in f can run.
-func (s *finder) fromRunners(f folder, lists ...[]string) {
-	for _, names := range lists {
+func (s *finder) fromRunners(f folder, groups ...[]string) {
+	for _, names := range groups {
 		done := false
 		for _, name := range names {
 			for _, command := range taskCommands(f, name) {
@@ -277,10 +278,7 @@ func (s *finder) notRun(tested bool) (list []settings.NotRun) {
 			largest = mod
 		}
 	}
-	var done []string
-	for _, cand := range s.picked {
-		done = append(done, cand.workKeys()...)
-	}
+	done := slices.Concat(lists.Map(s.picked, (*candidate).workKeys)...)
 	main := slices.IndexFunc(s.refused, func(cand *candidate) bool {
 		return largest != nil && (cand.fromCI || tested) && s.covered(largest, []*candidate{cand}) && !s.covered(largest, s.picked)
 	})
@@ -298,7 +296,7 @@ func (s *finder) notRun(tested bool) (list []settings.NotRun) {
 
 // SetupFor finds the set-up for checks that the person has written. It leaves out the
 // folders that muster makes up for checks of its own choosing, unless theirs name them.
-func SetupFor(fsys fs.FS, m Machine, checks []settings.Check) (setup []settings.Check) {
+func SetupFor(fsys fs.FS, m Machine, checks []settings.Check) []settings.Check {
 	s := find(fsys, m)
 	var commands []string
 	// A suite that cannot run here still shows what the project needs.
@@ -324,8 +322,5 @@ func SetupFor(fsys fs.FS, m Machine, checks []settings.Check) (setup []settings.
 			commands = appendNew(commands, e.setup()...)
 		}
 	}
-	for _, command := range commands {
-		setup = append(setup, settings.Check{Run: command, Detected: true})
-	}
-	return setup
+	return lists.Map(commands, func(command string) settings.Check { return settings.Check{Run: command, Detected: true} })
 }

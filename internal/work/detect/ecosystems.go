@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"muster/internal/core/lists"
 )
 
 // ecosystem is a kind of project.
@@ -173,7 +175,7 @@ func isPythonTest(file string) bool {
 
 // looseTests returns the tests of a few scripts that have no manifest.
 func looseTests(f folder) []string {
-	return slices.DeleteFunc(slices.Concat(f.glob("*.py"), f.glob("tests/*.py"), f.glob("test/*.py")), func(file string) bool { return !isPythonTest(file) })
+	return lists.Filter(slices.Concat(f.glob("*.py"), f.glob("tests/*.py"), f.glob("test/*.py")), isPythonTest)
 }
 
 func pythonChecks(f folder) (suites []string) {

@@ -143,10 +143,7 @@ func (f folder) filesBelow() []string {
 // glob returns the paths from f that match a pattern without "**".
 func (f folder) glob(pattern string) []string {
 	found, _ := fs.Glob(f.fsys, path.Join(text.EscapeGlob(f.dir), pattern)) // A broken pattern matches nothing.
-	for i := range found {
-		found[i] = relative(f.dir, found[i])
-	}
-	return found
+	return lists.Map(found, func(file string) string { return relative(f.dir, file) })
 }
 
 // containsPath reports whether file is dir, or under it.

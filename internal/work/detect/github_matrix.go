@@ -5,6 +5,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"muster/internal/core/lists"
+	"muster/internal/core/text"
 )
 
 // combination is one choice of values from a job's matrix, by dotted key.
@@ -37,13 +40,8 @@ func (w workflow) combinations(d *data) [][]combination {
 	return groups
 }
 
-func (choice combination) count(pattern string) (n int) {
-	for _, value := range choice {
-		if match(pattern, value) {
-			n++
-		}
-	}
-	return n
+func (choice combination) count(pattern string) int {
+	return lists.Count(slices.Collect(maps.Values(choice)), text.Regexp(pattern).MatchString)
 }
 
 func (choice combination) versions() (all string) {
@@ -95,7 +93,7 @@ func expandMatrix(matrix *data) []combination {
 		all, axes[key] = more, true
 	}
 	agrees := func(choice combination, entry *data) bool {
-		return !slices.ContainsFunc(entry.names(), func(key string) bool { return axes[key] && entry.str(key) != choice[key] })
+		return every(entry.names(), func(key string) bool { return !axes[key] || entry.str(key) == choice[key] })
 	}
 	for _, entry := range matrix.get("exclude").list() {
 		all = slices.DeleteFunc(all, func(choice combination) bool { return agrees(choice, entry) })

@@ -305,5 +305,5 @@ func (t *trace) make(c call) bool {
 	for _, target := range targets {
 		build(target, target)
 	}
-	return !slices.ContainsFunc(targets, func(target string) bool { return !made[target] })
+	return every(targets, func(target string) bool { return made[target] })
 }

@@ -60,7 +60,7 @@ func (s *finder) scope(cand *candidate) []string {
 		return []string{"**/doc/**", "**/docs/**", "**/book/**", "**/website/**", "*.md", "*.rst", "mkdocs.yml"}
 	}
 	for _, mod := range s.modules {
-		if mod.dir == cand.dir && !slices.ContainsFunc(cand.calls, func(c call) bool { return !containsPath(mod.dir, c.dir) }) {
+		if mod.dir == cand.dir && every(cand.calls, func(c call) bool { return containsPath(mod.dir, c.dir) }) {
 			return mod.scope()
 		}
 	}

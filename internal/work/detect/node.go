@@ -100,10 +100,8 @@ func nodeChecks(f folder) (commands []string) {
 
 // needsBuild reports whether a package, or one in its workspace, is loaded from files that only its build makes.
 func needsBuild(f folder) bool {
-	for _, member := range f.members(nil) {
-		if main := member.manifest().str("main"); main != "" && !member.exists(main) && !member.exists(main+".js") {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(f.members(nil), func(member folder) bool {
+		main := member.manifest().str("main")
+		return main != "" && !member.exists(main) && !member.exists(main+".js")
+	})
 }

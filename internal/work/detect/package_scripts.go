@@ -8,6 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/text"
 )
 
@@ -50,20 +51,14 @@ func (f folder) members(filters []string) (all []folder) {
 			all = append(all, folder{f.repository, dir})
 		}
 	}
-	if len(filters) == 0 {
-		return all
-	}
-	chosen := slices.DeleteFunc(slices.Clone(all), func(member folder) bool {
+	chosen := lists.Filter(all, func(member folder) bool {
 		name := member.manifest().str("name")
-		return !slices.ContainsFunc(filters, func(filter string) bool {
+		return slices.ContainsFunc(filters, func(filter string) bool {
 			filter = strings.Trim(strings.ReplaceAll(filter, "...", ""), "{}^")
 			return matchesWorkspace([]string{filter}, name) || filter == path.Base(name) || matchesWorkspace([]string{filter}, relative(root.dir, member.dir))
 		})
 	})
-	if len(chosen) == 0 {
-		return all
-	}
-	return chosen
+	return orElse(chosen, all...)
 }
 
 // packageScript follows a script of the package at this place, with those before and after it.
@@ -102,7 +97,7 @@ func (t *trace) packageManager(c call) bool {
 	case "workspace":
 		many, filters, rest = true, rest[1:min(2, len(rest))], rest[min(2, len(rest)):]
 	case "workspaces", "recursive":
-		many, rest = true, operands(slices.DeleteFunc(slices.Clone(rest[1:]), func(arg string) bool { return arg == "foreach" }), valued)
+		many, rest = true, operands(lists.Without(rest[1:], "foreach"), valued)
 	}
 	verb := ""
 	if oneOf(first(rest), "run run-script exec dlx x") {
@@ -111,7 +106,7 @@ func (t *trace) packageManager(c call) bool {
 	if len(rest) == 0 {
 		return false
 	}
-	name, args := rest[0], slices.DeleteFunc(slices.Clone(rest[1:]), func(arg string) bool { return arg == "--" })
+	name, args := rest[0], lists.Without(rest[1:], "--")
 	if c.program == "npm" && !oneOf(verb, "exec x") {
 		args = passed
 	}
@@ -134,7 +129,7 @@ func (t *trace) packageManager(c call) bool {
 	if !oneOf(verb, "exec dlx x") {
 		names := []string{name}
 		if pattern := captures(`^/\^?([\w:-]+).*/$`, name); pattern != nil { // pnpm takes a regular expression.
-			names = slices.DeleteFunc(slices.Clone(c.manifest().get("scripts").names()), func(script string) bool { return !strings.HasPrefix(script, pattern[0]) })
+			names = lists.Filter(c.manifest().get("scripts").names(), func(script string) bool { return strings.HasPrefix(script, pattern[0]) })
 		}
 		found := false
 		for _, name := range names {

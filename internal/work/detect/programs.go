@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/text"
 )
 
@@ -188,7 +189,7 @@ func (c call) scriptArg() string {
 	if !oneOf(c.program, "python node tsx ts-node bun deno ruby perl php") {
 		return ""
 	}
-	return c.firstFile(first(positional(slices.DeleteFunc(slices.Clone(c.args), func(arg string) bool { return arg == "run" }), "-W -X -r --require --import --loader -I")))
+	return c.firstFile(first(positional(lists.Without(c.args, "run"), "-W -X -r --require --import --loader -I")))
 }
 
 // purpose is a call's kind or, for a program of the project's own, what the names around it suggest.

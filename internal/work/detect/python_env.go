@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"muster/internal/core/lists"
 )
 
 // generatesFiles matches the build settings that make files which the tests import.
@@ -127,6 +129,36 @@ func (e *pythonEnv) add(cand *candidate) (missing string) {
 			tools = appendNew(tools, c.program)
 		}
 	}
+	if missing = e.provideTools(tools); missing != "" {
+		return missing
+	}
+	isolated, learnt := cand.runs("tox|nox"), false
+	for _, install := range cand.pipCommands {
+		learnt = !isolated && e.learnFromCI(install.folder, install.args) || learnt
+	}
+	with, learnt, missing := e.dropLaunchers(cand, learnt)
+	if missing != "" {
+		return missing
+	}
+	e.needsProject = e.needsProject || !isolated && cand.kind > kindLint
+	if !isolated && cand.kind == kindTest && !learnt {
+		e.wantUsualTestDependencies()
+	}
+	if e.manager == "" && (e.installed || slices.ContainsFunc(e.wanted, func(name string) bool { return !matchesAny(pythonTools, name) })) {
+		e.manager = "pip"
+	}
+	for _, tool := range tools {
+		e.wanted = appendNew(e.wanted, tool)
+		if !strings.Contains(e.read("uv.lock"), `name = "`+tool+`"`) {
+			with = appendNew(with, tool)
+		}
+	}
+	cand.useEnv = func() { e.rewrite(cand, with) }
+	return ""
+}
+
+// provideTools says what is missing for the tools to run. Where only an install is, it makes pip the manager.
+func (e *pythonEnv) provideTools(tools []string) (missing string) {
 	for _, tool := range tools {
 		switch {
 		case e.manager == "venv" && !e.machine.inVenv(tool):
@@ -143,44 +175,32 @@ func (e *pythonEnv) add(cand *candidate) (missing string) {
 	case e.manager == "" && !e.machine.has("python3"), e.manager == "pip" && !e.machine.has("python3") && !e.machine.has("uv"):
 		return "python3 is not installed"
 	}
-	isolated, learnt := cand.runs("tox|nox"), false
-	for _, args := range cand.pipCommands {
-		learnt = !isolated && e.learnFromCI(e.in(repoRoot+"/"+args[0]), args[1:]) || learnt
-	}
-	var with []string
+	return ""
+}
+
+// dropLaunchers takes `uv run` and the like off the front of a candidate, and asks for what they would install.
+// It returns the packages that they name with --with. learnt says whether CI has told what to install.
+func (e *pythonEnv) dropLaunchers(cand *candidate, learnt bool) (with []string, nowLearnt bool, missing string) {
 	for outer := cand.calls[0]; outer.is("uv|poetry|pdm|pipenv|pipx run", "uvx"); outer = cand.calls[0] {
 		inner, _ := unwrap(outer)
-		if e.project().get("tool", outer.program, "scripts", first(inner)) != nil && outer.program == "pdm" {
-			return "its tasks need pdm's own environment"
+		if outer.program == "pdm" && e.project().get("tool", "pdm", "scripts", first(inner)) != nil {
+			return nil, false, "its tasks need pdm's own environment"
 		}
 		own := outer.args[:len(outer.args)-len(inner)]
 		if len(inner) == 0 || len(own)+1 >= len(cand.words) || programName(cand.words[0]) != outer.program || option(outer.args, "--directory --project --package") != "" {
 			break
 		}
 		with = options(own, "--with")
-		learnt = e.learnFromCI(cand.folder, slices.DeleteFunc(slices.Concat(own, with), func(arg string) bool { return oneOf(arg, "run tool") })) || learnt || outer.program != "uvx" && e.wantOptional("dev")
+		learnt = e.learnFromCI(cand.folder, lists.Without(slices.Concat(own, with), "run", "tool")) || learnt || outer.program != "uvx" && e.wantOptional("dev")
 		cand.words = cand.words[len(own)+1:]
 		if cand.words[0], _, _ = strings.Cut(cand.words[0], "@"); path.Ext(cand.words[0]) == ".py" {
 			cand.words = slices.Insert(cand.words, 0, "python")
 		}
 		if cand.retrace(); len(cand.calls) == 0 {
-			return "it starts no program"
+			return nil, false, "it starts no program"
 		}
 	}
-	if e.needsProject = e.needsProject || !isolated && cand.kind > kindLint; !isolated && cand.kind == kindTest && !learnt {
-		e.wantUsualTestDependencies()
-	}
-	if e.manager == "" && (e.installed || slices.ContainsFunc(e.wanted, func(name string) bool { return !matchesAny(pythonTools, name) })) {
-		e.manager = "pip"
-	}
-	for _, tool := range tools {
-		e.wanted = appendNew(e.wanted, tool)
-		if !strings.Contains(e.read("uv.lock"), `name = "`+tool+`"`) {
-			with = appendNew(with, tool)
-		}
-	}
-	cand.useEnv = func() { e.rewrite(cand, with) }
-	return ""
+	return with, learnt, ""
 }
 
 // rewrite changes a candidate's command to run in the environment. It comes last, since a later candidate may still change the manager.

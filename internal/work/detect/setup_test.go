@@ -31,7 +31,7 @@ func TestOnlyInstalls(t *testing.T) {
 	project := files{"package.json": jest, "install.sh": "cp src/* node_modules/self/"}.saved("clean")
 	for command, want := range map[string]bool{
 		"npm ci": true, "cd web && pnpm install --frozen-lockfile": true, "uv sync --frozen": true, makeVenv + "-e '.[test]'": true,
-		makeVenv + ".": false, "sh install.sh": false, "npm ci && ./generate": false,
+		makeVenv + ".": false, makeVenv + "'.[test]'": false, "sh install.sh": false, "npm ci && ./generate": false,
 	} {
 		if got := OnlyInstalls(project, command); got != want {
 			t.Errorf("%s: got %v", command, got)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/text"
 )
 
@@ -99,7 +100,7 @@ func (config toxConfig) withFactor(factor string) string {
 	if match(pythonFactor, factor) {
 		return ""
 	}
-	return strings.Join(slices.DeleteFunc(toxEnvironments(config["tox"]["envlist"]), func(env string) bool { return !slices.Contains(strings.Split(env, "-"), factor) }), ",")
+	return strings.Join(lists.Filter(toxEnvironments(config["tox"]["envlist"]), func(env string) bool { return slices.Contains(strings.Split(env, "-"), factor) }), ",")
 }
 
 // forCI returns what a bare tox runs in CI: the suite, and the other checks that a plug-in adds there.
@@ -156,16 +157,17 @@ func (config toxConfig) commands(env string) (lines []string) {
 	all = text.Regexp(`\{env_?python\}`).ReplaceAllString(all, "python")
 	all = text.Regexp(`\{(toxinidir|tox_root)\}`).ReplaceAllString(all, ".")
 	all = text.Regexp(`\{(?:posargs:?|env:\w+:?)((?:[^{}]|\{[^{}]*\})*)\}`).ReplaceAllString(all, "$1")
-	factors := strings.Split(env, "-")
+	holds := func(factor string) bool {
+		name, negated := strings.CutPrefix(factor, "!")
+		return slices.Contains(strings.Split(env, "-"), name) != negated
+	}
 	for line := range strings.Lines(text.Regexp(`\{[\w/:]+\}`).ReplaceAllLiteralString(all, unknown)) {
+		// A line such as "py312-!cov,lint: COMMAND" is only for the environments that meet one of its conditions.
 		if found := text.Regexp(`^([\w!,{}.-]+):\s+(.*)`).FindStringSubmatch(line); found != nil {
-			if line = found[2]; !slices.ContainsFunc(toxEnvironments(found[1]), func(condition string) bool {
-				return !slices.ContainsFunc(strings.Split(condition, "-"), func(factor string) bool {
-					return slices.Contains(factors, strings.TrimPrefix(factor, "!")) == strings.HasPrefix(factor, "!")
-				})
-			}) {
+			if !slices.ContainsFunc(toxEnvironments(found[1]), func(condition string) bool { return every(strings.Split(condition, "-"), holds) }) {
 				continue
 			}
+			line = found[2]
 		}
 		lines = append(lines, strings.TrimLeft(line, "-! "))
 	}

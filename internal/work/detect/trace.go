@@ -8,6 +8,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/text"
 )
 
@@ -88,7 +89,7 @@ func (t *trace) readScript(f folder, name string) string {
 
 // leaves returns the calls that do the work themselves.
 func (t *trace) leaves() []call {
-	return slices.DeleteFunc(slices.Clone(t.calls), func(c call) bool { return c.followed })
+	return lists.Filter(t.calls, func(c call) bool { return !c.followed })
 }
 
 // runs reports whether any call matches one of the patterns. See call.is.
@@ -285,9 +286,6 @@ func unwrap(c call) ([]string, shellState) {
 	return nil, at
 }
 
-func (t *trace) programs() (all []string) {
-	for _, c := range t.calls {
-		all = appendNew(all, c.program)
-	}
-	return all
+func (t *trace) programs() []string {
+	return appendNew(nil, lists.Map(t.calls, func(c call) string { return c.program })...)
 }

@@ -54,15 +54,14 @@ func options(args []string, flags string) (values []string) {
 func option(args []string, flags string) string { return first(options(args, flags)) }
 
 func quote(args ...string) string {
-	quoted := lists.Map(args, text.ShellQuote)
-	return strings.Join(quoted, " ")
+	return strings.Join(lists.Map(args, text.ShellQuote), " ")
 }
 
 // first returns the first item, or "".
 func first(list []string) string { return orElse(list, "")[0] }
 
 // orElse returns list or, if that is empty, the others.
-func orElse(list []string, others ...string) []string {
+func orElse[T any](list []T, others ...T) []T {
 	if len(list) == 0 {
 		return others
 	}
@@ -92,9 +91,10 @@ func appendNew(list []string, items ...string) []string {
 	return lists.Union(list, lists.Without(items, "")...)
 }
 
-func containsAll(all, some []string) bool {
-	return !slices.ContainsFunc(some, func(item string) bool { return !slices.Contains(all, item) })
-}
+// every reports whether all of the items meet a condition.
+func every[T any](items []T, meets func(T) bool) bool { return lists.Count(items, meets) == len(items) }
+
+func containsAll(all, some []string) bool { return len(lists.Without(some, all...)) == 0 }
 
 func match(pattern, s string) bool { return text.Regexp(pattern).MatchString(s) }
 
