@@ -49,36 +49,48 @@ func (a *App) Tell(ctx context.Context, id, words string) (sentBack bool, err er
 }
 
 // Resume takes in what the person did by hand and the flags they gave, and tries faulted steps again.
-// Of a run that another process is driving, it can change only the budget, and says so with busy. Its error otherwise matches ErrLive.
+// A run that another process is driving it can only adjust, and says so with busy.
 func (a *App) Resume(ctx context.Context, id string, options Options) (busy bool, err error) {
 	h, state, err := a.load(ctx, id)
 	if err = cmp.Or(a.OutsideStep(), options.Pins.Validate(), err); err != nil {
 		return false, err
 	}
-	busy = h.engine.Busy(ctx, state)
-	budget := config.Flags{BudgetUSD: options.Flags.BudgetUSD, BudgetTokens: options.Flags.BudgetTokens, BudgetSteps: options.Flags.BudgetSteps}
-	if busy && options != (Options{Flags: budget}) {
-		return true, engine.Live(id)
+	if h.engine.Busy(ctx, state) {
+		return true, a.adjust(ctx, id, options)
 	}
-	commands := []command{func(h handle, state *run.State) ([]run.Event, error) {
+	_, err = a.change(ctx, id, a.takeInEdits(ctx), a.takeInCommits(ctx, ""), func(h handle, state *run.State) ([]run.Event, error) {
 		changes, err := a.changes(ctx, h, state, options)
-		switch {
-		case err != nil:
+		if err != nil {
 			return nil, err
-		case !busy:
-			return state.Resume(changes)
 		}
-		events, err := state.SetBudget(changes)
-		if err == nil && len(events) == 0 && budget == (config.Flags{}) {
+		return state.Resume(changes)
+	})
+	return false, err
+}
+
+// adjust sets the budget of a run that another process is driving. While no step is at work, as during a usage limit,
+// it sets the agent, model and effort too. For anything else its error matches ErrLive.
+func (a *App) adjust(ctx context.Context, id string, options Options) error {
+	_, err := a.change(ctx, id, func(h handle, state *run.State) ([]run.Event, error) {
+		given := options.Flags
+		allowed := config.Flags{BudgetUSD: given.BudgetUSD, BudgetTokens: given.BudgetTokens, BudgetSteps: given.BudgetSteps}
+		if len(state.Running()) == 0 {
+			allowed.Agent, allowed.Model, allowed.Effort = given.Agent, given.Model, given.Effort
+		}
+		if options != (Options{Flags: allowed}) {
+			return nil, engine.Live(id)
+		}
+		changes, err := a.changes(ctx, h, state, options)
+		if err != nil {
+			return nil, err
+		}
+		events, err := state.Adjust(changes)
+		if err == nil && len(events) == 0 && options == (Options{}) {
 			err = engine.Live(id)
 		}
 		return events, err
-	}}
-	if !busy {
-		commands = slices.Insert(commands, 0, a.takeInEdits(ctx), a.takeInCommits(ctx, ""))
-	}
-	_, err = a.change(ctx, id, commands...)
-	return busy, err
+	})
+	return err
 }
 
 // changes gathers what the person's flags and configuration say as they resume.

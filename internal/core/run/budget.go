@@ -3,6 +3,7 @@ package run
 import (
 	"fmt"
 	"math"
+	"reflect"
 
 	"muster/internal/core/fail"
 	"muster/internal/core/lists"
@@ -75,14 +76,13 @@ func (s *State) budgetShare(running []*Step) float64 {
 	return math.Floor(share*100+1e-6) / 100
 }
 
-// SetBudget changes the budget and nothing else, which is safe while steps are at work.
-func (s *State) SetBudget(changes Changes) ([]Event, error) {
-	budget := s.settingsAfter(changes).Budget
-	if err := s.checkBudget(budget); err != nil || budget == s.Settings.Budget || s.End != nil {
+// Adjust changes the settings of a run that is being driven, for the steps that have yet to begin. It plans nothing again.
+func (s *State) Adjust(changes Changes) ([]Event, error) {
+	changed := changes.Settings
+	changed.Budget = s.settingsAfter(changes).Budget
+	if err := s.checkBudget(changed.Budget); err != nil || reflect.DeepEqual(changed, s.Settings) || s.End != nil {
 		return nil, err
 	}
-	changed := s.Settings
-	changed.Budget = budget
 	events := []Event{{Resumed: &Resume{Settings: &changed}}}
 	if s.Paused != nil {
 		events = append(events, Event{Paused: s.Paused})

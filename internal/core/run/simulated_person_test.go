@@ -89,7 +89,7 @@ func (sim *simulation) reply(ask *run.Ask) {
 	if ask.Kind == run.AskBudget && sim.chance(0.9) {
 		raised := run.Changes{Settings: s.Settings}
 		raised.Settings.Budget.USD, raised.Settings.Budget.Steps = s.Settings.Budget.USD*3, s.Settings.Budget.Steps*3
-		sim.answering(ask, func() { sim.do(pick(sim, s.Resume, s.SetBudget)(raised)) })
+		sim.answering(ask, func() { sim.do(pick(sim, s.Resume, s.Adjust)(raised)) })
 		return
 	}
 	if s.TellActsAtOnce() && sim.chance(0.05) {

@@ -15,7 +15,8 @@ func (c *console) resumeCommand() *cobra.Command {
 		Use: "resume [RUN]", Short: "Carry on where a run stopped", Args: between(0, 1),
 		Long: `Carry on after an interrupt, a crash or a fault, with any edits and commits that you made.
 No finished step runs again. Flags plan again what has not started.
-The budget can be changed while another process is at work on the run.
+While another process has the run, the budget can be changed. So can the agent,
+model and effort if the run only waits, as for a usage limit.
 --all carries on, detached, each run whose process has died, as after a reboot,
 and each that the daily limit stopped, once there is room.`,
 		Example: "  muster resume\n  muster resume 7k2 --budget 40\n  muster resume 7k2 --risk high\n  muster resume --all",
@@ -25,7 +26,7 @@ and each that the daily limit stopped, once there is room.`,
 			case err != nil:
 				return err
 			case busy:
-				return c.confirm(ctx, a, id, "the budget is set; the process that has the run carries on")
+				return c.confirm(ctx, a, id, "that is set; the process that has the run carries on")
 			}
 			return c.driveOrDetach(ctx, a, id, detach)
 		}),
