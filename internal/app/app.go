@@ -71,6 +71,19 @@ func (a *App) needRepo(ctx context.Context) (err error) {
 	return err
 }
 
+// awaitLock takes a lock of the store's. If it has to wait for that, it gives the notice.
+func (a *App) awaitLock(ctx context.Context, name, notice string) (*store.Lock, error) {
+	for {
+		if lock, err := a.Store.Lock(name); !errors.Is(err, store.ErrLocked) {
+			return lock, err
+		}
+		a.Notice(notice)
+		if err := a.Store.WaitUnlocked(ctx, name); err != nil {
+			return nil, err
+		}
+	}
+}
+
 // Getenv returns one of the person's variables.
 func (a *App) Getenv(name string) string { return proc.Getenv(a.Env, name) }
 

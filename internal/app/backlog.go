@@ -59,7 +59,7 @@ func (a *App) ResumeAll(ctx context.Context, everywhere bool, options Options) (
 
 func (a *App) resumeIfDead(ctx context.Context, id string, options Options) (view run.View, did bool, err error) {
 	// A call that overlaps this one finds the run taken up.
-	lock, err := a.awaitLock(ctx, id+"-resuming")
+	lock, err := a.awaitLock(ctx, id+"-resuming", "waiting for another process that is resuming run "+id)
 	if err != nil {
 		return view, false, err
 	}

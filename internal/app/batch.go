@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,7 +12,6 @@ import (
 	"muster/internal/core/run"
 	"muster/internal/core/text"
 	"muster/internal/publish/github"
-	"muster/internal/store"
 )
 
 // This file starts many runs at once. Each has the flags of one shared request.
@@ -66,7 +64,7 @@ func (a *App) StartLabelled(ctx context.Context, labels []string, shared Request
 		a.Notice(fmt.Sprintf("GitHub lists only the newest %d issues with that label", len(issues)))
 	}
 	// A call that overlaps this one looks for runs only once these are stored.
-	lock, err := a.awaitLock(ctx, "labelled-issues")
+	lock, err := a.awaitLock(ctx, "labelled-issues", "waiting for another batch of issues to start")
 	if err != nil {
 		return nil, err
 	}
@@ -91,17 +89,6 @@ func issueRequest(issue github.Issue) Request {
 func (r Request) WithIssue(filed Request) Request {
 	r.Text, r.Material, r.Issue = strings.TrimSpace(filed.Text+"\n\n"+r.Text), filed.Material, filed.Issue
 	return r
-}
-
-func (a *App) awaitLock(ctx context.Context, name string) (*store.Lock, error) {
-	for {
-		if lock, err := a.Store.Lock(name); !errors.Is(err, store.ErrLocked) {
-			return lock, err
-		}
-		if err := a.Store.WaitUnlocked(ctx, name); err != nil {
-			return nil, err
-		}
-	}
 }
 
 // withoutRuns leaves out the issues that any run came from, however that ended.

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 
 	"muster/internal/core/fail"
@@ -59,14 +58,21 @@ func (a *App) mayPush() error {
 
 // Publish pushes a run's branch, and opens or updates its pull request. A run that waits gets a draft.
 func (a *App) Publish(ctx context.Context, id string, options publish.Options) (publish.Publication, error) {
+	if err := a.mayPush(); err != nil {
+		return publish.Publication{}, err
+	}
+	id, err := a.Engines.Find(ctx, id)
+	if err != nil {
+		return publish.Publication{}, err
+	}
 	// A run with --pr and a watch of it both push once it is done. The second must see what the first did.
-	lock, err := a.awaitLock(ctx, id+"-publishing")
+	lock, err := a.awaitLock(ctx, id+"-publishing", "waiting for another push of run "+id+" to end")
 	if err != nil {
 		return publish.Publication{}, err
 	}
 	defer lock.Release()
 	h, state, err := a.load(ctx, id)
-	if err = cmp.Or(err, a.mayPush()); err == nil {
+	if err == nil {
 		options.Draft, err = state.MayPublish(h.engine.Owned(ctx, id), options.Draft)
 	}
 	if err != nil {

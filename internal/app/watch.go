@@ -70,7 +70,7 @@ type watcher struct {
 // Watch publishes a run, and sees its pull request through, as watch.Next decides. It never merges.
 func (a *App) Watch(ctx context.Context, id string, options WatchOptions) (Watched, error) {
 	h, state, err := a.load(ctx, id)
-	if err = cmp.Or(err, a.mayPush()); err == nil && state.Published == nil && (state.End != nil || state.Start.Branch == "") {
+	if err = cmp.Or(a.mayPush(), err); err == nil && state.Published == nil && (state.End != nil || state.Start.Branch == "") {
 		_, err = state.MayPublish(false, options.Draft)
 	}
 	if err != nil {
