@@ -20,7 +20,7 @@ type Merged struct {
 	Run    string `json:"run"`
 	Branch string `json:"branch"`
 	Commit string `json:"commit"`
-	// Already is set when the checkout had the branch before.
+	// Already is set when the checkout had the work before, even as a squash.
 	Already bool `json:"already,omitempty"`
 	// Verified is set when the checkout now holds the very tree that was verified; Unverified says why not.
 	Verified   bool   `json:"verified"`
@@ -102,6 +102,10 @@ func (a *App) Merge(ctx context.Context, id string, shown *run.Shown) (Merged, e
 		return Merged{}, err
 	}
 	defer merger.Close()
+	if a.hasCopy(ctx, merger.Head, work) {
+		same, err := a.Repo.SameFiles(ctx, merger.Head.Commit, work.Commit)
+		return d.mergedAs(workspace.Merged{Commit: merger.Head.Commit, SameTree: same, Already: true}), err
+	}
 	inherited, err := a.inherited(ctx, merger.Head, d)
 	if err != nil {
 		return Merged{}, err
@@ -117,7 +121,7 @@ func (a *App) Merge(ctx context.Context, id string, shown *run.Shown) (Merged, e
 	if err != nil {
 		return Merged{}, err
 	}
-	report := Merged{Run: id, Branch: state.Start.Branch, Commit: merged.Commit, Already: merged.Already}
+	report := d.mergedAs(merged)
 	var subjects []string
 	for _, c := range inherited {
 		report.Inherited, subjects = append(report.Inherited, c.ID), append(subjects, fmt.Sprintf("%.10s %s", c.ID, text.Line(c.Subject, 60)))
@@ -129,9 +133,26 @@ func (a *App) Merge(ctx context.Context, id string, shown *run.Shown) (Merged, e
 	if work.Earlier {
 		a.Notice(fmt.Sprintf("run %s is %s, so this is its earlier result, without what it began after that", id, state.End.Status))
 	}
-	report.Unverified = work.Unverified(merged.SameTree)
-	report.Verified = report.Unverified == ""
 	return report, nil
+}
+
+func (d delivery) mergedAs(merged workspace.Merged) Merged {
+	why := d.work.Unverified(merged.SameTree)
+	return Merged{Run: d.id(), Branch: d.state.Start.Branch, Commit: merged.Commit, Already: merged.Already, Verified: why == "", Unverified: why}
+}
+
+// hasCopy reports whether the work has landed, even as a squash or a rebase, so that a merge could only conflict or change nothing.
+// After a revert, a merge does bring it back.
+func (a *App) hasCopy(ctx context.Context, head workspace.Stack, work run.Deliverable) bool {
+	if head.Commit == "" || !a.hasLanded(ctx, work.Base, work.Commit, head.Commit) {
+		return false
+	}
+	merged, conflicts, err := a.Repo.MergeTrees(ctx, "", head.Commit, work.Commit)
+	if err != nil {
+		return false
+	}
+	same, err := a.Repo.SameFiles(ctx, merged, head.Commit)
+	return conflicts != nil || same && err == nil
 }
 
 // inherited lists the commits beneath a run's own that the stack lacks. The person's own uncommitted edits are left out.

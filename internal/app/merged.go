@@ -65,3 +65,9 @@ func (a *App) fillMerged(ctx context.Context, views []run.View, branches workspa
 func (a *App) landed(ctx context.Context, changes ...workspace.Landing) ([]bool, error) {
 	return a.Checkout.Landed(ctx, changes, filepath.Join(a.Store.Dir(), "hunks"), a.Store.Tips)
 }
+
+// hasLanded reports whether the change from base to commit is in the history of target, in any form. It is false if that cannot be told.
+func (a *App) hasLanded(ctx context.Context, base, commit, target string) bool {
+	landed, err := a.landed(ctx, workspace.Landing{Base: base, Commit: commit, Targets: []string{target}})
+	return err == nil && landed[0]
+}
