@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"muster/internal/core/fail"
 	"muster/internal/core/run"
+	"muster/internal/core/text"
 	"muster/internal/engine"
-	"muster/internal/work/workspace"
 )
 
 // This file tells a run that comes after another, its leader, what has become of that.
@@ -51,10 +52,8 @@ func (a *App) leader(ctx context.Context, id string) (run.Leader, error) {
 	branch, err := a.ReadBranch(ctx, state)
 	leader.Work = &run.StartingPoint{BaseRef: start.Branch, Base: state.BranchCommit(branch), Snapshot: start.Snapshot}
 	// Work that was merged is taken from where it went: after a squash, its own commits would only conflict with that.
-	if commit, gone := a.Checkout.Resolve(ctx, baseRef); gone == nil {
-		if merged, err := a.landed(ctx, workspace.Landing{Base: state.TipBase, Commit: leader.Work.Base, Targets: []string{commit}}); err == nil && merged[0] {
-			leader.Work = &run.StartingPoint{BaseRef: baseRef, Base: commit}
-		}
+	if commit, gone := a.Checkout.Resolve(ctx, baseRef); gone == nil && a.hasLanded(ctx, state.TipBase, leader.Work.Base, commit) {
+		leader.Work = &run.StartingPoint{BaseRef: baseRef, Base: commit}
 	}
 	return leader, err
 }
@@ -121,19 +120,57 @@ func (a *App) behindLeader(follow following) following {
 
 // watchLeader returns once the run is no longer held back, or ctx has ended.
 func (a *App) watchLeader(ctx context.Context, id, leader string) (failure error) {
-	var told run.Status
 	err := a.Follow(ctx, leader, func(u Update) bool {
-		status := u.State.Status(u.Owned)
-		if status.Over() {
-			state, err := a.catchUpWithLeader(ctx, id)
-			failure = err
-			return err == nil && state.HeldBack()
+		if u.State.End == nil {
+			return true
 		}
-		if status != told {
-			told = status
-			a.Notice(fmt.Sprintf("run %s starts when run %s is done; that is %s", id, leader, status))
-		}
-		return true
+		state, err := a.catchUpWithLeader(ctx, id)
+		failure = err
+		return err == nil && state.HeldBack()
 	})
 	return cmp.Or(failure, err)
+}
+
+// reportLeaders tells how each run stands that holds this one back, itself or through others, until stop is called.
+func (a *App) reportLeaders(ctx context.Context, id string) (stop func()) {
+	// Even the shortest wait is told once.
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var reports sync.WaitGroup
+	for leader := a.heldBackBy(ctx, id); leader != ""; id, leader = leader, a.heldBackBy(ctx, leader) {
+		var told string
+		follower := id
+		reports.Go(func() {
+			_ = a.Follow(ctx, leader, func(u Update) bool {
+				view := u.State.View(u.Owned)
+				if words := leaderNotice(follower, view); words != told && !view.Status.Over() {
+					told = words
+					a.Notice(words)
+				}
+				return view.Status != run.Done
+			})
+		})
+	}
+	return func() { cancel(); reports.Wait() }
+}
+
+// heldBackBy returns the leader that a run still waits for, or "".
+func (a *App) heldBackBy(ctx context.Context, id string) string {
+	if start, err := a.Store.Start(id); err != nil || start.After == "" {
+		return ""
+	}
+	if _, state, err := a.load(ctx, id); err == nil && state.HeldBack() {
+		return state.Start.After
+	}
+	return ""
+}
+
+func leaderNotice(follower string, leader run.View) string {
+	words := fmt.Sprintf("run %s starts when run %s is done; that is %s", follower, leader.ID, leader.Status)
+	if len(leader.Asks) > 0 {
+		words += ", and asks you: " + text.Line(leader.Asks[0].Text, 200)
+	}
+	if len(leader.Asks) > 0 || leader.Status != run.Running {
+		words += "\nsee what it needs with: muster status " + leader.ID
+	}
+	return words
 }

@@ -38,6 +38,9 @@ func (a *App) untilStop(ctx context.Context, id string, follow following) (run.V
 	if err != nil {
 		return run.View{}, err
 	}
+	if !a.Limits.Unwatched.Load() {
+		defer a.reportLeaders(ctx, h.id)()
+	}
 	stop, err := follow(h.engine, ctx, h.id)
 	if stop.State == nil {
 		return run.View{}, err
