@@ -23,14 +23,10 @@ type Message struct {
 	// Attach names files to hand to the agents.
 	Attach  []string
 	Uploads []Upload
-
-	question bool
 }
 
 // Question returns a message that only ever gets an answer, however it is worded.
-func Question(words string) Message {
-	return Message{Text: words, Entry: triage.Question, question: true}
-}
+func Question(words string) Message { return Message{Text: words, Entry: triage.Question} }
 
 // Revise asks a finished run a question, or for more on the same branch.
 func (a *App) Revise(ctx context.Context, id string, said Message) error {
@@ -77,7 +73,7 @@ func (a *App) readMessage(ctx context.Context, h handle, state *run.State, said 
 	if len(said.Text) > triage.MaxRequest {
 		return m, CheckRequest(said.Text)
 	}
-	m = run.Message{Text: a.Masker().Mask(said.Text), Change: isChange, Question: said.question}
+	m = run.Message{Text: a.Masker().Mask(said.Text), Change: isChange, Question: said.Entry == triage.Question && !isChange}
 	if said.Fix != nil {
 		if m.Fix, err = state.ToFix(said.Fix); err != nil {
 			return m, err
