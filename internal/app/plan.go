@@ -243,13 +243,11 @@ func (p *Planner) documentsFor(start run.Start, entry triage.Entry) []run.Docume
 const recentRuns = 20
 
 func (a *App) usdPerCall(ctx context.Context) *float64 {
-	views, _, err := a.summaries(ctx, recentRuns)
-	if err != nil {
-		return nil
-	}
+	a.Engines.Refresh(ctx)
+	rows, _ := a.Store.Runs(recentRuns) // A plan needs no estimate.
 	var usd float64
 	var calls int
-	for _, view := range views {
+	for _, view := range summaries(rows) {
 		if view.CostUSD != nil {
 			usd, calls = usd+*view.CostUSD, calls+view.Calls
 		}

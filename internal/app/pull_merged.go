@@ -10,10 +10,12 @@ import (
 	"sync"
 	"time"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/run"
 	"muster/internal/core/watch"
 	"muster/internal/publish"
 	"muster/internal/publish/github"
+	"muster/internal/store"
 	"muster/internal/work/paths"
 )
 
@@ -43,19 +45,13 @@ func (a *App) NoteMergedPulls(ctx context.Context, id string, everywhere bool) {
 }
 
 // withPullRequests returns one run or, of the latest, those that may have a pull request.
-func (a *App) withPullRequests(ctx context.Context, id string) (views []run.View) {
+func (a *App) withPullRequests(ctx context.Context, id string) []run.View {
 	if id != "" {
 		view, _ := a.loggedView(ctx, id)
 		return []run.View{view}
 	}
 	rows, _ := a.Store.Runs(LookBack)
-	for _, row := range rows {
-		var view run.View
-		if bytes.Contains(row.Summary, []byte(`"pull_request"`)) && json.Unmarshal(row.Summary, &view) == nil {
-			views = append(views, view)
-		}
-	}
-	return views
+	return summaries(lists.Filter(rows, func(row store.Row) bool { return bytes.Contains(row.Summary, []byte(`"pull_request"`)) }))
 }
 
 // noteIfMerged asks, if the allowance has room. That is kept in a file, and is full again once the run has changed.

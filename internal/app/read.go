@@ -2,15 +2,12 @@ package app
 
 import (
 	"context"
-	"encoding/json"
 	"io"
 	"slices"
 
 	"muster/internal/core/lists"
-	"muster/internal/core/result"
 	"muster/internal/core/run"
 	"muster/internal/work/step"
-	"muster/internal/work/workspace"
 )
 
 // State returns a run as views are to show it, and whether anything is driving it.
@@ -39,39 +36,6 @@ func (a *App) loggedView(ctx context.Context, id string) (run.View, error) {
 		return run.View{}, err
 	}
 	return state.View(owned), nil
-}
-
-// Runs returns the latest runs, newest first; a limit of 0 means all.
-func (a *App) Runs(ctx context.Context, limit int) ([]run.View, error) {
-	views, branches, err := a.summaries(ctx, limit)
-	if err == nil {
-		a.fillMerged(ctx, views, branches)
-	}
-	return views, err
-}
-
-// summaries is Runs without the question of what is merged. It returns the repository's branches too.
-// The log is read only of runs that are at work, or whose branch is not where their summary says.
-func (a *App) summaries(ctx context.Context, limit int) (views []run.View, branches workspace.Branches, err error) {
-	a.Engines.Refresh(ctx)
-	rows, err := a.Store.Runs(limit)
-	if err == nil && len(rows) > 0 && a.Checkout != nil {
-		branches, err = a.Checkout.Branches(ctx)
-	}
-	views = make([]run.View, len(rows))
-	for i := 0; i < len(rows) && err == nil; i++ {
-		view := &views[i]
-		summarised := json.Unmarshal(rows[i].Summary, view) == nil
-		// An older muster's summary lacks the findings, which only a review can have raised.
-		if view.Findings == nil {
-			view.Findings = []run.Finding{}
-			summarised = summarised && !slices.ContainsFunc(view.Steps, func(step run.StepView) bool { return step.Kind == result.Review })
-		}
-		if at := branches.At(view.Branch); !summarised || view.Verified && at != "" && at != view.Commit {
-			*view, err = a.loggedView(ctx, rows[i].ID)
-		}
-	}
-	return views, branches, err
 }
 
 // LookBack is how many of a repository's runs are searched for those that need a look, unless all are asked for.

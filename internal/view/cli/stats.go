@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -17,33 +18,26 @@ func (c *console) statsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "stats", Short: "Show how this repository's runs have fared, by agent, model and level", Args: between(0, 0),
 		Long: `Show how often code passed its checks and judges at the first try, the dollars spent for
-each verified run, and how many runs were merged. A run counts for its first author of code.`,
+each verified run, and how many runs were merged. A run counts for its first author of code or, with none, of documents.`,
 		Example: "  muster stats",
 		RunE: c.withApp(func(ctx context.Context, a *app.App, _ []string) error {
-			views, err := a.Runs(ctx, 0)
-			if err != nil {
+			views, err := a.RunsWithModels(ctx)
+			if err = cmp.Or(ctx.Err(), err); err != nil {
 				return err
 			}
-			none := []report.Group{}
-			stats := report.Stats{Groups: none, ByAgent: none, ByModel: none, ByLevel: none}
-			for _, view := range views {
-				state, owned, err := a.State(ctx, view.ID)
-				if err != nil {
-					return err
-				}
-				stats.Add(state, owned, view.Merged)
-			}
-			if err := ctx.Err(); err != nil {
-				return err
-			}
+			stats := report.StatsOf(views)
 			return c.show(stats, statsLines(stats)...)
 		}),
 	}
 }
 
 func statsLines(stats report.Stats) []string {
+	var leftOut []string
+	if stats.LeftOut > 0 {
+		leftOut = []string{"Left out, as at work or without code or documents: " + text.Count(stats.LeftOut, "run")}
+	}
 	if stats.Total.Runs == 0 {
-		return []string{"No run has written code here yet. Start one with: muster run REQUEST"}
+		return append(leftOut, "There is no run to sum up here yet. Start one with: muster run REQUEST")
 	}
 	groups := stats.Groups
 	// A sum is shown only where it says something new.
@@ -70,9 +64,5 @@ func statsLines(stats report.Stats) []string {
 		rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%d\t%s\t%d\t%s\t%d",
 			text.Line(cmp.Or(g.Agent, "all"), 40), text.Line(cmp.Or(g.Model, "all"), 60), cmp.Or(g.Level, "all"), g.Runs, rate, g.Verified, price, g.Merged))
 	}
-	lines := append([]string{table(rows), ""}, notes...)
-	if stats.LeftOut > 0 {
-		lines = append(lines, "Left out, as at work or without code: "+text.Count(stats.LeftOut, "run"))
-	}
-	return lines
+	return slices.Concat([]string{table(rows), ""}, notes, leftOut)
 }

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"slices"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/result"
 	"muster/internal/core/run"
 	"muster/internal/core/triage"
 )
 
-// Stats is how the runs that wrote code have fared. Its JSON is what `muster stats --json` prints.
+// Stats is how the runs that wrote code or documents have fared. Its JSON is what `muster stats --json` prints.
 type Stats struct {
 	// Groups has one for each agent, model and level that occur together.
 	Groups  []Group `json:"groups"`
@@ -17,7 +18,7 @@ type Stats struct {
 	ByModel []Group `json:"by_model"`
 	ByLevel []Group `json:"by_level"`
 	Total   Group   `json:"total"`
-	// LeftOut counts the runs that are at work, or had no author of code.
+	// LeftOut counts the runs that are at work, or had no author.
 	LeftOut int `json:"left_out"`
 }
 
@@ -32,7 +33,7 @@ type GroupKey struct {
 type Group struct {
 	GroupKey
 	Runs int `json:"runs"`
-	// FirstTries and FirstTryPassed are a Tally's Judged and Passed, for authors of code.
+	// FirstTries and FirstTryPassed are a Tally's Judged and Passed, for the run's authors.
 	FirstTries     int      `json:"first_tries"`
 	FirstTryPassed int      `json:"first_try_passed"`
 	FirstTryRate   *float64 `json:"first_try_rate"`
@@ -46,36 +47,54 @@ type Group struct {
 	pricedVerified int
 }
 
-// Add counts a run for the agent and model of its first author of code, or of the attempt chosen there, and each first try for its own.
-func (s *Stats) Add(state *run.State, owned, merged bool) {
-	view := state.View(owned)
-	var first *run.Step
-	for _, stage := range state.Stages {
-		for _, step := range stage.Steps {
-			if writesCode(step.Kind, step.Role) && !step.Began.IsZero() && (first == nil || step.Began.Before(first.Began)) {
-				first = step
-			}
-		}
+// StatsOf sums the runs up.
+func StatsOf(views []run.View) Stats {
+	none := []Group{}
+	s := Stats{Groups: none, ByAgent: none, ByModel: none, ByLevel: none}
+	for _, view := range views {
+		s.add(view)
 	}
-	if first == nil || view.Status == run.Running {
+	return s
+}
+
+// add counts a run for the agent and model of its first author, or of the attempt chosen there, and each first try for its own.
+func (s *Stats) add(view run.View) {
+	authors := authorsOf(view)
+	if len(authors) == 0 || view.Status == run.Running {
 		s.LeftOut++
 		return
 	}
-	keyOf := func(agent, model string) GroupKey { return GroupKey{agent, cmp.Or(model, "default"), view.Level} }
+	groupsOf := func(agent, model string) []*Group {
+		return s.groupsOf(GroupKey{agent, cmp.Or(model, "default"), view.Level})
+	}
 	verdicts := firstVerdicts(view.Steps)
-	for _, step := range view.Steps {
-		if v := verdicts[workOf(step)]; writesCode(step.Kind, step.Role) && v.judges(step) {
-			for _, group := range s.groupsOf(keyOf(step.Agent, step.Model)) {
+	for _, step := range authors {
+		if v := verdicts[workOf(step)]; v.judges(step) {
+			for _, group := range groupsOf(step.Agent, step.Model) {
 				group.addTry(!v.rejected)
 			}
 		}
 	}
-	if own := state.Stage(first.Stage).OwnSteps(); first.Attempt > 0 && len(own) > 0 && own[0].Attempt > 0 {
-		first = own[0]
+	first := slices.MinFunc(authors, func(a, b run.StepView) int { return a.Began.Compare(b.Began) })
+	for _, attempt := range view.Attempts {
+		if attempt.Chosen && attempt.Stage == first.Stage {
+			first.Agent, first.Model = attempt.Agent, attempt.Model
+		}
 	}
-	for _, group := range s.groupsOf(keyOf(first.Begin.Agent, first.Begin.Model)) {
-		group.add(view, merged)
+	for _, group := range groupsOf(first.Agent, first.Model) {
+		group.add(view)
 	}
+}
+
+// authorsOf returns the steps that wrote a run's code or, if none did, its documents.
+func authorsOf(view run.View) []run.StepView {
+	authors := lists.Filter(view.Steps, func(step run.StepView) bool {
+		return (step.Kind == result.Build || step.Kind == result.Document) && !step.Began.IsZero()
+	})
+	if ofCode := lists.Filter(authors, func(step run.StepView) bool { return step.Kind == result.Build && step.Role != "writer" }); len(ofCode) > 0 {
+		return ofCode
+	}
+	return authors
 }
 
 func (s *Stats) groupsOf(key GroupKey) []*Group {
@@ -84,8 +103,6 @@ func (s *Stats) groupsOf(key GroupKey) []*Group {
 		groupFor(&s.ByModel, GroupKey{Model: key.Model}), groupFor(&s.ByLevel, GroupKey{Level: key.Level}),
 	}
 }
-
-func writesCode(kind result.Kind, role string) bool { return kind == result.Build && role != "writer" }
 
 // groupFor finds the group, or makes it in its place.
 func groupFor(groups *[]Group, key GroupKey) *Group {
@@ -105,7 +122,7 @@ func (g *Group) addTry(passed bool) {
 	g.FirstTryRate = new(float64(g.FirstTryPassed) / float64(g.FirstTries))
 }
 
-func (g *Group) add(view run.View, merged bool) {
+func (g *Group) add(view run.View) {
 	count := func(n *int, yes bool) {
 		if yes {
 			*n++
@@ -113,7 +130,7 @@ func (g *Group) add(view run.View, merged bool) {
 	}
 	g.Runs++
 	count(&g.Verified, view.Verified)
-	count(&g.Merged, merged)
+	count(&g.Merged, view.Merged)
 	if view.CostUSD != nil {
 		g.Priced, g.CostUSD = g.Priced+1, new(*cmp.Or(g.CostUSD, new(0.0))+*view.CostUSD)
 		count(&g.pricedVerified, view.Verified)
