@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"database/sql"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -9,8 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	filelock "github.com/gofrs/flock"
 
 	"muster/internal/core/fail"
 	"muster/internal/core/run"
@@ -35,27 +34,24 @@ func (s *Store) KnownFailures() (known []run.KnownFailure, err error) {
 	return known, nil
 }
 
-// ChangeKnownFailures replaces them with what change makes of them.
+// ChangeKnownFailures replaces them with what change makes of them. A transaction keeps other writers out meanwhile.
 func (s *Store) ChangeKnownFailures(change func([]run.KnownFailure) []run.KnownFailure) error {
-	lock := filelock.New(s.knownFile() + ".lock")
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	defer lock.Close()
-	known, err := s.KnownFailures()
-	if err != nil {
-		return err
-	}
-	known = append([]run.KnownFailure{}, change(known)...)
-	slices.SortFunc(known, func(a, b run.KnownFailure) int {
-		return cmp.Or(cmp.Compare(a.Check, b.Check), cmp.Compare(a.Test, b.Test))
+	return s.write(func(*sql.Tx) error {
+		known, err := s.KnownFailures()
+		if err != nil {
+			return err
+		}
+		known = append([]run.KnownFailure{}, change(known)...)
+		slices.SortFunc(known, func(a, b run.KnownFailure) int {
+			return cmp.Or(cmp.Compare(a.Check, b.Check), cmp.Compare(a.Test, b.Test))
+		})
+		data, err := json.MarshalIndent(slices.Compact(known), "", "  ")
+		if err == nil {
+			err = os.WriteFile(s.knownFile()+".new", append(data, '\n'), 0o600)
+		}
+		if err != nil {
+			return err
+		}
+		return os.Rename(s.knownFile()+".new", s.knownFile())
 	})
-	data, err := json.MarshalIndent(slices.Compact(known), "", "  ")
-	if err == nil {
-		err = os.WriteFile(s.knownFile()+".new", append(data, '\n'), 0o600)
-	}
-	if err != nil {
-		return err
-	}
-	return os.Rename(s.knownFile()+".new", s.knownFile())
 }

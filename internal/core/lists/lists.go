@@ -12,6 +12,11 @@ func Map[T, U any](items []T, convert func(T) U) []U {
 	return converted
 }
 
+// FlatMap joins the lists that expand makes of the items.
+func FlatMap[T, U any](items []T, expand func(T) []U) []U {
+	return slices.Concat(Map(items, expand)...)
+}
+
 // Filter returns the items to keep.
 func Filter[T any](items []T, keep func(T) bool) (kept []T) {
 	for _, item := range items {
@@ -55,6 +60,9 @@ func Union[T comparable](items []T, more ...T) []T {
 	}
 	return all
 }
+
+// Unique returns each item once, where it first stands.
+func Unique[T comparable](items []T) []T { return Union(nil, items...) }
 
 // Without returns the items that are not unwanted.
 func Without[T comparable](items []T, unwanted ...T) []T {

@@ -162,11 +162,8 @@ func readLog(file, content string) (log []logged) {
 }
 
 // logs returns the decisions of every log.
-func (f Files) logs() (all []logged) {
-	for _, file := range f.find(logFile) {
-		all = append(all, readLog(file, f.text(file))...)
-	}
-	return all
+func (f Files) logs() []logged {
+	return lists.FlatMap(f.find(logFile), func(file string) []logged { return readLog(file, f.text(file)) })
 }
 
 func decisionsOf(log []logged) []run.Decision {

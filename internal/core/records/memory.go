@@ -120,10 +120,7 @@ func observations(content string) (all []Observation) {
 // projectIssues returns the open ones under a key such as known_issues, at any depth.
 func projectIssues(n yamlfile.Node) (issues []string) {
 	if text.Gist(n.Key) != "known issues" && !strings.EqualFold(n.Key, "knownIssues") {
-		for _, item := range n.Items {
-			issues = append(issues, projectIssues(item)...)
-		}
-		return issues
+		return lists.FlatMap(n.Items, projectIssues)
 	}
 	if len(n.Items) == 0 {
 		return lists.Map(document.Items(n.Text), document.Item.String)
@@ -142,7 +139,8 @@ func (c Committed) Lessons(own []Lesson) (all []Lesson) {
 	byGist, dropped, shown, first := map[string]Lesson{}, map[string]bool{}, lineGists(c.Removed), 1001
 	for _, lesson := range slices.Backward(own) {
 		gist := text.Gist(lesson.Text)
-		if dropped[gist] = dropped[gist] || lesson.Dropped; lesson.Run != "" {
+		dropped[gist] = dropped[gist] || lesson.Dropped
+		if lesson.Run != "" {
 			byGist[gist], first = lesson, max(first, lesson.ID/1000*1000+1001)
 		}
 	}

@@ -32,7 +32,8 @@ func Number(log, own []run.Decision) Numbered {
 	last, used := 0, map[int]bool{}
 	for i, d := range slices.Concat(log, own) {
 		number := document.DecisionNumber(d.ID)
-		if n.Highest, used[number] = max(n.Highest, number), true; i < len(log) {
+		n.Highest, used[number] = max(n.Highest, number), true
+		if i < len(log) {
 			last = n.Highest
 		}
 	}

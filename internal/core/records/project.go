@@ -65,7 +65,8 @@ func (w writer) rejoinProject(s Sides) {
 		return
 	}
 	replayed := *base
-	if replayed.replay(base.root, ours.root); !replayed.sameLines(ours) {
+	replayed.replay(base.root, ours.root)
+	if !replayed.sameLines(ours) {
 		return
 	}
 	theirs.replay(base.root, ours.root)

@@ -51,7 +51,8 @@ func (w rawResult) validate(kind Kind) (Result, error) {
 	r.Risk = parseChoice(&p, "risk", r.Risk, triage.Risks...)
 	r.Scores = p.scores(w.Scores)
 	r.Reroute, r.Skip = p.reroute(r.Reroute), nonBlank(r.Skip)
-	if r.Winner = roleName(r.Winner); kind == Select {
+	r.Winner = roleName(r.Winner)
+	if kind == Select {
 		r.Winner = strings.TrimLeft(strings.TrimPrefix(strings.ToLower(r.Winner), "attempt"), " #")
 		if _, err := strconv.Atoi(r.Winner); err != nil {
 			p.add("winner is %.40q: give the number of one of the attempts", r.Winner)
@@ -198,13 +199,7 @@ func roleName(raw string) string {
 	return strings.TrimSpace(raw)
 }
 
-func upperIDs(raw []string) []string {
-	ids := nonBlank(raw)
-	for i, id := range ids {
-		ids[i] = strings.ToUpper(id)
-	}
-	return ids
-}
+func upperIDs(raw []string) []string { return lists.Map(nonBlank(raw), strings.ToUpper) }
 
 // nonBlank trims each text and drops the blank ones.
 func nonBlank(raw []string) []string {

@@ -33,9 +33,7 @@ const leaderPatience = time.Hour
 const leaderStep = "start"
 
 // HeldBack reports whether the run has yet to begin, because it comes after another.
-func (s *State) HeldBack() bool {
-	return s.Start.After != "" && !s.released && s.End == nil && s.ending == nil
-}
+func (s *State) HeldBack() bool { return s.unreleased && s.End == nil && s.ending == nil }
 
 // awaitLeader is Decide's wake for a run that is held back: it goes on running, unless it has asked.
 func (s *State) awaitLeader(now time.Time) time.Time {
@@ -91,7 +89,8 @@ func (s *State) leaderAsk(l Leader) Ask {
 
 // repliedAboutLeader keeps the person's words for the agents.
 func (s *State) repliedAboutLeader(ask *Ask, reply Reply) {
-	if ask.reply = &reply; reply.Text != "" && reply.Action != Reject {
+	ask.reply = &reply
+	if reply.Text != "" && reply.Action != Reject {
 		s.notes = append(s.notes, note{text: reply.Text})
 	}
 }

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -65,12 +66,14 @@ func (a Ask) Reason() string { return strings.TrimSpace(a.Advice.Omit(a.Text)) }
 
 func (a *Ask) open() bool { return a.reply == nil && !a.withdrawn }
 
+func (a *Ask) answeredRejection() bool { return a.Kind == AskRejection && a.reply != nil }
+
 // asItStands adds what views need to know of an open ask. A run may reach a second limit while it asks about the first.
 func (s *State) asItStands(ask Ask) Ask {
 	switch ask.Kind {
 	case AskBudget:
-		if err := s.overBudget(s.steps[ask.Step]); err != nil && !ask.Daily {
-			ask.Limit, ask.Text, ask.Advice, ask.Error = s.limitReached(s.steps[ask.Step]), err.Message, err.Advice, err
+		if limit, err := s.limitReached(s.steps[ask.Step]); err != nil && !ask.Daily {
+			ask.Limit, ask.Text, ask.Advice, ask.Error = limit, err.Message, err.Advice, err
 		}
 	case AskGate:
 		ask.Questions = slices.ContainsFunc(s.exchanges, func(e exchange) bool { return e.held != nil && e.held.at < ask.at })
@@ -153,11 +156,8 @@ func (s *State) Reply(reply Reply) ([]Event, error) {
 	}
 	events := []Event{{Replied: &reply}}
 	if reply.Action == Reject && ask.Kind != AskGate {
-		code := fail.ToolExec
-		if ask.Error != nil {
-			code = ask.Error.Code
-		}
-		events = append(events, Event{Ending: &End{Status: Failed, Error: fail.New(code, "rejected at %s: %s", ask.Step, reply.Text)}})
+		code := cmp.Or(ask.Error, &fail.Error{Code: fail.ToolExec}).Code
+		events = append(events, failRun(code, "rejected at %s: %s", ask.Step, reply.Text)...)
 	}
 	return events, nil
 }

@@ -110,10 +110,7 @@ func (s *State) startWave(stage *Stage, steps []plan.Step) []Event {
 // afterWave returns what follows a finished wave, or nothing if the next one may start.
 func (s *State) afterWave(stage *Stage, part plan.Part) []Event {
 	wave := stage.current(part)
-	var reasons []string
-	for _, step := range wave {
-		reasons = append(reasons, step.objections...)
-	}
+	reasons := lists.FlatMap(wave, func(step *Step) []string { return step.objections })
 	// What the person said since a step began may change the work, whoever asked.
 	overtaken := slices.ContainsFunc(wave, func(step *Step) bool { return step.overtaken || slices.ContainsFunc(step.asks, (*Ask).overruled) })
 	switch {
@@ -138,6 +135,39 @@ func (s *State) afterWave(stage *Stage, part plan.Part) []Event {
 	return nil
 }
 
+// Cause is why a stage makes another pass.
+type Cause string
+
+// The causes. Only a rejection uses up a retry; conflicts have their own bound.
+const (
+	Rejected   Cause = "rejected"
+	Conflicted Cause = "conflicted"
+	// Answered passes follow the person's answers, their word at a gate, or their steering.
+	Answered Cause = "answered"
+	// Adopted passes judge what the person changed by hand.
+	Adopted Cause = "adopted"
+	// Researched passes judge a document again, with what research has found.
+	Researched Cause = "researched"
+	// Rechecked passes check and judge the same work again: the environment was mended, or the judges have more to hear.
+	Rechecked Cause = "rechecked"
+)
+
+// Redo tells authors why they are back.
+type Redo struct {
+	Cause Cause `json:"cause"`
+	// Retry is 1 or 2 when the pass is one of the bounded retries, and otherwise 0.
+	Retry int `json:"retry,omitempty"`
+	// Afresh passes start a new conversation.
+	Afresh  bool     `json:"afresh,omitempty"`
+	Reasons []string `json:"reasons,omitempty"`
+	// LostRace is set when the work conflicts with some that landed first, which is nobody's fault.
+	LostRace bool `json:"lost_race,omitempty"`
+	// Recalled, if there are any, are the only authors who work again.
+	Recalled []string `json:"recalled,omitempty"`
+	// Text is what the person said.
+	Text string `json:"text,omitempty"`
+}
+
 func redo(stage *Stage, why Redo) []Event {
 	authored := !slices.Contains([]Cause{Adopted, Researched, Rechecked}, why.Cause)
 	return []Event{{Pass: &Pass{Stage: stage.ID, Number: stage.Pass.Number + 1, Authored: authored, Redo: &why}}}
@@ -146,13 +176,13 @@ func redo(stage *Stage, why Redo) []Event {
 // reject sends the work back to its authors, or to the person once their retries are used up.
 func (s *State) reject(stage *Stage, step *Step, reasons []string) []Event {
 	if s.Start.Review {
-		return []Event{{Ending: &End{Status: Failed, Error: fail.New(fail.ToolExec, "%s rejected the work: %s", step.ID, summarise(reasons))}}}
+		return failRun(fail.ToolExec, "%s rejected the work: %s", step.ID, summarise(reasons))
 	}
 	cause := Rejected
 	if step.Kind == result.Merge {
 		cause = Conflicted
 	}
-	if ask := lists.Last(step.asks, func(ask *Ask) bool { return ask.Kind == AskRejection && ask.reply != nil }); ask != nil {
+	if ask := lists.Last(step.asks, (*Ask).answeredRejection); ask != nil {
 		if ask.reply.Waive {
 			return nil
 		}

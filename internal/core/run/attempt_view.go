@@ -45,14 +45,6 @@ type AttemptView struct {
 	CostUSD    *float64     `json:"cost_usd,omitempty"`
 }
 
-// Numbered adds to a name for the step the number of its attempt, if it has one.
-func (v StepView) Numbered(name string) string {
-	if v.Attempt == 0 {
-		return name
-	}
-	return fmt.Sprint(name, " #", v.Attempt)
-}
-
 func (s *State) attemptViews() (views []AttemptView) {
 	for _, stage := range s.Stages {
 		for _, e := range lists.Filter(stage.entrants, func(e *entrant) bool { return e.author != nil }) {
@@ -65,7 +57,7 @@ func (s *State) attemptViews() (views []AttemptView) {
 func (s *State) attemptView(stage *Stage, e *entrant) AttemptView {
 	change := e.change()
 	v := AttemptView{
-		Attempt: e.number, Stage: stage.ID, Task: stage.taskID(), Choice: e.author.Begin.choice(), Summary: text.Line(e.author.result().Summary, summaryLength),
+		Attempt: e.number, Stage: stage.ID, Task: stage.taskID(), Choice: e.author.Begin.Choice, Summary: text.Line(e.author.result().Summary, summaryLength),
 		Commit: e.span().To, Files: len(change.Files), Added: change.Added, Removed: change.Removed,
 		RivalTests: lists.Map(e.rivalTests, func(ran RivalTests) RivalTests { ran.Output = ""; return ran }),
 	}
@@ -73,7 +65,8 @@ func (s *State) attemptView(stage *Stage, e *entrant) AttemptView {
 	for _, step := range stage.stepsBehind(e.author) {
 		spent.add(step.Usage)
 	}
-	if v.CostUSD = spent.USD; e == stage.chosen() {
+	v.CostUSD = spent.USD
+	if e == stage.chosen() {
 		v.Chosen, v.Why = true, stage.pick.Why
 	}
 	v.Status, v.Result = s.fate(stage, e)

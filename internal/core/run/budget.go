@@ -20,32 +20,25 @@ const (
 	StepsLimit  BudgetLimit = "steps"
 )
 
-// limitReached returns the limit that keeps the step from starting, if one does.
-func (s *State) limitReached(step *Step) BudgetLimit {
+// limitReached returns the limit that keeps the step from starting, if one does, and words that for the person.
+func (s *State) limitReached(step *Step) (BudgetLimit, *fail.Error) {
+	const raise = "\nraise %s in muster.yaml, then: muster resume %s"
 	switch budget, spent := s.Settings.Budget, s.Spent; {
 	case spent.USD != nil && *spent.USD >= budget.USD:
-		return USDLimit
+		return USDLimit, fail.New(fail.CostLimit, "the run has spent $%.2f of its $%.2f", *spent.USD, budget.USD).Advise("\nraise the budget with: muster resume %s --budget USD", s.Start.ID)
 	case spent.Tokens >= budget.Tokens:
-		return TokensLimit
+		return TokensLimit, fail.New(fail.CostLimit, "the run has used %d of its %d tokens", spent.Tokens, budget.Tokens).Advise(raise, "budget.tokens", s.Start.ID)
 	case spent.Calls >= budget.Steps && step.Role != "":
-		return StepsLimit
+		return StepsLimit, fail.New(fail.CostLimit, "the run has made all %d of its agent calls", budget.Steps).Advise(raise, "budget.steps", s.Start.ID)
 	}
-	return ""
+	return "", nil
 }
 
-// overBudget says why the budget keeps the step from starting, or returns nil.
-func (s *State) overBudget(step *Step) *fail.Error {
-	budget, spent := s.Settings.Budget, s.Spent
-	const raise = "\nraise %s in muster.yaml, then: muster resume %s"
-	switch s.limitReached(step) {
-	case USDLimit:
-		return fail.New(fail.CostLimit, "the run has spent $%.2f of its $%.2f", *spent.USD, budget.USD).Advise("\nraise the budget with: muster resume %s --budget USD", s.Start.ID)
-	case TokensLimit:
-		return fail.New(fail.CostLimit, "the run has used %d of its %d tokens", spent.Tokens, budget.Tokens).Advise(raise, "budget.tokens", s.Start.ID)
-	case StepsLimit:
-		return fail.New(fail.CostLimit, "the run has made all %d of its agent calls", budget.Steps).Advise(raise, "budget.steps", s.Start.ID)
-	}
-	return nil
+// stillBinds reports whether the step that a budget's ask is about still waits for more. The daily limit does until the person resumes.
+func (s *State) stillBinds(ask *Ask) bool {
+	step := s.steps[ask.Step]
+	limit, _ := s.limitReached(step)
+	return step.Status == Pending && (ask.Daily || limit != "")
 }
 
 // budgetShare returns the dollars that the next agent may spend: an equal part, among the agents that

@@ -7,7 +7,6 @@ import (
 	"muster/internal/core/fail"
 	"muster/internal/core/lists"
 	"muster/internal/core/plan"
-	"muster/internal/core/result"
 )
 
 // This file takes in what the person does by hand: edits in the worktree that `open` gives them, and commits on the branch.
@@ -35,7 +34,7 @@ func (s *State) HandOver(task string) (Takeover, []Event, error) {
 	if s.Start.Branch == "" || !s.hasWork() {
 		return Takeover{}, nil, fail.Invalid("run %s changes no files, so there is nothing to take over\nask it more with: muster revise %[1]s TEXT", s.Start.ID)
 	}
-	if s.Start.After != "" && !s.released {
+	if s.unreleased {
 		return Takeover{}, nil, fail.Invalid("run %s comes after run %s and has not begun, so there is nothing to take over\nsee where it stands: muster status %[1]s", s.Start.ID, s.Start.After)
 	}
 	atWork := lists.Filter(s.Stages, func(stage *Stage) bool {
@@ -76,14 +75,11 @@ func (s *State) TakeInEdits(work string) []Event {
 	if work == "" {
 		return []Event{resumed}
 	}
-	var events []Event
-	if s.End != nil {
-		events = append(events, s.reopen(Reopen{}, nil))
-	}
+	events := s.reopenIfEnded()
 	if stage := s.stages[s.Paused.Stage]; stage != nil && stage.Status != Done {
 		return slices.Concat(events, []Event{{Adopted: &Adoption{Stage: stage.ID, Work: work}}}, s.judgeAgain(stage, Adopted), []Event{resumed})
 	}
-	stage := plan.Stage{ID: s.freeStageID("edits"), Loop: plan.Attempt, JudgeFirst: true, Authors: []plan.Seat{{Kind: result.Build, Role: "writer"}}}
+	stage := s.stageOnDocuments("edits")
 	if whole := s.lastWhole(); whole != nil && whole.Status == Done {
 		stage = s.stageOnWholeBranch("edits", whole)
 	}

@@ -100,7 +100,6 @@ func (c CheckResult) oldFailures() []FailedTest {
 }
 
 const (
-	namesShown   = 10
 	outputsShown = 5
 	// environmentRoom is, in bytes, how much output it takes to see why a command cannot run.
 	environmentRoom = 1200

@@ -48,7 +48,7 @@ func (s *State) actAtGates(words string) (events []Event) {
 	}
 	gates := lists.Filter(s.OpenAsks(), func(ask *Ask) bool { return ask.Kind == AskGate })
 	for _, gate := range gates {
-		if s.stages[s.steps[gate.Step].Stage].Command == "" {
+		if s.stageOf(gate.Step).Command == "" {
 			events = append(events, Event{Replied: &Reply{Ask: gate.ID, Action: Reject, Text: words}})
 		}
 	}
@@ -106,8 +106,20 @@ func (s *State) Resume(changes Changes) ([]Event, error) {
 	if !reflect.DeepEqual(changes.Settings, s.Settings) {
 		events = append(events, Event{Resumed: &Resume{Settings: &changes.Settings}})
 	}
-	// Whoever raises a budget that the run asked for has answered that ask, and no other.
-	answersBudget := s.budgetAsk() != nil && changes.Settings.Budget != s.Settings.Budget
+	events = append(events, s.retryAsks(changes.Settings.Budget)...)
+	if changes.Pins == (triage.Pins{}) && changes.Target == "" {
+		return events, nil
+	}
+	route, err := s.repin(changes)
+	if err != nil {
+		return nil, err
+	}
+	return append(events, route...), nil
+}
+
+// retryAsks closes the asks that resuming answers. Whoever raises a budget that the run asked for has answered that ask, and no other.
+func (s *State) retryAsks(budget settings.Budget) (events []Event) {
+	answersBudget := s.budgetAsk() != nil && budget != s.Settings.Budget
 	for _, ask := range s.OpenAsks() {
 		switch {
 		case ask.Daily:
@@ -116,13 +128,14 @@ func (s *State) Resume(changes Changes) ([]Event, error) {
 		case ask.Kind == AskFault:
 			events = append(events, Event{Replied: &Reply{Ask: ask.ID, Action: Approve}})
 		case ask.Environment:
-			events = append(events, s.judgeAgain(s.stages[s.steps[ask.Step].Stage], Rechecked)...)
+			events = append(events, s.judgeAgain(s.stageOf(ask.Step), Rechecked)...)
 		}
 	}
-	if changes.Pins == (triage.Pins{}) && changes.Target == "" {
-		return events, nil
-	}
+	return events
+}
 
+// repin plans again for the person's new pins or target, and reopens the run for that if it has ended.
+func (s *State) repin(changes Changes) (events []Event, err error) {
 	changed := *s
 	changed.Settings, changed.course.checkout = changes.Settings, cmp.Or(changes.Checkout, s.course.checkout)
 	assessment := s.routes().Repin(s.Assessment, changes.Pins, changed.preferences())
@@ -166,6 +179,13 @@ func (s *State) reopen(r Reopen, wanted []plan.Stage) Event {
 	return Event{Reopened: &r}
 }
 
+func (s *State) reopenIfEnded() []Event {
+	if s.End == nil {
+		return nil
+	}
+	return []Event{s.reopen(Reopen{}, nil)}
+}
+
 // force starts the target's finished stage again: from its author, or from its checks if a later step was named.
 func (s *State) force(stages []plan.Stage, changes Changes) []Event {
 	id, _ := plan.Resolve(stages, changes.Target)
@@ -176,7 +196,7 @@ func (s *State) force(stages []plan.Stage, changes Changes) []Event {
 	judging := changes.Target == plan.ProductVerified || slices.ContainsFunc(stage.Steps, func(step *Step) bool {
 		return step.ID == changes.Target && (step.Part == plan.PartCheck || step.Part == plan.PartJudge || step.Part == plan.PartFinal)
 	})
-	return []Event{{Pass: &Pass{Stage: id, Number: stage.Pass.Number + 1, Authored: !stage.JudgeFirst && !judging}}}
+	return nextPass(stage, !stage.JudgeFirst && !judging)
 }
 
 // judgeAgain drops what a stage was about to do and starts a pass with no author.

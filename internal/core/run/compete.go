@@ -66,11 +66,9 @@ func (st *Stage) due(step *Step) bool {
 // callAuthors adds the authors who have yet to work, or to hear what the person has said since they began.
 func (s *State) callAuthors(stage *Stage) []Event {
 	spokeAt := s.steeredAt
-	for _, step := range stage.Steps {
-		for _, ask := range step.asks {
-			if step.Attempt > 0 && ask.Kind == AskQuestion && ask.reply != nil {
-				spokeAt = max(spokeAt, ask.at)
-			}
+	for _, ask := range stage.asks() {
+		if s.steps[ask.Step].Attempt > 0 && ask.Kind == AskQuestion && ask.reply != nil {
+			spokeAt = max(spokeAt, ask.at)
 		}
 	}
 	called := lists.Filter(stage.entrants, func(e *entrant) bool {

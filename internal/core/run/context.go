@@ -33,7 +33,8 @@ func (s *State) Job(id string) Job {
 		Context:   s.context(stage, step),
 		Web:       role.Web(step.Role) || step.Role == "researcher" && s.Assessment.Entry == triage.ExploreIdea,
 	}
-	if job.Attempt = stage.attemptOf(step); step.Attempt > 0 {
+	job.Attempt = stage.attemptOf(step)
+	if step.Attempt > 0 {
 		e := stage.entrantOf(step)
 		job.Git.Work, job.Git.Commit, job.Git.Message = cmp.Or(e.Work, stage.Work), e.Commit, e.Message
 	}
@@ -82,11 +83,9 @@ func (s *State) commits(stage *Stage) Commits {
 	if stage.Whole {
 		commits.Since = s.Base
 	}
-	for _, step := range stage.Steps {
-		for _, ask := range step.asks {
-			if step.Role == "" && (ask.Kind == AskFault || ask.Kind == AskRejection && !ask.Waivable) && ask.reply != nil {
-				commits.Answer = cmp.Or(ask.reply.Text, commits.Answer)
-			}
+	for _, ask := range stage.asks() {
+		if s.steps[ask.Step].Role == "" && (ask.Kind == AskFault || ask.Kind == AskRejection && !ask.Waivable) && ask.reply != nil {
+			commits.Answer = cmp.Or(ask.reply.Text, commits.Answer)
 		}
 	}
 	return commits
@@ -143,22 +142,24 @@ func (s *State) context(stage *Stage, step *Step) Context {
 	c.Draft = stage.inherited || stage.About == "" && s.seenBy(stage, step) != ""
 	c.Earlier = s.earlier(stage, step, before)
 	c.Research, c.Findings = researchBeside(c, all, before), s.findingsFor(stage, step)
-	c.Exchanges, c.Notes = s.exchangesFor(c.Documents), s.notesFor(stage)
+	summedUp := slices.ContainsFunc(c.Documents, func(d Document) bool { return d.Product == plan.ProductBrief })
+	c.Exchanges, c.Notes = s.exchangesSoFar(!summedUp), s.notesFor(stage)
 
 	switch step.Part {
 	case plan.PartAuthor:
 		s.briefAuthor(&c, stage, step)
 	case plan.PartJudge:
-		briefJudge(&c, stage)
+		checked := stage.checkOutcome()
+		c.Change, c.Checks, c.WithoutFix = checked.Change, slices.Concat(checked.Checks, stage.earlierFinalFailures()), checked.WithoutFix
 	case plan.PartLead:
-		c.Gaps, c.MaxWorkers = lists.Map(stage.openGaps(), s.withSuggestion), workerLimit(stage.Round())
+		c.Gaps, c.MaxWorkers = lists.Map(stage.gaps, s.withSuggestion), workerLimit(stage.Round())
 		if stage.Round() > 1 {
 			c = Context{Fault: c.Fault, Notes: c.Notes, Gaps: c.Gaps, MaxWorkers: c.MaxWorkers}
 		}
 	case plan.PartWorker:
-		c.Gaps = lists.Filter(stage.openGaps(), func(gap Gap) bool { return len(step.Closes) == 0 || slices.Contains(step.Closes, gap.ID) })
+		c.Gaps = lists.Filter(stage.gaps, step.sentFor)
 	case plan.PartCrosscheck:
-		c.Gaps = lists.Filter(stage.openGaps(), func(gap Gap) bool { return gap.Kind == OpenQuestion })
+		c.Gaps = lists.Filter(stage.gaps, func(gap Gap) bool { return gap.Kind == OpenQuestion })
 		c.Earlier = saidBy(stage.workersDone())
 	}
 	return c
@@ -170,7 +171,7 @@ func (s *State) forOwnStep(c Context, stage *Stage, step *Step) Context {
 		c.Criteria = nil
 	}
 	if step.Part == plan.PartProbe {
-		c.Change, c.Checks = stage.current(plan.PartCheck)[0].Outcome.Change, stage.checks()
+		c.Change, c.Checks = stage.checkOutcome().Change, stage.checks()
 		for i, check := range c.Checks {
 			c.Checks[i].Seconds = s.checkSeconds[check.Run] // One that was remembered took no time here.
 		}
@@ -182,9 +183,7 @@ func (s *State) briefAuthor(c *Context, stage *Stage, step *Step) {
 	if c.Redo = stage.Pass.Redo; c.Redo != nil {
 		c.Notes = lists.Filter(c.Notes, func(note string) bool { return note != c.Redo.Text })
 	}
-	for _, needed := range s.needed(stage) {
-		c.Gaps = append(c.Gaps, needed.openGaps()...)
-	}
+	c.Gaps = gapsLeftBy(s.needed(stage))
 	c.MayReroute = s.mayReroute(stage, step) && s.rerouteLimit() == nil && !stage.JudgeFirst && (stage.Whole || !stage.Checked)
 	switch step.Kind {
 	case result.Answer:
@@ -211,12 +210,6 @@ func (s *State) briefAuthor(c *Context, stage *Stage, step *Step) {
 		c.Infer = lists.Filter(s.Settings.Infer, func(key string) bool {
 			return key == "checks" && s.Settings.Checks == nil || key == "setup" && s.Settings.Setup == nil
 		})
-	}
-}
-
-func briefJudge(c *Context, stage *Stage) {
-	for _, check := range stage.current(plan.PartCheck) {
-		c.Change, c.Checks, c.WithoutFix = check.Outcome.Change, slices.Concat(check.Outcome.Checks, stage.earlierFinalFailures()), check.Outcome.WithoutFix
 	}
 }
 
@@ -260,10 +253,7 @@ func (s *State) earlier(stage *Stage, step *Step, before []*Stage) []StepResult 
 			}
 		}
 	}
-	steps = append(steps, lists.Newest(neighbours, maxNeighbours)...)
-	for _, child := range stage.children {
-		steps = append(steps, child.workersDone()...)
-	}
+	steps = slices.Concat(steps, lists.Newest(neighbours, maxNeighbours), lists.FlatMap(stage.children, (*Stage).workersDone))
 	if stage.Loop == plan.Attempt && (step.Part != plan.PartAuthor || !step.Kind.Writes()) {
 		steps = append(steps, stage.outputs()...)
 	}
@@ -304,12 +294,11 @@ func (st *Stage) outputs() []*Step {
 
 func saidBy(steps []*Step) []StepResult { return lists.Map(steps, (*Step).said) }
 
-// exchangesFor returns every answer so far, and a dialogue's turns until a brief has summed them up.
-func (s *State) exchangesFor(documents []Document) []Exchange {
-	written := slices.ContainsFunc(documents, func(d Document) bool { return d.Product == plan.ProductBrief })
+// exchangesSoFar returns every answer, with the turns of a dialogue or without.
+func (s *State) exchangesSoFar(withTurns bool) []Exchange {
 	var exchanges []Exchange
 	for _, e := range s.exchanges {
-		if !e.turn || !written {
+		if !e.turn || withTurns {
 			e.Reply = cmp.Or(e.Reply, "Ready: write it up.")
 			exchanges = append(exchanges, e.Exchange)
 		}

@@ -56,12 +56,12 @@ func (s *State) noteRemark(e Event) {
 }
 
 // noteEnd keeps the answer as it is now, since the person's next message outdates it. An aside ends nothing anew.
-func (s *State) noteEnd(at time.Time, aside bool) {
+func (s *State) noteEnd(at time.Time) {
 	answer := s.Answer()
 	if answer != "" && s.remarks[len(s.remarks)-1].Text != answer {
 		s.remarks = append(s.remarks, Remark{Kind: Answering, At: at, Text: answer})
 	}
-	if !aside && (answer == "" || s.End.Status != Done) {
+	if !s.course.endedAside && (answer == "" || s.End.Status != Done) {
 		end := Remark{Kind: Ended, At: at, Status: s.End.Status}
 		if s.End.Error != nil {
 			end.Text = s.End.Error.Message

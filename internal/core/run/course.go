@@ -58,7 +58,7 @@ func (c *course) keepsEnd() bool { return c.aside && c.standingEnd != nil && c.b
 func (s *State) isRetired(stage *Stage) bool { return slices.Contains(s.course.retired, stage.ID) }
 
 // hasWork reports whether any stage of the run changes files.
-func (s *State) hasWork() bool { return s.lastStage((*Stage).Writes) != nil }
+func (s *State) hasWork() bool { return s.hasStage((*Stage).Writes) }
 
 // workTitle names what the run is doing now.
 func (s *State) workTitle() string { return cmp.Or(s.course.title, s.Title()) }
@@ -93,7 +93,8 @@ func (s *State) rerouted(r Reroute) {
 	if stage == nil {
 		return
 	}
-	if stage.Status = Done; r.Question {
+	stage.Status = Done
+	if r.Question {
 		stage.Stage = plan.Stage{ID: stage.ID, Loop: plan.Attempt, Needs: stage.Needs, Authors: []plan.Seat{{Kind: result.Answer, Role: step.Role}}}
 		stage.Work, stage.passedAt = "", s.Events
 	} else if stage.Writes() {
@@ -125,8 +126,5 @@ func (s *State) KeptForLater() (commits []string) {
 	if draft := s.course.draft; draft != nil {
 		commits = append(commits, draft.Onto, draft.Work, draft.Commit)
 	}
-	for _, stage := range s.Stages {
-		commits = append(commits, stage.competitionCommits()...)
-	}
-	return commits
+	return append(commits, lists.FlatMap(s.Stages, (*Stage).competitionCommits)...)
 }

@@ -5,8 +5,10 @@ import (
 	"slices"
 	"time"
 
+	"muster/internal/core/fail"
 	"muster/internal/core/lists"
 	"muster/internal/core/plan"
+	"muster/internal/core/result"
 	"muster/internal/core/role"
 	"muster/internal/core/triage"
 )
@@ -84,7 +86,7 @@ func (s *State) unblocked(stage *Stage) bool {
 // open starts a stage, or takes up one that was cut off. Where nobody has stated criteria, the request is one.
 func (s *State) open(stage *Stage) []Event {
 	// Work that the person made or finished by hand needs no author.
-	events := []Event{{Pass: &Pass{Stage: stage.ID, Number: stage.Pass.Number + 1, Authored: !stage.JudgeFirst && !stage.byHand}}}
+	events := nextPass(stage, !stage.JudgeFirst && !stage.byHand)
 	if stage.Checked && len(stated(s.Criteria)) == 0 {
 		events = append(events, Event{Added: &Addition{Criteria: []Criterion{s.firstCriterion()}}})
 	}
@@ -124,6 +126,15 @@ func (s *State) needed(stage *Stage) []*Stage {
 
 func accept(stage *Stage) []Event { return []Event{{Accepted: &Ref{stage.ID}}} }
 
+// nextPass starts one that no earlier pass is the reason for; see redo.
+func nextPass(stage *Stage, authored bool) []Event {
+	return []Event{{Pass: &Pass{Stage: stage.ID, Number: stage.Pass.Number + 1, Authored: authored}}}
+}
+
+func failRun(code fail.Code, format string, args ...any) []Event {
+	return []Event{{Ending: &End{Status: Failed, Error: fail.New(code, format, args...)}}}
+}
+
 func stop(steps []*Step) []Event {
 	var events []Event
 	for _, step := range steps {
@@ -157,14 +168,14 @@ func (s *State) logEmergency() []Event {
 
 // finish ends a run whose stages have all passed, unless something is still owed.
 func (s *State) finish() []Event {
-	if slices.ContainsFunc(s.Stages, func(stage *Stage) bool { return !stage.Status.Over() }) {
+	if s.hasStage(func(stage *Stage) bool { return !stage.Status.Over() }) {
 		return nil
 	}
 	if s.course.keepsEnd() {
 		return []Event{{Ended: s.course.standingEnd}}
 	}
 	// One step of a run that had failed was asked for; the run as a whole has not come any further.
-	if s.lastEnd != nil && slices.ContainsFunc(s.Stages, func(stage *Stage) bool { return stage.Status == Skipped }) {
+	if s.lastEnd != nil && s.hasStage(func(stage *Stage) bool { return stage.Status == Skipped }) {
 		return []Event{{Ended: s.lastEnd}}
 	}
 	whole, stale := s.lastWhole(), s.staleCommands()
@@ -172,24 +183,26 @@ func (s *State) finish() []Event {
 	case whole != nil && (!s.proven() || s.owesRuling() || whole.Writes() && s.steeredAt > s.authoredAt):
 		return addStage(s.stageOnWholeBranch("verify", whole))
 	case len(stale) > 0:
-		return []Event{{Pass: &Pass{Stage: stale[0].ID, Number: stale[0].Pass.Number + 1, Authored: true}}}
+		return nextPass(stale[0], true)
 	case s.owesRecords():
-		records := s.lastStage(isRecords).Stage
-		records.ID, records.Needs = s.freeStageID(plan.RecordsStage), []string{s.Stages[len(s.Stages)-1].ID}
-		return addStage(records)
+		return s.addLast(plan.RecordsStage, s.lastStage(isRecords).Stage)
 	case s.owesRecheck():
 		recheck := s.stageOnWholeBranch("recheck", whole)
-		recheck.Recheck, recheck.Judges, recheck.Needs = true, nil, []string{s.Stages[len(s.Stages)-1].ID}
-		return addStage(recheck)
+		recheck.Recheck, recheck.Judges = true, nil
+		return s.addLast(recheck.ID, recheck)
 	case s.owesRetro():
-		retro := plan.Retro()
-		retro.ID, retro.Needs = s.freeStageID(retro.ID), []string{s.Stages[len(s.Stages)-1].ID}
-		return addStage(retro)
+		return s.addLast(plan.RetroStage, plan.Retro())
 	}
 	return []Event{{Ended: &End{Status: Done, Verified: s.unverified() == ""}}}
 }
 
 func addStage(stages ...plan.Stage) []Event { return []Event{{Added: &Addition{Stages: stages}}} }
+
+// addLast adds a stage after all the others.
+func (s *State) addLast(name string, stage plan.Stage) []Event {
+	stage.ID, stage.Needs = s.freeStageID(name), []string{s.Stages[len(s.Stages)-1].ID}
+	return addStage(stage)
+}
 
 // lastWhole returns the last stage that judges the whole branch, or nil.
 func (s *State) lastWhole() *Stage {
@@ -203,6 +216,11 @@ func (s *State) stageOnWholeBranch(name string, whole *Stage) plan.Stage {
 		Authors: whole.Authors, Judges: lists.Union(s.codeJudges(), whole.Judges...),
 		JudgeFirst: true, Checked: true, Whole: true,
 	}
+}
+
+// stageOnDocuments takes its place on a branch without code. Its writer is called only if something goes wrong.
+func (s *State) stageOnDocuments(name string) plan.Stage {
+	return plan.Stage{ID: s.freeStageID(name), Loop: plan.Attempt, JudgeFirst: true, Authors: []plan.Seat{{Kind: result.Build, Role: "writer"}}}
 }
 
 // codeJudges returns every role that has judged this run's code.

@@ -21,5 +21,5 @@ func (s *State) dialogue(stage *Stage) []Event {
 	case replies[0].asks[0].reply.Action == Approve:
 		return accept(stage)
 	}
-	return []Event{{Pass: &Pass{Stage: stage.ID, Number: turn + 1, Authored: true}}}
+	return nextPass(stage, true)
 }

@@ -38,12 +38,7 @@ type entrant struct {
 
 func (e *entrant) checked() bool { return e.check != nil && e.check.Status == Done }
 
-func (e *entrant) change() Change {
-	if e.check == nil {
-		return Change{}
-	}
-	return *cmp.Or(e.check.Outcome.Change, &Change{})
-}
+func (e *entrant) change() Change { return cmp.Or(e.check, &Step{}).Outcome.change() }
 
 func (e *entrant) stoppedToAsk() bool {
 	return len(e.change().Files) == 0 && len(e.author.result().Questions) > 0
@@ -143,7 +138,8 @@ func (e *entrant) finished(stage *Stage, step *Step) {
 		e.Onto, e.Work, e.Commit = stage.Onto, o.Work, ""
 	}
 	e.Commit, e.Message = cmp.Or(o.Commit, e.Commit), cmp.Or(step.result().CommitMessage, e.Message)
-	if e.notices = lists.Union(e.notices, o.Notices...); step.Part == plan.PartCompare {
+	e.notices = lists.Union(e.notices, o.Notices...)
+	if step.Part == plan.PartCompare {
 		e.rivalTests = o.RivalTests
 	}
 }
@@ -164,7 +160,8 @@ func (s *State) picked(p Pick) {
 		return
 	}
 	stage.firstPass, stage.redos, s.dropped = stage.Pass.Number, nil, lists.Union(s.dropped, p.Drop...)
-	if s.course.standingEnd = nil; p.Rewind {
+	s.course.standingEnd = nil
+	if p.Rewind {
 		s.Head, stage.landed = stage.Onto, nil
 		s.voidProofs()
 	}

@@ -5,7 +5,6 @@ import (
 
 	"muster/internal/core/lists"
 	"muster/internal/core/result"
-	"muster/internal/core/settings"
 )
 
 // rejections returns the passes that followed a rejection of the stage's work, also where the person had to answer it.
@@ -33,8 +32,4 @@ func (st *Stage) earlierReasons(step *Step) (reasons []string) {
 		return lists.Without(reasons, st.Pass.Redo.Reasons...)
 	}
 	return reasons
-}
-
-func (b Begin) choice() settings.Choice {
-	return settings.Choice{Agent: b.Agent, Model: b.Model, Effort: b.Effort}
 }

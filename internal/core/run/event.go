@@ -188,11 +188,9 @@ type Pass struct {
 
 // Begin starts one try of a step.
 type Begin struct {
-	Step   string          `json:"step"`
-	Try    int             `json:"try"`
-	Agent  string          `json:"agent,omitempty"`
-	Model  string          `json:"model,omitempty"`
-	Effort settings.Effort `json:"effort,omitempty"`
+	Step string `json:"step"`
+	Try  int    `json:"try"`
+	settings.Choice
 	// Rung is how far up `escalate` the author is.
 	Rung int `json:"rung,omitempty"`
 	// BudgetUSD is the part of the run's budget that is set aside for the agent.
@@ -299,11 +297,9 @@ type End struct {
 // version is the oldest format that has all that the event says, so that an older program refuses only what it would misread.
 func (e Event) version() int {
 	switch {
-	// An older program would run the steps with no strict sandbox.
-	case e.Started != nil && e.Started.Settings.Sandbox == settings.StrictSandbox,
-		e.Resumed != nil && e.Resumed.Settings != nil && e.Resumed.Settings.Sandbox == settings.StrictSandbox:
-		return 3
-	case e.Started != nil && e.Started.After != "", e.Picked != nil, e.Started != nil && len(e.Started.Settings.Attempts)+len(e.Started.Settings.Escalate) > 0:
+	case e.Picked != nil,
+		e.Started != nil && (e.Started.After != "" || needsFormat3(e.Started.Settings)),
+		e.Resumed != nil && e.Resumed.Settings != nil && needsFormat3(*e.Resumed.Settings):
 		return 3
 	case e.Rerouted != nil,
 		e.Started != nil && len(e.Started.Attachments) > 0,
@@ -314,6 +310,11 @@ func (e Event) version() int {
 		return 2
 	}
 	return 1
+}
+
+// needsFormat3 reports whether an older program would run the steps in another way, as with no strict sandbox.
+func needsFormat3(s settings.Settings) bool {
+	return s.Sandbox == settings.StrictSandbox || len(s.Attempts) > 0 || len(s.Escalate) > 0
 }
 
 // Stamp marks events with the format's version, their time and their person.

@@ -209,17 +209,14 @@ func (s *State) findingsFor(stage *Stage, step *Step) []Finding {
 	}
 	var files []string
 	if task := stage.Task; task != nil {
-		files = slices.Clone(task.Writes)
-		for _, earlier := range stage.Steps {
-			files = append(files, cmp.Or(earlier.Outcome.Change, &Change{}).Files...)
-		}
+		files = slices.Concat(task.Writes, lists.FlatMap(stage.Steps, func(earlier *Step) []string { return earlier.Outcome.change().Files }))
 	}
 	findings := OpenFindings(s.Findings())
 	if stage.Whole && step.Part == plan.PartJudge || step.Kind == result.Answer {
 		findings = append(findings, WithState(s.Findings(), Waived)...)
 	}
 	return lists.Filter(findings, func(f Finding) bool {
-		about := s.stages[s.steps[f.Step].Stage]
+		about := s.stageOf(f.Step)
 		switch {
 		case s.inSamePass(f.firstStep, step):
 			return false

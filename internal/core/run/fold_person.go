@@ -102,6 +102,16 @@ func (s *State) excuse(step *Step) {
 	}
 }
 
+func (s *State) resumed(r Resume) {
+	s.Paused = nil
+	if changed := r.Settings; changed != nil {
+		if !changed.ChecksLike(s.Settings) {
+			s.proofs, s.course.standingEnd = nil, nil
+		}
+		s.Settings = *changed
+	}
+}
+
 func (s *State) adopted(a Adoption) {
 	s.course.standingEnd = nil
 	if stage := s.stages[a.Stage]; stage != nil {
@@ -170,7 +180,8 @@ func (s *State) keepMessage(r Reopen) {
 	c.personSpoke(r.Entry)
 	c.message, c.messageAt, c.reasons, c.checkout = r.Feedback, s.Events, nil, cmp.Or(r.Checkout, c.checkout)
 	c.before = &beforeMessage{assessment: s.Assessment, reasons: s.Reasons, criteria: s.Criteria, title: c.title, steeredAt: s.steeredAt}
-	if c.branchInUse = r.BranchInUse; r.Question {
+	c.branchInUse = r.BranchInUse
+	if r.Question {
 		c.standingEnd = s.End
 	}
 }

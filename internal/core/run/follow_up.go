@@ -34,7 +34,7 @@ func (s *State) followUp(m Message) []plan.Stage {
 	answer := plan.Stage{ID: s.freeStageID(followUpStage), Loop: plan.Attempt, Prompt: prompt, Authors: []plan.Seat{{Kind: result.Answer, Role: "analyst"}}}
 	answer.Needs = lists.Map(s.Stages, func(stage *Stage) string { return stage.ID })
 	answer.About = cmp.Or(m.Snapshot, cmp.Or(m.Checkout, &StartingPoint{}).Base)
-	if s.Assessment.Entry == triage.Audit || s.lastStage(func(stage *Stage) bool { return stage.Loop == plan.Research }) == nil {
+	if s.Assessment.Entry == triage.Audit || !s.hasStage(func(stage *Stage) bool { return stage.Loop == plan.Research }) {
 		return []plan.Stage{answer}
 	}
 	research := plan.Stage{ID: s.freeStageID("research"), Loop: plan.Research, Prompt: prompt, Needs: answer.Needs, About: answer.About}

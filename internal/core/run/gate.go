@@ -15,7 +15,7 @@ func afterGate(stage *Stage, gate *Step) []Event {
 	case reply.Action != Reject:
 		return nil
 	case stage.Command != "":
-		return []Event{{Ending: &End{Status: Failed, Error: fail.New(fail.ToolExec, "rejected at %s: %s", gate.ID, reply.Text)}}}
+		return failRun(fail.ToolExec, "rejected at %s: %s", gate.ID, reply.Text)
 	default:
 		return redo(stage, Redo{Cause: Answered, Text: reply.Text})
 	}

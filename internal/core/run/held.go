@@ -41,22 +41,19 @@ func (s *State) gateFollows(stage *Stage) bool {
 	if !stage.Status.Over() {
 		for _, event := range s.applyAnalystsCorrection(stage) {
 			if event.Planned != nil {
-				return slices.ContainsFunc(event.Planned.Stages, func(other plan.Stage) bool {
-					return beforeCode(other) && (s.stages[other.ID] == nil || !s.stages[other.ID].started())
-				})
+				return slices.ContainsFunc(event.Planned.Stages, func(other plan.Stage) bool { return beforeCode(other) && !s.hasStarted(other.ID) })
 			}
 		}
 	}
-	return s.lastStage(func(other *Stage) bool {
+	return s.hasStage(func(other *Stage) bool {
 		return beforeCode(other.Stage) && !other.Status.Over() && slices.Contains(s.ancestors(other), stage)
-	}) != nil
+	})
 }
 
 // hold has the agents go on with the defaults meanwhile.
 func (s *State) hold(role string, kept ForGate) {
 	for _, question := range kept.Questions {
-		assumed := Exchange{Asked: question.Text, Reply: cmp.Or(question.Default, noDefault), Assumed: true}
-		s.exchanges = append(s.exchanges, exchange{Exchange: assumed, held: &heldQuestion{question, role, s.Events}})
+		s.exchanges = append(s.exchanges, exchange{Exchange: assume(question), held: &heldQuestion{question, role, s.Events}})
 	}
 	for _, decision := range kept.Decisions {
 		s.held = append(s.held, heldDecision{Decision: decision, at: s.Events})
@@ -73,7 +70,8 @@ func (s *State) releaseHeld(stage *Stage, gate *Ask) (released bool) {
 	var exchanges []exchange
 	for _, e := range s.exchanges {
 		if question := e.held; question != nil && question.at < gate.at {
-			switch released, e.held = true, nil; {
+			released, e.held = true, nil
+			switch {
 			case gate.reply.Answers:
 				e.Exchange = Exchange{Asked: question.Text, Reply: gate.reply.Text}
 			case sentBack(question.role):
@@ -87,7 +85,8 @@ func (s *State) releaseHeld(stage *Stage, gate *Ask) (released bool) {
 	var decisions []heldDecision
 	for _, held := range s.held {
 		if held.at < gate.at && !held.seen {
-			if released, held.seen = true, true; sentBack(held.Source) {
+			released, held.seen = true, true
+			if sentBack(held.Source) {
 				continue
 			}
 			if approved {

@@ -13,9 +13,6 @@ func InferJob(with settings.Settings, commit string) Job {
 		{Started: &Start{ID: "init", Request: request, Settings: with, Base: commit, Origin: commit}},
 		{Planned: &Plan{Stages: []plan.Stage{plan.Infer()}}},
 	})
-	for len(s.Running()) == 0 {
-		events, _ := Decide(s, s.Updated)
-		s.Apply(events...)
-	}
-	return s.Job(s.Running()[0].ID)
+	orders, _ := Reconcile(s, Machine{}, s.Updated, nil, nil) // Only the numbering of a decision can fail.
+	return s.Job(orders.Start[0].ID)
 }

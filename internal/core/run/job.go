@@ -1,8 +1,6 @@
 package run
 
 import (
-	"time"
-
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 	"muster/internal/core/settings"
@@ -142,39 +140,6 @@ type Context struct {
 	Infer []string `json:"infer,omitempty"`
 }
 
-// Cause is why a stage makes another pass.
-type Cause string
-
-// The causes. Only a rejection uses up a retry; conflicts have their own bound.
-const (
-	Rejected   Cause = "rejected"
-	Conflicted Cause = "conflicted"
-	// Answered passes follow the person's answers, their word at a gate, or their steering.
-	Answered Cause = "answered"
-	// Adopted passes judge what the person changed by hand.
-	Adopted Cause = "adopted"
-	// Researched passes judge a document again, with what research has found.
-	Researched Cause = "researched"
-	// Rechecked passes check and judge the same work again: the environment was mended, or the judges have more to hear.
-	Rechecked Cause = "rechecked"
-)
-
-// Redo tells authors why they are back.
-type Redo struct {
-	Cause Cause `json:"cause"`
-	// Retry is 1 or 2 when the pass is one of the bounded retries, and otherwise 0.
-	Retry int `json:"retry,omitempty"`
-	// Afresh passes start a new conversation.
-	Afresh  bool     `json:"afresh,omitempty"`
-	Reasons []string `json:"reasons,omitempty"`
-	// LostRace is set when the work conflicts with some that landed first, which is nobody's fault.
-	LostRace bool `json:"lost_race,omitempty"`
-	// Recalled, if there are any, are the only authors who work again.
-	Recalled []string `json:"recalled,omitempty"`
-	// Text is what the person said.
-	Text string `json:"text,omitempty"`
-}
-
 // StepResult is one earlier step's result.
 type StepResult struct {
 	Step      string        `json:"step"`
@@ -201,55 +166,4 @@ type Exchange struct {
 	Reply string `json:"reply"`
 	// Assumed replies are defaults that nobody confirmed.
 	Assumed bool `json:"assumed,omitempty"`
-}
-
-// GapKind says what closes a gap.
-type GapKind string
-
-// The kinds of gap.
-const (
-	LowConfidence GapKind = "low_confidence"
-	FailedWorker  GapKind = "failed_worker"
-	OpenQuestion  GapKind = "open_question"
-)
-
-// Gap is something that research has not found out.
-type Gap struct {
-	ID   string  `json:"id"`
-	Kind GapKind `json:"kind"`
-	Text string  `json:"text"`
-	// Step is the worker that left it.
-	Step string `json:"step"`
-}
-
-// Records is what muster itself writes beside a run's documents.
-type Records struct {
-	// Dir is the artifacts folder.
-	Dir       string     `json:"dir"`
-	Run       string     `json:"run"`
-	Title     string     `json:"title"`
-	Date      time.Time  `json:"date"`
-	Phase     plan.Phase `json:"phase"`
-	Finished  bool       `json:"finished,omitempty"`
-	Decisions []Decision `json:"decisions,omitempty"`
-	Lessons   []string   `json:"lessons,omitempty"`
-	Stories   []Story    `json:"stories,omitempty"`
-	// Final is the review of the merged branch.
-	Final *Story `json:"final,omitempty"`
-	// Explored holds the results of exploration.
-	Explored []StepResult `json:"explored,omitempty"`
-	// Issues are advisory findings and waived failures.
-	Issues []string `json:"issues,omitempty"`
-}
-
-// Story is a task, or the whole branch, with what became of it.
-type Story struct {
-	Task     result.Task  `json:"task"`
-	Done     bool         `json:"done,omitempty"`
-	Commit   string       `json:"commit,omitempty"`
-	Summary  string       `json:"summary,omitempty"`
-	Criteria []Ruling     `json:"criteria,omitempty"`
-	Reviews  []StepResult `json:"reviews,omitempty"`
-	// Waived is set if the person accepted it in spite of its checks or judges.
-	Waived bool `json:"waived,omitempty"`
 }

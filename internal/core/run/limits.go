@@ -4,7 +4,6 @@ import (
 	"cmp"
 
 	"muster/internal/core/lists"
-	"muster/internal/core/plan"
 	"muster/internal/core/text"
 )
 
@@ -29,7 +28,7 @@ func (s *State) limits() Limits {
 	for _, p := range s.proofs {
 		l.KnownFailures = lists.Union(l.KnownFailures, p.known...)
 	}
-	var bulky, unproven, notRun, overruled []string
+	var notRun, overruled []string
 	for _, ruling := range cmp.Or(s.WholeBranchStory(), &Story{}).Criteria {
 		if ruling.NotRun {
 			notRun = append(notRun, ruling.ID)
@@ -37,19 +36,13 @@ func (s *State) limits() Limits {
 			overruled = append(overruled, ruling.ID+" ("+text.Line(ruling.Subject(), titleLength)+")")
 		}
 	}
+	var checked Outcome
 	if stage := cmp.Or(s.Retaken(), s.lastStage(func(stage *Stage) bool { return stage.Whole && len(stage.Steps) > 0 })); stage != nil {
 		l.NotRun = s.Settings.GatesNotRun()
 		for _, check := range lists.Filter(stage.checks(), CheckResult.SetAside) {
 			l.NotRun = append(l.NotRun, check.Run+" (it fails here on the base too)")
 		}
-		for _, step := range stage.current(plan.PartCheck) {
-			if step.Outcome.Change != nil {
-				bulky = step.Outcome.Change.Bulky
-			}
-			if step.Outcome.WithoutFix == BugNotCaught {
-				unproven = []string{BugNotCaught}
-			}
-		}
+		checked = stage.checkOutcome()
 	}
 	say := func(lead string, items []string) {
 		if len(items) > 0 {
@@ -60,10 +53,12 @@ func (s *State) limits() Limits {
 	say("the probes did not decide whether a check reads: ", l.Undecided)
 	say("these tests fail, on the base too, and were excused: ", l.KnownFailures)
 	say("these gates of the project cannot run here: ", l.NotRun)
-	say("", unproven)
+	if checked.WithoutFix == BugNotCaught {
+		l.Caveats = append(l.Caveats, BugNotCaught)
+	}
 	say("a judge found that your later words overrule: ", overruled)
 	say("only a judge has ruled on these criteria, since their commands did not run: ", notRun)
-	say("the branch adds large or binary files: ", bulky)
+	say("the branch adds large or binary files: ", checked.change().Bulky)
 	l.Caveats = append(l.Caveats, s.course.reasons...)
 	for _, notice := range s.notices {
 		l.Caveats = lists.Union(l.Caveats, notice.text)

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
@@ -121,16 +120,4 @@ func (m Machine) Allowance(usd float64) float64 {
 		return usd
 	}
 	return min(usd, max(m.USDPerDay-m.SpentToday, 0.01))
-}
-
-// Reset is when to try an agent again that met a usage limit at the given time.
-func (f Fault) Reset(at time.Time) time.Time {
-	return later(cmp.Or(f.Until, at.Add(unknownReset)), at.Add(minimumWait))
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }

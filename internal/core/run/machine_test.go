@@ -18,7 +18,7 @@ func started(t *testing.T, settings string) *run.State {
 }
 
 func reconcileOn(m run.Machine, s *run.State) run.Orders {
-	orders, _ := m.Reconcile(s, epoch, nil, nil)
+	orders, _ := run.Reconcile(s, m, epoch, nil, nil)
 	s.Apply(s.Enqueue(orders)...)
 	return orders
 }

@@ -21,9 +21,7 @@ type KnownFailure struct {
 // askAboutBase puts a check that is broken on the base before the person, so that no retry is spent on it.
 func (s *State) askAboutBase(stage *Stage, step *Step, reasons []string) []Event {
 	failed := lists.Filter(step.Outcome.Checks, func(check CheckResult) bool { return check.FailsOnBase && !s.tolerated(check) })
-	answered := slices.ContainsFunc(stage.Steps, func(earlier *Step) bool {
-		return slices.ContainsFunc(earlier.asks, func(ask *Ask) bool { return ask.Kind == AskRejection && ask.reply != nil })
-	})
+	answered := slices.ContainsFunc(stage.asks(), (*Ask).answeredRejection)
 	var lead string
 	switch {
 	case slices.ContainsFunc(failed, CheckResult.BrokenEnvironment):
@@ -60,11 +58,8 @@ func (s *State) MayVerifyAgain() bool { return s.End != nil && (s.branchMoved ||
 
 // checks returns what the present pass has run on its code, the final checks too.
 func (st *Stage) checks() []CheckResult {
-	var checks []CheckResult
-	for _, step := range append(st.current(plan.PartCheck), st.current(plan.PartFinal)...) {
-		checks = append(checks, lists.Filter(step.Outcome.Checks, func(check CheckResult) bool { return check.Criterion == "" })...)
-	}
-	return checks
+	ran := lists.FlatMap(append(st.current(plan.PartCheck), st.current(plan.PartFinal)...), func(step *Step) []CheckResult { return step.Outcome.Checks })
+	return lists.Filter(ran, func(check CheckResult) bool { return check.Criterion == "" })
 }
 
 // unaccepted returns the check's failing tests that the person has yet to accept.
@@ -132,9 +127,7 @@ func (s *State) askAboutOldFailures(stage *Stage) []Event {
 func (s *State) StillFailing(accepted []KnownFailure) []KnownFailure {
 	stage := s.lastStage(func(stage *Stage) bool { return stage.Whole && stage.Status == Done })
 	// A test that was taken away has not passed.
-	if stage == nil || slices.ContainsFunc(stage.current(plan.PartCheck), func(step *Step) bool {
-		return step.Outcome.Change != nil && len(step.Outcome.Change.Weakened) > 0
-	}) {
+	if stage == nil || len(stage.checkOutcome().change().Weakened) > 0 {
 		return accepted
 	}
 	return lists.Filter(accepted, func(known KnownFailure) bool {

@@ -1,7 +1,7 @@
 package run
 
 import (
-	"time"
+	"cmp"
 
 	"muster/internal/core/result"
 	"muster/internal/core/settings"
@@ -56,6 +56,11 @@ type Outcome struct {
 	SetUp SetUp `json:"set_up,omitzero"`
 }
 
+func (o Outcome) change() Change { return *cmp.Or(o.Change, &Change{}) }
+
+// empty reports whether a check found nothing to commit.
+func (o Outcome) empty() bool { return o.Change != nil && len(o.Change.Files) == 0 }
+
 // What a bug fix's new tests show when they run without the fix. One that no check runs must not be said to pass.
 const (
 	BugCaught    = "the new test fails without the fix"
@@ -100,40 +105,6 @@ type Conversation struct {
 	ID     string  `json:"id,omitempty"`
 	USD    float64 `json:"usd,omitempty"`
 	Tokens int64   `json:"tokens,omitempty"`
-}
-
-// FaultClass decides what follows a fault.
-type FaultClass string
-
-// The fault classes.
-const (
-	// Tried three times.
-	Crash    FaultClass = "crash"
-	TimedOut FaultClass = "timeout"
-	Invalid  FaultClass = "invalid_result"
-	Overload FaultClass = "overload"
-	Overflow FaultClass = "overflow"
-	// Waited out, at no cost in tries.
-	UsageLimit FaultClass = "usage_limit"
-	Offline    FaultClass = "offline"
-	// Goes on at once with a new share of the budget, at no cost in tries.
-	ShareSpent FaultClass = "share_spent"
-	// Put to the person at once: a failed login, or anything else that trying again cannot mend.
-	Login   FaultClass = "login"
-	Blocked FaultClass = "blocked"
-)
-
-// Fault is a step that could not be carried out, as opposed to work that was rejected.
-type Fault struct {
-	Class FaultClass `json:"class"`
-	// Message names the cause, and ends with the last of the program's output.
-	Message string `json:"message"`
-	// Until is when a usage limit resets, if the agent said so.
-	Until time.Time `json:"until,omitzero"`
-	// TimedOut is set on a fault of the class Blocked that is a command's timeout.
-	TimedOut bool `json:"timed_out,omitempty"`
-	// Environment is set when set-up failed before any work was done.
-	Environment bool `json:"environment,omitempty"`
 }
 
 // Change describes a diff.

@@ -10,25 +10,17 @@ import (
 
 // This file knows which commits are the run's own, so that a view shows no others.
 
-// madeCommit is a commit that a try left.
-type madeCommit struct{ id, step string }
-
 // noteCommits remembers what a try left, since its step keeps only the last outcome.
 func (s *State) noteCommits(o Outcome) {
 	for _, id := range []string{o.Work, o.Commit} {
-		if id != "" {
-			s.made = append(s.made, madeCommit{id, o.Step})
+		if id != "" && s.madeBy[id] == "" {
+			s.madeBy[id] = o.Step
 		}
 	}
 }
 
 // MadeBy returns the step that first left the commit, if one did.
-func (s *State) MadeBy(commit string) string {
-	if i := slices.IndexFunc(s.made, func(made madeCommit) bool { return made.id == commit }); i >= 0 {
-		return s.made[i].step
-	}
-	return ""
-}
+func (s *State) MadeBy(commit string) string { return s.madeBy[commit] }
 
 func (s *State) owns(commit string) bool {
 	own := slices.Concat([]string{s.Start.Base, s.Base, s.Head, s.TipBase}, s.tips)

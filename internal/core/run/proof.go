@@ -46,9 +46,7 @@ func (s *State) probes(stage *Stage) bool {
 	if len(stage.current(plan.PartProbe)) > 0 {
 		return true
 	}
-	changesSource := slices.ContainsFunc(stage.current(plan.PartCheck), func(step *Step) bool {
-		return step.Outcome.Change != nil && len(step.Outcome.Change.Sources) > 0
-	})
+	changesSource := len(stage.checkOutcome().change().Sources) > 0
 	return stage.Whole && !s.Settings.NoProbe && changesSource && (stage.changed() || s.reach() == nil) &&
 		slices.ContainsFunc(stage.checks(), func(check CheckResult) bool { return check.Passed() || check.OnlyOldFailures() })
 }
@@ -122,14 +120,11 @@ func (st *Stage) objectedTo() bool {
 
 // proven reports whether the checks, and every judge of the whole, have seen the code that the branch holds.
 func (s *State) proven() bool {
-	var judged []string
-	for _, p := range s.proofs {
-		judged = append(judged, p.judges...)
-	}
+	judged := lists.FlatMap(s.proofs, func(p proof) []string { return p.judges })
 	owed := func(stage *Stage) bool {
 		return stage.Whole && slices.ContainsFunc(stage.Judges, func(judge string) bool { return !slices.Contains(judged, judge) })
 	}
-	return len(s.proofs) > 0 && !slices.ContainsFunc(s.Stages, owed)
+	return len(s.proofs) > 0 && !s.hasStage(owed)
 }
 
 // unverified says why the branch is not verified, or nothing if it is.
@@ -143,7 +138,7 @@ func (s *State) unverified() string {
 	case !s.proven():
 		return "the checks and judges have not passed the branch as it is"
 	case slices.ContainsFunc(s.proofs, func(p proof) bool { return p.waived }),
-		slices.ContainsFunc(s.Stages, func(stage *Stage) bool { return !stage.Whole && stage.waived() }):
+		s.hasStage(func(stage *Stage) bool { return !stage.Whole && stage.waived() }):
 		return "a failure was waived"
 	case notRun:
 		return "the main suite cannot run here: " + mainSuite.String() + "; provide what it needs, or list what can run under `checks` in muster.yaml" + string(s.verifyAdvice())

@@ -27,13 +27,8 @@ type Wait struct {
 
 // Reconcile applies what Decide returns until it has nothing more to say, and compares the steps that
 // are then running with those that the engine has at work. nextDecision hands out the repository's
-// decision numbers, each above the floor.
-func Reconcile(s *State, now time.Time, atWork []string, nextDecision func(floor int) (int, error)) (Orders, error) {
-	return Machine{}.Reconcile(s, now, atWork, nextDecision)
-}
-
-// Reconcile is the function of that name, for a run that shares a machine. Each step that it begins uses up one of m.Spare.
-func (m Machine) Reconcile(s *State, now time.Time, atWork []string, nextDecision func(floor int) (int, error)) (orders Orders, err error) {
+// decision numbers, each above the floor. Each step that begins uses up one of m.Spare.
+func Reconcile(s *State, m Machine, now time.Time, atWork []string, nextDecision func(floor int) (int, error)) (orders Orders, err error) {
 	for {
 		var events []Event
 		if events, orders.Wait = s.decide(now, m); len(events) == 0 {

@@ -3,6 +3,7 @@ package run
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"muster/internal/core/lists"
 	"muster/internal/core/plan"
@@ -10,6 +11,38 @@ import (
 	"muster/internal/core/settings"
 	"muster/internal/core/triage"
 )
+
+// Records is what muster itself writes beside a run's documents.
+type Records struct {
+	// Dir is the artifacts folder.
+	Dir       string     `json:"dir"`
+	Run       string     `json:"run"`
+	Title     string     `json:"title"`
+	Date      time.Time  `json:"date"`
+	Phase     plan.Phase `json:"phase"`
+	Finished  bool       `json:"finished,omitempty"`
+	Decisions []Decision `json:"decisions,omitempty"`
+	Lessons   []string   `json:"lessons,omitempty"`
+	Stories   []Story    `json:"stories,omitempty"`
+	// Final is the review of the merged branch.
+	Final *Story `json:"final,omitempty"`
+	// Explored holds the results of exploration.
+	Explored []StepResult `json:"explored,omitempty"`
+	// Issues are advisory findings and waived failures.
+	Issues []string `json:"issues,omitempty"`
+}
+
+// Story is a task, or the whole branch, with what became of it.
+type Story struct {
+	Task     result.Task  `json:"task"`
+	Done     bool         `json:"done,omitempty"`
+	Commit   string       `json:"commit,omitempty"`
+	Summary  string       `json:"summary,omitempty"`
+	Criteria []Ruling     `json:"criteria,omitempty"`
+	Reviews  []StepResult `json:"reviews,omitempty"`
+	// Waived is set if the person accepted it in spite of its checks or judges.
+	Waived bool `json:"waived,omitempty"`
+}
 
 // recordsFor returns the records that a step commits, or nil. They go with each
 // document, unless documents are written side by side, and once more at the end.
@@ -71,18 +104,10 @@ func (s *State) story(stage *Stage, task result.Task) Story {
 }
 
 // Gaps returns what the run's research has not found out.
-func (s *State) Gaps() []Gap {
-	var gaps []Gap
-	for _, stage := range s.Stages {
-		gaps = append(gaps, stage.openGaps()...)
-	}
-	return gaps
-}
+func (s *State) Gaps() []Gap { return gapsLeftBy(s.Stages) }
 
 // Exchanges returns the questions that were answered or assumed.
-func (s *State) Exchanges() []Exchange {
-	return s.exchangesFor([]Document{{Product: plan.ProductBrief}})
-}
+func (s *State) Exchanges() []Exchange { return s.exchangesSoFar(false) }
 
 func isRecords(stage *Stage) bool { return stage.Has(result.Merge) && stage.Status == Done }
 
@@ -94,5 +119,5 @@ func (s *State) owesRecords() bool {
 
 // Notes returns what the person has said since the request, of their own accord or at a gate.
 func (s *State) Notes() []string {
-	return lists.Union(nil, lists.Map(s.notes, func(n note) string { return n.text })...)
+	return lists.Unique(lists.Map(s.notes, func(n note) string { return n.text }))
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
 	"muster/internal/core/lists"
 	"muster/internal/core/plan"
@@ -19,8 +18,6 @@ import (
 
 // maxReroutes bounds the reroutes between two messages of the person.
 const maxReroutes = 2
-
-const whyLength = 300
 
 // mayReroute reports whether the run listens if the step's agent asks for another route.
 func (s *State) mayReroute(stage *Stage, step *Step) bool {
@@ -92,11 +89,14 @@ func (s *State) corrected(c triage.Correction, codeBegun bool) (triage.Assessmen
 	return a, nil
 }
 
+func sameRoute(a, b triage.Assessment) bool {
+	return a.Entry == b.Entry && a.TeamType() == b.TeamType() && a.TeamLevel() == b.TeamLevel()
+}
+
 // unheeded says why a reroute has left the route as it was, unless that is all that it asked for.
 func (s *State) unheeded(c triage.Correction, a triage.Assessment) error {
-	old := s.Assessment
 	switch {
-	case a.Entry != old.Entry || a.TeamType() != old.TeamType() || a.TeamLevel() != old.TeamLevel():
+	case !sameRoute(a, s.Assessment):
 	case c.Entry != "" && c.Entry != a.Entry, c.Type != "" && c.Type != a.Type && a.Pins.Type != "", c.Level != "" && c.Level != a.Level && a.Pins.Level != "":
 		return errPinned
 	}
@@ -122,7 +122,7 @@ func (s *State) correctAuthorsRoute(stage *Stage, step *Step, c triage.Correctio
 		r.Stops, r.Retired = stage.ID, []string{stage.ID}
 		return s.onlyAQuestion(r, a), nil
 	}
-	if old := s.Assessment; a.Entry == old.Entry && a.TeamType() == old.TeamType() && a.TeamLevel() == old.TeamLevel() {
+	if sameRoute(a, s.Assessment) {
 		return nil, nil
 	}
 	r := rerouteOf(step, a)
@@ -144,7 +144,7 @@ func (s *State) correctAuthorsRoute(stage *Stage, step *Step, c triage.Correctio
 // bringsOthers reports whether a plan does more than put another stage of the same author in the given one's place.
 func (s *State) bringsOthers(stage *Stage, planned []plan.Stage) bool {
 	added := lists.Filter(planned, func(p plan.Stage) bool {
-		return (s.stages[p.ID] == nil || !s.stages[p.ID].started()) && !plan.IsOwn(p.ID, s.Settings) && p.ID != plan.RecordsStage
+		return !s.hasStarted(p.ID) && !plan.IsOwn(p.ID, s.Settings) && p.ID != plan.RecordsStage
 	})
 	return len(added) != 1 || !slices.Equal(added[0].Authors, stage.Authors)
 }
@@ -161,9 +161,9 @@ func (s *State) onlyAQuestion(r Reroute, a triage.Assessment, answer ...plan.Sta
 
 // hadWorkBeforeMessage reports whether the run had written anything when the person's latest message came.
 func (s *State) hadWorkBeforeMessage() bool {
-	return s.lastStage(func(stage *Stage) bool {
+	return s.hasStage(func(stage *Stage) bool {
 		return stage.Writes() && stage.passedAt > 0 && stage.passedAt < s.course.messageAt
-	}) != nil
+	})
 }
 
 // takeRoute returns the reroute, if it says anything, and the plan that follows it. A first change starts from the person's checkout.
@@ -194,11 +194,4 @@ func (s *State) describeStart(from *StartingPoint) string {
 		return fmt.Sprintf("the change starts from HEAD (%.10s), without the uncommitted edits that the question saw; --dirty starts from those", from.Base)
 	}
 	return fmt.Sprintf("the change starts from HEAD (%.10s)", from.Base)
-}
-
-func joinSentences(first, second string) string {
-	if first == "" || second == "" {
-		return first + second
-	}
-	return strings.TrimSuffix(first, ".") + "; " + second
 }

@@ -18,6 +18,25 @@ const maxFollowUps = 3
 
 var lead = plan.Seat{Kind: result.ResearchPlan, Role: "research-lead"}
 
+// GapKind says what closes a gap.
+type GapKind string
+
+// The kinds of gap.
+const (
+	LowConfidence GapKind = "low_confidence"
+	FailedWorker  GapKind = "failed_worker"
+	OpenQuestion  GapKind = "open_question"
+)
+
+// Gap is something that research has not found out.
+type Gap struct {
+	ID   string  `json:"id"`
+	Kind GapKind `json:"kind"`
+	Text string  `json:"text"`
+	// Step is the worker that left it.
+	Step string `json:"step"`
+}
+
 // research runs rounds of plan, workers and crosscheck until no gap, or no round, is left.
 func (s *State) research(stage *Stage) []Event {
 	round := stage.Pass.Number
@@ -31,11 +50,11 @@ func (s *State) research(stage *Stage) []Event {
 		return s.add(stage, delegate(stage, leads[0].result().DelegationPlans)...)
 	case len(stage.current(plan.PartCrosscheck)) == 0 && stage.worthCrosscheck():
 		return s.add(stage, stage.Step(plan.PartCrosscheck, plan.Seat{Kind: result.Crosscheck, Role: lead.Role}, "crosscheck", round))
-	case len(stage.openGaps()) > 0 && stage.Round() < s.Settings.Research.Rounds:
-		return []Event{{Pass: &Pass{Stage: stage.ID, Number: round + 1}}}
+	case len(stage.gaps) > 0 && stage.Round() < s.Settings.Research.Rounds:
+		return nextPass(stage, false)
 	case len(stage.workersDone()) == 0:
 		reason := workers[len(workers)-1].Outcome.Fault.Message
-		return []Event{{Ending: &End{Status: Failed, Error: fail.New(fail.ToolExec, "every research worker failed, so there is no answer. The last one: %s", reason)}}}
+		return failRun(fail.ToolExec, "every research worker failed, so there is no answer. The last one: %s", reason)
 	case stage.Gate && len(stage.current(plan.PartGate)) == 0:
 		return s.startWave(stage, []plan.Step{stage.Step(plan.PartGate, plan.Seat{Kind: result.Ask}, string(plan.PartGate), round)})
 	case stage.Gate && stage.current(plan.PartGate)[0].asks[0].reply.Action == Reject:
@@ -52,7 +71,7 @@ func workerLimit(round int) int {
 }
 
 func delegate(stage *Stage, orders []result.Delegation) []plan.Step {
-	round, open := stage.Pass.Number, stage.openGaps()
+	round, open := stage.Pass.Number, stage.gaps
 	workers := make([]plan.Step, min(len(orders), workerLimit(stage.Round())))
 	for i := range workers {
 		workers[i] = stage.Step(plan.PartWorker, plan.Seat{Kind: result.Research, Role: orders[i].WorkerType}, "worker-"+strconv.Itoa(i+1), round)
@@ -71,19 +90,18 @@ func (st *Stage) workersDone() []*Step {
 	return lists.Filter(st.Steps, func(step *Step) bool { return step.Part == plan.PartWorker && step.Status == Done })
 }
 
-func (st *Stage) openGaps() []Gap {
-	var open []Gap
-	for _, gap := range st.gaps {
-		if !gap.closed {
-			open = append(open, gap.Gap)
-		}
-	}
-	return open
+func gapsLeftBy(stages []*Stage) []Gap {
+	return lists.FlatMap(stages, func(stage *Stage) []Gap { return stage.gaps })
+}
+
+// sentFor reports whether a worker is to close the gap. One whom the lead gave none may close any.
+func (step *Step) sentFor(gap Gap) bool {
+	return len(step.Closes) == 0 || slices.Contains(step.Closes, gap.ID)
 }
 
 // worthCrosscheck reports whether another worker's findings might answer an open question.
 func (st *Stage) worthCrosscheck() bool {
-	return slices.ContainsFunc(st.openGaps(), func(gap Gap) bool {
+	return slices.ContainsFunc(st.gaps, func(gap Gap) bool {
 		return gap.Kind == OpenQuestion && slices.ContainsFunc(st.workersDone(), func(worker *Step) bool { return worker.ID != gap.Step })
 	})
 }
@@ -94,11 +112,10 @@ func (s *State) gapsOf(stage *Stage, step *Step) (opened []Gap, closed []string)
 	confident := found.Confidence != nil && *found.Confidence >= s.Settings.Research.Confidence
 	for _, gap := range stage.gaps {
 		// A worker knows only the gaps of earlier rounds.
-		if gap.closed || step.Part == plan.PartWorker && gap.round >= step.Pass {
+		if step.Part == plan.PartWorker && s.steps[gap.Step].Pass >= step.Pass {
 			continue
 		}
-		sentFor := len(step.Closes) == 0 || slices.Contains(step.Closes, gap.ID)
-		if gap.Kind == OpenQuestion && slices.Contains(found.Answered, gap.ID) || gap.Kind != OpenQuestion && confident && sentFor {
+		if gap.Kind == OpenQuestion && slices.Contains(found.Answered, gap.ID) || gap.Kind != OpenQuestion && confident && step.sentFor(gap) {
 			closed = append(closed, gap.ID)
 		}
 	}
@@ -108,7 +125,7 @@ func (s *State) gapsOf(stage *Stage, step *Step) (opened []Gap, closed []string)
 
 	numbered := 0
 	for _, other := range s.Stages {
-		numbered += len(other.gaps)
+		numbered += other.gapsOpened
 	}
 	open := func(kind GapKind, text string) {
 		opened = append(opened, Gap{ID: "G" + strconv.Itoa(numbered+len(opened)+1), Kind: kind, Text: text, Step: step.ID})
@@ -122,7 +139,7 @@ func (s *State) gapsOf(stage *Stage, step *Step) (opened []Gap, closed []string)
 	}
 	for _, question := range found.OpenQuestions {
 		same := func(gap Gap) bool { return sameWords(gap.Text, question) }
-		if !slices.ContainsFunc(stage.openGaps(), same) && !slices.ContainsFunc(opened, same) {
+		if !slices.ContainsFunc(stage.gaps, same) && !slices.ContainsFunc(opened, same) {
 			open(OpenQuestion, question)
 		}
 	}

@@ -81,7 +81,7 @@ func (s *State) Revise(m Message, b Branch) ([]Event, error) {
 	m.Change = s.Start.Branch != "" && (m.Change || len(m.Fix) > 0 || m.Assessment.AsksForChange(s.hasWork()))
 	reopen := Reopen{Feedback: m.Text, Material: m.Material, Fix: m.Fix, Entry: pinned, Documents: m.Documents, Attachments: m.Attachments, Checkout: m.Checkout}
 	// The question would take up what was cut off, or wait for a leader.
-	if m.Question && (!s.onlyAsks(m) || s.Start.After != "" && !s.released) {
+	if m.Question && (!s.onlyAsks(m) || s.unreleased) {
 		return nil, fail.Invalid("run %s stopped before it had any work to ask about\nsee what happened with: muster report %[1]s", s.Start.ID)
 	}
 	if s.onlyAsks(m) {
@@ -116,7 +116,7 @@ func (s *State) onlyAsks(m Message) bool {
 func anyStage(*Stage) bool { return true }
 
 func (s *State) cutOff(matches func(*Stage) bool) bool {
-	return s.lastStage(func(stage *Stage) bool { return stage.Status == Skipped && matches(stage) }) != nil
+	return s.hasStage(func(stage *Stage) bool { return stage.Status == Skipped && matches(stage) })
 }
 
 // changeAfterAll has a message carried out that was taken for a question, if the agent who answered it finds that it asks for a change.
@@ -234,7 +234,7 @@ func (s *State) retirable() (ids []string) {
 
 // writtenBrief returns the product brief that the run has written, or nil.
 func (s *State) writtenBrief() *Document {
-	if s.lastStage(func(stage *Stage) bool { return stage.Document == plan.ProductBrief && stage.Status == Done }) == nil {
+	if !s.hasStage(func(stage *Stage) bool { return stage.Document == plan.ProductBrief && stage.Status == Done }) {
 		return nil
 	}
 	for _, d := range slices.Backward(s.Documents()) {

@@ -59,9 +59,9 @@ func rulingsBy(judge *Step, c Criterion) []result.Criterion {
 
 // commandOf returns how the criterion's command went in the present pass. Its status is empty if it was not tried.
 func (st *Stage) commandOf(c Criterion) CheckResult {
-	for _, step := range st.current(plan.PartCheck) {
-		if i := slices.IndexFunc(step.Outcome.Checks, func(check CheckResult) bool { return check.Criterion == c.ID }); i >= 0 {
-			return step.Outcome.Checks[i]
+	for _, check := range st.checkOutcome().Checks {
+		if check.Criterion == c.ID {
+			return check
 		}
 	}
 	return CheckResult{}

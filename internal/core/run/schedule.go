@@ -2,30 +2,18 @@ package run
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
-	"muster/internal/core/fail"
 	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 )
 
-const (
-	maxTries = 3
-	// maxWaits bounds the usage limits and lost connections that one step sits out.
-	maxWaits = 100
-	// unknownReset is how long to leave an agent that hit a limit and named no time.
-	unknownReset = 15 * time.Minute
-	minimumWait  = 5 * time.Second
-	maximumWait  = 5 * time.Minute
-)
-
 // schedule starts the pending steps that have a slot, an agent and budget. It knows no roles.
 func (s *State) schedule(now time.Time, m Machine) (events []Event, wait Wait) {
 	budgetAsk := s.budgetAsk()
-	if budgetAsk != nil && (s.steps[budgetAsk.Step].Status != Pending || !budgetAsk.Daily && s.overBudget(s.steps[budgetAsk.Step]) == nil) {
+	if budgetAsk != nil && !s.stillBinds(budgetAsk) {
 		return []Event{{Withdrawn: &Ref{budgetAsk.ID}}}, Wait{}
 	}
 	running, backlog := s.Running(), s.backlog()
@@ -36,7 +24,7 @@ func (s *State) schedule(now time.Time, m Machine) (events []Event, wait Wait) {
 			}
 			continue
 		}
-		if err := s.overBudget(step); err != nil {
+		if _, err := s.limitReached(step); err != nil {
 			if budgetAsk == nil {
 				return s.asks(Ask{Kind: AskBudget, Step: step.ID, Error: err}), Wait{}
 			}
@@ -136,8 +124,7 @@ func (s *State) assign(step *Step, now time.Time, m Machine) (Begin, time.Time) 
 	}
 	stage := s.stages[step.Stage]
 	begin.Rung = s.rung(stage, step)
-	chosen := s.Settings.ChoiceFor(step.Role, stage.attemptOf(step), begin.Rung)
-	begin.Agent, begin.Model, begin.Effort = chosen.Agent, chosen.Model, chosen.Effort
+	begin.Choice = s.Settings.ChoiceFor(step.Role, stage.attemptOf(step), begin.Rung)
 	resetOf := func(agent string) time.Time { return later(s.limitResets[agent], m.LimitResets[agent]) }
 	for _, fallback := range s.Settings.Fallback {
 		if reset := resetOf(begin.Agent); reset.After(now) && resetOf(fallback).Before(reset) {
@@ -145,79 +132,4 @@ func (s *State) assign(step *Step, now time.Time, m Machine) (Begin, time.Time) 
 		}
 	}
 	return begin, later(ready, resetOf(begin.Agent))
-}
-
-func (s *State) faulted(step *Step, fault Fault, at time.Time) {
-	switch fault.Class {
-	case UsageLimit:
-		step.waits++
-		s.limitResets[step.Begin.Agent] = fault.Reset(at)
-	case Offline, ShareSpent:
-		step.waits++
-	case Login, Blocked:
-		step.faults = maxTries
-	default:
-		step.faults++
-	}
-}
-
-// retryAt is when the back-off after the step's last fault ends.
-func (step *Step) retryAt() time.Time {
-	fault := step.Outcome.Fault
-	if fault == nil || step.faults+step.waits == 0 {
-		return time.Time{}
-	}
-	var wait time.Duration
-	switch fault.Class {
-	case UsageLimit, ShareSpent:
-	case Offline:
-		wait = min(minimumWait*time.Duration(step.waits), maximumWait)
-	case Overload:
-		wait = minimumWait * time.Duration(step.faults)
-	default:
-		wait = 500 * time.Millisecond * time.Duration(step.faults)
-	}
-	return step.Ended.Add(wait)
-}
-
-func (step *Step) outOfTries() bool {
-	return step.lostWorkers >= maxTries || step.Outcome.Fault != nil && (step.faults >= maxTries || step.waits >= maxWaits)
-}
-
-// giveUp is for a step that is out of tries. A research worker becomes a gap, and an attempt leaves the field to its rivals; others ask.
-func (s *State) giveUp(step *Step) []Event {
-	switch {
-	case s.dispensable(step):
-		return []Event{{GaveUp: &Ref{step.ID}}}
-	case s.awaitsRivals(step):
-		return nil
-	case step.lostWorkers >= maxTries:
-		err := fail.New(fail.ToolExec, "%s lost its worker %d times, and may be what kills them, as by using all their memory\nsee the workers' logs, then try again", step.ID, step.lostWorkers).Advise(": muster resume %s", s.Start.ID)
-		return s.asks(Ask{Kind: AskFault, Step: step.ID, Error: err})
-	}
-	fault := step.Outcome.Fault
-	needsPerson := fault.Class == Login || fault.Class == Blocked
-	if step.Part == plan.PartWorker && !needsPerson {
-		return []Event{{GaveUp: &Ref{step.ID}}}
-	}
-	err := step.faultError()
-	if !needsPerson {
-		err.Message = fmt.Sprintf("%s failed %d times. The last time: %s", step.ID, step.faults+step.waits, fault.Message)
-	}
-	if fault.Environment {
-		err.Message, err.Advice = s.withHowToMend(fault.Message)
-		err.Message += "\nIf set-up fails then too, the author goes ahead without it."
-	}
-	return s.asks(Ask{Kind: AskFault, Step: step.ID, Error: err, Environment: fault.Environment})
-}
-
-func (step *Step) faultError() *fail.Error {
-	code := fail.ToolExec
-	switch fault := step.Outcome.Fault; {
-	case fault.Class == TimedOut || fault.TimedOut:
-		code = fail.Timeout
-	case fault.Class == Invalid && step.Kind == result.Infer:
-		code = fail.ParamInfer
-	}
-	return fail.New(code, "%s failed: %s", step.ID, step.Outcome.Fault.Message)
 }

@@ -1,8 +1,6 @@
 package run
 
 import (
-	"slices"
-
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 )
@@ -16,7 +14,7 @@ func (s *State) tasks(stage *Stage) []Event {
 	if split == nil {
 		return accept(stage)
 	}
-	retros := slices.ContainsFunc(s.Stages, func(other *Stage) bool { return other.ID == plan.RetroStage })
+	retros := s.hasStage(func(other *Stage) bool { return other.ID == plan.RetroStage })
 	stages := plan.TaskStages(stage.Stage, split.latest(result.Split).result().Tasks, func(id string) bool { return s.stages[id] != nil || id == plan.ChangeStage }, retros)
 
 	var criteria []Criterion

@@ -72,8 +72,8 @@ type State struct {
 	// active are the steps that are not over, in the order they were added.
 	active []*Step
 	ending *End
-	// released is set once a run that came after another may begin.
-	released bool
+	// unreleased is set until a run that comes after another may begin.
+	unreleased bool
 
 	material   string
 	exchanges  []exchange
@@ -97,8 +97,8 @@ type State struct {
 	findings []*Finding
 	pull     pullHistory
 
-	// made are the commits that tries left.
-	made []madeCommit
+	// madeBy holds the step that first left each commit.
+	madeBy map[string]string
 
 	remarks []Remark
 
@@ -141,7 +141,9 @@ type Stage struct {
 	// firstPass is 1, unless the stage was made to run again; redos holds why each pass since was made.
 	firstPass int
 	redos     []Redo
-	gaps      []gap
+	// gaps are the open ones of research, and gapsOpened counts the closed ones too.
+	gaps       []Gap
+	gapsOpened int
 	// authoredAt is when its author last began, freshAt when its command last ran on the branch's code, and passedAt when it was accepted.
 	authoredAt, freshAt, passedAt int
 
@@ -165,7 +167,6 @@ type Step struct {
 
 	tries        []pastTry
 	setUpSeconds float64
-	tryBegan     time.Time
 	beganAt      int
 	// faults count against the step's tries; waits are usage limits and lost connections.
 	faults, waits int
@@ -202,14 +203,6 @@ type note struct {
 	// declined marks the notice of a reroute that was declined, which the person's next message outdates.
 	declined bool
 }
-
-type gap struct {
-	Gap
-	round  int
-	closed bool
-}
-
-const titleLength = 72
 
 // Title is the request in one short line.
 func (s *State) Title() string { return text.Title(s.Start.Request, titleLength) }
@@ -252,17 +245,31 @@ func withDocuments(documents []Document, newer ...Document) []Document {
 	}), newer...)
 }
 
-// freeStageID returns name, or name with a number if a stage has it.
 func (s *State) freeStageID(name string) string {
-	id := name
-	for n := 2; s.stages[id] != nil; n++ {
-		id = name + "-" + strconv.Itoa(n)
+	return freeName(name, func(id string) bool { return s.stages[id] != nil })
+}
+
+// freeName returns name, or name with a number if that is taken.
+func freeName(name string, taken func(string) bool) string {
+	free := name
+	for n := 2; taken(free); n++ {
+		free = name + "-" + strconv.Itoa(n)
 	}
-	return id
+	return free
 }
 
 // lastStage returns the last stage that satisfies the condition, or nil.
 func (s *State) lastStage(matches func(*Stage) bool) *Stage { return lists.Last(s.Stages, matches) }
+
+func (s *State) hasStage(matches func(*Stage) bool) bool {
+	return slices.ContainsFunc(s.Stages, matches)
+}
+
+// stageOf returns the stage of the step with the given id.
+func (s *State) stageOf(step string) *Stage { return s.stages[s.steps[step].Stage] }
+
+// hasStarted reports whether there is a stage with the given id, and it has started.
+func (s *State) hasStarted(id string) bool { return s.stages[id] != nil && s.stages[id].started() }
 
 // busy reports whether the stage waits for a step, a person or a stage of its own.
 func (st *Stage) busy() bool {
@@ -271,12 +278,25 @@ func (st *Stage) busy() bool {
 	}) || slices.ContainsFunc(st.children, func(child *Stage) bool { return !child.Status.Over() })
 }
 
+// asks returns all that the stage's steps have put to the person.
+func (st *Stage) asks() []*Ask {
+	return lists.FlatMap(st.Steps, func(step *Step) []*Ask { return step.asks })
+}
+
 // Round counts the stage's passes since it was opened.
 func (st *Stage) Round() int { return st.Pass.Number - st.firstPass + 1 }
 
 // current returns the steps of the present pass that have the given part.
 func (st *Stage) current(part plan.Part) []*Step {
 	return lists.Filter(st.OwnSteps(), func(step *Step) bool { return step.Part == part && st.inPass(step) })
+}
+
+// checkOutcome returns what the present pass's check step found. It is empty until that has run.
+func (st *Stage) checkOutcome() Outcome {
+	if checks := st.current(plan.PartCheck); len(checks) > 0 {
+		return checks[0].Outcome
+	}
+	return Outcome{}
 }
 
 // inPass reports whether one of the stage's own steps belongs to the present pass. An attempt belongs to the one that picked it.

@@ -1,10 +1,6 @@
 package run
 
-import (
-	"muster/internal/core/fail"
-	"muster/internal/core/plan"
-	"muster/internal/core/result"
-)
+import "muster/internal/core/fail"
 
 // Sync brings the base, which is now at the given commit, into a finished run's branch. With no commit, there is nothing to bring.
 func (s *State) Sync(base string, b Branch) ([]Event, error) {
@@ -18,7 +14,7 @@ func (s *State) Sync(base string, b Branch) ([]Event, error) {
 	case base == "":
 		return nil, nil
 	}
-	stage := plan.Stage{ID: s.freeStageID("sync"), Loop: plan.Attempt, JudgeFirst: true, Authors: []plan.Seat{{Kind: result.Build, Role: "writer"}}}
+	stage := s.stageOnDocuments("sync")
 	if whole := s.lastWhole(); whole != nil {
 		stage = s.stageOnWholeBranch("sync", whole)
 	}

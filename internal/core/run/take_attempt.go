@@ -79,16 +79,13 @@ func (s *State) TakeAttempt(which WhichAttempt, b Branch, merged bool, replay Re
 		if p.Work, conflicts, err = replay(s.Head, append(changes, e.span())); err != nil {
 			return nil, err
 		}
-		if p.Onto = s.Head; len(conflicts) > 0 {
+		p.Onto = s.Head
+		if len(conflicts) > 0 {
 			return nil, fail.Invalid("attempt %d does not fit what the branch of run %s has gained since, in: %s\nhave an author fit it: muster diff %[2]s --attempt %[1]d > other.patch; muster revise %[2]s --attach other.patch \"Do it as in the patch\"",
 				e.number, s.Start.ID, strings.Join(conflicts, ", "))
 		}
 	}
-	var events []Event
-	if s.End != nil {
-		events = append(events, s.reopen(Reopen{}, nil))
-	}
-	return slices.Concat(events, stage.dropUnfinished(), []Event{{Pass: &Pass{Stage: stage.ID, Number: stage.Pass.Number + 1}}, {Picked: &p}}), nil
+	return slices.Concat(s.reopenIfEnded(), stage.dropUnfinished(), nextPass(stage, false), []Event{{Picked: &p}}), nil
 }
 
 func (s *State) mayTake(stage *Stage, e *entrant, b Branch) error {

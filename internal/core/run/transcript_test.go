@@ -82,7 +82,7 @@ func (p *player) play(input string) {
 	for _, step := range p.state.Running() {
 		atWork = append(atWork, step.ID)
 	}
-	orders, _ := run.Reconcile(p.state, p.now, atWork, func(floor int) (int, error) {
+	orders, _ := run.Reconcile(p.state, run.Machine{}, p.now, atWork, func(floor int) (int, error) {
 		p.decisions = max(p.decisions, floor) + 1
 		return p.decisions, nil
 	})

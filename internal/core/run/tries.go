@@ -26,8 +26,8 @@ type pastTry struct {
 	base, found  string
 }
 
-func (s *State) newTry(stage *Stage, step *Step) pastTry {
-	try := pastTry{begin: step.Begin, began: step.tryBegan, base: stage.Onto, found: cmp.Or(stage.Commit, stage.Work, stage.Onto)}
+func (s *State) newTry(stage *Stage, step *Step, at time.Time) pastTry {
+	try := pastTry{begin: step.Begin, began: at, base: stage.Onto, found: cmp.Or(stage.Commit, stage.Work, stage.Onto)}
 	if e := stage.entrantOf(step); e != nil {
 		try.found = cmp.Or(e.Commit, e.Work, stage.Onto)
 	}

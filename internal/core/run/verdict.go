@@ -1,7 +1,6 @@
 package run
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -48,18 +47,18 @@ func (s *State) tolerated(check CheckResult) bool {
 
 // bulkyObjection puts a large or binary file before its author once. If it stays, the judges and the person are told.
 func (s *State) bulkyObjection(stage *Stage, step *Step) []string {
-	if step.Part != plan.PartCheck || step.Attempt > 0 || step.Outcome.Change == nil || !stage.Pass.Authored {
+	fresh := step.Outcome.change().Bulky
+	if step.Part != plan.PartCheck || step.Attempt > 0 || len(fresh) == 0 || !stage.Pass.Authored {
 		return nil
 	}
 	path := func(entry string) string { return entry[:max(strings.LastIndex(entry, " ("), 0)] }
-	fresh := step.Outcome.Change.Bulky
+	var seen []string
 	for _, other := range s.steps {
-		if other.digested && other.Attempt == 0 && other.Outcome.Change != nil && other.Part == plan.PartCheck {
-			fresh = lists.Filter(fresh, func(entry string) bool {
-				return !slices.ContainsFunc(other.Outcome.Change.Bulky, func(seen string) bool { return path(seen) == path(entry) })
-			})
+		if other.digested && other.Attempt == 0 && other.Part == plan.PartCheck {
+			seen = append(seen, lists.Map(other.Outcome.change().Bulky, path)...)
 		}
 	}
+	fresh = lists.Filter(fresh, func(entry string) bool { return !slices.Contains(seen, path(entry)) })
 	if len(fresh) == 0 {
 		return nil
 	}
@@ -91,34 +90,41 @@ func describeFinding(finding result.Finding) string {
 	return finding.Text + " (" + finding.Path + ")"
 }
 
-// empty reports whether a check found nothing to commit.
-func (o Outcome) empty() bool { return o.Change != nil && len(o.Change.Files) == 0 }
-
 func (s *State) fixesBug() bool {
 	return s.Assessment.Entry == triage.FixBug || s.Assessment.Entry == triage.Debug
 }
 
-func bullets(items []string) string {
-	lines := lists.Map(items, func(item string) string { return "- " + strings.ReplaceAll(strings.TrimSpace(item), "\n", "\n  ") })
-	return strings.Join(lines, "\n")
-}
-
-func section(title string, items []string) string {
-	if len(items) == 0 {
-		return ""
+// guardTheDiff reads the real diff, and how the checks went. It only ever raises the risk and adds judges.
+func (s *State) guardTheDiff(stage *Stage, step *Step) []Event {
+	if step.Part != plan.PartCheck && step.Part != plan.PartFinal || !stage.Checked || stage.onlyRechecks() && len(s.codeJudges()) > 0 {
+		return nil
 	}
-	return title + ":\n" + bullets(items)
-}
-
-func paragraphs(parts ...string) string {
-	return strings.Join(lists.Filter(parts, func(part string) bool { return part != "" }), "\n\n")
-}
-
-// summarise returns the first of some reasons in one line, and how many others there are.
-func summarise(reasons []string) string {
-	line := strings.TrimSuffix(text.Line(reasons[0], 160), ":")
-	if len(reasons) > 1 {
-		line += fmt.Sprintf(" (and %d more)", len(reasons)-1)
+	change := step.Outcome.change()
+	if stage.onlyRechecks() {
+		change = Change{} // The code is as it was, but an old failure that only shows now still needs a judge.
 	}
-	return line
+	seen := s.Assessment
+	if len(change.Files) > 0 {
+		seen = s.routes().Inspect(s.Assessment, change.Files)
+	}
+	raised := seen.Risk != s.Assessment.Risk
+	judges := plan.Guards(seen, raised, len(change.Files), len(change.Weakened), s.Settings)
+	undecided := func(check CheckResult) bool {
+		return check.OnlyOldFailures() || check.SetAside() || check.Criterion != "" && (check.TimedOut || check.Status == CheckFailed && s.tolerated(check))
+	}
+	// An author who asked for another route may have stopped half way, which no check need notice.
+	mayHaveStopped := slices.ContainsFunc(stage.current(plan.PartAuthor), func(author *Step) bool { return author.result().Reroute != nil })
+	// No check can tell whether the person's words were followed, or a finding fixed.
+	needsRuling := stage.Whole && !stage.onlyRechecks() && (slices.ContainsFunc(s.criteriaOf(stage), func(c Criterion) bool { return c.Told }) ||
+		slices.ContainsFunc(s.findings, func(f *Finding) bool { return f.Requested && f.IsOpen() }))
+	if len(stage.Judges)+len(judges) == 0 && (mayHaveStopped || needsRuling || slices.ContainsFunc(step.Outcome.Checks, undecided)) {
+		judges = []string{"reviewer"}
+	}
+	judges = lists.Filter(judges, func(judge string) bool {
+		return !slices.Contains(stage.Judges, judge) && (!stage.Optional || !slices.Contains(s.guards, judge))
+	})
+	if !raised && len(judges) == 0 {
+		return nil
+	}
+	return []Event{{Raised: &Raise{Stage: stage.ID, Assessment: seen, Judges: judges}}}
 }

@@ -136,7 +136,7 @@ func (d *driver) reconcile() (orders run.Orders, err error) {
 		// Usage is read after a slot was got, since its last holder may have met a limit.
 		earlier, shared := orders.Events, d.slots.machine(d.state, orders.Start)
 		shared.ShownTip = &d.placed
-		if orders, err = shared.Reconcile(d.state, now, atWork, d.Store.NextDecision); err != nil {
+		if orders, err = run.Reconcile(d.state, shared, now, atWork, d.Store.NextDecision); err != nil {
 			return orders, err
 		}
 		orders.Events = append(earlier, orders.Events...)

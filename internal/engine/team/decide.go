@@ -33,7 +33,7 @@ func (w *Worker) decide(ctx context.Context, q decideInput) (d decision, err err
 		return d, err
 	}
 	s.Apply(run.Stamp(events, now, "")...)
-	orders, err := run.Reconcile(s, now, slices.Sorted(maps.Keys(q.AtWork)), func(floor int) (int, error) { return w.nextDecision(ctx, floor) })
+	orders, err := run.Reconcile(s, run.Machine{}, now, slices.Sorted(maps.Keys(q.AtWork)), func(floor int) (int, error) { return w.nextDecision(ctx, floor) })
 	if err != nil {
 		return d, err
 	}

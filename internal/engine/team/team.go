@@ -204,7 +204,7 @@ func (e *Engine) abandon(ctx context.Context, s *run.State, applied []run.Event)
 	if err != nil {
 		return err
 	}
-	orders, err := run.Reconcile(s, time.Now(), nil, nil)
+	orders, err := run.Reconcile(s, run.Machine{}, time.Now(), nil, nil)
 	if err != nil {
 		return err
 	}

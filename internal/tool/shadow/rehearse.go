@@ -21,7 +21,7 @@ func rehearse(made app.Plan) (calls []rehearsed, err error) {
 	now := time.Unix(0, 0)
 	state := run.Fold(run.Stamp(run.FirstEvents(start, made.Planned), now, ""))
 	for range 4 * len(made.Steps) {
-		if _, err := run.Reconcile(state, now, nil, func(floor int) (int, error) { return floor + len(state.Decisions) + 1, nil }); err != nil {
+		if _, err := run.Reconcile(state, run.Machine{}, now, nil, func(floor int) (int, error) { return floor + len(state.Decisions) + 1, nil }); err != nil {
 			return nil, err
 		}
 		var events []run.Event
