@@ -160,7 +160,8 @@ func (c *Confinement) wrap(cmd *exec.Cmd) error {
 }
 
 // rules lists outer paths first, because in both sandboxes the last rule wins.
-// A path that does not exist is left out.
+// A path that does not exist is left out. So is the null device, which settings name to turn
+// something off, as core.hooksPath does: under any rule, no command could open it.
 func (c Confinement) rules() []rule {
 	byAccess := [...][]string{readOnly: c.ReadOnly, writable: c.Writable}
 	if c.Strict != nil {
@@ -169,8 +170,8 @@ func (c Confinement) rules() []rule {
 	var rules []rule
 	for granted, list := range byAccess {
 		for _, path := range list {
-			if info, err := os.Stat(path); err == nil {
-				path = paths.Real(path)
+			info, err := os.Stat(path)
+			if path = paths.Real(path); err == nil && path != os.DevNull {
 				rules = slices.DeleteFunc(rules, func(r rule) bool { return r.path == path })
 				rules = append(rules, rule{path, access(granted), !info.IsDir()})
 			}

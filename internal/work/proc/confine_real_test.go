@@ -18,7 +18,7 @@ func confinedScene(t *testing.T) (scene, *Confinement) {
 	s.write("checkout/file", "kept", 0o600)
 	s.write("checkout/work/file", "", 0o600)
 	must(os.Symlink("checkout", s.dir+"/link"))
-	return s, &Confinement{ReadOnly: []string{s.dir + "/link", s.dir + "/absent"}, Writable: []string{s.dir + "/link/work"}}
+	return s, &Confinement{ReadOnly: []string{s.dir + "/link", s.dir + "/absent", os.DevNull}, Writable: []string{s.dir + "/link/work"}}
 }
 
 func TestAConfinedChildWritesAnywhereButTheCheckout(t *testing.T) {
