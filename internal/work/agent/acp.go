@@ -64,7 +64,7 @@ func (c *acpClient) run(ctx context.Context, args ...string) {
 	if _, ok := acpSession(c.Conversation.ID, c.Dir); !ok {
 		c.Conversation, c.resumed = run.Conversation{}, false
 	}
-	c.makeReadOnly()
+	c.confine(c.Access < Run, false)
 	stdin, toAgent := io.Pipe()
 	fromAgent, toConnection := io.Pipe()
 	wait := c.start(ctx, args, stdin, c.output(toConnection))
@@ -145,7 +145,7 @@ func (c *acpClient) sendPrompt(ctx context.Context, conn *acp.Connection) (reply
 	if err := c.configure(ctx, conn, session); err != nil {
 		return reply, err
 	}
-	c.locked(func() { c.prompted = true })
+	c.locked(func() { c.prompted, c.agentError = true, nil }) // An effort that was refused is not why the turn ends.
 	return acp.SendRequest[acp.PromptResponse](conn, ctx, acp.AgentMethodSessionPrompt,
 		acp.PromptRequest{SessionId: session.SessionID, Prompt: []acp.ContentBlock{acp.TextBlock(prompt)}})
 }

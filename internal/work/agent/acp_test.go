@@ -16,7 +16,7 @@ import (
 	"muster/internal/core/settings"
 )
 
-// serveFakeACP is an ACP agent that cannot load conversations, and follows the first word of its prompt.
+// serveFakeACP is an ACP agent that cannot load conversations, refuses the effort that it offers, and follows the first word of its prompt.
 func serveFakeACP() {
 	if len(os.Args) != 2 || os.Args[1] != "fake-acp" {
 		return
@@ -27,8 +27,11 @@ func serveFakeACP() {
 	}
 	connected := make(chan *acp.Connection, 1)
 	conn := acp.NewConnection(func(ctx context.Context, method string, params json.RawMessage) (any, *acp.RequestError) {
+		if method == acp.AgentMethodSessionSetConfigOption {
+			return nil, acp.NewInvalidParams(nil)
+		}
 		if _ = json.Unmarshal(params, &request); method != acp.AgentMethodSessionPrompt {
-			return json.RawMessage(`{"protocolVersion":1,"sessionId":"s1"}`), nil
+			return json.RawMessage(`{"protocolVersion":1,"sessionId":"s1","configOptions":[{"id":"e","category":"thought_level","options":[{"value":"low"}]}]}`), nil
 		}
 		switch strings.Fields(request.Prompt[0].Text)[0] {
 		case "crash":
@@ -86,5 +89,6 @@ func TestAnyACPAgent(t *testing.T) {
 	wantFault(t, ask(func(c *Call) { c.Brief = "crash" }), run.Crash, "status 7", "out of ink")
 	wantFault(t, ask(func(c *Call) { c.Brief = "decline" }), run.Blocked, "declined")
 	wantFault(t, ask(func(c *Call) { c.Brief = "login" }), run.Login)
+	wantFault(t, ask(func(c *Call) { c.Brief, c.Effort = "login", settings.LowEffort }), run.Login, "The effort low is not set")
 	wantFault(t, ask(func(c *Call) { c.Model = "big" }), run.Blocked, "no choice of model")
 }

@@ -3,9 +3,7 @@
 package agent
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"io"
 	"maps"
 	"os"
@@ -144,6 +142,14 @@ func byName(own map[string]settings.Agent) map[string]Agent {
 // Names lists the built-in agents and the user's own, whether or not they are installed here.
 func Names(own map[string]settings.Agent) []string { return slices.Sorted(maps.Keys(byName(own))) }
 
+// Installed lists those of them that Find finds.
+func Installed(own map[string]settings.Agent, env []string) []string {
+	return slices.DeleteFunc(Names(own), func(name string) bool {
+		_, missing := Find(name, own, env)
+		return missing != nil
+	})
+}
+
 // Find returns the agent of that name: one of the user's own, or else a built-in one.
 func Find(name string, own map[string]settings.Agent, env []string) (Agent, error) {
 	a, ok := byName(own)[name]
@@ -200,29 +206,4 @@ func lookPath(program string, env []string) (string, bool) {
 
 func isRelative(program string) bool {
 	return strings.Contains(program, "/") && !filepath.IsAbs(program)
-}
-
-// projectPaths returns the checkout and, if that is a linked worktree, the main one. claude and codex keep some
-// settings by a project's path, so in muster's worktree they must be told those of the checkout.
-func projectPaths(checkout string) []string {
-	link, _ := os.ReadFile(filepath.Join(checkout, ".git"))
-	if main, _, linked := strings.Cut(strings.TrimPrefix(string(link), "gitdir: "), "/.git/worktrees/"); linked {
-		if !filepath.IsAbs(main) {
-			main = filepath.Join(checkout, main)
-		}
-		return []string{checkout, main}
-	}
-	return []string{checkout}
-}
-
-// inHome returns the folder that the variable names, or else the one of that name in HOME.
-func inHome(env []string, variable, name string) string {
-	return cmp.Or(proc.Getenv(env, variable), filepath.Join(proc.Getenv(env, "HOME"), name))
-}
-
-// readJSON reads one of an agent's own files. If that is missing or broken, it is the agent's to complain.
-func readJSON(path string, into any) {
-	if data, err := os.ReadFile(path); err == nil {
-		_ = json.Unmarshal([]byte(text.Decode(data)), into)
-	}
 }

@@ -11,19 +11,16 @@ import (
 
 	"muster/internal/core/run"
 	"muster/internal/core/text"
-	"muster/internal/work/proc"
 )
 
 func runClaude(ctx context.Context, t *turn) {
-	users := readClaudeSettings(t.Env, t.Dir)
-	if t.makeReadOnly(); t.Confine != nil && users.Sandbox.Enabled {
-		t.Confine = withOwnSandbox(*t.Confine)
-	}
-	version, _ := t.queryIn(ctx, proc.Spec{Dir: t.Dir, Env: t.Env, Confine: t.Confine}, "--version")
+	users, config := readClaudeSettings(t.Env, t.Dir), readClaudeConfig(t.Env)
+	t.confine(t.Access < Run, users.Sandbox.Enabled)
+	version, _ := t.query(ctx, "--version")
 	// Only a claude that edits has anything to ask. Any other gets plain text and the end of its input.
 	answered := t.editsFreely() && isAtLeast(version, t.oldest)
-	own := claudeProjectArgs(t, claudeEnv(t.Call, users, version)) // First, since it adds deny rules.
-	args := append(claudeArgs(t.Call), own...)
+	own := claudeProjectArgs(t, config, claudeEnv(t.Call, users, version)) // First, since it adds deny rules.
+	args := append(claudeArgs(t.Call, claudeServers(config, t.Dir)), own...)
 	talkToClaude(ctx, t, users, args, answered)
 	if !t.began && strings.Contains(t.exit.Tail, "enterprise MCP config") {
 		t.log.print("Your company manages claude's MCP servers; starting it with those alone.")
@@ -134,18 +131,6 @@ type claudeBlock struct {
 	Output string `json:"content"`
 }
 
-// toolInput holds the arguments that say most about a tool call.
-type toolInput struct {
-	Command string `json:"command"`
-	Path    string `json:"file_path"`
-	File    string `json:"filePath"`
-	Pattern string `json:"pattern"`
-	URL     string `json:"url"`
-	Query   string `json:"query"`
-	Skill   string `json:"skill"`
-	Summary string `json:"summary"`
-}
-
 type claudeUsage struct {
 	Input      int64 `json:"input_tokens"`
 	CacheRead  int64 `json:"cache_read_input_tokens"`
@@ -225,7 +210,7 @@ func (s *claudeStream) system(e claudeEvent) {
 	switch e.Subtype {
 	case "init":
 		s.setConversation(e.SessionID)
-		s.usage.Notional = e.KeySource == "none" && !s.users.usesGateway(s.Env)
+		s.usage.Notional = e.KeySource == "none" && !s.users.usesGateway()
 	case "api_retry":
 		s.log.action("Retrying a request:", e.Error)
 		delay := time.Duration(e.RetryMillis) * time.Millisecond

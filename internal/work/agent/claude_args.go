@@ -14,7 +14,7 @@ import (
 )
 
 // claudeArgs returns claude's options for a call. It lists just the tools that the call may use, which also keeps every request small.
-func claudeArgs(c Call) []string {
+func claudeArgs(c Call, servers []string) []string {
 	tools, denied := c.tools(), slices.Clone(c.Denied)
 	// Under dontAsk and with no grant, claude reads only the worktree, and runs only commands that it knows to be read-only.
 	mode, grants := "dontAsk", []string{"WebSearch", "WebFetch"}
@@ -35,22 +35,22 @@ func claudeArgs(c Call) []string {
 	if len(c.rules("Skill")) > 0 && claudeHasSkills(c) {
 		tools, allowed = append(tools, "Skill"), append(allowed, c.rules("Skill")...)
 	}
-	servers := 0
-	for _, server := range claudeServers(c) {
+	usesServer := false
+	for _, server := range servers {
 		rules := c.rules(server)
 		if len(rules) == 0 {
 			denied = append(denied, server)
 			continue
 		}
 		// Nobody can tell what an MCP tool changes, so a reader gets only those that the user allows.
-		if servers++; c.Access == Write {
+		if usesServer = true; c.Access == Write {
 			allowed = append(allowed, rules...)
 		}
 	}
-	if len(c.rules("mcp")) == 0 && servers == 0 {
+	if len(c.rules("mcp")) == 0 && !usesServer {
 		denied = append(denied, "mcp__*") // A company's servers load whatever the options say.
 	}
-	if servers > 0 {
+	if usesServer {
 		tools = append(tools, "ToolSearch") // It keeps their descriptions out of requests until needed.
 	}
 
@@ -110,11 +110,11 @@ func readClaudeConfig(env []string) (config claudeConfig) {
 }
 
 // claudeServers names MCP servers as permission rules do. Every project's are named, and most rules go unused.
-func claudeServers(c Call) []string {
-	config := readClaudeConfig(c.Env)
-	readJSON(filepath.Join(c.Dir, ".mcp.json"), &config.claudeProject)
+func claudeServers(config claudeConfig, dir string) []string {
+	var shared claudeProject
+	readJSON(filepath.Join(dir, ".mcp.json"), &shared)
 	names := map[string]bool{}
-	for _, project := range append(slices.Collect(maps.Values(config.Projects)), config.claudeProject) {
+	for _, project := range append(slices.Collect(maps.Values(config.Projects)), config.claudeProject, shared) {
 		for name := range project.Servers {
 			names["mcp__"+inToolName(name)] = true
 		}

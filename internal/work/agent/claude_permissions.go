@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"encoding/json"
 	"io"
 	"os"
@@ -129,8 +128,4 @@ func (s *claudeStream) editsOwnFile(r claudeRequest) bool {
 	}
 	file, root := paths.Real(file), paths.Real(s.Dir)
 	return paths.Below(file, root) && !paths.Within(file, filepath.Join(root, ".git"))
-}
-
-func (in toolInput) subject() string {
-	return cmp.Or(in.Command, in.Path, in.File, in.Pattern, in.URL, in.Query, in.Skill, in.Summary)
 }

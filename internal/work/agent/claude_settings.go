@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"encoding/json"
 	"path/filepath"
 	"runtime"
@@ -14,19 +13,25 @@ import (
 	"muster/internal/work/proc"
 )
 
-// claudeSettings is what muster reads of claude's settings files, and what it sets for a call.
+// claudeSettings is what muster reads of claude's settings files.
 type claudeSettings struct {
+	// Env may hold numbers and booleans, which claude takes as text.
+	Env              map[string]json.RawMessage
+	Permissions      struct{ Allow, Ask, Deny []string }
+	Sandbox          struct{ Enabled bool }
+	ManagedRulesOnly bool `json:"allowManagedPermissionRulesOnly"`
+
+	// environ is claude's environment once Env has overridden it.
+	environ []string
+}
+
+// claudeOverrides are the settings that muster gives a call.
+type claudeOverrides struct {
 	Env         map[string]string `json:"env,omitempty"`
 	Permissions struct {
-		Allow []string `json:"allow,omitempty"`
-		Ask   []string `json:"ask,omitempty"`
-		Deny  []string `json:"deny,omitempty"`
+		Allow []string `json:"allow"`
 	} `json:"permissions,omitzero"`
-	Sandbox struct {
-		Enabled bool `json:"enabled"`
-	} `json:"sandbox,omitzero"`
-	RefusedServers   []string `json:"disabledMcpjsonServers,omitempty"`
-	ManagedRulesOnly bool     `json:"allowManagedPermissionRulesOnly,omitempty"`
+	RefusedServers []string `json:"disabledMcpjsonServers,omitempty"`
 }
 
 // claudePolicyFolder is where a company keeps its settings for claude.
@@ -50,6 +55,12 @@ func readClaudeSettings(env []string, dir string) (s claudeSettings) {
 		readJSON(file, &s)
 		s.Permissions.Ask = append(s.Permissions.Ask, asks...)
 	}
+	s.environ = env
+	for key, written := range s.Env {
+		value := string(written)
+		_ = json.Unmarshal(written, &value) // Then it is no string, and stands as it is written.
+		s.environ = proc.Setenv(s.environ, key, value)
+	}
 	return s
 }
 
@@ -61,15 +72,15 @@ func (s claudeSettings) asksAbout(command string) bool {
 	})
 }
 
-// getenv returns a variable as claude sees it.
-func (s claudeSettings) getenv(env []string, key string) string {
-	return cmp.Or(s.Env[key], proc.Getenv(env, key))
+// isOn reads a variable as claude reads a switch.
+func (s claudeSettings) isOn(key string) bool {
+	return slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(strings.TrimSpace(proc.Getenv(s.environ, key))))
 }
 
 // usesGateway reports whether a claude without an API key goes through a gateway or a cloud.
-func (s claudeSettings) usesGateway(env []string) bool {
-	return slices.ContainsFunc([]string{"ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"},
-		func(key string) bool { return s.getenv(env, key) != "" })
+func (s claudeSettings) usesGateway() bool {
+	return proc.Getenv(s.environ, "ANTHROPIC_AUTH_TOKEN") != "" ||
+		slices.ContainsFunc([]string{"CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"}, s.isOn)
 }
 
 // claudeKeepsAttachments is the oldest claude known to leave `@path` alone without also dropping
@@ -90,7 +101,7 @@ func claudeEnv(c Call, users claudeSettings, version string) map[string]string {
 		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
 	}
 	for key, least := range map[string]time.Duration{"BASH_DEFAULT_TIMEOUT_MS": commandTime, "BASH_MAX_TIMEOUT_MS": max(commandTime, c.Timeout)} {
-		own, _ := strconv.ParseInt(users.getenv(c.Env, key), 10, 64) // Then the user has set none.
+		own, _ := strconv.ParseInt(proc.Getenv(users.environ, key), 10, 64) // Then the user has set none.
 		env[key] = strconv.FormatInt(max(own, least.Milliseconds()), 10)
 	}
 	if !isAtLeast(version, claudeKeepsAttachments) {
@@ -104,13 +115,13 @@ func claudeEnv(c Call, users claudeSettings, version string) map[string]string {
 
 // claudeProjectArgs returns the options that set env, and give claude what the user has set for the checkout alone:
 // allow rules and MCP servers. It also adds the checkout's local deny rules to the turn.
-func claudeProjectArgs(t *turn, env map[string]string) (args []string) {
+func claudeProjectArgs(t *turn, config claudeConfig, env map[string]string) (args []string) {
 	// claude drops a project's allow rules in a folder that nobody has trusted by hand.
 	var shared claudeSettings
 	if t.Access != Write { // An author may have edited them.
 		readJSON(filepath.Join(t.Dir, ".claude", "settings.json"), &shared)
 	}
-	own := claudeSettings{Env: env}
+	own := claudeOverrides{Env: env}
 	own.Permissions.Allow = shared.Permissions.Allow
 	checkouts := projectPaths(t.Checkout)
 	for _, path := range checkouts {
@@ -119,7 +130,7 @@ func claudeProjectArgs(t *turn, env map[string]string) (args []string) {
 		t.Denied = slices.Concat(t.Denied, local.Permissions.Deny)
 	}
 	if len(t.rules("mcp")) > 0 {
-		project := readClaudeConfig(t.Env).Projects[checkouts[len(checkouts)-1]]
+		project := config.Projects[checkouts[len(checkouts)-1]]
 		for _, name := range project.Off {
 			delete(project.Servers, name)
 			t.Denied = append(slices.Clip(t.Denied), "mcp__"+inToolName(name))

@@ -10,27 +10,32 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"muster/internal/core/result"
 	"muster/internal/core/run"
 	"muster/internal/core/text"
-	"muster/internal/work/proc"
 )
 
 func runCodex(ctx context.Context, t *turn) {
 	mode := codexSandbox(t.Call)
 	if t.Sandbox != nil {
 		// The strict sandbox holds more than codex's own, which cannot start inside it everywhere.
-		if mode == codexReadOnly {
-			t.protectWorktree()
-		}
+		t.confine(mode == codexReadOnly, false)
 		mode = codexUnconfined
-	} else if t.makeReadOnly(); t.Confine != nil {
-		t.Confine = withOwnSandbox(*t.Confine)
+	} else {
+		t.confine(t.Access < Run, true)
 	}
-	config, trust := readCodexConfig(t.Call)
-	if cause := codexSandboxFailure(ctx, t.Agent, mode, proc.Spec{Dir: t.Dir, Env: t.Env, Confine: t.Confine}); cause != "" && t.Access != None {
+	config, trust := codexProject(t.Call)
+	// Each of these starts codex, which is slow.
+	var cause string
+	var trying sync.WaitGroup
+	if mode != codexUnconfined && t.Access != None {
+		trying.Go(func() { cause = codexSandboxFailure(ctx, t.Agent, mode, t.where()) })
+	}
+	servers := codexServers(ctx, t, trust)
+	if trying.Wait(); cause != "" {
 		if !t.SandboxOff {
 			t.block(ownSandboxFails, cause, codexSandboxFix)
 			return
@@ -40,7 +45,7 @@ func runCodex(ctx context.Context, t *turn) {
 	}
 	schema := t.writeFile("strict.json", result.StrictSchema(t.Kind))
 	args := slices.Concat([]string{"exec", "--json", "--skip-git-repo-check", "--cd", t.Dir, "--output-schema", schema, "--sandbox=" + mode},
-		trust, codexRights(ctx, t, mode, trust), codexEffort(ctx, t, cmp.Or(t.Model, config.Model)))
+		trust, codexRights(t.Call, mode, servers), codexEffort(ctx, t, cmp.Or(t.Model, config.Model)))
 	if mode == codexWorkspace {
 		opened, tidy := openCodexWorkspace(t.Call, config)
 		defer tidy()

@@ -31,12 +31,26 @@ type codexConfig struct {
 	Projects map[string]struct {
 		Trust string `toml:"trust_level"`
 	} `toml:"projects"`
+
+	Provider  string `toml:"model_provider"`
+	OpenAIURL string `toml:"openai_base_url"`
+	Providers map[string]struct {
+		URL     string            `toml:"base_url"`
+		Key     string            `toml:"env_key"`
+		Headers map[string]string `toml:"env_http_headers"`
+	} `toml:"model_providers"`
 }
 
-// readCodexConfig also returns the options that have codex trust the worktree as far as the user trusts the checkout.
-// If a file is broken, codex is about to say so.
-func readCodexConfig(c Call) (config codexConfig, trust []string) {
-	_, _ = toml.DecodeFile(filepath.Join(codexHome(c.Env), "config.toml"), &config)
+// readCodexConfig reads the user's own. If that is broken, codex is about to say so.
+func readCodexConfig(env []string) (config codexConfig) {
+	_, _ = toml.DecodeFile(filepath.Join(codexHome(env), "config.toml"), &config)
+	return config
+}
+
+// codexProject adds the project's configuration if the user trusts the checkout.
+// It also returns the options that have codex trust the worktree as far.
+func codexProject(c Call) (config codexConfig, trust []string) {
+	config = readCodexConfig(c.Env)
 	for _, path := range projectPaths(c.Checkout) {
 		level := config.Projects[path].Trust
 		if level == "trusted" {
@@ -50,26 +64,26 @@ func readCodexConfig(c Call) (config codexConfig, trust []string) {
 }
 
 // codexRights returns the options that give codex the call's tools and no others.
-func codexRights(ctx context.Context, t *turn, mode string, trust []string) (args []string) {
+func codexRights(c Call, mode string, servers []string) (args []string) {
 	config := []string{`approval_policy="never"`, `web_search="disabled"`, "memories.generate_memories=false"}
-	if t.may("WebSearch") {
+	if c.may("WebSearch") {
 		config[1] = `web_search="live"`
 	}
-	if !t.may("Read") && !t.may("Bash") { // codex reads through its shell.
+	if !c.may("Read") && !c.may("Bash") { // codex reads through its shell.
 		config = append(config, "features.shell_tool=false", "features.view_image=false")
 	}
-	if t.Access == None {
+	if c.Access == None {
 		config = append(config, "features.multi_agent=false", "agents.enabled=false", "features.goals=false")
 	}
-	if len(t.rules("mcp")) == 0 {
+	if len(c.rules("mcp")) == 0 {
 		config = append(config, "features.apps=false", "features.plugins=false")
 	}
-	for _, server := range codexServers(ctx, t, trust) {
+	for _, server := range servers {
 		switch {
 		// Without its own sandbox, codex would ask no approval for a reader's call.
-		case !t.mayUseServer(server), mode == codexUnconfined && t.Access != Write:
+		case !c.mayUseServer(server), mode == codexUnconfined && c.Access != Write:
 			config = append(config, "mcp_servers."+server+".enabled=false")
-		case t.Access == Write: // A reader keeps to the tools that need no approval.
+		case c.Access == Write: // A reader keeps to the tools that need no approval.
 			config = append(config, "mcp_servers."+server+`.default_tools_approval_mode="approve"`)
 		}
 	}
@@ -84,7 +98,7 @@ func codexServers(ctx context.Context, t *turn, trust []string) (names []string)
 	var servers []struct {
 		Name string `json:"name"`
 	}
-	out, _ := t.query(ctx, t.Dir, t.Env, append(slices.Clip(trust), "-c", "features.plugins=false", "mcp", "list", "--json")...)
+	out, _ := t.query(ctx, append(slices.Clip(trust), "-c", "features.plugins=false", "mcp", "list", "--json")...)
 	_ = json.Unmarshal([]byte(out), &servers) // If its configuration is broken, codex is about to say so.
 	for _, server := range servers {
 		if server.Name == inToolName(server.Name) { // No other name can be part of a key.
@@ -107,7 +121,7 @@ func codexEffort(ctx context.Context, t *turn, model string) []string {
 				Levels []struct{ Effort string } `json:"supported_reasoning_levels"`
 			}
 		}
-		out, _ := t.query(ctx, t.Dir, t.Env, "debug", "models")
+		out, _ := t.query(ctx, "debug", "models")
 		_ = json.Unmarshal([]byte(out), &catalog) // Then only the common levels are known.
 		for _, known := range catalog.Models {
 			if known.Slug == model || model == "" { // The first is the default.

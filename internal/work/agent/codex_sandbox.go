@@ -30,9 +30,6 @@ func codexSandbox(c Call) string {
 
 // codexSandboxFailure says why codex's sandbox cannot start, or returns "". In a turn, codex would only tell its model.
 func codexSandboxFailure(ctx context.Context, a Agent, mode string, where proc.Spec) string {
-	if mode == codexUnconfined {
-		return ""
-	}
 	_, exit := a.queryIn(ctx, where, "sandbox", "-c", "sandbox_mode="+mode, "--", "/bin/sh", "-c", ":")
 	if exit.Code == 0 {
 		return ""

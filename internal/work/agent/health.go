@@ -3,13 +3,12 @@ package agent
 import (
 	"context"
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"muster/internal/core/settings"
 	"muster/internal/core/text"
+	"muster/internal/work/paths"
 	"muster/internal/work/proc"
 )
 
@@ -43,7 +42,7 @@ func Probe(ctx context.Context, name string, own map[string]settings.Agent, env 
 	case a.install == "":
 		return h
 	}
-	version, exit := a.query(ctx, "", env, "--version")
+	version, exit := a.queryIn(ctx, proc.Spec{Env: env}, "--version")
 	if exit.Code != 0 {
 		return Health{Problem: "`" + name + " --version` failed: " + text.Line(exit.Tail, maxAction), Fix: a.install}
 	}
@@ -66,34 +65,19 @@ func Probe(ctx context.Context, name string, own map[string]settings.Agent, env 
 	return h
 }
 
-// query runs one of the agent's own quick commands, and returns what it prints.
-func (a Agent) query(ctx context.Context, dir string, env []string, args ...string) (string, proc.Exit) {
-	return a.queryIn(ctx, proc.Spec{Dir: dir, Env: env}, args...)
-}
-
-func (a Agent) queryIn(ctx context.Context, where proc.Spec, args ...string) (string, proc.Exit) {
-	var out strings.Builder
-	where.Args, where.Stdout, where.Timeout = append([]string{a.command[0]}, args...), &out, time.Minute
-	exit, err := proc.Run(ctx, where)
-	if err != nil {
-		exit = proc.Exit{Code: -1, Tail: err.Error()}
-	}
-	return out.String(), exit
-}
-
 func claudeAccount(ctx context.Context, a Agent, env []string) (*bool, bool) {
 	var status struct {
 		LoggedIn                 *bool
 		AuthMethod, APIKeySource string
 	}
-	out, _ := a.query(ctx, "", env, "auth", "status")
+	out, _ := a.queryIn(ctx, proc.Spec{Env: env}, "auth", "status")
 	_ = json.Unmarshal([]byte(out), &status) // Then there is no telling.
 	byAccount := status.AuthMethod == "claude.ai" || status.AuthMethod == "oauth_token"
-	return status.LoggedIn, byAccount && status.APIKeySource == "" && !readClaudeSettings(env, "").usesGateway(env)
+	return status.LoggedIn, byAccount && status.APIKeySource == "" && !readClaudeSettings(env, "").usesGateway()
 }
 
 func codexAccount(ctx context.Context, a Agent, env []string) (*bool, bool) {
-	_, exit := a.query(ctx, "", env, "login", "status")
+	_, exit := a.queryIn(ctx, proc.Spec{Env: env}, "login", "status")
 	switch {
 	case exit.Code == 0:
 		return new(true), strings.Contains(exit.Tail, "ChatGPT")
@@ -101,8 +85,7 @@ func codexAccount(ctx context.Context, a Agent, env []string) (*bool, bool) {
 		return new(true), false
 	}
 	// Another provider needs no login of codex's own.
-	config, _ := os.ReadFile(filepath.Join(codexHome(env), "config.toml"))
-	if strings.Contains(string(config), "model_provider") || !strings.Contains(exit.Tail, "Not logged in") {
+	if config := readCodexConfig(env); config.Provider != "" || len(config.Providers) > 0 || !strings.Contains(exit.Tail, "Not logged in") {
 		return nil, false
 	}
 	return new(false), false
@@ -110,7 +93,7 @@ func codexAccount(ctx context.Context, a Agent, env []string) (*bool, bool) {
 
 // geminiAccount never says no, because gemini also finds keys in .env files and the system's keychain.
 func geminiAccount(_ context.Context, _ Agent, env []string) (*bool, bool) {
-	if _, err := os.Stat(filepath.Join(geminiHome(env), "oauth_creds.json")); err == nil && readGeminiSettings(env).Security.Auth.SelectedType == "oauth-personal" {
+	if paths.Exists(filepath.Join(geminiHome(env), "oauth_creds.json")) && readGeminiSettings(env).Security.Auth.SelectedType == "oauth-personal" {
 		return new(true), true
 	}
 	if proc.Getenv(env, "GEMINI_API_KEY") != "" {

@@ -2,18 +2,13 @@ package agent
 
 import (
 	"cmp"
-	"context"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/BurntSushi/toml"
-
 	"muster/internal/core/lists"
-	"muster/internal/core/run"
 	"muster/internal/core/text"
 	"muster/internal/work/proc"
 	"muster/internal/work/sandbox"
@@ -22,37 +17,9 @@ import (
 // This file says what each agent needs of the strict sandbox. It reads the
 // person's own settings alone: a project's could send their login anywhere.
 
-// enterSandbox gives the turn the confinement of its agent. What it returns ends that.
-func (t *turn) enterSandbox() io.Closer {
-	if t.Sandbox == nil {
-		return io.NopCloser(nil)
-	}
-	var needs sandbox.Agent
-	if t.needs != nil {
-		needs = t.needs(t.Call)
-	}
-	self, _ := os.Executable() // It serves results.
-	needs.Command = slices.Concat(needs.Command, t.command, []string{self})
-	confine, ways, err := t.Sandbox.ForAgent(needs)
-	if err != nil {
-		t.fail(run.Blocked, "cannot be put into the sandbox: %v", err)
-		return io.NopCloser(nil)
-	}
-	t.Confine = confine
-	return ways
-}
-
-// query is Agent.query, but inside the strict sandbox, since the command may read an author's files.
-func (t *turn) query(ctx context.Context, dir string, env []string, args ...string) (string, proc.Exit) {
-	if t.Sandbox == nil {
-		return t.Agent.query(ctx, dir, env, args...)
-	}
-	return t.queryIn(ctx, proc.Spec{Dir: t.Dir, Env: env, Confine: t.Confine}, args...)
-}
-
-// endpoints returns the addresses that settings give a model's server, or else the usual hosts.
-func endpoints(settings string, usual ...string) []string {
-	if named := captured(settings, `(?im)^[^#\n]*?base_?url["']?\s*[:=]\s*["']?(https?://[^\s"']+)|(?i)"base_?url"\s*:\s*"(https?://[^"]+)`); len(named) > 0 {
+// endpoints returns the addresses in the variables whose names match the pattern, or else the usual hosts.
+func endpoints(variables, name string, usual ...string) []string {
+	if named := captured(variables, `(?m)^\s*(?:export\s+)?`+name+`\s*[:=]\s*["']?(https?://[^\s"']+)`); len(named) > 0 {
 		return named
 	}
 	return overTLS(usual...)
@@ -64,60 +31,47 @@ func overTLS(hosts ...string) []string {
 
 func captured(source, pattern string) (found []string) {
 	for _, match := range text.Regexp(pattern).FindAllStringSubmatch(source, -1) {
-		found = append(found, cmp.Or(match[1:]...))
+		found = append(found, match[1])
 	}
 	return found
 }
 
-// settingsText joins the variables that begin with one of the prefixes, and the files.
-func settingsText(env, prefixes []string, files ...string) string {
-	lines := slices.DeleteFunc(slices.Clone(env), func(pair string) bool { return !text.HasAnyPrefix(pair, prefixes...) })
+// settingsText joins the settings that variables give, and those in the files.
+func settingsText(settings string, files ...string) string {
 	for _, file := range files {
 		data, _ := os.ReadFile(file) // There may be none.
-		lines = append(lines, text.Decode(data))
+		settings += "\n" + text.Decode(data)
 	}
-	return strings.Join(lines, "\n")
+	return settings
 }
 
 var vertex = []string{"aiplatform.googleapis.com", "oauth2.googleapis.com"}
 
 func claudeNeeds(c Call) sandbox.Agent {
-	home := claudeHome(c.Env)
-	settings := settingsText(c.Env, []string{"ANTHROPIC_", "CLAUDE_CODE_USE_", "AWS_REGION", "CLOUD_ML_REGION"}, filepath.Join(home, "settings.json"))
-	value := func(name string) string { return cmp.Or(captured(settings, name+`"?\s*[:=]\s*"?([\w-]+)`)...) }
+	users := readClaudeSettings(c.Env, "")
 	usual, logins := []string{"api.anthropic.com", "platform.claude.com"}, []string{"ANTHROPIC_*", "CLAUDE_CODE_*"}
 	switch {
-	case value("CLAUDE_CODE_USE_BEDROCK") != "":
-		region := cmp.Or(value("AWS_REGION"), "us-east-1")
+	case users.isOn("CLAUDE_CODE_USE_BEDROCK"):
+		region := cmp.Or(proc.Getenv(users.environ, "AWS_REGION"), "us-east-1")
 		usual, logins = []string{"bedrock-runtime." + region + ".amazonaws.com", "bedrock." + region + ".amazonaws.com"}, append(logins, "AWS_*")
-	case value("CLAUDE_CODE_USE_VERTEX") != "":
-		usual = append(slices.Clone(vertex), value("CLOUD_ML_REGION")+"-"+vertex[0])
+	case users.isOn("CLAUDE_CODE_USE_VERTEX"):
+		usual = append(slices.Clone(vertex), proc.Getenv(users.environ, "CLOUD_ML_REGION")+"-"+vertex[0])
 	}
-	return sandbox.Agent{Hosts: endpoints(settings, usual...), Logins: logins, Folders: []sandbox.Folder{
-		{Real: home, InHome: ".claude", Read: strings.Fields("settings.json CLAUDE.md rules skills commands agents plugins hooks output-styles"),
+	return sandbox.Agent{Hosts: endpoints(strings.Join(users.environ, "\n"), `ANTHROPIC_\w*BASE_URL`, usual...), Logins: logins, Folders: []sandbox.Folder{
+		{Real: claudeHome(c.Env), InHome: ".claude", Read: strings.Fields("settings.json CLAUDE.md rules skills commands agents plugins hooks output-styles"),
 			Conversations: "projects", Login: ".credentials.json", Hidden: "projects/*/memory"},
 		{Real: inHome(c.Env, "CLAUDE_CONFIG_DIR", ""), Copied: []string{".claude.json"}},
 	}}
 }
 
 func codexNeeds(c Call) sandbox.Agent {
-	home := codexHome(c.Env)
-	var config struct {
-		Provider  string `toml:"model_provider"`
-		OpenAI    string `toml:"openai_base_url"`
-		Providers map[string]struct {
-			URL     string            `toml:"base_url"`
-			Key     string            `toml:"env_key"`
-			Headers map[string]string `toml:"env_http_headers"`
-		} `toml:"model_providers"`
-	}
-	_, _ = toml.DecodeFile(filepath.Join(home, "config.toml"), &config) // If it is broken, codex is about to say so.
+	config := readCodexConfig(c.Env)
 	provider := config.Providers[config.Provider]
 	needs := sandbox.Agent{Hosts: overTLS("api.openai.com", "chatgpt.com", "auth.openai.com"), Logins: []string{"OPENAI_*", "CODEX_*"}, Folders: []sandbox.Folder{
-		{Real: home, InHome: ".codex", Read: strings.Fields("AGENTS.md AGENTS.override.md skills rules prompts"), Copied: []string{"config.toml"}, Conversations: "sessions", Login: "auth.json"},
+		{Real: codexHome(c.Env), InHome: ".codex", Read: strings.Fields("AGENTS.md AGENTS.override.md skills rules prompts"), Copied: []string{"config.toml"}, Conversations: "sessions", Login: "auth.json"},
 		{Real: proc.Getenv(c.Env, "HOME"), Read: []string{".agents"}},
 	}}
-	if own := cmp.Or(provider.URL, config.OpenAI, proc.Getenv(c.Env, "OPENAI_BASE_URL")); own != "" {
+	if own := cmp.Or(provider.URL, config.OpenAIURL, proc.Getenv(c.Env, "OPENAI_BASE_URL")); own != "" {
 		needs.Hosts = []string{own}
 	}
 	needs.Logins = append(slices.AppendSeq(needs.Logins, maps.Values(provider.Headers)), provider.Key)
@@ -126,9 +80,9 @@ func codexNeeds(c Call) sandbox.Agent {
 
 func geminiNeeds(c Call) sandbox.Agent {
 	home := geminiHome(c.Env)
-	settings := settingsText(c.Env, []string{"GOOGLE_", "GEMINI_"}, filepath.Join(home, ".env"))
+	settings := settingsText(strings.Join(c.Env, "\n"), filepath.Join(home, ".env"))
 	usual := append([]string{"generativelanguage.googleapis.com", "cloudcode-pa.googleapis.com", proc.Getenv(c.Env, "GOOGLE_CLOUD_LOCATION") + "-" + vertex[0]}, vertex...)
-	return sandbox.Agent{Hosts: endpoints(settings, usual...), Logins: []string{"GEMINI_*", "GOOGLE_API_KEY"}, Folders: []sandbox.Folder{{
+	return sandbox.Agent{Hosts: endpoints(settings, `GOOGLE_\w+_BASE_URL`, usual...), Logins: []string{"GEMINI_*", "GOOGLE_API_KEY"}, Folders: []sandbox.Folder{{
 		Real: home, InHome: ".gemini", Read: strings.Fields("GEMINI.md .env extensions skills policies commands"),
 		Copied: strings.Fields("settings.json google_accounts.json projects.json installation_id"), Conversations: "tmp", Login: "oauth_creds.json",
 	}}}
@@ -146,8 +100,8 @@ var opencodeProviders = map[string]struct{ hosts, login string }{
 
 func opencodeNeeds(c Call) sandbox.Agent {
 	folder := filepath.Join(inHome(c.Env, "XDG_CONFIG_HOME", ".config"), "opencode")
-	settings := settingsText(c.Env, []string{"OPENCODE_CONFIG_CONTENT"}, proc.Getenv(c.Env, "OPENCODE_CONFIG"), filepath.Join(folder, "opencode.json"), filepath.Join(folder, "opencode.jsonc"))
-	needs := sandbox.Agent{Hosts: endpoints(settings), Logins: append(captured(settings, `\{env:(\w+)\}`), "OPENCODE_*"), Command: []string{proc.Getenv(c.Env, "OPENCODE_CONFIG")}, Folders: []sandbox.Folder{
+	settings := settingsText(proc.Getenv(c.Env, "OPENCODE_CONFIG_CONTENT"), proc.Getenv(c.Env, "OPENCODE_CONFIG"), filepath.Join(folder, "opencode.json"), filepath.Join(folder, "opencode.jsonc"))
+	needs := sandbox.Agent{Hosts: captured(settings, `(?i)"base_?url"\s*:\s*"(https?://[^"]+)`), Logins: append(captured(settings, `\{env:(\w+)\}`), "OPENCODE_*"), Command: []string{proc.Getenv(c.Env, "OPENCODE_CONFIG")}, Folders: []sandbox.Folder{
 		{Real: folder, InHome: ".config/opencode", Read: strings.Fields("AGENTS.md agent agents command commands skill skills plugin plugins node_modules"),
 			Copied: strings.Fields("opencode.json opencode.jsonc config.json package.json")},
 		{Real: inHome(c.Env, "XDG_DATA_HOME", ".local/share"), InHome: ".local/share", Conversations: "opencode"},

@@ -25,7 +25,7 @@ func claudeObstacles(ctx context.Context, _ Agent, env []string, h *Health) {
 	// Without these two programs, claude runs its commands unsandboxed.
 	_, hasSocat := lookPath("socat", env)
 	if bwrap, found := lookPath("bwrap", env); found && hasSocat && users.Sandbox.Enabled {
-		_, exit := Agent{command: []string{bwrap}}.query(ctx, "", env, "--dev-bind", "/", "/", "--unshare-user", "--unshare-net", "/bin/sh", "-c", ":")
+		_, exit := Agent{command: []string{bwrap}}.queryIn(ctx, proc.Spec{Env: env}, "--dev-bind", "/", "/", "--unshare-user", "--unshare-net", "/bin/sh", "-c", ":")
 		if cause := sandboxFailure(exit.Tail); cause != "" {
 			h.Problem, h.Fix = "claude "+ownSandboxFails+" ("+cause+")", claudeSandboxFix
 		}
@@ -39,13 +39,12 @@ func codexObstacles(ctx context.Context, a Agent, env []string, h *Health) {
 		Sandboxes []string `toml:"allowed_sandbox_modes"`
 	}
 	_, _ = toml.DecodeFile(policy, &allowed) // Most machines have none.
-	mode := codexSandbox(Call{Access: Write})
 	// codex falls back to the first that is allowed.
 	asks := len(allowed.Approvals) > 0 && !slices.Contains(allowed.Approvals, "never")
 	switch {
 	case asks && allowed.Approvals[0] == "untrusted":
 		h.Problem, h.Fix = "codex "+codexNeedsApproval+" in "+policy, policyFix
-	case len(allowed.Sandboxes) > 0 && !slices.Contains(allowed.Sandboxes, mode):
+	case len(allowed.Sandboxes) > 0 && !slices.Contains(allowed.Sandboxes, codexWorkspace):
 		h.Problem, h.Fix = "codex "+codexMayNotWrite+" in "+policy, policyFix
 	case asks:
 		h.Warnings = append(h.Warnings, Warning{"codex may ask for approvals, by " + policy + ", and in a run each is refused", policyFix})

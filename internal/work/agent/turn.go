@@ -137,12 +137,7 @@ func (t *turn) writeFile(name string, content []byte) (path string) {
 }
 
 // setenv sets a variable for the agent, or with no value removes it.
-func (t *turn) setenv(key, value string) {
-	t.Env = slices.DeleteFunc(slices.Clone(t.Env), func(pair string) bool { return strings.HasPrefix(pair, key+"=") })
-	if value != "" {
-		t.Env = append(t.Env, key+"="+value)
-	}
-}
+func (t *turn) setenv(key, value string) { t.Env = proc.Setenv(t.Env, key, value) }
 
 const resultName = "result.json"
 
@@ -276,21 +271,4 @@ func increase[N int64 | float64](counted *N, total N) N {
 // addCost adds to the turn's cost what the conversation's running total of dollars has gained.
 func (t *turn) addCost(total float64) {
 	t.usage.USD = new(increase(&t.Conversation.USD, total) + *cmp.Or(t.usage.USD, new(0.0)))
-}
-
-// makeReadOnly has the sandbox, where there is one, protect the worktree from an agent that
-// may not write. The user's own settings for the agent might allow it to.
-func (t *turn) makeReadOnly() {
-	if t.Confine != nil && t.Access < Run {
-		t.protectWorktree()
-	}
-}
-
-func (t *turn) protectWorktree() {
-	writable := slices.DeleteFunc(slices.Clone(t.Confine.Writable), func(path string) bool { return path == t.Dir })
-	t.Confine = &proc.Confinement{
-		ReadOnly: append(slices.Clone(t.Confine.ReadOnly), t.Dir),
-		Writable: append(writable, filepath.Dir(t.scratch)),
-		Strict:   t.Confine.Strict,
-	}
 }

@@ -36,7 +36,7 @@ func (t *turn) blameVersion(ctx context.Context) {
 	if t.oldest == "" || t.began || t.fault.Class != run.Crash {
 		return
 	}
-	if version, _ := t.query(ctx, "", t.Env, "--version"); isOlder(version, t.oldest) {
+	if version, _ := t.query(ctx, "--version"); isOlder(version, t.oldest) {
 		t.fault = nil
 		t.fail(run.Blocked, "%s; update it with `%s`", t.tooOld(version), t.install)
 	}

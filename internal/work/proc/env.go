@@ -23,6 +23,15 @@ func Getenv(env []string, name string) string {
 	return ""
 }
 
+// Setenv returns env with a variable set or, for no value, removed. It leaves env itself alone.
+func Setenv(env []string, name, value string) []string {
+	env = slices.DeleteFunc(slices.Clone(env), func(pair string) bool { return strings.HasPrefix(pair, name+"=") })
+	if value == "" {
+		return env
+	}
+	return append(env, name+"="+value)
+}
+
 // LookPath finds a program as a child in dir with env would: a path from dir,
 // or a name on env's PATH (muster's own, if env has none). Its error is a fail.MissingTool.
 func LookPath(program, dir string, env []string) (string, error) {

@@ -23,9 +23,7 @@ func (b *Box) environment(env, logins []string, proxyPort int) []string {
 		name, _, _ := strings.Cut(pair, "=")
 		return b.withholds(pair, logins) || text.MatchesAny(leadOutside, name) && !b.Allow.KeepsVariable(name)
 	})
-	set := func(name, value string) {
-		env = append(slices.DeleteFunc(env, func(pair string) bool { return strings.HasPrefix(pair, name+"=") }), name+"="+value)
-	}
+	set := func(name, value string) { env = proc.Setenv(env, name, value) }
 	set("HOME", b.Home)
 	for _, name := range []string{"HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy", "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY"} {
 		set(name, fmt.Sprintf("http://127.0.0.1:%d", proxyPort))
