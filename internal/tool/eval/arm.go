@@ -78,6 +78,9 @@ func (a arm) setup(t Task) string {
 	if more := []string{string(a.flags.Effort), strings.Join(t.Setup, "\n"), strings.Join(t.KnownFailures, "\n")}; cmp.Or(more...) != "" {
 		parts = append(parts, more...)
 	}
+	if a.flags.Sandbox != "" {
+		parts = append(parts, "sandbox "+string(a.flags.Sandbox))
+	}
 	if t.RestoreTests {
 		parts = append(parts, "restore_tests")
 	}

@@ -14,6 +14,7 @@ import (
 	"muster/internal/config"
 	"muster/internal/core/fail"
 	"muster/internal/core/lists"
+	"muster/internal/core/settings"
 	"muster/internal/test/gittest"
 )
 
@@ -186,6 +187,10 @@ func TestGoesOnFromItsResults(t *testing.T) {
 	e.Flags.Model = "another"
 	_, err := e.Run(t.Context())
 	wantRefusal(t, err, "line 1", "other flags", "--results")
+
+	e.Flags = config.Flags{Sandbox: settings.NoSandbox}
+	_, err = e.Run(t.Context())
+	wantRefusal(t, err, "other flags")
 
 	held, err := openResults(e.Results)
 	if err != nil {

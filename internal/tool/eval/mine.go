@@ -22,8 +22,9 @@ type Mining struct {
 	Tasks string
 	Force bool
 	Want  int
-	// TestCommand replaces the project's checks, and Config its muster.yaml.
-	TestCommand, Config string
+	// TestCommand replaces the project's checks.
+	TestCommand string
+	Flags       config.Flags
 	// Progress is told of each commit whose tests were run, with why it was left out if it was.
 	Progress func(commit workspace.Commit, why string, found int)
 }
@@ -56,7 +57,7 @@ func (m Mining) Run(ctx context.Context, a *app.App) (mined Mined, err error) {
 	if err != nil || head == "" {
 		return mined, cmp.Or[error](err, fail.Invalid("tasks are mined from commits, and %s has none\nrun this in your project's git repository", a.Dir))
 	}
-	loaded, err := a.LoadConfig(config.Flags{File: m.Config})
+	loaded, err := a.LoadConfig(m.Flags)
 	if err != nil {
 		return mined, err
 	}

@@ -62,7 +62,8 @@ A test_patch is applied before the tests. SWE-bench's rows and a JSON array work
 				}
 			}
 			if mining.Want > 0 {
-				mining.Tasks, mining.TestCommand, mining.Config = args[0], experiment.TestCommand, cmp.Or(experiment.Configs...)
+				mining.Tasks, mining.TestCommand, mining.Flags = args[0], experiment.TestCommand, experiment.Flags
+				mining.Flags.File = cmp.Or(experiment.Configs...)
 				return c.withApp(func(ctx context.Context, a *app.App, _ []string) error { return c.mine(ctx, a, mining) })(cmd, args)
 			}
 			experiment.Tasks = args[0]
@@ -83,6 +84,7 @@ A test_patch is applied before the tests. SWE-bench's rows and a JSON array work
 	flags.StringVar(&experiment.Flags.Agent, "agent", "", "the `AGENT` of every arm")
 	flags.StringVar(&experiment.Flags.Model, "model", "", "the `MODEL` of every arm")
 	bindPin(cmd, "effort", "the `EFFORT` of every arm", &experiment.Flags.Effort, settings.Efforts)
+	bindPin(cmd, "sandbox", "the `SANDBOX` that holds agents and tests", &experiment.Flags.Sandbox, settings.Sandboxes)
 	flags.Float64Var(&experiment.Flags.BudgetUSD, "budget", 0, "the `USD` that each trial may spend")
 	bindCount(cmd, "parallel", "run `N` trials side by side (default 1)", &experiment.Parallel)
 	return cmd
