@@ -16,6 +16,7 @@ import (
 
 	"muster/internal/app"
 	"muster/internal/config"
+	"muster/internal/core/lists"
 	"muster/internal/core/role"
 	"muster/internal/core/settings"
 	"muster/internal/core/text"
@@ -132,11 +133,7 @@ func storeHealth(a *app.App) Finding {
 // agentHealth probes the agents that runs would call, and any others that are installed.
 func agentHealth(ctx context.Context, a *app.App, s settings.Settings) []Finding {
 	needed := s.NamedAgents()
-	names := slices.DeleteFunc(slices.Concat(needed, agent.Names(s.Agents)), func(name string) bool {
-		_, missing := agent.Find(name, s.Agents, a.Env)
-		return missing != nil && !slices.Contains(needed, name)
-	})
-	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	names := slices.Sorted(slices.Values(lists.Union(agent.Installed(s.Agents, a.Env), needed...)))
 	found := make([][]Finding, len(names))
 	var probes sync.WaitGroup
 	for i, name := range names {

@@ -43,22 +43,17 @@ type armTrials struct {
 
 // summarise takes the bare agent last.
 func summarise(arms []armTrials) Report {
-	ours, bare := arms[0].trials, arms[len(arms)-1].trials
-	r := Report{Tasks: len(ours), Ranking: rank(arms)}
-	tally := func(count *int, yes bool) {
-		if yes {
-			*count++
-		}
+	ours, bare := standing(arms[0]), standing(arms[len(arms)-1])
+	paired := compare(ours, bare)
+	r := Report{
+		Tasks: len(ours.trials), Ranking: rank(arms), Muster: ours.Scores, Bare: bare.Scores,
+		Difference: Scores{Passed: ours.Passed - bare.Passed, Success: paired.Difference},
+		OnlyMuster: paired.OnlyFirst, OnlyBare: paired.OnlySecond, P: paired.P,
+		Verified: ours.Verified, VerifiedWrong: ours.VerifiedWrong, VerifiedWrongRate: wilson(ours.VerifiedWrong, ours.Verified),
 	}
 	var cost, tokens, seconds pairs
-	for i, m := range ours {
-		b := bare[i]
-		tally(&r.Muster.Passed, m.Passed)
-		tally(&r.Bare.Passed, b.Passed)
-		tally(&r.OnlyMuster, m.Passed && !b.Passed)
-		tally(&r.OnlyBare, b.Passed && !m.Passed)
-		tally(&r.Verified, m.Verified)
-		tally(&r.VerifiedWrong, m.Verified && !m.Passed)
+	for i, m := range ours.trials {
+		b := bare.trials[i]
 		if m.CostUSD != nil && b.CostUSD != nil {
 			cost.add(*m.CostUSD, *b.CostUSD)
 		}
@@ -67,9 +62,6 @@ func summarise(arms []armTrials) Report {
 		}
 		seconds.add(m.Seconds, b.Seconds)
 	}
-	r.Muster.Success, r.Bare.Success = wilson(r.Muster.Passed, r.Tasks), wilson(r.Bare.Passed, r.Tasks)
-	r.Difference.Passed, r.Difference.Success = r.OnlyMuster-r.OnlyBare, pairedRates(r.OnlyMuster, r.OnlyBare, r.Tasks)
-	r.P, r.VerifiedWrongRate = mcNemar(r.OnlyMuster, r.OnlyBare), wilson(r.VerifiedWrong, r.Verified)
 	r.Muster.CostUSD, r.Bare.CostUSD, r.Difference.CostUSD = cost.means()
 	r.Muster.Tokens, r.Bare.Tokens, r.Difference.Tokens = tokens.means()
 	r.Muster.Seconds, r.Bare.Seconds, r.Difference.Seconds = seconds.means()

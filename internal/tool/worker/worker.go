@@ -91,22 +91,20 @@ func opensTemporal(variable string) bool {
 	return strings.HasPrefix(variable, "TEMPORAL_API_KEY=") || strings.HasPrefix(variable, "TEMPORAL_TLS_") || strings.HasPrefix(variable, "TEMPORAL_GRPC_META_")
 }
 
-func offeredAgents(a *app.App, named []string, own map[string]settings.Agent) (found []string, err error) {
-	names := named
-	if len(named) == 0 {
-		names = agent.Names(own)
-	}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		if _, err := agent.Find(name, own, a.Env); err == nil {
-			found = append(found, name)
-		} else if len(named) > 0 {
+// offeredAgents returns the named agents, which must be here, or else all that are.
+func offeredAgents(a *app.App, names []string, own map[string]settings.Agent) ([]string, error) {
+	for _, name := range names {
+		if _, err := agent.Find(name, own, a.Env); err != nil {
 			return nil, err
 		}
 	}
-	if len(found) == 0 {
+	if len(names) == 0 {
+		names = agent.Installed(own, a.Env)
+	}
+	if len(names) == 0 {
 		a.Notice("no agent is installed here, so this worker takes only checks and merges")
 	}
-	return found, nil
+	return slices.Compact(slices.Sorted(slices.Values(names))), nil
 }
 
 func listen(address string) (net.Listener, error) {

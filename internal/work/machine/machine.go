@@ -10,6 +10,7 @@ import (
 
 	"muster/internal/config"
 	"muster/internal/core/settings"
+	"muster/internal/work/paths"
 )
 
 // Limits is one process's way to the machine's limits. It is safe for use by several goroutines.
@@ -42,7 +43,7 @@ func (l *Limits) Settings() settings.Machine {
 // Check reports whether the limits can be kept.
 func (l *Limits) Check() error {
 	dir := l.dir
-	for !exists(dir) && dir != filepath.Dir(dir) {
+	for !paths.Exists(dir) && dir != filepath.Dir(dir) {
 		dir = filepath.Dir(dir)
 	}
 	probe, err := os.CreateTemp(dir, ".muster-")
@@ -51,11 +52,6 @@ func (l *Limits) Check() error {
 	}
 	_ = probe.Close()
 	return os.Remove(probe.Name())
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 // failed says once that the folder is of no use. Work goes on, since it could otherwise never end.

@@ -63,21 +63,15 @@ type Process struct {
 	child   int
 
 	sawOutput, busy atomic.Bool
-	mu              sync.Mutex // guards tail and cause
+	mu              sync.Mutex // guards tail, exit, err and hasCause
 	tail            tail
-	cause           error
+	// exit and err get their cause from the first stop, unless the child had exited by then.
+	exit     Exit
+	err      error
+	hasCause bool
 
 	done chan struct{}
-	exit Exit
-	err  error
 }
-
-var (
-	errTimedOut = errors.New("timed out")
-	errSilent   = errors.New("went silent")
-	errStopped  = errors.New("stopped")
-	errExited   = errors.New("exited")
-)
 
 // Run starts a child and waits for it.
 func Run(ctx context.Context, spec Spec) (Exit, error) {
@@ -208,19 +202,11 @@ func (p *Process) finish(streams *streams, reports *bufio.Reader, services *Serv
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.exit = Exit{Code: code, Tail: p.tail.String()}
-	switch {
-	case exited, p.cause == nil:
-		p.cause = errExited // So that a late Stop or the context's end leaves services alone.
-	case errors.Is(p.cause, errTimedOut):
-		p.exit.TimedOut = true
-	case errors.Is(p.cause, errSilent):
-		p.exit.Silent = true
-	case errors.Is(p.cause, errStopped):
-		p.exit.Stopped = true
-	default:
-		p.exit.Stopped, p.err = true, p.cause
+	if exited {
+		p.exit, p.err = Exit{}, nil
 	}
+	p.exit.Code, p.exit.Tail = code, p.tail.String()
+	p.hasCause = true // So that a late Stop or the context's end leaves services alone.
 }
 
 // waitForSupervisor waits for the supervisor, closes its pipes, and returns its code.
@@ -249,7 +235,7 @@ func (p *Process) watch(ctx context.Context, timeout, idle time.Duration) {
 		case <-p.done:
 			return
 		case <-ctx.Done():
-			p.stop(ctx.Err())
+			p.stop(Exit{Stopped: true}, ctx.Err())
 			return
 		case <-ticker.C:
 		}
@@ -258,9 +244,9 @@ func (p *Process) watch(ctx context.Context, timeout, idle time.Duration) {
 		}
 		switch {
 		case timeout > 0 && awake >= timeout:
-			p.stop(errTimedOut)
+			p.stop(Exit{TimedOut: true}, nil)
 		case idle > 0 && quiet >= idle:
-			p.stop(errSilent)
+			p.stop(Exit{Silent: true}, nil)
 		}
 	}
 }
@@ -273,7 +259,7 @@ func (p *Process) Wait() (Exit, error) {
 }
 
 // Stop asks all the processes to end, and kills those that have not within two seconds. It returns at once.
-func (p *Process) Stop() { p.stop(errStopped) }
+func (p *Process) Stop() { p.stop(Exit{Stopped: true}, nil) }
 
 // StopAfter stops a child that has not exited by itself within grace. It returns at once.
 func (p *Process) StopAfter(grace time.Duration) { time.AfterFunc(grace, p.Stop) }
@@ -284,11 +270,11 @@ func (p *Process) Busy(busy bool) {
 	p.busy.Store(busy)
 }
 
-func (p *Process) stop(cause error) {
+func (p *Process) stop(cause Exit, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.cause == nil {
-		p.cause = cause
+	if !p.hasCause {
+		p.exit, p.err, p.hasCause = cause, err, true
 		p.signalSupervisor()
 	}
 }
