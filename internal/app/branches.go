@@ -18,11 +18,11 @@ func (a *App) BranchMoves(ctx context.Context) <-chan struct{} {
 	return moves
 }
 
-// ChangesEverywhere tells of each event and each move of a branch in any repository, even one that is new, until ctx ends.
-func (a *App) ChangesEverywhere(ctx context.Context) <-chan struct{} {
+// News tells of each event and each move of a branch until ctx ends: here, or with everywhere in any repository, even one that is new.
+func (a *App) News(ctx context.Context, everywhere bool) <-chan struct{} {
 	changes, watched := make(chan struct{}, 1), map[*App]bool{}
 	watchBranches(ctx, changes, func() []*App {
-		all := a.Repositories(ctx)
+		all := a.hereOrEverywhere(ctx, everywhere)
 		for _, there := range all {
 			if !watched[there] {
 				watched[there] = true

@@ -12,12 +12,14 @@ import (
 
 	"muster/internal/app"
 	"muster/internal/core/run"
+	"muster/internal/engine"
 )
 
 // This file has the effects of the inbox.
 
-// listInterval is how long the inbox rests between two looks at the runs.
-const listInterval = time.Second
+// The inbox looks at the runs when there is news, but not more often than shortestRest. A process that starts or dies
+// makes none, so it also looks after a rest that doubles while there is no news.
+const shortestRest, longestRest = time.Second, 8 * time.Second
 
 // InboxOptions say where the inbox is shown, and what it holds.
 type InboxOptions struct {
@@ -76,6 +78,7 @@ func keepListing(ctx context.Context, a *app.App, everywhere bool, batches <-cha
 	if everywhere {
 		overview = a.OverviewEverywhere
 	}
+	news, rest := a.News(ctx, everywhere), shortestRest
 	for first := true; ; first = false {
 		var seen listing
 		seen.runs, seen.total, seen.err = overview(ctx, app.LookBack)
@@ -85,6 +88,7 @@ func keepListing(ctx context.Context, a *app.App, everywhere bool, batches <-cha
 		if send(seen); first {
 			a.NoteMergedPulls(ctx, "", everywhere)
 		}
+		looked := time.Now()
 		select {
 		case p := <-batches:
 			started, err := a.StartBatch(ctx, p.name, p.data, app.Request{})
@@ -92,7 +96,11 @@ func keepListing(ctx context.Context, a *app.App, everywhere bool, batches <-cha
 				a.Notice(err.Error()) // The inbox has closed, and the person must still learn how far it got.
 			}
 			send(launched{started, err})
-		case <-time.After(listInterval):
+		case <-news:
+			rest = shortestRest
+			_ = engine.Sleep(ctx, time.Until(looked.Add(shortestRest))) // The next look ends with ctx too.
+		case <-time.After(rest):
+			rest = min(2*rest, longestRest)
 		case <-ctx.Done():
 		}
 	}

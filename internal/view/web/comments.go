@@ -47,8 +47,8 @@ func (row diffRow) CommentField() string {
 }
 
 func commentsIn(form url.Values) (comments []run.Comment) {
-	for name, values := range form {
-		c := run.Comment{Text: strings.TrimSpace(text.Decode([]byte(values[0])))}
+	for name := range form {
+		c := run.Comment{Text: strings.TrimSpace(typed(form, name))}
 		if _, err := fmt.Sscanf(name, commentField, &c.Line, &c.Path, &c.Code); err == nil && c.Text != "" {
 			c.Line, c.Removed = max(c.Line, -c.Line), c.Line < 0
 			comments = append(comments, c)
@@ -61,15 +61,15 @@ func commentsIn(form url.Values) (comments []run.Comment) {
 }
 
 // review sends comments on lines, findings to fix and other words as one message: a revision or, to a run at work, a tell.
-func (s *Server) review(ctx context.Context, id, words string, form url.Values) (drive bool, err error) {
+func review(ctx context.Context, a *app.App, id, words string, form url.Values) (drive bool, err error) {
 	said := app.Message{Text: run.CommentsRequest(words, commentsIn(form)), Fix: form["fix"], Change: true}
-	switch state, _, err := s.app.State(ctx, id); {
+	switch state, _, err := a.State(ctx, id); {
 	case err != nil:
 		return false, err
 	case said.Text == "" && said.Fix == nil:
 		return false, fail.Invalid("there is nothing to send\nclick the number of a line to comment on it")
 	case state.End == nil && said.Fix == nil:
-		return s.app.Tell(ctx, id, said.Text)
+		return a.Tell(ctx, id, said.Text)
 	}
-	return true, s.app.Revise(ctx, id, said)
+	return true, a.Revise(ctx, id, said)
 }

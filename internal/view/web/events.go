@@ -41,23 +41,20 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
 			}
 		}
 	}
-	if r.URL.Query().Has("everywhere") {
-		changes := s.home.ChangesEverywhere(ctx)
-		send("changed")
-		// The forge may be slow to answer, and changes must not wait for it.
-		watching.Go(func() { s.home.NoteMergedPulls(ctx, "", true) })
-		relay(changes)
-		return nil
-	}
-	moves := s.app.BranchMoves(ctx)
-	watching.Go(func() { relay(moves) })
 	if id := r.URL.Query().Get("run"); id != "" {
+		moves := s.app.BranchMoves(ctx)
+		watching.Go(func() { relay(moves) })
 		return s.app.Follow(ctx, id, func(u app.Update) bool {
 			return send(stamp(u.State, u.Owned, u.State.End != nil && s.app.IsMerged(ctx, u.State.View(u.Owned))))
 		})
 	}
-	changes := s.app.Engines.Changes(ctx)
+	everywhere := r.URL.Query().Has("everywhere")
+	news := s.app.News(ctx, everywhere)
 	send("changed")
-	relay(changes)
+	if everywhere {
+		// The forge may be slow to answer, and changes must not wait for it.
+		watching.Go(func() { s.app.NoteMergedPulls(ctx, "", true) })
+	}
+	relay(news)
 	return nil
 }

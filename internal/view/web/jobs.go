@@ -2,10 +2,12 @@ package web
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
 	"muster/internal/app"
+	"muster/internal/core/fail"
 	"muster/internal/core/lists"
 	"muster/internal/core/run"
 )
@@ -24,6 +26,8 @@ type job struct {
 	Notices []string
 	Outcome outcome
 	Problem string
+	// Conflict is set when the Problem is one that a sync removes.
+	Conflict bool
 }
 
 // outcome is what a job that has worked comes to.
@@ -104,17 +108,15 @@ func (all *jobs) start(a *app.App, key jobKey, doing string, work func(context.C
 	done := make(chan struct{})
 	all.working.Go(func() {
 		defer close(done)
-		// An App of its own, so that the notices are this job's alone.
 		var result outcome
-		own, err := app.Open(all.ctx, a.Dir, a.Env)
+		own, err := withNotices(all.ctx, a, func(words string) { all.update(key, func(j *job) { j.Notices = append(j.Notices, words) }) })
 		if err == nil {
 			defer own.Close()
-			own.Notice = func(words string) { all.update(key, func(j *job) { j.Notices = append(j.Notices, words) }) }
 			result, err = work(all.ctx, own)
 		}
 		all.update(key, func(j *job) {
 			if j.Working, j.At = false, time.Now(); err != nil {
-				j.Problem = err.Error()
+				j.Problem, j.Conflict = fail.Reason(err), errors.Is(err, app.ErrConflict)
 			} else {
 				j.Outcome = result
 			}

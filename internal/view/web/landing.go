@@ -65,6 +65,7 @@ func (s *Server) land(w http.ResponseWriter, r *http.Request, doing string, work
 	if shown.Commits[id] == "" {
 		return errNotShown
 	}
+	s.notices.Delete(id)
 	s.jobs.start(s.app, s.jobOf(id), doing, func(ctx context.Context, a *app.App) (outcome, error) { return work(ctx, a, id, shown) })
 	http.Redirect(w, r, runURL(id), http.StatusSeeOther)
 	return nil

@@ -63,6 +63,35 @@ func TestBrowserMergesOnlyWhatWasShown(t *testing.T) {
 	}
 }
 
+func TestBrowserSyncsARunThatConflicts(t *testing.T) {
+	s := serve(t)
+	view := s.drive("Fix the crash", fix)
+	s.shell("echo mine >notes.go && git add . && git commit -qm Mine")
+	b := visit(t, s, "/runs/"+view.ID)
+	b.do(chromedp.Click(css("#merge")))
+	b.until(jobEnded)
+	b.reads("#outcome", "conflicts with your branch in notes.go", "!muster sync")
+	b.press("#sync", "Sync with")
+	s.wait(view.ID)
+	b.open(s, "/runs/"+view.ID)
+	b.reads("#outcome", "!conflicts", "!Sync with")
+	b.do(chromedp.Click(css("#merge")))
+	b.until("document.querySelector('#job.done')")
+	s.shell("grep -q 'const size' notes.go")
+}
+
+func TestBrowserShowsTheNoticesOfAForm(t *testing.T) {
+	s := serve(t)
+	view := s.drive("Fix the crash", fix)
+	s.shell("git merge -q " + view.Branch + " && echo later >later.go && git add . && git commit -qm Later")
+	b := visit(t, s, "/runs/"+view.ID)
+	b.do(chromedp.SendKeys(css("#say"), "Rename the constant"))
+	b.press("#say-form", "Send")
+	s.wait(view.ID)
+	b.open(s, "/runs/"+view.ID)
+	b.reads("#notices", "which you have merged and since gone past")
+}
+
 func TestBrowserOpensAPullRequest(t *testing.T) {
 	t.Setenv("PATH", must(filepath.Abs("testdata"))(t)+":"+os.Getenv("PATH"))
 	s := serve(t, "GH_HOST=github.localhost", "GIT_ALLOW_PROTOCOL=file")
@@ -117,7 +146,7 @@ func TestBrowserMergesAll(t *testing.T) {
 	b = visit(t, s, "/merge")
 	b.until(jobEnded)
 	b.reads("#job", "merged 1 run and left 1", "!waiting for another merge")
-	b.reads("#left", "<img", "conflicts with your branch in pager.go", "muster sync "+conflicts.ID)
+	b.reads("#left", "<img", "conflicts with your branch in pager.go", "Sync with", "!muster sync")
 	b.reads("#merged", "Fix the crash")
 	s.shell("git merge-base --is-ancestor " + lands.Commit + " HEAD")
 	s.get("/", http.StatusOK, "The last merge left 1")

@@ -17,8 +17,9 @@ const (
 )
 
 type overviewPage struct {
-	Start run.Start
-	Asks  []ask
+	Start   run.Start
+	Asks    []ask
+	Notices []string
 	// Open are the findings that still stand.
 	Open        []finding
 	VerifyAgain bool
@@ -44,6 +45,9 @@ func (s *Server) overview(r *http.Request, of subject) (_ any, err error) {
 	body := overviewPage{
 		Start: of.Start, Asks: asksOf(of), VerifyAgain: of.MayVerifyAgain(),
 		Queue: of.Queued(), Remarks: of.Remarks(), Graph: draw(view.ID, view.Steps, of.title, r.URL.Query().Get("task")),
+	}
+	if notices, ok := s.notices.Load(view.ID); ok {
+		body.Notices = notices.([]string)
 	}
 	body.Open = lists.Map(run.OpenFindings(view.Findings), of.finding)
 	if !slices.ContainsFunc(body.Remarks, func(remark run.Remark) bool { return remark.Kind == run.Revised }) {

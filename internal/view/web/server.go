@@ -34,7 +34,9 @@ type Server struct {
 	// home is muster where the server was started. app is muster in the repository that a request is about: see byRepository.
 	home, app *app.App
 	jobs      *jobs
-	listener  net.Listener
+	// notices holds, by run, what the command line would have printed for the last form that was sent.
+	notices  *sync.Map
+	listener net.Listener
 	// host is the name that the person gave to listen on.
 	host, token string
 }
@@ -53,7 +55,7 @@ func Listen(a *app.App, address string) (*Server, error) {
 	if err != nil {
 		return nil, fail.Invalid("cannot serve on %s: %v\nname another address with --listen, or leave it out for a free port", address, err)
 	}
-	return &Server{home: a, app: a, jobs: newJobs(), listener: listener, host: host, token: rand.Text()}, nil
+	return &Server{home: a, app: a, jobs: newJobs(), notices: &sync.Map{}, listener: listener, host: host, token: rand.Text()}, nil
 }
 
 // usualPort is the one to try first. A repository's server comes back where it was, so that open pages find it again.

@@ -178,6 +178,7 @@ func TestBrowserSeesACommitToTheBranch(t *testing.T) {
 	}
 	b.open(s, "/runs/"+view.ID)
 	b.expectTexts(".lane > title", "Gather the criteria", "Make the change", "Judge the whole branch")
+	b.expect("remarks.innerText.split('The run ended').length - 1", "1")
 }
 
 func TestBrowserSaysWhyAnEditedPlanDidNotStart(t *testing.T) {
