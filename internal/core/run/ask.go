@@ -64,6 +64,9 @@ type Ask struct {
 // Reason is the ask's text for a view that offers its choices itself.
 func (a Ask) Reason() string { return strings.TrimSpace(a.Advice.Omit(a.Text)) }
 
+// Answer is what the person has replied in words, if anything.
+func (a *Ask) Answer() string { return cmp.Or(a.reply, &Reply{}).Text }
+
 func (a *Ask) open() bool { return a.reply == nil && !a.withdrawn }
 
 func (a *Ask) answeredRejection() bool { return a.Kind == AskRejection && a.reply != nil }

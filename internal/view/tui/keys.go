@@ -66,11 +66,12 @@ func (m *model) keys() []key {
 }
 
 func (m *model) askKeys(ask run.Ask) []key {
-	reply := func(action run.Action, words string, waive bool) tea.Cmd {
-		return m.reply(run.Reply{Ask: ask.ID, Action: action, Text: words, Waive: waive})
+	reply := func(choice run.Choice, words string) tea.Cmd {
+		made, _ := choice.Reply(ask.ID, words)
+		return m.reply(made)
 	}
-	typed := func(name, label, question string, action run.Action) key {
-		return key{name, label, m.askFor(question, func(words string) tea.Cmd { return reply(action, words, false) })}
+	typed := func(name, label, question string, choice run.Choice) key {
+		return key{name, label, m.askFor(question, func(words string) tea.Cmd { return reply(choice, words) })}
 	}
 	// The words are the view's, and the choices the core's.
 	words := func(usual string, byKind map[run.AskKind]string) string { return cmp.Or(byKind[ask.Kind], usual) }
@@ -79,17 +80,17 @@ func (m *model) askKeys(ask run.Ask) []key {
 		switch {
 		case choice == run.ChooseApprove:
 			label := words("take the default", map[run.AskKind]string{run.AskGate: "approve", run.AskDialogue: "ready", run.AskFault: "try again", run.AskAfter: "start without it"})
-			keys = append(keys, key{"a", label, func() tea.Cmd { return reply(run.Approve, "", false) }})
+			keys = append(keys, key{"a", label, func() tea.Cmd { return reply(choice, "") }})
 		case choice == run.ChooseAnswer && ask.Kind == run.AskDialogue:
 			keys = append(keys, key{"enter", "reply", m.chat})
 		case choice == run.ChooseAnswer:
 			label := words("answer", map[run.AskKind]string{run.AskFault: "with advice", run.AskRejection: "try again"})
 			question := words("answer", map[run.AskKind]string{run.AskFault: "advice", run.AskRejection: "advice for one more try"})
-			keys = append(keys, typed("enter", label, question, run.Answer))
+			keys = append(keys, typed("enter", label, question, choice))
 		case choice == run.ChooseReject && ask.Kind == run.AskGate:
-			keys = append(keys, typed("r", "send back", "what should change", run.Reject))
+			keys = append(keys, typed("r", "send back", "what should change", choice))
 		case choice == run.ChooseReject:
-			keys = append(keys, typed("r", "give up", "this fails the run; why", run.Reject))
+			keys = append(keys, typed("r", "give up", "this fails the run; why", choice))
 		case choice == run.ChooseBudget && ask.Limit != run.USDLimit:
 			keys = append(keys, key{"b", "go on, once muster.yaml allows more", m.resume(app.Options{})})
 		case choice == run.ChooseBudget:
@@ -97,19 +98,19 @@ func (m *model) askKeys(ask run.Ask) []key {
 		case choice == run.ChooseRecheck:
 			keys = append(keys, key{"c", "check again", m.resume(app.Options{})})
 		case choice == run.ChooseKnown:
-			keys = append(keys, key{"a", "accept the old failures", func() tea.Cmd { return m.reply(run.Reply{Ask: ask.ID, Action: run.Approve, Known: true}) }})
+			keys = append(keys, key{"a", "accept the old failures", func() tea.Cmd { return reply(choice, "") }})
 		case choice == run.ChooseWaive:
 			keys = append(keys, key{"W", "waive", m.askFor(`type "waive" to accept this work unverified`, func(typed string) tea.Cmd {
 				if !strings.EqualFold(typed, "waive") {
 					m.hint = "nothing was waived"
 					return nil
 				}
-				return reply(run.Approve, "", true)
+				return reply(choice, "")
 			})})
 		}
 	}
 	for i, option := range ask.Options {
-		keys = append(keys, key{strconv.Itoa(i + 1), "", func() tea.Cmd { return reply(run.Answer, option, false) }})
+		keys = append(keys, key{strconv.Itoa(i + 1), "", func() tea.Cmd { return reply(run.ChooseAnswer, option) }})
 	}
 	if asks := m.run.Asks; len(asks) > 1 {
 		at := slices.IndexFunc(asks, func(other run.Ask) bool { return other.ID == ask.ID })

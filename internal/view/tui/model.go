@@ -41,12 +41,17 @@ type try struct {
 }
 
 // turn is what an agent said in a dialogue, and what the person said to that.
-type turn struct{ ask, said, reply string }
+type turn struct{ said, reply string }
 
 func snapshotOf(state *run.State, owned bool) snapshot {
 	s := snapshot{View: state.View(owned), tasks: map[string]task{}, documents: map[string]string{}, tries: map[string]try{}}
 	s.revisable = state.MayRevise() == nil
 	s.remarks = lists.Filter(state.Remarks(), func(r run.Remark) bool { return r.Kind == run.Revised || r.Kind == run.Answering })
+	for _, ask := range state.Asks {
+		if ask.Kind == run.AskDialogue {
+			s.talk = append(s.talk, turn{ask.Text, ask.Answer()})
+		}
+	}
 	for _, stage := range state.Stages {
 		if stage.Task != nil {
 			s.tasks[stage.Task.ID] = task{stage.Task.Title, stage.Status}
@@ -57,17 +62,6 @@ func snapshotOf(state *run.State, owned bool) snapshot {
 		s.documents[document.Path] = document.Text
 	}
 	return s
-}
-
-// addTurn adds to the dialogue so far what an event says of it.
-func addTurn(talk []turn, event run.Event) []turn {
-	switch {
-	case event.Asked != nil && event.Asked.Kind == run.AskDialogue:
-		return append(talk, turn{ask: event.Asked.ID, said: event.Asked.Text})
-	case event.Replied != nil && len(talk) > 0 && talk[len(talk)-1].ask == event.Replied.Ask:
-		talk[len(talk)-1].reply = event.Replied.Text
-	}
-	return talk
 }
 
 // The messages, besides snapshots and the terminal's own.

@@ -8,9 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -19,7 +16,7 @@ import (
 
 	"muster/internal/app"
 	"muster/internal/core/run"
-	"muster/internal/core/text"
+	"muster/internal/work/step"
 )
 
 const (
@@ -196,20 +193,17 @@ func (s *session) follow(ctx context.Context) error {
 		return unlessCancelled(err)
 	}
 	began := map[string]time.Time{}
-	var talk []turn
 	return unlessCancelled(s.app.Follow(ctx, s.id, func(u app.Update) bool {
 		for _, event := range u.Events {
 			if event.Began != nil {
 				began[event.Began.Step] = event.At
 			}
-			talk = addTurn(talk, event)
 		}
 		seen := snapshotOf(u.State, u.Owned)
 		if seen.Status.Over() {
 			seen.SetMerged(s.app.IsMerged(ctx, seen.View))
 		}
-		seen.onWorkers = !u.RunsHere
-		seen.at, seen.talk = time.Now(), slices.Clone(talk)
+		seen.at, seen.onWorkers = time.Now(), !u.RunsHere
 		for _, step := range u.State.Running() {
 			if u.Owned {
 				seen.tries[step.ID] = try{began: began[step.ID], transcript: logs.Transcript(step.ID, step.Begin.Try)}
@@ -224,22 +218,9 @@ func (s *session) follow(ctx context.Context) error {
 func pollTranscripts(tries map[string]try) tea.Cmd {
 	return tea.Tick(pollInterval, func(now time.Time) tea.Msg {
 		seen := polled{at: now, actions: map[string]string{}}
-		for step, try := range tries {
-			seen.actions[step] = lastLine(try.transcript)
+		for id, try := range tries {
+			seen.actions[id] = step.LastAction(try.transcript)
 		}
 		return seen
 	})
-}
-
-func lastLine(path string) string {
-	file, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	tail := make([]byte, 4096)
-	size, _ := file.Seek(0, io.SeekEnd)
-	n, _ := file.ReadAt(tail, max(size-int64(len(tail)), 0))
-	lines := strings.TrimSpace(text.Plain(string(tail[:n])))
-	return lines[strings.LastIndexByte(lines, '\n')+1:]
 }

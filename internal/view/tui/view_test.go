@@ -24,7 +24,7 @@ var update = flag.Bool("update", false, "rewrite the golden renders")
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
-func step(id, role, after string, status run.Status, summary string) run.StepView {
+func stepView(id, role, after string, status run.Status, summary string) run.StepView {
 	s := run.StepView{Step: plan.Step{ID: id, Role: role, Needs: []string{after}}, Status: status, Summary: summary}
 	if role == "" {
 		s.Kind = result.Check
@@ -40,13 +40,13 @@ func fix() snapshot {
 		ID: "7k2ab", Title: "Fix shell injection in .githooks/pre-commit", Status: run.Running, CostUSD: new(0.77), BudgetUSD: 20,
 		Triage: run.Triage{Type: "security", Level: "moderate", Risk: "critical", Mode: "hybrid"},
 		Steps: []run.StepView{
-			step("g", "analyst", "", run.Done, "3 criteria, 1 file"),
-			step("s", "security", "g", run.Done, "Quote every path"), step("d", "devops", "g", run.Done, "Keep it POSIX"),
-			step("b", "developer", "d", run.Done, "引用符でパスを囲みました。空白を含むファイル名も正しく扱えます 🎉"),
-			step("c", "", "b", run.Failed, "go test ./... failed"),
-			step("b2", "developer", "c", run.Done, "Mended the test"), step("c2", "", "b2", run.Done, "+14 −6 in 2 files; 1 check passed"),
-			step("r", "reviewer", "c2", run.Running, ""), step("q", "qa", "c2", run.Done, "approved: 3/3 criteria"),
-			step("l", "retro", "q", run.Pending, ""),
+			stepView("g", "analyst", "", run.Done, "3 criteria, 1 file"),
+			stepView("s", "security", "g", run.Done, "Quote every path"), stepView("d", "devops", "g", run.Done, "Keep it POSIX"),
+			stepView("b", "developer", "d", run.Done, "引用符でパスを囲みました。空白を含むファイル名も正しく扱えます 🎉"),
+			stepView("c", "", "b", run.Failed, "go test ./... failed"),
+			stepView("b2", "developer", "c", run.Done, "Mended the test"), stepView("c2", "", "b2", run.Done, "+14 −6 in 2 files; 1 check passed"),
+			stepView("r", "reviewer", "c2", run.Running, ""), stepView("q", "qa", "c2", run.Done, "approved: 3/3 criteria"),
+			stepView("l", "retro", "q", run.Pending, ""),
 		},
 	}}
 	s.Steps[5].Retry = 1
@@ -66,7 +66,7 @@ func project(tasks int) snapshot {
 		default:
 			s.TasksDone++
 		}
-		build := step(id, "developer", "g", status, "")
+		build := stepView(id, "developer", "g", status, "")
 		build.Task, s.tasks[id] = id, task{"Part " + id, status}
 		s.Steps = append(s.Steps, build)
 	}

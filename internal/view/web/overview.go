@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
-	"strings"
 
 	"muster/internal/core/lists"
 	"muster/internal/core/run"
 	"muster/internal/core/text"
+	"muster/internal/work/step"
 )
 
 const (
@@ -71,19 +71,18 @@ func (s *Server) activity(r *http.Request, of subject) ([]activity, error) {
 		return nil, err
 	}
 	var working, earlier []activity
-	for _, step := range of.view.Steps {
-		if step.Status == run.Running {
-			said := strings.TrimSpace(readEnd(logs.Transcript(step.ID, step.Tries), 4<<10))
-			working = append(working, activity{StepView: step, Line: text.Line(said[strings.LastIndexByte(said, '\n')+1:], lineLength)})
-		} else if step.Tries > 0 || !step.Ended.IsZero() {
-			step.Ended = cmp.Or(of.Step(step.ID).Ended, step.Began)
-			earlier = append(earlier, activity{StepView: step, Line: step.Summary})
+	for _, v := range of.view.Steps {
+		if v.Status == run.Running {
+			working = append(working, activity{StepView: v, Line: text.Line(step.LastAction(logs.Transcript(v.ID, v.Tries)), lineLength)})
+		} else if v.Tries > 0 || !v.Ended.IsZero() {
+			v.Ended = cmp.Or(of.Step(v.ID).Ended, v.Began)
+			earlier = append(earlier, activity{StepView: v, Line: v.Summary})
 		}
 	}
 	slices.SortStableFunc(earlier, func(a, b activity) int { return b.Ended.Compare(a.Ended) })
 	earlier = earlier[:min(len(earlier), latelyShown)]
-	for i, step := range earlier {
-		if tries := of.Tries(step.ID); len(tries) > 0 {
+	for i, v := range earlier {
+		if tries := of.Tries(v.ID); len(tries) > 0 {
 			earlier[i].Changed = run.Span{From: tries[0].Found, To: tries[len(tries)-1].Left}
 		}
 	}

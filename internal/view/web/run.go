@@ -2,16 +2,14 @@ package web
 
 import (
 	"encoding/json"
-	"io"
 	"net/http"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 
 	"muster/internal/core/run"
-	"muster/internal/core/text"
 	"muster/internal/view/report"
+	"muster/internal/work/step"
 )
 
 // subject is the run that a page is about.
@@ -62,22 +60,22 @@ func (s *Server) step(r *http.Request, of subject) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(of.view.Steps, func(step run.StepView) bool { return step.ID == r.URL.Query().Get("id") })
+	i := slices.IndexFunc(of.view.Steps, func(v run.StepView) bool { return v.ID == r.URL.Query().Get("id") })
 	if i < 0 {
 		return nil, errNoPage
 	}
-	step := of.view.Steps[i]
-	body := stepPage{Try: run.Try{StepView: step}, All: of.Tries(step.ID), Title: of.title(step.Stage)}
+	shown := of.view.Steps[i]
+	body := stepPage{Try: run.Try{StepView: shown}, All: of.Tries(shown.ID), Title: of.title(shown.Stage)}
 	if n, _ := strconv.Atoi(r.URL.Query().Get("try")); n >= 1 && n < len(body.All) {
 		body.Try = body.All[n-1]
 	} else if len(body.All) > 0 {
 		// Only the view knows that a try is not at work, for lack of a process.
 		if body.Try = body.All[len(body.All)-1]; body.Status == run.Running {
-			body.Status = step.Status
+			body.Status = shown.Status
 		}
 	}
-	body.Brief = readEnd(logs.Brief(step.ID, body.Tries), maxShown)
-	body.Transcript = readEnd(logs.Transcript(step.ID, body.Tries), maxShown)
+	body.Brief = readEnd(logs.Brief(shown.ID, body.Tries))
+	body.Transcript = readEnd(logs.Transcript(shown.ID, body.Tries))
 	if body.Outcome.Result != nil {
 		var out strings.Builder
 		encoder := json.NewEncoder(&out)
@@ -89,19 +87,12 @@ func (s *Server) step(r *http.Request, of subject) (any, error) {
 	return body, err
 }
 
-// readEnd returns the last bytes of a file as plain text. A step that has not begun has no file.
-func readEnd(path string, limit int64) string {
-	file, err := os.Open(path)
-	if err != nil {
-		return ""
+func readEnd(path string) string {
+	end, cut := step.ReadEnd(path, maxShown)
+	if cut {
+		return "[only the end is shown; muster logs prints it all]\n" + end
 	}
-	defer file.Close()
-	cut := ""
-	if at, err := file.Seek(-limit, io.SeekEnd); err == nil && at > 0 {
-		cut = "[only the end is shown; muster logs prints it all]\n"
-	}
-	data, _ := io.ReadAll(io.LimitReader(file, limit))
-	return cut + text.Plain(string(data))
+	return end
 }
 
 func documents(_ *http.Request, of subject) (any, error) { return of.Documents(), nil }
