@@ -24,10 +24,12 @@ func (h *Host) ReadBranch(ctx context.Context, s *run.State) (run.Branch, error)
 	if b.HasTip = b.At == s.Tip; err != nil || b.HasTip {
 		return b, err
 	}
-	// Either commit may be missing from this clone, and is then no ancestor.
-	b.HasTip, _ = h.Repo.IsAncestor(ctx, s.Tip, cmp.Or(b.At, "HEAD"))
 	if b.Placed == "" && b.At != "" {
 		b.Reflog = h.Repo.Reflog(ctx, s.Start.Branch)
+	}
+	if b.At == "" || s.MovedByPerson(b) {
+		// Either commit may be missing from this clone, and is then no ancestor.
+		b.HasTip, _ = h.Repo.IsAncestor(ctx, s.Tip, cmp.Or(b.At, "HEAD"))
 	}
 	return b, nil
 }

@@ -58,6 +58,9 @@ func (c *Checkout) LendingOnlyTo(picked func(variable string) bool) *Checkout {
 	return &narrowed
 }
 
+// Variables returns the person's environment, with what their .envrc adds.
+func (c *Checkout) Variables() []string { return c.env.list() }
+
 // isPersonal reports whether a variable is about the person or their tools' logins, wherever it points.
 func isPersonal(name string) bool {
 	return text.HasAnyPrefix(name, "MUSTER_", "XDG_", "DIRENV_", "SSH_", "GIT_CONFIG_GLOBAL") ||

@@ -156,7 +156,7 @@ func (t *try) newCall(ctx context.Context) (agent.Call, error) {
 			return call, err
 		}
 	}
-	return call, os.WriteFile(t.Logs.Brief(job.Step.ID, job.Try), []byte(t.masker.Mask(call.Brief)), 0o600)
+	return call, os.WriteFile(t.Logs.Brief(job.Step.ID, job.Try), []byte(t.masker(ctx).Mask(call.Brief)), 0o600)
 }
 
 func access(job run.Job) agent.Access {

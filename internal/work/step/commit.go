@@ -45,25 +45,27 @@ func (t *try) commitWork(ctx context.Context, onto, secondParent, work string) (
 		t.problem("The work changes nothing: every file is as it was before.")
 		return diff, nil
 	}
-	if err := t.checkOut(ctx, work); err != nil {
-		return diff, err
-	}
 	if err := t.commit(ctx, workspace.CommitOptions{Onto: onto, SecondParent: secondParent, Work: work, Message: t.message(ctx, work)}); err != nil || t.outcome.Commit == "" {
 		return diff, err
 	}
-	// A hook may have changed the files.
-	if same, err := t.Repo.SameFiles(ctx, work, t.outcome.Commit); err != nil || same {
-		return diff, err
+	if !t.Pool.HasCommitHooks(ctx) {
+		return diff, nil
 	}
+	// A hook may have changed the files.
 	return t.Repo.Change(ctx, since, t.outcome.Commit)
 }
 
 // commit commits under the person's identity, hooks and signing. A hook's complaint is a problem for the author.
-func (t *try) commit(ctx context.Context, c workspace.CommitOptions) error {
+func (t *try) commit(ctx context.Context, c workspace.CommitOptions) (err error) {
+	c.Ref, c.Timeout = t.ref(), t.job.Settings.Timeouts.Check
+	if !t.Pool.HasCommitHooks(ctx) {
+		t.outcome.Commit, err = t.Repo.Commit(ctx, c)
+		return err
+	}
 	if err := t.checkOut(ctx, c.Work); err != nil {
 		return err
 	}
-	c.Branch, c.Ref, c.Env, c.Hold, c.Timeout = t.job.Git.Branch, t.ref(), t.tree.env, t.held(), t.job.Settings.Timeouts.Check
+	c.Branch, c.Env, c.Hold = t.job.Git.Branch, t.tree.env, t.held()
 	commit, err := t.tree.Commit(ctx, c)
 	if refusal, ok := errors.AsType[*workspace.HookError](err); ok && !t.tree.ready && len(t.job.Settings.Setup) > 0 {
 		// Hooks often need what set-up installs.

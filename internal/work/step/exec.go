@@ -20,7 +20,7 @@ func (x *Executor) Exec(ctx context.Context, job run.Job, args []string, log io.
 	}
 	t.notice(t.tree.Notices()...)
 	for _, words := range t.outcome.Notices {
-		notice(t.masker.Mask(words))
+		notice(x.masker(ctx).Mask(words))
 	}
 	results, err := t.setUp(ctx, &t.tree, true)
 	if err != nil {
@@ -29,7 +29,7 @@ func (x *Executor) Exec(ctx context.Context, job run.Job, args []string, log io.
 	if setUpFailed(results) {
 		failed := results[len(results)-1]
 		return 0, fmt.Errorf("the set-up `%s` fails on %s, so the command was not run:\n%s\nsee whether it fails on your own commit too: muster checks; or mend the branch: muster open %s",
-			t.masker.Mask(failed.Run), job.Git.Branch, failed.Gist(), job.Run)
+			x.masker(ctx).Mask(failed.Run), job.Git.Branch, failed.Gist(), job.Run)
 	}
 	return proc.Attach(ctx, args, t.tree.Dir, t.tree.env, t.tree.confine)
 }

@@ -57,7 +57,6 @@ type try struct {
 	job     run.Job
 	outcome run.Outcome
 	log     io.Writer
-	masker  *text.Masker
 	slot    *machine.Slot
 	// changed are the files that commands are told of.
 	changed []string
@@ -77,7 +76,7 @@ type try struct {
 
 // Do carries out a job. When ctx ends, the job is interrupted, and what it had done is kept.
 func (x *Executor) Do(ctx context.Context, job run.Job) run.Outcome {
-	t := &try{Executor: x, job: job, outcome: run.Outcome{Step: job.Step.ID, Try: job.Try}, masker: text.NewMasker(x.Env)}
+	t := &try{Executor: x, job: job, outcome: run.Outcome{Step: job.Step.ID, Try: job.Try}}
 	log, err := x.Logs.create(job)
 	if err == nil {
 		t.log = log
@@ -102,7 +101,7 @@ func (x *Executor) Do(ctx context.Context, job run.Job) run.Outcome {
 		_, environment := errors.AsType[environmentError](err)
 		t.outcome.Fault = &run.Fault{Class: run.Blocked, Message: err.Error(), Environment: environment, TimedOut: fail.From(err, fail.ToolExec).Code == fail.Timeout}
 	}
-	return text.Masked(t.masker, t.outcome)
+	return text.Masked(x.masker(ctx), t.outcome)
 }
 
 func (t *try) do(ctx context.Context) error {

@@ -81,8 +81,6 @@ func (t *try) lease(ctx context.Context, want workspace.Want) (_ worktree, err e
 		w.release()
 		return worktree{}, err
 	}
-	// An .envrc may have added keys.
-	t.masker = text.NewMasker(slices.Concat(t.Env, w.env))
 	return w, nil
 }
 
@@ -121,6 +119,11 @@ func (x *Executor) checkoutEnvironment(ctx context.Context) *environ.Checkout {
 		x.environ = read
 	}
 	return read
+}
+
+// masker hides the person's keys, those that their .envrc adds too.
+func (x *Executor) masker(ctx context.Context) *text.Masker {
+	return text.NewMasker(slices.Concat(x.Env, x.checkoutEnvironment(ctx).Variables()))
 }
 
 // exportChangedFiles writes the list of changed files, and names it in the worktree's environment.

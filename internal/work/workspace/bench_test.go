@@ -30,9 +30,7 @@ func BenchmarkSmallRun(b *testing.B) {
 		work := must(tree.Checkpoint(ctx, keep))
 		must(repo.Change(ctx, base, work))
 		tree.Release()
-		tree = must(pool.Lease(ctx, Want{Commit: work}))
-		commit := must(tree.Commit(ctx, CommitOptions{Onto: base, Work: work, Message: "Edit"}))
-		tree.Release()
+		commit := must(repo.Commit(ctx, CommitOptions{Onto: base, Work: work, Message: "Edit"}))
 		for _, err := range []error{repo.MoveBranch(ctx, "muster/"+run, "", commit), pool.Remove(ctx)} {
 			if err != nil {
 				b.Fatal(err)

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"muster/internal/core/fail"
-	"muster/internal/work/paths"
 	"muster/internal/work/proc"
 )
 
@@ -31,39 +30,34 @@ type CommitOptions struct {
 	Timeout time.Duration
 }
 
+// HasCommitHooks reports whether the user has hooks that must see a commit, which then needs a worktree.
+func (p *Pool) HasCommitHooks(ctx context.Context) bool {
+	config, err := p.userConfig(ctx)
+	return err != nil || p.repo.hasHook(config, "pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")
+}
+
+// Commit commits under the user's identity and signing, with no hooks and no worktree.
+func (r *Repo) Commit(ctx context.Context, c CommitOptions) (string, error) {
+	return r.commitOnRef(ctx, c, func(ctx context.Context, c CommitOptions) (string, error) {
+		return r.commitAsUser(ctx, r.git, c.Work+"^{tree}", c.Message, c.Timeout, c.Onto, c.SecondParent)
+	})
+}
+
 // Commit commits under the user's identity, hooks and signing, and leaves the worktree at that commit.
 // Hooks may have changed its files and message. After an error, Work is as it was.
-func (w *Worktree) Commit(ctx context.Context, c CommitOptions) (commit string, err error) {
+func (w *Worktree) Commit(ctx context.Context, c CommitOptions) (string, error) {
+	w.state.Branch = cmp.Or(c.Branch, w.state.Branch)
+	return w.repo.commitOnRef(ctx, c, w.commitWithHooks)
+}
+
+func (r *Repo) commitOnRef(ctx context.Context, c CommitOptions, commit func(context.Context, CommitOptions) (string, error)) (id string, err error) {
 	if c.Message, err = cleanMessage(c.Message); err != nil {
 		return "", err
 	}
-	hooked, err := w.repo.hasHook(ctx, "pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")
-	if err != nil {
-		return "", err
+	if id, err = commit(ctx, c); err == nil && c.Ref != "" {
+		err = r.SetRef(ctx, c.Ref, id)
 	}
-	w.state.Branch = cmp.Or(c.Branch, w.state.Branch)
-	if hooked {
-		commit, err = w.commitWithHooks(ctx, c)
-	} else {
-		commit, err = w.commitWithoutHooks(ctx, c)
-	}
-	if err == nil && c.Ref != "" {
-		err = w.repo.SetRef(ctx, c.Ref, commit)
-	}
-	return commit, err
-}
-
-// commitWithoutHooks spares a large project the two scans of its files that commitWithHooks needs.
-func (w *Worktree) commitWithoutHooks(ctx context.Context, c CommitOptions) (string, error) {
-	commit, err := w.repo.commitAsUser(ctx, w.repo.git, c.Work+"^{tree}", c.Message, c.Timeout, c.Onto, c.SecondParent)
-	if err != nil {
-		return "", err
-	}
-	if w.state.Commit != c.Work || !paths.IsFolder(w.privateDir()) || w.state.Strict {
-		return commit, w.Switch(ctx, commit)
-	}
-	w.state.Commit = commit
-	return commit, cmp.Or(w.setHead(commit), w.save())
+	return id, err
 }
 
 func cleanMessage(message string) (string, error) {

@@ -14,6 +14,9 @@ func (w *world) commit(work string, change func(*CommitOptions)) (string, error)
 	if change != nil {
 		change(&c)
 	}
+	if !w.pool.HasCommitHooks(w.Context()) {
+		return w.repo.Commit(w.Context(), c)
+	}
 	commit, err := tree.Commit(w.Context(), c)
 	if err == nil {
 		work = commit

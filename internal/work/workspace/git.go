@@ -143,7 +143,11 @@ func (g git) line(ctx context.Context, args ...string) (string, error) {
 // fields returns the output of a command that was given -z.
 func (g git) fields(ctx context.Context, args ...string) ([]string, error) {
 	out, err := g.output(ctx, args...)
-	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
+	return splitFields(out), err
+}
+
+func splitFields(out string) []string {
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
 }
 
 // exitCode is git's, or 0 if err is not a failure of git.

@@ -9,12 +9,16 @@ import (
 
 // revList prints each commit of a revision or range in a format, with no line end after the last.
 func (r *Repo) revList(ctx context.Context, revision, format string, options ...string) (string, error) {
-	return r.git.line(ctx, slices.Concat([]string{"rev-list", "--encoding=UTF-8", "--no-commit-header", "--format=" + format}, options, []string{"--end-of-options", revision, "--"})...)
+	return r.git.line(ctx, revListArgs(revision, format, options...)...)
+}
+
+func revListArgs(revision, format string, options ...string) []string {
+	return slices.Concat([]string{"rev-list", "--encoding=UTF-8", "--no-commit-header", "--format=" + format}, options, []string{"--end-of-options", revision, "--"})
 }
 
 // Tree returns a commit's tree.
 func (r *Repo) Tree(ctx context.Context, commit string) (string, error) {
-	return r.git.line(ctx, "rev-parse", "--verify", "--end-of-options", commit+"^{tree}")
+	return r.ask(ctx, commit, "rev-parse", "--verify", "--end-of-options", commit+"^{tree}")
 }
 
 // SameFiles says whether two commits hold the same files.
@@ -104,7 +108,7 @@ func (r *Repo) LastMessage(ctx context.Context, commit string) string {
 
 // Convention returns the subjects of the latest commits, as examples of how this repository words them.
 func (r *Repo) Convention(ctx context.Context, commit string) []string {
-	subjects, _ := r.revList(ctx, commit, "%s", "--no-merges", "--max-count=8")
+	subjects, _ := r.ask(ctx, commit, revListArgs(commit, "%s", "--no-merges", "--max-count=8")...)
 	return strings.FieldsFunc(subjects, func(r rune) bool { return r == '\n' })
 }
 

@@ -58,18 +58,15 @@ type HookError struct{ Output string }
 
 func (e *HookError) Error() string { return "a git hook refused the commit:\n" + e.Output }
 
-func (r *Repo) hasHook(ctx context.Context, names ...string) (bool, error) {
-	config, err := readConfig(ctx, r.git)
-	for key, event := range config {
-		// Newer gits also take hooks from the configuration, where only a hook's last event is seen here.
-		if strings.HasPrefix(key, "hook.") && strings.HasSuffix(key, ".event") && event != "" {
-			return true, nil
-		}
-	}
+// hasHook reports whether the user has a hook of one of the names: as a file or, as newer gits allow, in their configuration.
+func (r *Repo) hasHook(config []setting, names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool {
 		info, err := os.Stat(filepath.Join(r.hooksDir, name))
-		return err == nil && info.Mode()&0o111 != 0
-	}), err
+		return err == nil && info.Mode()&0o111 != 0 || slices.ContainsFunc(config, func(s setting) bool {
+			section, _, key := s.parts()
+			return section == "hook" && key == "event" && s.value == name
+		})
+	})
 }
 
 // runWithHooks runs a git command that runs hooks: always the checkout's, never an agent's edits of them.
@@ -83,7 +80,7 @@ func (r *Repo) runWithHooks(ctx context.Context, spec proc.Spec, args ...string)
 }
 
 func (r *Repo) runHook(ctx context.Context, dir, hook string, args ...string) error {
-	if hooked, err := r.hasHook(ctx, hook); !hooked {
+	if config, err := listConfig(ctx, r.git); err != nil || !r.hasHook(config, hook) {
 		return err
 	}
 	exit, err := r.runWithHooks(ctx, proc.Spec{Dir: dir}, slices.Concat([]string{"hook", "run", "--ignore-missing", hook, "--"}, args)...)
@@ -96,7 +93,7 @@ func (r *Repo) runHook(ctx context.Context, dir, hook string, args ...string) er
 // runPreMergeHook runs pre-merge-commit in a worktree that has the merge staged.
 func (r *Repo) runPreMergeHook(ctx context.Context, tree, head string) (err error) {
 	const hook = "pre-merge-commit"
-	if hooked, err := r.hasHook(ctx, hook); !hooked {
+	if config, err := listConfig(ctx, r.git); err != nil || !r.hasHook(config, hook) {
 		return err
 	}
 	merged, err := r.commitAsMuster(ctx, tree, "Checkpoint of a merge", head)

@@ -33,7 +33,11 @@ type fileStatus struct {
 	// submodules maps paths to the commits that they are pinned at.
 	submodules map[string]string
 	folders    map[string]bool
+	// attributes are the index's entries for .gitattributes files, as git lists them.
+	attributes []string
 }
+
+const attributesFile = ".gitattributes"
 
 // listFiles compares g's folder with its index. It passes options on to git ls-files.
 func listFiles(ctx context.Context, g git, options ...string) (fileStatus, error) {
@@ -56,6 +60,8 @@ func listFiles(ctx context.Context, g git, options ...string) (fileStatus, error
 			s.conflicts = s.conflicts || tag == 'M'
 		case tag == 'H' && version(about[2:]).isSubmodule():
 			s.submodules[file] = strings.Fields(about)[2]
+		case path.Base(file) == attributesFile:
+			s.attributes = append(s.attributes, entry)
 		}
 		for folder := path.Dir(file); folder != "." && !s.folders[folder]; folder = path.Dir(folder) {
 			s.folders[folder] = true

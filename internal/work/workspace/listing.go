@@ -23,7 +23,8 @@ func (r *Repo) List(ctx context.Context, commit string) (Listing, error) {
 	if commit == "" {
 		return Listing{}, nil
 	}
-	entries, err := r.git.fields(ctx, "ls-tree", "-r", "-z", "--full-tree", commit)
+	out, err := r.ask(ctx, commit, "ls-tree", "-r", "-z", "--full-tree", commit)
+	entries := splitFields(out)
 	l := Listing{modes: make(map[string]string, len(entries)), read: func(path string) (string, bool, error) { return r.ReadFile(ctx, commit, path) }}
 	for _, entry := range entries {
 		about, file, _ := strings.Cut(entry, "\t")

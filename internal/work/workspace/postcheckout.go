@@ -40,8 +40,9 @@ exec "$MUSTER_GIT" "$@"
 
 // postCheckout runs the user's hook as `git worktree add` would. What it makes is nobody's work.
 func (w *Worktree) postCheckout(ctx context.Context, commit string) error {
+	config, err := w.pool.userConfig(ctx)
 	// A person who opens a stranger's branch has not asked to run its code.
-	if hooked, err := w.repo.hasHook(ctx, postCheckoutHook); !hooked || w.state.Strict && w.strict == nil {
+	if err != nil || !w.repo.hasHook(config, postCheckoutHook) || w.state.Strict && w.strict == nil {
 		return err
 	}
 	exit, err := w.runPostCheckout(ctx, commit)

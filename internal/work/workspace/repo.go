@@ -30,6 +30,7 @@ type Repo struct {
 	strict bool
 	// unreachable holds the addresses of submodules that could not be cloned.
 	unreachable sync.Map
+	answers     answers
 }
 
 // Open finds the checkout that dir is in.

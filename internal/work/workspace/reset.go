@@ -28,7 +28,7 @@ func (w *Worktree) Switch(ctx context.Context, commit string) error {
 // reset reuses the worktree if it can, and builds it anew if not.
 func (w *Worktree) reset(ctx context.Context, commit string, newLease bool) (err error) {
 	// A name such as HEAD would mean another commit inside the worktree.
-	if len(commit) < 40 || strings.Trim(commit, "0123456789abcdef") != "" {
+	if !isID(commit) {
 		if commit, err = w.repo.Resolve(ctx, commit); err != nil {
 			return err
 		}
@@ -82,10 +82,7 @@ func (w *Worktree) build(ctx context.Context, commit string) error {
 	if err != nil {
 		return err
 	}
-	if err := w.checkOut(ctx, commit); err != nil {
-		return err
-	}
-	found, err := listFiles(ctx, w.git())
+	found, err := w.checkOutAndList(ctx, commit)
 	if err != nil {
 		return err
 	}
@@ -95,10 +92,7 @@ func (w *Worktree) build(ctx context.Context, commit string) error {
 // reuse takes the files from one commit, if that is known, to another.
 func (w *Worktree) reuse(ctx context.Context, from, commit string) (fileStatus, error) {
 	if w.state.keepsNothing() {
-		if err := w.resetRoom(ctx, from, commit); err != nil {
-			return fileStatus{}, err
-		}
-		return listFiles(ctx, w.git())
+		return w.resetRoom(ctx, from, commit)
 	}
 	if err := w.checkOut(ctx, commit); err != nil {
 		return fileStatus{}, err
@@ -119,6 +113,13 @@ func (w *Worktree) reuse(ctx context.Context, from, commit string) (fileStatus, 
 
 func (w *Worktree) checkOut(ctx context.Context, commit string) error {
 	return w.git().run(ctx, "read-tree", "--reset", "-u", commit)
+}
+
+func (w *Worktree) checkOutAndList(ctx context.Context, commit string) (fileStatus, error) {
+	if err := w.checkOut(ctx, commit); err != nil {
+		return fileStatus{}, err
+	}
+	return listFiles(ctx, w.git())
 }
 
 // clean removes what is neither tracked nor ignored, and says whether there was any.

@@ -20,48 +20,50 @@ import (
 
 // resetRoom makes a room that holds one commit hold another, and nothing else. Files that are the same
 // in both are not written again, which saves a large project seconds. After an error, only a new checkout will do.
-func (w *Worktree) resetRoom(ctx context.Context, from, to string) error {
+func (w *Worktree) resetRoom(ctx context.Context, from, to string) (fileStatus, error) {
 	if from == "" {
-		return errors.New("what the room holds is not known")
+		return fileStatus{}, errors.New("what the room holds is not known")
 	}
-	edits, err := diffTrees(ctx, w.repo.git, from, to)
+	attributes, err := w.removeAllButTracked(ctx)
 	if err != nil {
-		return err
+		return fileStatus{}, err
 	}
-	if slices.ContainsFunc(edits, func(e edit) bool { return path.Base(e.path) == ".gitattributes" }) {
-		return errors.New("files that are the same may have to be written differently")
+	found, err := w.checkOutAndList(ctx, to)
+	if err == nil && !slices.Equal(attributes, found.attributes) {
+		err = errors.New("files that are the same may have to be written differently")
 	}
-	if err := w.removeAllButTracked(ctx); err != nil {
-		return err
-	}
-	return w.checkOut(ctx, to)
+	w.fresh = err == nil
+	return found, err
 }
 
 // removeAllButTracked removes all but the index's files, and those too if their permissions have changed. Submodules go whole.
-// Git's cleaning would overlook permissions, FIFOs, sockets and nested git folders.
-func (w *Worktree) removeAllButTracked(ctx context.Context) error {
+// Git's cleaning would overlook permissions, FIFOs, sockets and nested git folders. attributes are as in fileStatus.
+func (w *Worktree) removeAllButTracked(ctx context.Context) (attributes []string, err error) {
 	allowed, err := newFolderMode(w.slot)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	entries, err := w.git().fields(ctx, "ls-files", "-z", "-v", "--stage")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	kinds := map[string]fs.FileMode{"100644": allowed &^ 0o111, "100755": allowed, "120000": fs.ModeSymlink, gitlink: fs.ModeIrregular}
 	wanted := map[string]fs.FileMode{".": fs.ModeDir}
 	for _, entry := range entries {
-		entry, plain := strings.CutPrefix(entry, "H ")
+		about, plain := strings.CutPrefix(entry, "H ")
 		if !plain {
-			return errors.New("the index has flags that hide edits")
+			return nil, errors.New("the index has flags that hide edits")
 		}
-		_, file, _ := strings.Cut(entry, "\t")
-		wanted[file] = kinds[entry[:len(gitlink)]]
+		_, file, _ := strings.Cut(about, "\t")
+		if path.Base(file) == attributesFile {
+			attributes = append(attributes, entry)
+		}
+		wanted[file] = kinds[about[:len(gitlink)]]
 		for folder := path.Dir(file); wanted[folder] == 0; folder = path.Dir(folder) {
 			wanted[folder] = fs.ModeDir
 		}
 	}
-	return filepath.WalkDir(w.Dir, func(file string, entry fs.DirEntry, err error) error {
+	return attributes, filepath.WalkDir(w.Dir, func(file string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}

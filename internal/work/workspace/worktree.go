@@ -28,7 +28,7 @@ type Worktree struct {
 	slot  string
 	lock  *flock.Flock
 	state state
-	// fresh is set from a new checkout until its first checkpoint or reset: no earlier step has left ignored files.
+	// fresh is set while no earlier step has left ignored files: from a new checkout, or the reset of a room, until the next checkpoint.
 	fresh bool
 	// leased is set from Lease until Release.
 	leased bool
@@ -133,7 +133,8 @@ func (w *Worktree) Release() {
 func (w *Worktree) discard() {
 	w.beforeClear()
 	_ = w.removeTmp() // The next lease takes another name if it must.
-	if cmp.Or(w.resetRoom(context.Background(), w.state.Commit, w.state.Commit), w.linkNeighbours()) != nil {
+	ctx := context.Background()
+	if _, err := w.removeAllButTracked(ctx); w.state.Commit == "" || cmp.Or(err, w.checkOut(ctx, w.state.Commit), w.linkNeighbours()) != nil {
 		_ = paths.RemoveAll(w.surroundings()) // The next lease resets whatever is left.
 	}
 }
