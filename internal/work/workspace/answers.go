@@ -7,7 +7,7 @@ import (
 )
 
 // maxAnswerBytes bounds what one repository remembers.
-const maxAnswerBytes = 8 << 20
+const maxAnswerBytes = 16 << 20
 
 // answers holds what git has said of commits that were named by id. That never changes, and every step of a run asks the same.
 type answers struct {
@@ -16,28 +16,28 @@ type answers struct {
 	bytes  int
 }
 
-// ask runs a git command whose output depends on the commit alone, unless the answer is known.
-func (r *Repo) ask(ctx context.Context, commit string, args ...string) (string, error) {
-	key := strings.Join(args, "\x00")
-	if answer, ok := r.answers.get(key); ok {
+// ask runs a git command whose output depends only on a commit, or on a range FROM..TO, unless the answer is known.
+func (r *Repo) ask(ctx context.Context, revision string, args ...string) (string, error) {
+	if answer, ok := r.answers.get(args); ok {
 		return answer, nil
 	}
 	answer, err := r.git.line(ctx, args...)
-	if err == nil && isID(commit) {
-		r.answers.put(key, answer)
+	if from, to, isRange := strings.Cut(revision, ".."); err == nil && isID(from) && (!isRange || isID(to)) {
+		r.answers.put(args, answer)
 	}
 	return answer, err
 }
 
-func (a *answers) get(key string) (string, bool) {
+func (a *answers) get(args []string) (string, bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	answer, ok := a.byArgs[key]
+	answer, ok := a.byArgs[strings.Join(args, "\x00")]
 	return answer, ok
 }
 
 // put makes room by forgetting everything, which costs only a few more calls of git.
-func (a *answers) put(key, answer string) {
+func (a *answers) put(args []string, answer string) {
+	key := strings.Join(args, "\x00")
 	size := len(key) + len(answer)
 	if size > maxAnswerBytes {
 		return

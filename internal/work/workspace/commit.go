@@ -39,7 +39,11 @@ func (p *Pool) HasCommitHooks(ctx context.Context) bool {
 // Commit commits under the user's identity and signing, with no hooks and no worktree.
 func (r *Repo) Commit(ctx context.Context, c CommitOptions) (string, error) {
 	return r.commitOnRef(ctx, c, func(ctx context.Context, c CommitOptions) (string, error) {
-		return r.commitAsUser(ctx, r.git, c.Work+"^{tree}", c.Message, c.Timeout, c.Onto, c.SecondParent)
+		tree, err := r.Tree(ctx, c.Work)
+		if err != nil {
+			return "", err
+		}
+		return r.commitAsUser(ctx, r.git, tree, c.Message, c.Timeout, c.Onto, c.SecondParent)
 	})
 }
 

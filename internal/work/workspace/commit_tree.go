@@ -26,7 +26,11 @@ func (r *Repo) commitTree(ctx context.Context, g git, tree, message, signing str
 			args = append(args, "-p", parent)
 		}
 	}
-	return g.withStdin(message+"\n").line(ctx, append(args, tree)...)
+	commit, err := g.withStdin(message+"\n").line(ctx, append(args, tree)...)
+	if err == nil && isID(tree) {
+		r.answers.put(treeArgs(commit), tree)
+	}
+	return commit, err
 }
 
 // commitAsMuster makes a commit that needs no identity, key or hook.

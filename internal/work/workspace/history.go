@@ -18,7 +18,11 @@ func revListArgs(revision, format string, options ...string) []string {
 
 // Tree returns a commit's tree.
 func (r *Repo) Tree(ctx context.Context, commit string) (string, error) {
-	return r.ask(ctx, commit, "rev-parse", "--verify", "--end-of-options", commit+"^{tree}")
+	return r.ask(ctx, commit, treeArgs(commit)...)
+}
+
+func treeArgs(commit string) []string {
+	return []string{"rev-parse", "--verify", "--end-of-options", commit + "^{tree}"}
 }
 
 // SameFiles says whether two commits hold the same files.
@@ -67,7 +71,7 @@ func (r *Repo) Log(ctx context.Context, from, to string) ([]Commit, error) {
 	if from != "" {
 		to = from + ".." + to
 	}
-	out, err := r.revList(ctx, to, "%H%x00%s%x00%B%x00", "--reverse", "--topo-order")
+	out, err := r.ask(ctx, to, revListArgs(to, "%H%x00%s%x00%B%x00", "--reverse", "--topo-order")...)
 	var commits []Commit
 	for f := strings.Split(out, "\x00"); len(f) > 3; f = f[3:] {
 		commits = append(commits, Commit{ID: strings.TrimSpace(f[0]), Subject: f[1], Message: strings.TrimSpace(f[2])})

@@ -33,15 +33,13 @@ type fileStatus struct {
 	// submodules maps paths to the commits that they are pinned at.
 	submodules map[string]string
 	folders    map[string]bool
-	// attributes are the index's entries for .gitattributes files, as git lists them.
-	attributes []string
+	// hidesEdits is set if the index tells git not to look at some file.
+	hidesEdits bool
 }
-
-const attributesFile = ".gitattributes"
 
 // listFiles compares g's folder with its index. It passes options on to git ls-files.
 func listFiles(ctx context.Context, g git, options ...string) (fileStatus, error) {
-	out, err := g.output(ctx, append([]string{"ls-files", "-z", "-t", "--stage", "--modified", "--others", "--exclude-standard"}, options...)...)
+	out, err := g.output(ctx, append([]string{"ls-files", "-z", "-v", "--stage", "--modified", "--others", "--exclude-standard"}, options...)...)
 	s := fileStatus{submodules: map[string]string{}, folders: map[string]bool{}}
 	for entry := range strings.FieldsFuncSeq(out, func(r rune) bool { return r == 0 }) {
 		if file, ok := strings.CutPrefix(entry, "? "); ok {
@@ -52,16 +50,16 @@ func listFiles(ctx context.Context, g git, options ...string) (fileStatus, error
 			}
 			continue
 		}
-		// TAG MODE ID STAGE<tab>PATH
+		// TAG MODE ID STAGE<tab>PATH, with the tag in lower case if the file is assumed to be unchanged.
 		about, file, _ := strings.Cut(entry, "\t")
-		switch tag := about[0]; {
-		case tag == 'C' || tag == 'M':
+		tag := strings.ToUpper(about[:1])
+		s.hidesEdits = s.hidesEdits || tag != about[:1] || tag == "S"
+		switch {
+		case tag == "C" || tag == "M":
 			s.changed = append(s.changed, file)
-			s.conflicts = s.conflicts || tag == 'M'
-		case tag == 'H' && version(about[2:]).isSubmodule():
+			s.conflicts = s.conflicts || tag == "M"
+		case tag == "H" && version(about[2:]).isSubmodule():
 			s.submodules[file] = strings.Fields(about)[2]
-		case path.Base(file) == attributesFile:
-			s.attributes = append(s.attributes, entry)
 		}
 		for folder := path.Dir(file); folder != "." && !s.folders[folder]; folder = path.Dir(folder) {
 			s.folders[folder] = true

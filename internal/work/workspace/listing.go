@@ -13,8 +13,8 @@ import (
 type Listing struct {
 	// Files are sorted by path.
 	Files []string
-	// modes holds git's mode of each file.
-	modes map[string]string
+	// entries holds git's "MODE TYPE ID" of each file.
+	entries map[string]string
 	read  func(path string) (string, bool, error)
 }
 
@@ -25,13 +25,32 @@ func (r *Repo) List(ctx context.Context, commit string) (Listing, error) {
 	}
 	out, err := r.ask(ctx, commit, "ls-tree", "-r", "-z", "--full-tree", commit)
 	entries := splitFields(out)
-	l := Listing{modes: make(map[string]string, len(entries)), read: func(path string) (string, bool, error) { return r.ReadFile(ctx, commit, path) }}
+	l := Listing{entries: make(map[string]string, len(entries)), read: func(path string) (string, bool, error) { return r.ReadFile(ctx, commit, path) }}
 	for _, entry := range entries {
 		about, file, _ := strings.Cut(entry, "\t")
-		l.Files, l.modes[file] = append(l.Files, file), about[:len(gitlink)]
+		l.Files, l.entries[file] = append(l.Files, file), about
 	}
 	slices.Sort(l.Files)
 	return l, err
+}
+
+// mode returns git's mode of a file, or "" if there is no such file.
+func (l Listing) mode(name string) string {
+	mode, _, _ := strings.Cut(l.entries[name], " ")
+	return mode
+}
+
+// IsLink reports whether the file is a symbolic link, whose content is only a path.
+func (l Listing) IsLink(name string) bool { return l.mode(name) == "120000" }
+
+// attributes identifies the .gitattributes files, which decide how git writes all others to disk.
+func (l Listing) attributes() (found []string) {
+	for _, file := range l.Files {
+		if path.Base(file) == ".gitattributes" {
+			found = append(found, file, l.entries[file])
+		}
+	}
+	return found
 }
 
 // Open is not offered.
@@ -41,7 +60,7 @@ func (Listing) Open(name string) (fs.File, error) {
 
 // ReadFile returns a file's content.
 func (l Listing) ReadFile(name string) ([]byte, error) {
-	if l.modes[name] == "" {
+	if l.mode(name) == "" {
 		return nil, fs.ErrNotExist
 	}
 	content, _, err := l.read(name)
@@ -50,7 +69,7 @@ func (l Listing) ReadFile(name string) ([]byte, error) {
 
 // Stat tells files from folders, and which files are executable.
 func (l Listing) Stat(name string) (fs.FileInfo, error) {
-	switch mode := l.modes[name]; {
+	switch mode := l.mode(name); {
 	case mode == "100755":
 		return listed{path.Base(name), 0o755}, nil
 	case mode != "":

@@ -7,9 +7,6 @@ import (
 	"strings"
 )
 
-// IsLink reports whether the file is a symbolic link, whose content is only a path.
-func (l Listing) IsLink(name string) bool { return l.modes[name] == "120000" }
-
 // RemovedLines returns the lines that the latest commits, other than merges, took out of the files
 // that match the globs in any letter case. It is "" where the history cannot be read.
 func (r *Repo) RemovedLines(ctx context.Context, commit string, globs []string) string {

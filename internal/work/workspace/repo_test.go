@@ -19,7 +19,7 @@ func (w *world) smallRun() {
 	tree, agent := w.leaseForWork(Want{}, w.keep())
 	agent.Write(files{"src/app.txt": "two\n", "lib/new.txt": "new\n"})
 	work := w.checkpoint(tree)
-	commit := must(tree.Commit(ctx, CommitOptions{Onto: w.base, Work: work, Message: "Change é"}))
+	commit := must(w.repo.Commit(ctx, CommitOptions{Onto: w.base, Work: work, Message: "Change é"}))
 	w.ok(tree.Switch(ctx, w.base))
 	tree.Release()
 	w.ok(w.repo.MoveBranch(ctx, "muster/run", "", commit))

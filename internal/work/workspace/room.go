@@ -21,49 +21,51 @@ import (
 // resetRoom makes a room that holds one commit hold another, and nothing else. Files that are the same
 // in both are not written again, which saves a large project seconds. After an error, only a new checkout will do.
 func (w *Worktree) resetRoom(ctx context.Context, from, to string) (fileStatus, error) {
-	if from == "" {
-		return fileStatus{}, errors.New("what the room holds is not known")
-	}
-	attributes, err := w.removeAllButTracked(ctx)
+	before, err := w.repo.List(ctx, from)
 	if err != nil {
 		return fileStatus{}, err
 	}
+	after, err := w.repo.List(ctx, to)
+	if err != nil || from == "" || !slices.Equal(before.attributes(), after.attributes()) {
+		return fileStatus{}, cmp.Or(err, errors.New("files that are the same may have to be written differently"))
+	}
+	if err := w.removeAllBut(before); err != nil {
+		return fileStatus{}, err
+	}
 	found, err := w.checkOutAndList(ctx, to)
-	if err == nil && !slices.Equal(attributes, found.attributes) {
-		err = errors.New("files that are the same may have to be written differently")
+	if err == nil && found.hidesEdits {
+		err = errors.New("the index has flags that hide edits")
 	}
 	w.fresh = err == nil
 	return found, err
 }
 
-// removeAllButTracked removes all but the index's files, and those too if their permissions have changed. Submodules go whole.
-// Git's cleaning would overlook permissions, FIFOs, sockets and nested git folders. attributes are as in fileStatus.
-func (w *Worktree) removeAllButTracked(ctx context.Context) (attributes []string, err error) {
+// discard takes away what was left in a throw-away worktree. The commit's files stay, which saves a large project the next checkout.
+func (w *Worktree) discard(ctx context.Context) {
+	w.beforeClear()
+	_ = w.removeTmp() // The next lease takes another name if it must.
+	files, err := w.repo.List(ctx, w.state.Commit)
+	if cmp.Or(err, w.removeAllBut(files), w.checkOut(ctx, w.state.Commit), w.linkNeighbours()) != nil {
+		_ = paths.RemoveAll(w.surroundings()) // The next lease resets whatever is left.
+	}
+}
+
+// removeAllBut removes all but a commit's files, and those too if their permissions have changed. Submodules go whole.
+// Git's cleaning would overlook permissions, FIFOs, sockets and nested git folders.
+func (w *Worktree) removeAllBut(kept Listing) error {
 	allowed, err := newFolderMode(w.slot)
 	if err != nil {
-		return nil, err
-	}
-	entries, err := w.git().fields(ctx, "ls-files", "-z", "-v", "--stage")
-	if err != nil {
-		return nil, err
+		return err
 	}
 	kinds := map[string]fs.FileMode{"100644": allowed &^ 0o111, "100755": allowed, "120000": fs.ModeSymlink, gitlink: fs.ModeIrregular}
 	wanted := map[string]fs.FileMode{".": fs.ModeDir}
-	for _, entry := range entries {
-		about, plain := strings.CutPrefix(entry, "H ")
-		if !plain {
-			return nil, errors.New("the index has flags that hide edits")
-		}
-		_, file, _ := strings.Cut(about, "\t")
-		if path.Base(file) == attributesFile {
-			attributes = append(attributes, entry)
-		}
-		wanted[file] = kinds[about[:len(gitlink)]]
+	for _, file := range kept.Files {
+		wanted[file] = kinds[kept.mode(file)]
 		for folder := path.Dir(file); wanted[folder] == 0; folder = path.Dir(folder) {
 			wanted[folder] = fs.ModeDir
 		}
 	}
-	return attributes, filepath.WalkDir(w.Dir, func(file string, entry fs.DirEntry, err error) error {
+	return filepath.WalkDir(w.Dir, func(file string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}

@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -123,20 +122,10 @@ func (w *Worktree) acquire() (bool, error) {
 // Release ends the lease. Work that had no Checkpoint is saved before the slot is used again.
 func (w *Worktree) Release() {
 	if w.lock.Locked() && w.state.Throwaway && w.leased {
-		w.discard()
+		w.discard(context.Background())
 	}
 	w.leased = false
 	w.lock.Close()
-}
-
-// discard takes away what was left in a throw-away worktree. The commit's files stay, which saves a large project the next checkout.
-func (w *Worktree) discard() {
-	w.beforeClear()
-	_ = w.removeTmp() // The next lease takes another name if it must.
-	ctx := context.Background()
-	if _, err := w.removeAllButTracked(ctx); w.state.Commit == "" || cmp.Or(err, w.checkOut(ctx, w.state.Commit), w.linkNeighbours()) != nil {
-		_ = paths.RemoveAll(w.surroundings()) // The next lease resets whatever is left.
-	}
 }
 
 // surroundings is the folder that holds the worktree and what lies beside it.
