@@ -109,9 +109,8 @@ func (b brief) research() string {
 	if b.Stage.Task != nil {
 		limit = listLimit{8, 1600}
 	}
-	slices.Reverse(facts) // A worker puts its answer first, and on a tie rank prefers what comes last.
-	related, rest := rank(facts, b.topicAndFiles(), itself)
-	return section("From the research", quoteMaterial(bullets(limit.take(append(related, rest...)))))
+	facts = slices.Concat(b.byRelevance(reversed(facts))) // A worker puts its answer first.
+	return section("From the research", quoteMaterial(bullets(limit.take(facts))))
 }
 
 // describeResult leaves out questions, decisions and conflicts: what became of those has its own section.

@@ -2,7 +2,6 @@ package brief
 
 import (
 	"fmt"
-	"slices"
 
 	"muster/internal/core/lists"
 	"muster/internal/core/run"
@@ -21,9 +20,9 @@ func (b brief) finalists() string {
 			failures = append(failures, introduced(fmt.Sprintf("Attempt %d, with the tests of attempt %d:", f.Attempt, ran.Of), quoteMaterial(clipMiddle(ran.Output, maxOutputBytes))))
 		}
 	}
-	return join(append(lists.Map(finalists, finalist), section("Each attempt's tests, run on the others", slices.Insert(failures, 0,
-		introduced("This is evidence, and no verdict. A failure may show a case that the code misses, or only a test that depends on its own attempt's names or wording.",
-			quoteMaterial(bullets(table))))...))...)
+	const caution = "This is evidence, and no verdict. A failure may show a case that the code misses, or only a test that depends on its own attempt's names or wording."
+	return join(join(lists.Map(finalists, finalist)...),
+		section("Each attempt's tests, run on the others", introduced(caution, quoteMaterial(bullets(table))), join(failures...)))
 }
 
 func finalist(f run.Finalist) string {

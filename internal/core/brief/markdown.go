@@ -2,7 +2,6 @@ package brief
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"muster/internal/core/lists"
@@ -13,7 +12,7 @@ import (
 func join(parts ...string) string { return joinWith("\n\n", parts...) }
 
 func joinWith(separator string, parts ...string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(s string) bool { return s == "" }), separator)
+	return strings.Join(lists.Without(parts, ""), separator)
 }
 
 // section puts a heading over its parts, if there are any.

@@ -44,12 +44,21 @@ func (a listLimit) take(items []string) (taken []string) {
 	return taken
 }
 
-func itself(s string) string { return s }
+// byRelevance ranks notes by the step's topic and files.
+func (b brief) byRelevance(notes []string) (related, rest []string) {
+	return rank(notes, b.topicAndFiles(), func(note string) string { return note })
+}
+
+// reversed is for notes of which the first matters most, since on a tie rank prefers the last.
+func reversed(notes []string) []string {
+	notes = slices.Clone(notes)
+	slices.Reverse(notes)
+	return notes
+}
 
 func (b brief) lessons(m Memory) string {
 	limit, _, _ := b.limits()
-	related, rest := rank(m.Lessons, b.topicAndFiles(), itself)
-	return section("Lessons from earlier runs", quoteMaterial(bullets(limit.take(append(related, rest...)))))
+	return section("Lessons from earlier runs", quoteMaterial(bullets(limit.take(slices.Concat(b.byRelevance(m.Lessons))))))
 }
 
 // project says what is known about the project, in the room that binding decisions have left.
@@ -65,20 +74,14 @@ func (b brief) project(m Memory) string {
 	shorten := func(notes []string) []string {
 		return lists.Map(notes, func(note string) string { return clip(note, longest) })
 	}
-	// On a tie, rank puts the later first. What a person wrote first matters most.
-	inOrder := func(notes []string) (related, rest []string) {
-		notes = slices.Clone(notes)
-		slices.Reverse(notes)
-		return rank(notes, b.topicAndFiles(), itself)
-	}
-	notes := slices.Concat(inOrder(b.Settings.Roles[b.Step.Role].Notes))
+	notes := slices.Concat(b.byRelevance(reversed(b.Settings.Roles[b.Step.Role].Notes)))
 	forRole := listLimit{room.items + 1, room.bytes * 3 / 5}.take(shorten(notes))
 	room.bytes = min(room.bytes-len(strings.Join(forRole, "")), 1200)
 
-	context, otherContext := inOrder(m.Context)
-	issues, otherIssues := rank(m.Issues, b.topicAndFiles(), itself)
+	context, otherContext := b.byRelevance(reversed(m.Context))
+	issues, otherIssues := b.byRelevance(m.Issues)
 	facts := slices.Concat(alternate(knownIssues(issues), context), alternate(otherContext, knownIssues(otherIssues)))
-	facts = append(facts, slices.Concat(rank(m.Observed, b.topicAndFiles(), itself))...)
+	facts = append(facts, slices.Concat(b.byRelevance(m.Observed))...)
 	facts = append([]string{clip(labelled("Stack: ", b.Settings.Stack), room.bytes/2)}, shorten(facts)...)
 	return section("The project",
 		introduced("For your role:", bullets(forRole)),

@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/text"
 	"muster/internal/core/triage"
 )
@@ -49,7 +50,7 @@ func (e Examples) Word(subject string, kind triage.Type) string {
 		if conventionalPrefix.MatchString(example.prefix) && example.words == "" || startsLower(example.words) {
 			subject = lowerFirst(subject)
 		}
-		message = conventionalPrefix.ReplaceAllString(example.prefix, conventionalType(kind)+"$1: ") + subject + example.suffix
+		message = conventionalPrefix.ReplaceAllString(example.prefix, cmp.Or(conventionalTypes[kind], "chore")+"$1: ") + subject + example.suffix
 	}
 	var trailers []string
 	for _, line := range example.trailers {
@@ -76,7 +77,7 @@ func (e Examples) example() parsedMessage {
 			}
 		}
 	}
-	if others := slices.DeleteFunc(slices.Clone(e.Recent), typePrefix.MatchString); 2*len(others) < len(e.Recent) {
+	if 2*lists.Count(e.Recent, typePrefix.MatchString) > len(e.Recent) {
 		return parsedMessage{prefix: "chore: "}
 	}
 	if firstTicket(request.prefix) != "" {
@@ -141,20 +142,8 @@ func sameSeries(a, b string) bool {
 	return strings.TrimRightFunc(a, unicode.IsDigit) == strings.TrimRightFunc(b, unicode.IsDigit)
 }
 
-func conventionalType(kind triage.Type) string {
-	switch kind {
-	case triage.BugFix, triage.Security:
-		return "fix"
-	case triage.Feature:
-		return "feat"
-	case triage.Documentation:
-		return "docs"
-	case triage.Refactoring:
-		return "refactor"
-	case triage.Infrastructure:
-		return "ci"
-	}
-	return "chore"
+var conventionalTypes = map[triage.Type]string{
+	triage.BugFix: "fix", triage.Security: "fix", triage.Feature: "feat", triage.Documentation: "docs", triage.Refactoring: "refactor", triage.Infrastructure: "ci",
 }
 
 func startsLower(s string) bool {

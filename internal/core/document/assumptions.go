@@ -17,7 +17,7 @@ var (
 // MostlyUnknown reports whether half or more of a product brief's assumptions are marked unknown.
 func MostlyUnknown(brief string) bool {
 	lines := parse(brief)
-	start := slices.IndexFunc(lines, func(l line) bool { return l.level > 0 && isHeadingFor(titleKey(l.title), titleKey("Assumptions")) })
+	start := findSection(lines, "Assumptions")
 	if start < 0 {
 		return false
 	}

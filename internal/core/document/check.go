@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/text"
 	"muster/internal/core/yamlfile"
 )
@@ -49,7 +50,8 @@ func Check(product, content string, known Known) []string {
 			problems = append(problems, fmt.Sprintf(format, text.List(items, maxListed)))
 		}
 	}
-	report("Missing sections: %s. Give each a heading of that name.", missingSections(lines, Sections(product)))
+	missing := lists.Filter(Sections(product), func(section string) bool { return findSection(lines, section) < 0 })
+	report("Missing sections: %s. Give each a heading of that name.", missing)
 	switch product {
 	case "prd":
 		stated := requirements(lines)
@@ -58,33 +60,13 @@ func Check(product, content string, known Known) []string {
 	case "architecture":
 		report("The PRD's %s must be named, with how the design meets each.", unmentioned(Requirements(known.PRD), content))
 	}
-	report("No decision has the id %s. Cite only logged decisions, and report a new one in your result, without an id.", unknownDecisions(content, known.Decisions))
+	unknown := lists.Without(Cited(content), lists.Map(known.Decisions, decisionID)...)
+	report("No decision has the id %s. Cite only logged decisions, and report a new one in your result, without an id.", unknown)
 	if previous := parse(known.Previous); strings.TrimSpace(known.Previous) != "" {
 		report("The existing document's %s must not be dropped. Keep each, marked as withdrawn if it no longer holds.", unmentioned(requirements(previous), content))
 		report("The existing document was replaced, not extended. Bring back what it held: %s.", replacedParts(previous, lines))
 	}
 	return problems
-}
-
-func missingSections(lines []line, sections []string) []string {
-	var headings []string
-	for _, l := range lines {
-		if l.level > 0 {
-			headings = append(headings, titleKey(l.title))
-		}
-	}
-	return slices.DeleteFunc(sections, func(section string) bool {
-		wanted := titleKey(section)
-		return slices.ContainsFunc(headings, func(heading string) bool { return isHeadingFor(heading, wanted) })
-	})
-}
-
-func unknownDecisions(content string, decisions []string) []string {
-	exists := map[string]bool{}
-	for _, id := range decisions {
-		exists[decisionID(id)] = true
-	}
-	return slices.DeleteFunc(Cited(content), func(id string) bool { return exists[id] })
 }
 
 // replacedParts names what is gone from the previous document, if most of its headings and most of its text are.

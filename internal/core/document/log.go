@@ -131,7 +131,7 @@ func sectionEntry(lines []line, i int) Entry {
 		if l.startsSection() {
 			return !fieldLine.MatchString(l.title) && (!hasID || headingEntry.MatchString(l.title))
 		}
-		return !l.code && lineEntry.MatchString(listItem.ReplaceAllString(l.text, ""))
+		return !l.code && l.startsWithID()
 	})
 	if inner >= 0 {
 		end = i + 1 + inner
@@ -149,18 +149,21 @@ func sectionEntry(lines []line, i int) Entry {
 	return e
 }
 
+func (l line) startsWithID() bool {
+	return lineEntry.MatchString(listItem.ReplaceAllString(l.text, ""))
+}
+
 // itemEntry reads a line that begins with an id, or a list item, with what is indented under it.
 func itemEntry(lines []line, i int) Entry {
-	hasID := func(l line) bool { return lineEntry.MatchString(listItem.ReplaceAllString(l.text, "")) }
-	if !hasID(lines[i]) && !listItem.MatchString(lines[i].text) {
+	if !lines[i].startsWithID() && !listItem.MatchString(lines[i].text) {
 		return Entry{}
 	}
 	wrap := i + 1
-	for wrap < len(lines) && wrap < wrapEnd(lines[:wrap+1], wrap-1) && !hasID(lines[wrap]) && !fieldLine.MatchString(lines[wrap].text) {
+	for wrap < len(lines) && wrap < wrapEnd(lines[:wrap+1], wrap-1) && !lines[wrap].startsWithID() && !fieldLine.MatchString(lines[wrap].text) {
 		wrap++
 	}
 	end := wrap
-	for end < len(lines) && !hasID(lines[end]) && !lines[end].blank() &&
+	for end < len(lines) && !lines[end].startsWithID() && !lines[end].blank() &&
 		(indentOf(lines[end].text) > indentOf(lines[i].text) || !listItem.MatchString(lines[end].text) && fieldLine.MatchString(lines[end].text)) {
 		end++
 	}

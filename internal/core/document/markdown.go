@@ -5,6 +5,7 @@ package document
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -139,15 +140,21 @@ func titleKey(title string) string {
 	return strings.ReplaceAll(k, " non functional ", " nonfunctional ")
 }
 
-// isHeadingFor reports whether a heading stands for a section: "2. Target users" and
-// "User" do for Users, and "User journeys" does not. Both must come from titleKey.
-func isHeadingFor(heading, section string) bool {
-	return strings.Contains(heading, section) || strings.TrimRight(heading, "s ") == strings.TrimRight(section, "s ")
+// findSection returns the index of the first heading that stands for a section, or -1.
+// "2. Target users" and "User" do for Users, and "User journeys" does not.
+func findSection(lines []line, section string) int {
+	wanted := titleKey(section)
+	return slices.IndexFunc(lines, func(l line) bool {
+		if l.level == 0 {
+			return false
+		}
+		heading := titleKey(l.title)
+		return strings.Contains(heading, wanted) || strings.TrimRight(heading, "s ") == strings.TrimRight(wanted, "s ")
+	})
 }
 
 func joinLines(lines []line) string {
-	texts := lists.Map(lines, func(l line) string { return l.text })
-	return strings.Join(texts, "\n")
+	return strings.Join(lists.Map(lines, func(l line) string { return l.text }), "\n")
 }
 
 // kindInTitle matches the words with which a title only says what kind of document follows.

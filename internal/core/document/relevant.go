@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/text"
 )
 
@@ -33,7 +34,7 @@ func Relevant(content, about string, maxLines int) string {
 	slices.SortStableFunc(passages, func(a, b passage) int { return cmp.Compare(b.score, a.score) })
 	// With no match at all, every score is 0 and the document's opening is shown.
 	least := passages[0].score / 3
-	named := slices.DeleteFunc(slices.Clone(passages), func(p passage) bool { return !p.holdsID })
+	named := lists.Filter(passages, func(p passage) bool { return p.holdsID })
 	passages = slices.Concat(named, slices.DeleteFunc(passages, func(p passage) bool { return p.holdsID || p.score < least }))
 
 	shown, room := make([]bool, len(lines)), maxLines

@@ -81,5 +81,5 @@ func Upstream(stages []Stage, id string) []Stage {
 			}
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(stages), func(s Stage) bool { return !needed[s.ID] })
+	return lists.Filter(stages, func(s Stage) bool { return needed[s.ID] })
 }

@@ -55,7 +55,8 @@ func overlay(rules []rule, teams yamlfile.Node) ([]rule, error) {
 		}
 		if strings.EqualFold(node.Text, "off") || strings.EqualFold(node.Text, "false") {
 			if at < 0 {
-				return nil, node.Errorf("there is no rule %q to switch off; %s", node.Key, yamlfile.Choices(node.Key, ruleNames(rules)))
+				names := lists.Map(rules, func(r rule) string { return r.name })
+				return nil, node.Errorf("there is no rule %q to switch off; %s", node.Key, yamlfile.Choices(node.Key, names))
 			}
 			rules = slices.Delete(rules, at, at+1)
 			continue
@@ -69,12 +70,8 @@ func overlay(rules []rule, teams yamlfile.Node) ([]rule, error) {
 			rules = append(rules, r)
 		}
 	}
-	emergencies := slices.DeleteFunc(slices.Clone(rules), func(r rule) bool { return !r.forEmergency() })
+	emergencies := lists.Filter(rules, rule.forEmergency)
 	return append(slices.DeleteFunc(rules, rule.forEmergency), emergencies...), nil
-}
-
-func ruleNames(rules []rule) []string {
-	return lists.Map(rules, func(r rule) string { return r.name })
 }
 
 func parseRule(node yamlfile.Node) (rule, error) {

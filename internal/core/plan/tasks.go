@@ -103,7 +103,7 @@ func TaskStages(template Stage, tasks []result.Task, taken func(id string) bool,
 	for i, task := range tasks {
 		s := template
 		s.ID, s.Loop, s.Title, s.Task, s.Rank = freeID(task.ID, true), Attempt, task.Title, &task, 1
-		s.Authors, s.Judges, s.Provides, s.Needs = slices.Clone(s.Authors), slices.Clone(s.Judges), nil, nil
+		s.Authors, s.Judges, s.Provides = slices.Clone(s.Authors), slices.Clone(s.Judges), nil
 		s.Needs = lists.Map(needs[i], func(j int) string { return stages[j].ID })
 		stages[i] = s
 	}

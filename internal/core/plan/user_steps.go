@@ -83,7 +83,7 @@ func isChangeStep(id string) bool {
 }
 
 func (u userSteps) providers(product string) []string {
-	return slices.DeleteFunc(sortedKeys(u), func(name string) bool { return !slices.Contains(u[name].Provides, product) })
+	return lists.Filter(sortedKeys(u), func(name string) bool { return slices.Contains(u[name].Provides, product) })
 }
 
 // neededFor returns what the target of --step needs: the user's steps, and the built-in products or stages.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/result"
 	"muster/internal/core/triage"
 )
@@ -172,20 +173,12 @@ func (s Settings) SuiteNotRun() (NotRun, bool) {
 
 // GatesNotRun describes each check that cannot run here. It is never nil.
 func (s Settings) GatesNotRun() []string {
-	lines := make([]string, len(s.NotRun))
-	for i, check := range s.NotRun {
-		lines[i] = check.String()
-	}
-	return lines
+	return append([]string{}, lists.Map(s.NotRun, NotRun.String)...)
 }
 
 // Commands returns the command of each check. It is never nil.
 func Commands(checks []Check) []string {
-	commands := make([]string, len(checks))
-	for i, c := range checks {
-		commands[i] = c.Run
-	}
-	return commands
+	return append([]string{}, lists.Map(checks, func(c Check) string { return c.Run })...)
 }
 
 // Research bounds the research loop.
@@ -251,7 +244,7 @@ func (s Settings) NamedAgents() []string {
 	for _, choice := range slices.Concat(s.Attempts, s.Escalate) {
 		names = append(names, choice.Agent)
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+	return lists.Without(names, "")
 }
 
 // OneLine lists the commands for a person to read.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/triage/model"
 )
 
@@ -243,7 +244,7 @@ func (req *parsedRequest) strongestWord(t Type) (text string) {
 
 // language counts the title's known words, and reports whether it is in another language than English.
 func (req *parsedRequest) language() (known int, foreign bool) {
-	total, accented, foreignWords := 0, 0, 0
+	total, accented := 0, 0
 	for _, w := range req.words[:req.titleEnd] {
 		if w.isMark() || w.stem == numberStem {
 			continue
@@ -255,25 +256,19 @@ func (req *parsedRequest) language() (known int, foreign bool) {
 			accented++
 		}
 	}
-	for _, m := range req.matches {
-		if m.from < req.titleEnd && m.list.key == (listKey{"cues", "foreign"}) {
-			foreignWords++
-		}
-	}
+	foreignWords := lists.Count(req.matches, func(m match) bool { return m.from < req.titleEnd && m.list.key == listKey{"cues", "foreign"} })
 	known -= foreignWords
 	return known, foreignWords+accented >= 2 && 3*known < 2*total || foreignWords+accented == 1 && 2*known <= total || total >= 4 && 4*known <= total
 }
 
 // stems returns words as the model reads them: with a path's extension, which says more than its name.
 func stems(words []word) []string {
-	all := make([]string, len(words))
-	for i, w := range words {
-		all[i] = w.stem
+	return lists.Map(words, func(w word) string {
 		if w.stem == fileStem {
-			all[i] = strings.ToLower(cmp.Or(path.Ext(w.text), w.text))
+			return strings.ToLower(cmp.Or(path.Ext(w.text), w.text))
 		}
-	}
-	return all
+		return w.stem
+	})
 }
 
 // modelWeights say how far the model counts for each shape. It learned mostly from commit subjects, which are orders.

@@ -9,15 +9,17 @@ import (
 	"hash/crc32"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
-	"muster/internal/work/paths"
-
 	"golang.org/x/sys/unix"
+
+	"muster/internal/core/lists"
+	"muster/internal/work/paths"
 )
 
 // largestText bounds the files that are read whole, to be searched for their worktree's path.
@@ -83,7 +85,7 @@ func buildIndex(ctx context.Context, dir string, roots []string) (index, error) 
 		x.Nodes[path] = &n
 		return nil
 	}
-	return x, workers.each(slices.DeleteFunc(roots, func(path string) bool { return !paths.Reachable(dir, path) }), visit)
+	return x, workers.each(lists.Filter(roots, func(path string) bool { return paths.Reachable(dir, path) }), visit)
 }
 
 // size is about what a copy takes on disk.
@@ -96,14 +98,8 @@ func (x index) size() (size int64) {
 }
 
 // files returns the regular files, in order.
-func (x index) files() (files []string) {
-	for path, n := range x.Nodes {
-		if n.is(unix.S_IFREG) {
-			files = append(files, path)
-		}
-	}
-	slices.Sort(files)
-	return files
+func (x index) files() []string {
+	return lists.Filter(slices.Sorted(maps.Keys(x.Nodes)), func(path string) bool { return x.Nodes[path].is(unix.S_IFREG) })
 }
 
 // findMentions sets Moves on the files that hold the origin's path.

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"muster/internal/core/lists"
 	"muster/internal/work/paths"
 )
 
@@ -47,7 +48,7 @@ func (s *syncer) sync(ctx context.Context, roots []string) (stamps, error) {
 			}
 		}
 	}
-	return s.after, s.workers.each(slices.DeleteFunc(roots, func(path string) bool { return !paths.Reachable(s.to, path) }), s.syncPath)
+	return s.after, s.workers.each(lists.Filter(roots, func(path string) bool { return paths.Reachable(s.to, path) }), s.syncPath)
 }
 
 // wanted returns what should be at path, or nil for nothing.
