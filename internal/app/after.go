@@ -34,25 +34,25 @@ func (a *App) comeAfter(ctx context.Context, start *run.Start, request Request) 
 
 // leader gathers the facts about a run that another comes after.
 func (a *App) leader(ctx context.Context, id string) (run.Leader, error) {
-	_, state, err := a.load(ctx, id)
+	r, err := a.load(ctx, id)
 	if err != nil {
 		return run.Leader{}, err
 	}
-	leader, start := run.Leader{End: state.End}, state.Start
+	leader, start := run.Leader{End: r.End}, r.Start
 	if a.Checkout == nil || start.Review {
 		return leader, nil
 	}
-	baseRef := a.baseRef(ctx, state)
+	baseRef := a.baseRef(ctx, r.State)
 	if start.Snapshot == "" {
-		leader.Before = &run.StartingPoint{BaseRef: baseRef, Base: state.Base}
+		leader.Before = &run.StartingPoint{BaseRef: baseRef, Base: r.Base}
 	}
-	if state.End == nil || !state.HasBranch() {
+	if r.End == nil || !r.HasBranch() {
 		return leader, nil
 	}
-	branch, err := a.ReadBranch(ctx, state)
-	leader.Work = &run.StartingPoint{BaseRef: start.Branch, Base: state.BranchCommit(branch), Snapshot: start.Snapshot}
+	branch, err := a.ReadBranch(ctx, r.State)
+	leader.Work = &run.StartingPoint{BaseRef: start.Branch, Base: r.BranchCommit(branch), Snapshot: start.Snapshot}
 	// Work that was merged is taken from where it went: after a squash, its own commits would only conflict with that.
-	if commit, gone := a.Checkout.Resolve(ctx, baseRef); gone == nil && a.hasLanded(ctx, state.TipBase, leader.Work.Base, commit) {
+	if commit, gone := a.Checkout.Resolve(ctx, baseRef); gone == nil && a.hasLanded(ctx, r.TipBase, leader.Work.Base, commit) {
 		leader.Work = &run.StartingPoint{BaseRef: baseRef, Base: commit}
 	}
 	return leader, err
@@ -72,19 +72,19 @@ func (a *App) baseRef(ctx context.Context, state *run.State) string {
 
 // catchUpWithLeader stores what follows for a run from how its leader stands now, and returns the run.
 func (a *App) catchUpWithLeader(ctx context.Context, id string) (*run.State, error) {
-	return a.change(ctx, id, func(h handle, state *run.State) ([]run.Event, error) {
-		if !state.HeldBack() {
+	return a.change(ctx, id, func(r loaded) ([]run.Event, error) {
+		if !r.HeldBack() {
 			return nil, nil
 		}
-		leader, err := a.leader(ctx, state.Start.After)
+		leader, err := a.leader(ctx, r.Start.After)
 		if err != nil {
 			return nil, err
 		}
-		events := state.FollowLeader(leader)
+		events := r.FollowLeader(leader)
 		for _, event := range events {
 			if from := cmp.Or(event.Released, &run.Release{}).From; from != nil {
-				if from.Origin, err = h.engine.Origin(ctx, state.Start, from.Base); err == nil {
-					err = a.keepCommits(ctx, h.id, nil, from.Base, from.Origin)
+				if from.Origin, err = r.engine.Origin(ctx, r.Start, from.Base); err == nil {
+					err = a.keepCommits(ctx, r.id, nil, from.Base, from.Origin)
 				}
 			}
 		}
@@ -158,8 +158,8 @@ func (a *App) heldBackBy(ctx context.Context, id string) string {
 	if start, err := a.Store.Start(id); err != nil || start.After == "" {
 		return ""
 	}
-	if _, state, err := a.load(ctx, id); err == nil && state.HeldBack() {
-		return state.Start.After
+	if r, err := a.load(ctx, id); err == nil && r.HeldBack() {
+		return r.Start.After
 	}
 	return ""
 }

@@ -64,14 +64,14 @@ func (a *App) resumeIfDead(ctx context.Context, id string, options Options) (vie
 		return view, false, err
 	}
 	defer lock.Release()
-	h, state, err := a.load(ctx, id)
+	r, err := a.load(ctx, id)
 	if err != nil {
 		return view, false, err
 	}
 	// A team's run needs a process here only to be released.
-	needsProcess := state.Status(true) == run.Running && (h.engine.RunsHere() || state.HeldBack())
-	mayGoOn := state.AsksForDailyBudget() && a.Limits.Usage().OverBudget() == nil
-	if !needsProcess && !mayGoOn || h.engine.Busy(ctx, state) {
+	needsProcess := r.Status(true) == run.Running && (r.engine.RunsHere() || r.HeldBack())
+	mayGoOn := r.AsksForDailyBudget() && a.Limits.Usage().OverBudget() == nil
+	if !needsProcess && !mayGoOn || r.engine.Busy(ctx, r.State) {
 		return view, false, nil
 	}
 	if busy, err := a.Resume(ctx, id, options); busy {

@@ -3,7 +3,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"muster/internal/core/run"
 	"muster/internal/work/agent"
@@ -20,13 +19,11 @@ type Takeover struct {
 
 // Takeover pauses the run and puts its work, or one task's, into a worktree for the person. Resume takes their edits in.
 func (a *App) Takeover(ctx context.Context, id, task string) (Takeover, error) {
-	state, err := a.change(ctx, id, func(_ handle, state *run.State) ([]run.Event, error) { return state.Pause(task) })
+	state, err := a.change(ctx, id, func(r loaded) ([]run.Event, error) { return r.Pause(task) })
 	if err != nil {
 		return Takeover{}, err
 	}
-	if _, err = a.Drive(ctx, id); errors.Is(err, ErrLive) {
-		_, err = a.Wait(ctx, id)
-	}
+	_, err = a.driveOrWait(ctx, id)
 	worktrees := a.Worktrees(id)
 	if err == nil && state.Paused.Commit == "" {
 		// A kill may have left the hold of an earlier takeover, whose edits are in the log.
@@ -36,8 +33,8 @@ func (a *App) Takeover(ctx context.Context, id, task string) (Takeover, error) {
 		return Takeover{}, err
 	}
 	var work run.Takeover
-	if _, err := a.change(ctx, id, func(_ handle, state *run.State) (events []run.Event, err error) {
-		work, events, err = state.HandOver(task)
+	if _, err := a.change(ctx, id, func(r loaded) (events []run.Event, err error) {
+		work, events, err = r.HandOver(task)
 		return events, err
 	}); err != nil {
 		return Takeover{}, err
@@ -83,12 +80,12 @@ func (a *App) branchFacts(ctx context.Context, state *run.State) (run.Branch, er
 
 // takeInEdits is the command that takes in the worktree that the person took over.
 func (a *App) takeInEdits(ctx context.Context) command {
-	return func(_ handle, state *run.State) ([]run.Event, error) {
-		if state.Paused == nil || state.Ending() {
+	return func(r loaded) ([]run.Event, error) {
+		if r.Paused == nil || r.Ending() {
 			return nil, nil
 		}
-		work, err := a.saveEdits(ctx, state)
-		return state.TakeInEdits(work), err
+		work, err := a.saveEdits(ctx, r.State)
+		return r.TakeInEdits(work), err
 	}
 }
 
@@ -114,18 +111,18 @@ func (a *App) saveEdits(ctx context.Context, state *run.State) (string, error) {
 
 // takeInCommits is the command that takes in the branch as the person left it or, if given, what others have pushed.
 func (a *App) takeInCommits(ctx context.Context, pushed string) command {
-	return func(h handle, state *run.State) ([]run.Event, error) {
-		if a.Store.Locked(h.id) {
+	return func(r loaded) ([]run.Event, error) {
+		if a.Store.Locked(r.id) {
 			return nil, nil // The branch is in the hands of the process that drives the run.
 		}
-		branch, err := a.branchFacts(ctx, state)
-		if branch.Replacement = pushed; err == nil && state.MustReplay(branch) {
-			branch.Replacement, err = a.replay(ctx, state, branch)
+		branch, err := a.branchFacts(ctx, r.State)
+		if branch.Replacement = pushed; err == nil && r.MustReplay(branch) {
+			branch.Replacement, err = a.replay(ctx, r.State, branch)
 		}
 		if err != nil {
 			return nil, err
 		}
-		return state.TakeInCommits(branch)
+		return r.TakeInCommits(branch)
 	}
 }
 

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 
 	"muster/internal/core/run"
 	"muster/internal/core/text"
@@ -29,6 +30,15 @@ func (a *App) Wait(ctx context.Context, id string) (run.View, error) {
 	})
 }
 
+// driveOrWait is Drive or, if another process has the run, Wait.
+func (a *App) driveOrWait(ctx context.Context, id string) (run.View, error) {
+	view, err := a.Drive(ctx, id)
+	if errors.Is(err, ErrLive) {
+		return a.Wait(ctx, id)
+	}
+	return view, err
+}
+
 // following is a method of an engine that returns once a run has stopped.
 type following = func(e engine.Engine, ctx context.Context, id string) (engine.Stop, error)
 
@@ -45,7 +55,7 @@ func (a *App) untilStop(ctx context.Context, id string, follow following) (run.V
 	if stop.State == nil {
 		return run.View{}, err
 	}
-	view := a.shown(lasting, stop.State).View(h.engine.Owned(lasting, h.id))
+	view := a.shown(lasting, stop.State).View(h.owned(lasting))
 	view = a.withMerged(lasting, view)
 	switch {
 	case stop.Announce && err == nil:

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -12,13 +13,11 @@ import (
 
 // handle is one run, with the engine that keeps it.
 type handle struct {
-	app    *App
 	engine engine.Engine
 	id     string
 }
 
 func (a *App) handle(ctx context.Context, id string) (h handle, err error) {
-	h.app = a
 	if h.id, err = a.Engines.Find(ctx, id); err != nil {
 		return h, err
 	}
@@ -29,46 +28,72 @@ func (a *App) handle(ctx context.Context, id string) (h handle, err error) {
 	return h, err
 }
 
-// load returns a run's handle, and all that its log says.
-func (a *App) load(ctx context.Context, id string) (handle, *run.State, error) {
-	h, err := a.handle(ctx, id)
-	if err != nil {
-		return h, nil, err
+// owned reports whether anything is driving the run.
+func (h handle) owned(ctx context.Context) bool { return h.engine.Owned(ctx, h.id) }
+
+// loaded is a handle, and all that the run's log says.
+type loaded struct {
+	handle
+	*run.State
+}
+
+func (a *App) load(ctx context.Context, id string) (r loaded, err error) {
+	if r.handle, err = a.handle(ctx, id); err == nil {
+		r.State, err = r.engine.Load(ctx, r.id)
 	}
-	state, err := h.engine.Load(ctx, h.id)
-	return h, state, err
+	return r, err
+}
+
+// loadIdle is load, for a command that puts a run back to work. It refuses one that another process has.
+func (a *App) loadIdle(ctx context.Context, id string) (loaded, error) {
+	r, err := a.load(ctx, id)
+	if err = cmp.Or(a.OutsideStep(), err); err == nil && r.engine.Busy(ctx, r.State) {
+		err = engine.Live(id)
+	}
+	return r, err
 }
 
 // command gathers what it needs to know, and returns the events that the core makes of that. It changes nothing.
-type command = func(handle, *run.State) ([]run.Event, error)
+type command = func(loaded) ([]run.Event, error)
+
+// onBranch makes a command of one that needs to know where the run's branch is.
+func (a *App) onBranch(ctx context.Context, ask func(loaded, run.Branch) ([]run.Event, error)) command {
+	return func(r loaded) ([]run.Event, error) {
+		branch, err := a.branchFacts(ctx, r.State)
+		if err != nil {
+			return nil, err
+		}
+		return ask(r, branch)
+	}
+}
 
 // change stores, all at once, what each command makes of the run as the one before left it, and returns the run.
 // If another process has appended meanwhile, it asks the commands again.
 func (a *App) change(ctx context.Context, id string, commands ...command) (*run.State, error) {
 	for {
-		h, state, err := a.load(ctx, id)
+		r, err := a.load(ctx, id)
 		if err != nil {
 			return nil, err
 		}
 		var all []run.Event
-		wasPaused := state.Paused != nil
+		wasPaused := r.Paused != nil
 		for _, ask := range commands {
-			events, err := ask(h, state)
+			events, err := ask(r)
 			if err != nil {
 				return nil, err
 			}
-			state.Apply(run.Stamp(events, time.Now(), a.Repo.User(ctx))...)
+			r.Apply(run.Stamp(events, time.Now(), a.Repo.User(ctx))...)
 			all = append(all, events...)
 		}
 		if len(all) == 0 {
-			return state, nil
+			return r.State, nil
 		}
-		err = h.engine.Append(ctx, state, all)
-		if err == nil && wasPaused && state.Paused == nil {
-			err = a.Worktrees(h.id).EndHolds(ctx)
+		err = r.engine.Append(ctx, r.State, all)
+		if err == nil && wasPaused && r.Paused == nil {
+			err = a.Worktrees(r.id).EndHolds(ctx)
 		}
 		if !errors.Is(err, store.ErrMoved) {
-			return state, err
+			return r.State, err
 		}
 	}
 }

@@ -51,24 +51,24 @@ type delivery struct {
 func (d delivery) id() string { return d.state.Start.ID }
 
 func (a *App) deliveryOf(ctx context.Context, id string) (delivery, error) {
-	h, state, err := a.load(ctx, id)
+	r, err := a.load(ctx, id)
 	if err != nil {
 		return delivery{}, err
 	}
-	branch, err := a.branchFacts(ctx, state)
+	branch, err := a.branchFacts(ctx, r.State)
 	if err != nil {
 		return delivery{}, err
 	}
-	work, err := state.ToMerge(branch, h.engine.Owned(ctx, h.id))
+	work, err := r.ToMerge(branch, r.owned(ctx))
 	if err != nil {
 		return delivery{}, err
 	}
 	own, err := a.Repo.Log(ctx, work.Base, work.Commit)
-	examples := convention.Examples{Accepted: workspace.Messages(own), Request: state.Start.Request}
-	subject, short := "Merge branch '"+state.Start.Branch+"'", "Merge run "+h.id
-	return delivery{state, work, workspace.Incoming{
-		Commit: work.Commit, Snapshot: state.Start.Snapshot,
-		Messages: []string{subject, examples.Word(subject, ""), examples.Word(short, ""), examples.Word(short, state.Assessment.Type)},
+	examples := convention.Examples{Accepted: workspace.Messages(own), Request: r.Start.Request}
+	subject, short := "Merge branch '"+r.Start.Branch+"'", "Merge run "+r.id
+	return delivery{r.State, work, workspace.Incoming{
+		Commit: work.Commit, Snapshot: r.Start.Snapshot,
+		Messages: []string{subject, examples.Word(subject, ""), examples.Word(short, ""), examples.Word(short, r.Assessment.Type)},
 	}}, err
 }
 

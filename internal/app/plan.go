@@ -12,6 +12,7 @@ import (
 	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/records"
+	"muster/internal/core/result"
 	"muster/internal/core/run"
 	"muster/internal/core/settings"
 	"muster/internal/core/text"
@@ -121,21 +122,6 @@ func (a *App) LoadConfig(flags config.Flags) (config.Loaded, error) {
 		a.Notice(notice)
 	}
 	return loaded, err
-}
-
-// Base returns the commit that ref names, or the person's HEAD, and its branch if it has one.
-// The commit is empty outside a repository, and in one that has none yet.
-func (a *App) Base(ctx context.Context, ref string) (commit, branch string, err error) {
-	switch {
-	case a.Checkout == nil:
-		return "", "", nil
-	case ref == "" || ref == "HEAD":
-		return a.Checkout.Head(ctx)
-	}
-	if commit, err = a.Checkout.Resolve(ctx, ref); err != nil {
-		return "", "", fail.Invalid("--base %s names no commit in this repository\nsee the branches with: git branch --all", ref)
-	}
-	return commit, ref, nil
 }
 
 // Detect fills in the checks and set-up that the configuration leaves open.
@@ -257,4 +243,20 @@ func (a *App) usdPerCall(ctx context.Context) *float64 {
 	}
 	usd /= float64(calls)
 	return &usd
+}
+
+// addAuthor notes what attempts and rungs make of one of the plan's steps.
+func (p *Plan) addAuthor(step plan.Step, s settings.Settings) {
+	if step.Kind == result.Select || step.Kind == result.Build && step.Attempt > 1 {
+		p.ExtraCalls++
+	}
+	if step.Kind != result.Build {
+		return
+	}
+	if step.Attempt > 0 {
+		p.Attempts = append(p.Attempts, s.ChoiceFor(step.Role, step.Attempt, 0))
+	}
+	for rung := len(p.Escalate) + 1; rung <= len(s.Escalate); rung++ {
+		p.Escalate = append(p.Escalate, s.ChoiceFor(step.Role, 0, rung))
+	}
 }

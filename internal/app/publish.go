@@ -44,7 +44,7 @@ func (a *App) publisher(ctx context.Context, state *run.State, remote string) (*
 	return publish.New(ctx, forge, publish.Run{
 		State: state, Branch: branch, BaseRef: baseRef, Repo: a.Repo, Masker: a.Masker(), Notice: a.Notice, UpdateBranch: a.UpdateBranch,
 		Change: func(ctx context.Context, ask func(*run.State) ([]run.Event, error)) (*run.State, error) {
-			return a.change(ctx, state.Start.ID, func(_ handle, state *run.State) ([]run.Event, error) { return ask(state) })
+			return a.change(ctx, state.Start.ID, func(r loaded) ([]run.Event, error) { return ask(r.State) })
 		},
 	})
 }
@@ -71,14 +71,14 @@ func (a *App) Publish(ctx context.Context, id string, options publish.Options) (
 		return publish.Publication{}, err
 	}
 	defer lock.Release()
-	h, state, err := a.load(ctx, id)
+	r, err := a.load(ctx, id)
 	if err == nil {
-		options.Draft, err = state.MayPublish(h.engine.Owned(ctx, id), options.Draft)
+		options.Draft, err = r.MayPublish(r.owned(ctx), options.Draft)
 	}
 	if err != nil {
 		return publish.Publication{}, err
 	}
-	publisher, err := a.publisher(ctx, state, options.Remote)
+	publisher, err := a.publisher(ctx, r.State, options.Remote)
 	if err != nil {
 		return publish.Publication{}, err
 	}
@@ -88,17 +88,14 @@ func (a *App) Publish(ctx context.Context, id string, options publish.Options) (
 // ReviseFromPR reopens a finished run with its pull request's new commits,
 // comments and failing checks, and the person's feedback. It reports false if there is none of these.
 func (a *App) ReviseFromPR(ctx context.Context, id string, said Message) (anything bool, err error) {
-	state, err := a.loadIdle(ctx, id)
+	r, err := a.loadToRevise(ctx, id)
 	if err != nil {
 		return false, err
 	}
-	if err := state.MayRevise(); err != nil {
-		return false, err
-	}
-	if !state.HasBranch() {
+	if !r.HasBranch() {
 		return false, publish.NoPullRequest(id)
 	}
-	publisher, err := a.publisher(ctx, state, "")
+	publisher, err := a.publisher(ctx, r.State, "")
 	if err != nil {
 		return false, err
 	}
@@ -109,7 +106,7 @@ func (a *App) ReviseFromPR(ctx context.Context, id string, said Message) (anythi
 	case news.Feedback != "" || said.Fix != nil:
 		said.Text = news.Feedback
 		_, err = a.change(ctx, id, a.revise(ctx, said, news), takeUp(news.Round))
-	case news.Pushed != "" || state.MovedByPerson(publisher.Branch):
+	case news.Pushed != "" || r.MovedByPerson(publisher.Branch):
 		_, err = a.change(ctx, id, a.takeInEdits(ctx), a.takeInCommits(ctx, news.Pushed))
 	default:
 		return false, nil
@@ -119,5 +116,5 @@ func (a *App) ReviseFromPR(ctx context.Context, id string, said Message) (anythi
 
 // takeUp is the command that notes what the one before it has reopened the run for.
 func takeUp(round run.Round) command {
-	return func(_ handle, state *run.State) ([]run.Event, error) { return state.TakeUp(round), nil }
+	return func(r loaded) ([]run.Event, error) { return r.TakeUp(round), nil }
 }

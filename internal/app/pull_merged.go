@@ -69,7 +69,7 @@ func (a *App) noteIfMerged(ctx context.Context, view run.View) {
 	}
 	pull, err := github.NewClient(a.Dir, a.Env).PullAt(ctx, view.PullRequest)
 	if pull.State == publish.Merged {
-		_, err = a.change(context.WithoutCancel(ctx), view.ID, func(_ handle, state *run.State) ([]run.Event, error) { return state.SawMerge(pull.Commit), nil })
+		_, err = a.change(context.WithoutCancel(ctx), view.ID, func(r loaded) ([]run.Event, error) { return r.SawMerge(pull.Commit), nil })
 	}
 	var wait time.Duration
 	if forge, unavailable := errors.AsType[*publish.Unavailable](err); unavailable {

@@ -17,7 +17,7 @@ func (a *App) State(ctx context.Context, id string) (state *run.State, owned boo
 		return nil, false, err
 	}
 	// The owner is looked at first: one that has left has stored all it had.
-	owned = h.engine.Owned(ctx, h.id)
+	owned = h.owned(ctx)
 	if state, err = h.engine.Load(ctx, h.id); err != nil {
 		return nil, false, err
 	}
@@ -88,16 +88,16 @@ func (a *App) Logs(ctx context.Context, id string) (step.Logs, error) {
 
 // Diff writes what the run has changed or, if one is named, an attempt. With stat, it writes a line for each file.
 func (a *App) Diff(ctx context.Context, id string, which run.WhichAttempt, w io.Writer, stat bool) error {
-	_, state, err := a.load(ctx, id)
+	r, err := a.load(ctx, id)
 	if err != nil {
 		return err
 	}
 	var span run.Span
 	if which.Number == 0 {
-		if span.From, span.To = state.DiffRange(""); span.From == span.To && len(state.View(false).Attempts) > 0 {
-			a.Notice("the run's attempts are kept apart; see one with: muster diff " + state.Start.ID + " --attempt N")
+		if span.From, span.To = r.DiffRange(""); span.From == span.To && len(r.View(false).Attempts) > 0 {
+			a.Notice("the run's attempts are kept apart; see one with: muster diff " + r.id + " --attempt N")
 		}
-	} else if span, err = state.AttemptRange(which); err != nil {
+	} else if span, err = r.AttemptRange(which); err != nil {
 		return err
 	}
 	return a.Repo.Diff(ctx, w, span.From, span.To, stat)
@@ -105,10 +105,10 @@ func (a *App) Diff(ctx context.Context, id string, which run.WhichAttempt, w io.
 
 // DiffText returns the first bytes of the run's diff or, given a step of a task or an attempt, of that one's. It reports whether there are more.
 func (a *App) DiffText(ctx context.Context, id, step string, limit int) (diff string, more bool, err error) {
-	_, state, err := a.load(ctx, id)
+	r, err := a.load(ctx, id)
 	if err != nil {
 		return "", false, err
 	}
-	from, to := state.DiffRange(step)
+	from, to := r.DiffRange(step)
 	return a.Repo.DiffStart(ctx, from, to, limit)
 }

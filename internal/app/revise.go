@@ -30,17 +30,23 @@ func Question(words string) Message { return Message{Text: words, Entry: triage.
 
 // Revise asks a finished run a question, or for more on the same branch.
 func (a *App) Revise(ctx context.Context, id string, said Message) error {
-	state, err := a.loadIdle(ctx, id)
-	if err != nil {
+	if _, err := a.loadToRevise(ctx, id); err != nil {
 		return err
 	}
-	if err := state.MayRevise(); err != nil {
-		return err
-	}
-	if state, err = a.change(ctx, id, a.revise(ctx, said, publish.Revision{})); err == nil && !state.OnlyAnswering() && a.mergedAndLeftBehind(ctx, state) {
+	state, err := a.change(ctx, id, a.revise(ctx, said, publish.Revision{}))
+	if err == nil && !state.OnlyAnswering() && a.mergedAndLeftBehind(ctx, state) {
 		a.Notice("the change builds on the run's branch, which you have merged and since gone past; before you merge it again: muster sync " + state.Start.ID)
 	}
 	return err
+}
+
+// loadToRevise refuses a run that cannot be revised, before any file or pull request is read for it.
+func (a *App) loadToRevise(ctx context.Context, id string) (loaded, error) {
+	r, err := a.loadIdle(ctx, id)
+	if err == nil {
+		err = r.MayRevise()
+	}
+	return r, err
 }
 
 func (a *App) mergedAndLeftBehind(ctx context.Context, state *run.State) bool {
@@ -55,41 +61,38 @@ func (a *App) mergedAndLeftBehind(ctx context.Context, state *run.State) bool {
 
 // revise is the command of Revise. With news of a pull request, it is a change that works through those.
 func (a *App) revise(ctx context.Context, said Message, news publish.Revision) command {
-	return func(h handle, state *run.State) ([]run.Event, error) {
-		m, err := a.readMessage(ctx, h, state, said, said.Change || news.Feedback != "")
-		if m.Material = a.Masker().Mask(news.Material); err != nil {
+	return a.onBranch(ctx, func(r loaded, branch run.Branch) ([]run.Event, error) {
+		m, err := a.readMessage(ctx, r, said, said.Change || news.Feedback != "")
+		if err != nil {
 			return nil, err
 		}
-		branch, err := a.branchFacts(ctx, state)
-		if branch.Replacement = news.Pushed; err != nil {
-			return nil, err
-		}
-		return state.Revise(m, branch)
-	}
+		m.Material, branch.Replacement = a.Masker().Mask(news.Material), news.Pushed
+		return r.Revise(m, branch)
+	})
 }
 
 // readMessage assesses the words, with the run's own settings, and reads the files that come with them.
-func (a *App) readMessage(ctx context.Context, h handle, state *run.State, said Message, isChange bool) (m run.Message, err error) {
+func (a *App) readMessage(ctx context.Context, r loaded, said Message, isChange bool) (m run.Message, err error) {
 	if len(said.Text) > triage.MaxRequest {
 		return m, CheckRequest(said.Text)
 	}
 	m = run.Message{Text: a.Masker().Mask(said.Text), Change: isChange, Question: said.Entry == triage.Question && !isChange}
 	if said.Fix != nil {
-		if m.Fix, err = state.ToFix(said.Fix); err != nil {
+		if m.Fix, err = r.ToFix(said.Fix); err != nil {
 			return m, err
 		}
 		m.Text = run.FixRequest(m.Fix, m.Text)
 	}
-	if m.Checkout, err = a.checkoutNow(ctx, h, state, said.Dirty); err != nil {
+	if m.Checkout, err = a.checkoutNow(ctx, r, said.Dirty); err != nil {
 		return m, err
 	}
-	if m.Checkout != nil && !said.Dirty && !state.Start.NoEdits {
+	if m.Checkout != nil && !said.Dirty && !r.Start.NoEdits {
 		if m.Snapshot, err = a.Checkout.Snapshot(ctx, m.Checkout.Base); err != nil {
 			return m, err
 		}
 	}
-	commit := cmp.Or(m.Checkout, &run.StartingPoint{Base: state.Head}).Base
-	p, err := a.plannerWith(ctx, state.Settings, Options{Pins: triage.Pins{Entry: said.Entry}}, commit)
+	commit := cmp.Or(m.Checkout, &run.StartingPoint{Base: r.Head}).Base
+	p, err := a.plannerWith(ctx, r.Settings, Options{Pins: triage.Pins{Entry: said.Entry}}, commit)
 	if err != nil {
 		return m, err
 	}
@@ -103,26 +106,25 @@ func (a *App) readMessage(ctx context.Context, h handle, state *run.State, said 
 	if m.Attachments, err = a.attach(ctx, said.Attach, said.Uploads); err != nil {
 		return m, err
 	}
-	return m, a.keepCommits(ctx, h.id, m.Attachments, m.Snapshot)
+	return m, a.keepCommits(ctx, r.id, m.Attachments, m.Snapshot)
 }
 
-// checkoutNow returns where the run's first change would start, or nil if the run keeps its base.
-func (a *App) checkoutNow(ctx context.Context, h handle, state *run.State, dirty bool) (*run.StartingPoint, error) {
-	if wanted, err := state.WantsCheckout(dirty); !wanted {
-		return nil, err
+// TakeAttempt has a run go on with another of its competing attempts.
+func (a *App) TakeAttempt(ctx context.Context, id string, which run.WhichAttempt) error {
+	if _, err := a.loadIdle(ctx, id); err != nil {
+		return err
 	}
-	start, err := run.Start{Request: state.Start.Request, Settings: state.Settings}, error(nil)
-	if start.Base, start.BaseRef, err = a.Base(ctx, ""); err == nil && dirty {
-		err = a.snapshot(ctx, &start, Request{})
-	}
-	if err == nil {
-		err = a.makeBase(ctx, &start, Request{Dirty: &dirty}, true)
-	}
-	if err == nil {
-		start.Origin, err = h.engine.Origin(ctx, start, start.Base)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return &run.StartingPoint{BaseRef: start.BaseRef, Base: start.Base, Origin: start.Origin, Snapshot: start.Snapshot}, a.keepCommits(ctx, h.id, nil, start.Origin)
+	_, err := a.change(ctx, id, a.onBranch(ctx, func(r loaded, branch run.Branch) ([]run.Event, error) {
+		merged, _ := a.Repo.IsAncestor(ctx, r.Head, "HEAD") // A repository may have no commit yet.
+		return r.TakeAttempt(which, branch, merged, func(onto string, changes []run.Span) (work string, conflicts []string, err error) {
+			work = onto
+			for _, change := range changes {
+				if work, conflicts, err = a.Repo.MergeTrees(ctx, change.From, work, change.To); err != nil || len(conflicts) > 0 {
+					return "", conflicts, err
+				}
+			}
+			return work, nil, a.keepCommits(ctx, r.id, nil, work)
+		})
+	}))
+	return err
 }

@@ -2,20 +2,16 @@ package app
 
 import (
 	"context"
-	"crypto/rand"
-	"errors"
-	"fmt"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"time"
 
 	"muster/internal/config"
-	"muster/internal/core/convention"
 	"muster/internal/core/fail"
 	"muster/internal/core/plan"
 	"muster/internal/core/run"
 	"muster/internal/core/settings"
-	"muster/internal/core/text"
 	"muster/internal/core/triage"
 	"muster/internal/store"
 	"muster/internal/work/workspace"
@@ -146,73 +142,6 @@ func (a *App) StartPlanned(ctx context.Context, made Plan, request Request) (str
 	return a.create(ctx, start, made.Planned)
 }
 
-// makeBase makes the commit that a run starts from, where that is not one of the person's.
-func (a *App) makeBase(ctx context.Context, start *run.Start, request Request, writes bool) (err error) {
-	madeByMuster := start.Base == "" || start.Snapshot != "" && request.After == ""
-	if start.Base == "" {
-		start.Base, err = a.Repo.EmptyCommit(ctx)
-	}
-	if err == nil && a.Checkout != nil && madeByMuster && (writes || request.wantsEdits()) {
-		err = a.wordBase(ctx, start)
-	}
-	switch {
-	case err != nil || a.Checkout == nil || request.Base != "" || request.After != "" || request.Dirty != nil:
-		return err
-	case !writes:
-		return a.snapshot(ctx, start, request)
-	}
-	if edited, _ := a.Checkout.Dirty(ctx); edited {
-		a.Notice("the run does not see your uncommitted edits, and leaves them alone; --dirty starts from them")
-	}
-	return nil
-}
-
-// snapshot moves a run's base onto the person's uncommitted edits, if there are any.
-func (a *App) snapshot(ctx context.Context, start *run.Start, request Request) error {
-	if request.Base != "" {
-		return fail.Invalid("--dirty starts from your uncommitted edits, and --base from a commit\ngive one or the other")
-	}
-	snapshot, err := a.Checkout.Snapshot(ctx, start.Base)
-	if err == nil && snapshot != start.Base {
-		start.Base, start.Snapshot = snapshot, snapshot
-	}
-	return err
-}
-
-// wordBase gives a base that muster made, and that the branch will hold, a message in the repository's convention.
-func (a *App) wordBase(ctx context.Context, start *run.Start) error {
-	parent, err := a.Checkout.Parent(ctx, start.Base)
-	if err != nil {
-		return err
-	}
-	made, err := a.Checkout.Log(ctx, parent, start.Base)
-	if err != nil {
-		return err
-	}
-	examples := convention.Examples{Request: start.Request, User: a.Checkout.User(ctx)}
-	models := []string{start.Request}
-	if parent != "" {
-		examples.Recent = a.Checkout.Convention(ctx, parent)
-		models = append(models, a.Checkout.LastMessage(ctx, parent))
-	}
-	messages := []string{examples.Word(made[0].Subject, "")}
-	// The run has no commit yet, so a hook that wants more is offered the manner of the request, and of the commit before.
-	for _, model := range models {
-		examples.Accepted = []string{model}
-		messages = append(messages, examples.Word(made[0].Subject, ""))
-	}
-	worded, err := a.Checkout.Reword(ctx, made[0], parent, messages)
-	if refusal, ok := errors.AsType[*workspace.HookError](err); ok {
-		a.Notice(fmt.Sprintf("the branch begins with a commit, %q, whose message your hook refuses: %s\n"+
-			"to have your own there, cancel the run, commit, and start it again", made[0].Subject, text.Line(refusal.Output, 200)))
-		return nil
-	}
-	if start.Base = worded; start.Snapshot != "" {
-		start.Snapshot = worded
-	}
-	return err
-}
-
 // create names the run and its branch, and stores its first events.
 func (a *App) create(ctx context.Context, start run.Start, planned run.Plan) (id string, err error) {
 	if start.Known, err = a.Store.KnownFailures(); err != nil {
@@ -250,14 +179,9 @@ func (a *App) create(ctx context.Context, start run.Start, planned run.Plan) (id
 // newID is short enough to type, and begins with a digit, so that it is never taken for a word.
 func newID() string {
 	const digits, letters = "23456789", "23456789abcdefghjkmnpqrstuvwxyz"
-	id := make([]byte, 5)
-	_, _ = rand.Read(id)
-	for i, b := range id {
-		alphabet := letters
-		if i == 0 {
-			alphabet = digits
-		}
-		id[i] = alphabet[int(b)%len(alphabet)]
+	id := []byte{digits[rand.N(len(digits))]}
+	for range 4 {
+		id = append(id, letters[rand.N(len(letters))])
 	}
 	return string(id)
 }

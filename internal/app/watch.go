@@ -69,24 +69,24 @@ type watcher struct {
 
 // Watch publishes a run, and sees its pull request through, as watch.Next decides. It never merges.
 func (a *App) Watch(ctx context.Context, id string, options WatchOptions) (Watched, error) {
-	h, state, err := a.load(ctx, id)
-	if err = cmp.Or(a.mayPush(), err); err == nil && state.Published == nil && (state.End != nil || state.Start.Branch == "") {
-		_, err = state.MayPublish(false, options.Draft)
+	r, err := a.load(ctx, id)
+	if err = cmp.Or(a.mayPush(), err); err == nil && r.Published == nil && (r.End != nil || r.Start.Branch == "") {
+		_, err = r.MayPublish(false, options.Draft)
 	}
 	if err != nil {
 		return Watched{}, err
 	}
-	lock, err := a.Store.Lock("watch of " + h.id)
+	lock, err := a.Store.Lock("watch of " + r.id)
 	if errors.Is(err, store.ErrLocked) {
-		err = fail.Invalid("another process is watching the pull request of run %s\nleave it to that one, or stop that first", h.id)
+		err = fail.Invalid("another process is watching the pull request of run %s\nleave it to that one, or stop that first", r.id)
 	}
 	if err != nil {
 		return Watched{}, err
 	}
 	defer lock.Release()
-	w := &watcher{App: a, options: options, id: h.id, began: time.Now(), pushAsked: !state.InWatchedRound()}
-	w.result = Watched{Publication: publish.Publication{Run: h.id}, Ignored: []string{}}
-	if state.InWatchedRound() {
+	w := &watcher{App: a, options: options, id: r.id, began: time.Now(), pushAsked: !r.InWatchedRound()}
+	w.result = Watched{Publication: publish.Publication{Run: r.id}, Ignored: []string{}}
+	if r.InWatchedRound() {
 		w.result.Rounds = 1
 	}
 	for w.result.Outcome == "" {
@@ -180,29 +180,29 @@ func (w *watcher) advance(ctx context.Context) (pause time.Duration, err error) 
 }
 
 func (w *watcher) look(ctx context.Context) (sight publish.Sight, facts watch.Facts, err error) {
-	h, state, err := w.load(ctx, w.id)
+	r, err := w.load(ctx, w.id)
 	if err == nil && w.publisher == nil {
-		w.publisher, err = w.App.publisher(ctx, state, w.options.Remote)
+		w.publisher, err = w.App.publisher(ctx, r.State, w.options.Remote)
 	}
 	if err != nil {
 		return sight, facts, err
 	}
-	status, p := state.Status(h.engine.Owned(ctx, w.id)), w.publisher
-	p.State = state
-	if p.Branch, err = w.branchFacts(ctx, state); err != nil {
+	status, p := r.Status(r.owned(ctx)), w.publisher
+	p.State = r.State
+	if p.Branch, err = w.branchFacts(ctx, r.State); err != nil {
 		return sight, facts, err
 	}
 	if sight, err = p.Look(ctx); err != nil {
 		return sight, facts, err
 	}
-	pull, work := sight.Pull, sight.Feedback.Sift(state.Handled, false)
+	pull, work := sight.Pull, sight.Feedback.Sift(r.Handled, false)
 	p.SayIgnored(work)
 	for _, comment := range work.Ignored {
 		w.result.Ignored = lists.Union(w.result.Ignored, cmp.Or(comment.Author, "someone"))
 	}
 	if pull.State != publish.NoPull {
 		w.result.PullRequest = publish.PullRequest{
-			URL: pull.URL, Branch: state.Start.Branch, Base: pull.Base, Commit: cmp.Or(sight.Head, pull.Commit), Draft: pull.Draft, Created: w.result.Created,
+			URL: pull.URL, Branch: r.Start.Branch, Base: pull.Base, Commit: cmp.Or(sight.Head, pull.Commit), Draft: pull.Draft, Created: w.result.Created,
 		}
 	} else if w.result.URL != "" {
 		return sight, facts, &publish.Unavailable{Cause: fail.New(fail.ToolExec, "GitHub does not list %s\ncheck that it is still there", w.result.URL)}
@@ -214,7 +214,7 @@ func (w *watcher) look(ctx context.Context) (sight publish.Sight, facts watch.Fa
 	w.checks = lists.Union(w.checks, slices.Concat(sight.Feedback.Named(watch.Passed), sight.Feedback.Named(watch.Failed))...)
 	return sight, watch.Facts{
 		Merged: pull.State == publish.Merged, Closed: pull.State == publish.Closed,
-		Run: status, PushAsked: w.pushAsked, OwesPush: state.OwesPush() || w.pushCut || pull.State == publish.NoPull, LostProof: state.LostProof(p.Branch),
+		Run: status, PushAsked: w.pushAsked, OwesPush: r.OwesPush() || w.pushCut || pull.State == publish.NoPull, LostProof: r.LostProof(p.Branch),
 		OthersPushed: sight.OthersPushed, RepliesDue: len(w.repliesDue()) > 0,
 		Feedback: sight.Feedback, Work: work, ChecksExpected: sight.HasCI || len(lists.Without(w.checks, reported...)) > 0,
 		Reviewers: pull.Reviewers, BaseMoved: sight.MovedBase != "", Conflicts: sight.Conflicts,

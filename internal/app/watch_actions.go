@@ -18,10 +18,7 @@ import (
 // finish lets the run work until it stops, here or in the process that has it, and reports whether it is done.
 func (w *watcher) finish(ctx context.Context) (done bool, err error) {
 	defer w.options.Working()()
-	view, err := w.Drive(ctx, w.id)
-	if errors.Is(err, ErrLive) {
-		view, err = w.Wait(ctx, w.id)
-	}
+	view, err := w.driveOrWait(ctx, w.id)
 	return err == nil && view.Status == run.Done, err
 }
 
@@ -51,13 +48,10 @@ func (w *watcher) round(ctx context.Context, sight publish.Sight, work watch.Wor
 	}
 	w.result.Rounds++
 	if sight.MovedBase != "" {
-		err := w.reopen(ctx, func(_ handle, state *run.State) ([]run.Event, error) {
-			branch, err := w.branchFacts(ctx, state)
-			if branch.Replacement = news.Pushed; err != nil {
-				return nil, err
-			}
-			return state.Sync(sight.MovedBase, branch)
-		}, run.Round{})
+		err := w.reopen(ctx, w.onBranch(ctx, func(r loaded, branch run.Branch) ([]run.Event, error) {
+			branch.Replacement = news.Pushed
+			return r.Sync(sight.MovedBase, branch)
+		}), run.Round{})
 		if err != nil {
 			return err
 		}
