@@ -153,7 +153,7 @@ func (p *Publisher) propose(ctx context.Context, pull Pull, commit string, propo
 	created := pull.State == NoPull
 	if created {
 		pull, err = p.forge.Create(ctx, proposal)
-		// A run with --pr and a watch of it may both try at once.
+		// Another clone, such as a team's worker, may have tried at the same time.
 		if _, passing := errors.AsType[*Unavailable](err); err != nil && !passing {
 			if opened, _ := p.pull(ctx, proposal.Branch, isOpen); isOpen(opened) {
 				pull, err = opened, nil

@@ -88,7 +88,7 @@ func TestSavedIssueIsReadAsSaved(t *testing.T) {
 		wide = append(wide, byte(r), byte(r>>8))
 	}
 	for _, saved := range []string{clean, "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"), string(wide)} {
-		issue, err := ParseIssue("issue.json", []byte(saved))
+		issue, err := parseIssue("issue.json", []byte(saved), "")
 		if err != nil || issue.Request() != "Café (#7)" || issue.Material() != "Café\n\na\nb" {
 			t.Errorf("%q: got %q, %q, %v", saved, issue.Request(), issue.Material(), err)
 		}

@@ -8,9 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"sync"
 
 	"muster/internal/core/fail"
 	"muster/internal/core/text"
@@ -28,14 +26,12 @@ type IssueRef struct {
 	Number string
 }
 
-var issuePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?i:#?|([^/#]+/[^/#]+)#|(?:https?://)?([^/]+/[^/]+/[^/]+)/(?:issues|pull)/)0*([1-9]\d{0,8})(?:[/?#].*)?$`)
-})
+const issuePattern = `^(?i:#?|([^/#]+/[^/#]+)#|(?:https?://)?([^/]+/[^/]+/[^/]+)/(?:issues|pull)/)0*([1-9]\d{0,8})(?:[/?#].*)?$`
 
 // ParseIssueRef reads 123, #123, OWNER/NAME#123 or a URL. The third form is taken to be on host.
 func ParseIssueRef(words, host string) (IssueRef, bool) {
 	words = strings.TrimSpace(words)
-	parts := issuePattern().FindStringSubmatch(words)
+	parts := text.Regexp(issuePattern).FindStringSubmatch(words)
 	if parts == nil {
 		return IssueRef{}, false
 	}
@@ -65,17 +61,10 @@ func (r IssueRef) From(repo Repo) string {
 type Issue struct {
 	URL, State, Title, Body string
 	Labels                  []struct{ Name string }
-	Comments                []Comment
-}
-
-// Comment is what someone wrote on an issue, in a thread or in a review.
-type Comment struct {
-	Author struct{ Login string }
-	Body   string
-}
-
-func (c Comment) String() string {
-	return fmt.Sprintf("%s wrote:\n%s", cmp.Or(c.Author.Login, "Someone"), strings.TrimSpace(c.Body))
+	Comments                []struct {
+		Author struct{ Login string }
+		Body   string
+	}
 }
 
 // ReadIssue fetches the issue that the words name, or reads the file that they name. checkout may be nil.
@@ -118,13 +107,11 @@ func (c Client) savedIssue(name string) (Issue, error) {
 	if err := text.CheckEncoding(data); err != nil {
 		return Issue{}, fail.Invalid("%s %v\n%s", name, err, text.SaveAsUTF8)
 	}
-	return ParseIssue(name, data)
+	return parseIssue(name, data, "")
 }
 
-// ParseIssue reads what `gh issue view --json` printed, and refuses all but an open issue.
-func ParseIssue(source string, data []byte) (Issue, error) { return parseIssue(source, data, "") }
-
-// parseIssue takes the issue to be the one that was asked for, unless it gives its own address.
+// parseIssue reads what `gh issue view --json` printed, and refuses all but an open issue.
+// It takes that to be the one that was asked for, unless it gives its own address.
 func parseIssue(source string, data []byte, asked string) (Issue, error) {
 	var issue Issue
 	err := json.Unmarshal([]byte(text.Decode(data)), &issue)
@@ -164,7 +151,7 @@ func (i Issue) Material() string {
 	}
 	parts = append(parts, strings.TrimSpace(i.Body))
 	for _, comment := range i.Comments {
-		parts = append(parts, comment.String())
+		parts = append(parts, cmp.Or(comment.Author.Login, "Someone")+" wrote:\n"+strings.TrimSpace(comment.Body))
 	}
 	return text.Plain(strings.Join(parts, "\n\n"))
 }

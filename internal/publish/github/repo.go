@@ -4,9 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/url"
-	"regexp"
 	"strings"
-	"sync"
 
 	"muster/internal/core/fail"
 	"muster/internal/core/text"
@@ -23,13 +21,11 @@ func (r Repo) Is(other Repo) bool { return strings.EqualFold(r.String(), other.S
 
 func (r Repo) path(rest string) string { return "repos/" + r.Owner + "/" + r.Name + rest }
 
-var repoPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(\w[\w.-]*(?::\d+)?)/(\w[\w.-]*)/([\w.-]*[\w-][\w.-]*)$`)
-})
+const repoPattern = `^(\w[\w.-]*(?::\d+)?)/(\w[\w.-]*)/([\w.-]*[\w-][\w.-]*)$`
 
 // ParseRepo reads HOST/OWNER/NAME, where the host may have a port.
 func ParseRepo(name string) (Repo, bool) {
-	parts := repoPattern().FindStringSubmatch(name)
+	parts := text.Regexp(repoPattern).FindStringSubmatch(name)
 	if parts == nil {
 		return Repo{}, false
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,18 +16,9 @@ import (
 	"muster/internal/view/report"
 )
 
-func bindAttemptNumber(cmd *cobra.Command, name, usage string, number *int) {
-	cmd.Flags().Func(name, usage, func(typed string) (err error) {
-		if *number, err = strconv.Atoi(typed); err != nil || *number < 1 || *number > settings.MaxAttempts {
-			return fmt.Errorf("give a whole number from 1 to %d", settings.MaxAttempts)
-		}
-		return nil
-	})
-}
-
 // bindWhichAttempt adds the flags that name an attempt, and refuses them beside the excluded ones.
 func bindWhichAttempt(cmd *cobra.Command, usage string, which *run.WhichAttempt, excluded ...string) {
-	bindAttemptNumber(cmd, "attempt", usage, &which.Number)
+	bindCountUpTo(cmd, "attempt", usage, &which.Number, settings.MaxAttempts)
 	cmd.Flags().StringVar(&which.Task, "task", "", "with --attempt: the task's `ID`, in split work")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if which.Number == 0 && which.Task != "" {
@@ -48,12 +38,9 @@ func attemptLines(v run.View) []string {
 	}
 	rows, why := []string{"ATTEMPT\tAUTHOR\tCHANGE\tCOST\tRIVALS' TESTS\tRESULT"}, []string{}
 	for _, a := range v.Attempts {
-		name, size, cost, tests := strings.TrimSpace(fmt.Sprint(text.Line(a.Task, 20), " ", a.Attempt)), "-", "-", "-"
+		name, size, tests := strings.TrimSpace(fmt.Sprint(text.Line(a.Task, 20), " ", a.Attempt)), "-", "-"
 		if a.Files > 0 {
 			size = fmt.Sprintf("+%d −%d", a.Added, a.Removed)
-		}
-		if a.CostUSD != nil {
-			cost = fmt.Sprintf("$%.2f", *a.CostUSD)
 		}
 		if len(a.RivalTests) > 0 {
 			tests = fmt.Sprintf("passes %d of %d", lists.Count(a.RivalTests, func(ran run.RivalTests) bool { return ran.Status == run.CheckPassed }), len(a.RivalTests))
@@ -61,7 +48,7 @@ func attemptLines(v run.View) []string {
 		if a.Chosen {
 			name, why = name+" ✓", append(why, "chose "+report.AttemptName(a.Task, a.Attempt)+": "+text.Line(a.Why, 300))
 		}
-		rows = append(rows, strings.Join([]string{name, cmp.Or(text.Line(a.String(), 40), "-"), size, cost, tests, text.Line(a.Result, summaryWidth)}, "\t"))
+		rows = append(rows, strings.Join([]string{name, cmp.Or(text.Line(a.String(), 40), "-"), size, dollars(a.CostUSD), tests, text.Line(a.Result, summaryWidth)}, "\t"))
 	}
 	which := v.ID + " --attempt N"
 	if v.Attempts[len(v.Attempts)-1].Task != "" {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 
@@ -24,12 +23,7 @@ func (c *console) runBatch(ctx context.Context, a *app.App, shared app.Request, 
 		return errBatchWords
 	}
 	file = cmp.Or(file, "-")
-	source, err := c.openInput(ctx, file)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	data, err := io.ReadAll(io.LimitReader(source, batch.MaxBytes+1))
+	data, err := c.readInput(ctx, file, batch.MaxBytes)
 	if err != nil {
 		return err
 	}
@@ -37,21 +31,20 @@ func (c *console) runBatch(ctx context.Context, a *app.App, shared app.Request, 
 		file = "stdin"
 	}
 	started, err := a.StartBatch(ctx, file, data, shared)
-	return showStarted(c, started, ownView, err, "nothing to start: "+file+" has no open request")
+	return c.showStarted(started, started, scope{}, err, "nothing to start: "+file+" has no open request")
 }
 
-func ownView(v run.View) run.View      { return v }
 func listedView(l run.Listed) run.View { return l.View }
 
-// showStarted prints the runs that now go on in the background, even if an error kept others from it.
-func showStarted[T any](c *console, runs []T, view func(T) run.View, err error, none string) error {
+// showStarted prints the runs that now go on in the background, even if an error kept others from it. value is their JSON.
+func (c *console) showStarted(value any, runs []run.View, which scope, err error, none string) error {
 	if len(runs) == 0 {
 		if err != nil {
 			return err
 		}
-		return c.show([]T{}, none)
+		return c.show([]run.View{}, none)
 	}
-	shown := c.show(runs, append(runRows(lists.Map(runs, view)), nextLine("muster wait --all", "muster status"))...)
+	shown := c.show(value, append(runRows(runs), nextLine(which.command("wait --all"), which.command("status")))...)
 	if err != nil {
 		// Stdout has its one value, and "bad usage" would say that nothing happened.
 		_ = say(c.err, "muster: "+fail.From(err, fail.ToolExec).Message)
@@ -72,8 +65,16 @@ func runRows(views []run.View) []string {
 	})
 }
 
-// scope is the flags with which a command takes all runs in the place of one.
+// scope is the flags with which a command takes all runs: this repository's, or those of each.
 type scope struct{ all, everywhere bool }
+
+// command returns what to type to have another command look as far.
+func (s *scope) command(words string) string {
+	if s.everywhere {
+		words += " --everywhere"
+	}
+	return "muster " + words
+}
 
 // foundNone ends the words for an empty result, so that nobody takes one repository for all.
 func (s *scope) foundNone(words, command string) string {

@@ -3,7 +3,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -20,7 +19,6 @@ import (
 
 	"muster/internal/app"
 	"muster/internal/core/fail"
-	"muster/internal/core/text"
 	"muster/internal/work/agent"
 	"muster/internal/work/proc"
 )
@@ -119,48 +117,6 @@ func (c *console) withApp(do func(ctx context.Context, a *app.App, args []string
 		}
 		return do(cmd.Context(), home, args)
 	}
-}
-
-// notice tells the person something, once.
-func (c *console) notice(words string) {
-	c.noticesMu.Lock()
-	defer c.noticesMu.Unlock()
-	if !slices.Contains(c.notices, words) {
-		c.notices = append(c.notices, words)
-		_ = say(c.err, "note: "+words)
-	}
-}
-
-func (c *console) printJSON(value any) error { return writeJSON(c.out, value) }
-
-func writeJSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
-}
-
-// show prints the value under --json, and otherwise the lines, made safe for a terminal.
-func (c *console) show(value any, lines ...string) error {
-	if c.json {
-		return c.printJSON(value)
-	}
-	return say(c.out, lines...)
-}
-
-// say prints lines for a person: safe for a terminal, and wrapped to its width.
-func say(w io.Writer, lines ...string) error { return sayWithin(w, columns(w), lines...) }
-
-// sayWithin is say with a given width. With 0, the lines stay whole.
-func sayWithin(w io.Writer, width int, lines ...string) error {
-	if len(lines) == 0 {
-		return nil
-	}
-	words := text.Plain(strings.Join(lines, "\n"))
-	if width > 0 {
-		words = text.Wrap(words, width)
-	}
-	_, err := fmt.Fprintln(w, words)
-	return err
 }
 
 // failure is what --json prints when no run began.

@@ -128,7 +128,7 @@ func (c *console) mine(ctx context.Context, a *app.App, mining eval.Mining) erro
 		lines = append(lines, fmt.Sprintf("That is fewer than %d, because %s", mining.Want, mined.Stopped))
 	}
 	if mined.Tasks == 0 {
-		return cmp.Or[error](c.show(mined, append(lines, "Nothing was written.")...), exit(exitFailed))
+		return c.showAndExit(exitFailed, mined, append(lines, "Nothing was written.")...)
 	}
 	return c.show(mined, append(lines, "To run them, each with the muster.yaml of its own time or with --config FILE: muster eval "+text.ShellQuote(mined.File))...)
 }

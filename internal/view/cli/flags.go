@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -39,7 +40,7 @@ func bindOptions(cmd *cobra.Command, o *app.Options) {
 		return errors.New("give a number of dollars above 0, such as 5 or 0.50")
 	})
 	if cmd.Name() != "resume" && cmd.Name() != "review" {
-		bindAttemptNumber(cmd, "attempts", "have `N` authors compete for the change; not for resume or review", &o.Flags.Attempts)
+		bindCountUpTo(cmd, "attempts", "have `N` authors compete for the change; not for resume or review", &o.Flags.Attempts, settings.MaxAttempts)
 	}
 	flags.StringVar(&o.Step, "step", "", "run the step `NAME` after whatever it lacks, and nothing else")
 	flags.BoolVar(&o.Force, "force", false, "with --step: run it even if it has finished")
@@ -53,6 +54,16 @@ func bindCount(cmd *cobra.Command, name, usage string, count *int) {
 	cmd.Flags().Func(name, usage, func(typed string) (err error) {
 		if *count, err = strconv.Atoi(typed); err != nil || *count < 1 {
 			return errors.New("give a whole number, 1 or more")
+		}
+		return nil
+	})
+}
+
+// bindCountUpTo is bindCount, with a limit.
+func bindCountUpTo(cmd *cobra.Command, name, usage string, count *int, most int) {
+	cmd.Flags().Func(name, usage, func(typed string) (err error) {
+		if *count, err = strconv.Atoi(typed); err != nil || *count < 1 || *count > most {
+			return fmt.Errorf("give a whole number from 1 to %d", most)
 		}
 		return nil
 	})
@@ -89,4 +100,33 @@ func bindTime(cmd *cobra.Command, name, usage string, value **time.Duration) {
 		}
 		return nil
 	})
+}
+
+// bindWord adds a flag that refuses an empty value, which is likely a script's unset variable.
+func bindWord(cmd *cobra.Command, name, usage string, word *string) {
+	cmd.Flags().Var((*wordValue)(word), name, usage)
+}
+
+type wordValue string
+
+func (w *wordValue) String() string { return string(*w) }
+func (*wordValue) Type() string     { return "string" }
+
+func (w *wordValue) Set(typed string) error {
+	if *w = wordValue(strings.TrimSpace(typed)); *w == "" {
+		return errors.New("it is empty")
+	}
+	return nil
+}
+
+func bindAttach(cmd *cobra.Command, files *[]string) {
+	cmd.Flags().StringArrayVar(files, "attach", nil, "hand the agents a `FILE`, such as a screenshot or a log; may be repeated")
+}
+
+func bindDetach(cmd *cobra.Command, detach *bool) {
+	cmd.Flags().BoolVar(detach, "detach", false, "print the run and exit, while it goes on in the background")
+}
+
+func bindFile(cmd *cobra.Command, file *string) {
+	cmd.Flags().StringVarP(file, "file", "f", "", "read the request, or the batch, from `FILE`; - is stdin")
 }

@@ -41,6 +41,16 @@ func (c *console) openInput(ctx context.Context, name string) (io.ReadCloser, er
 	return reader, nil
 }
 
+// readInput returns up to one byte more than the limit, so that the caller can tell what is too long.
+func (c *console) readInput(ctx context.Context, name string, limit int64) ([]byte, error) {
+	source, err := c.openInput(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+	return io.ReadAll(io.LimitReader(source, limit+1))
+}
+
 func unreadable(name string, err error) error {
 	if err == nil {
 		return nil
@@ -63,12 +73,7 @@ func (c *console) readRequest(ctx context.Context, args []string, file string) (
 	if len(args) > 0 {
 		return "", fail.Invalid("the request is given twice: in words, and with -f %s\ngive one or the other", file)
 	}
-	source, err := c.openInput(ctx, file)
-	if err != nil {
-		return "", err
-	}
-	defer source.Close()
-	data, err := io.ReadAll(io.LimitReader(source, triage.MaxRequest+1))
+	data, err := c.readInput(ctx, file, triage.MaxRequest)
 	if err = cmp.Or(err, app.CheckRequest(string(data))); err != nil {
 		return "", err
 	}

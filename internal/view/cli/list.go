@@ -13,16 +13,13 @@ import (
 	"muster/internal/core/text"
 )
 
-// listOptions say which runs `muster status` lists.
-type listOptions struct{ all, everywhere bool }
-
-func (c *console) listRuns(ctx context.Context, a *app.App, o listOptions) error {
+func (c *console) listRuns(ctx context.Context, a *app.App, o scope) error {
 	if c.json {
 		return c.listAsJSON(ctx, a, o.everywhere)
 	}
-	overview, limit, more := a.Overview, recentRuns, "muster status --all"
+	overview, limit := a.Overview, recentRuns
 	if o.everywhere {
-		overview, more = a.OverviewEverywhere, more+" --everywhere"
+		overview = a.OverviewEverywhere
 	}
 	if o.all {
 		limit = 0
@@ -38,7 +35,7 @@ func (c *console) listRuns(ctx context.Context, a *app.App, o listOptions) error
 	}
 	lines := groupLines(runs, o.everywhere, time.Now())
 	if total > len(runs) {
-		lines = append(lines, fmt.Sprintf("and %d more: %s", total-len(runs), more))
+		lines = append(lines, fmt.Sprintf("and %d more: %s", total-len(runs), o.command("status --all")))
 	}
 	next := []string{"muster status " + runs[0].ID}
 	if !o.everywhere && lists.Count(runs, func(v run.Listed) bool { return v.Verified && v.Need() == run.NeedsLook }) > 1 {
@@ -83,13 +80,6 @@ func groupLines(runs []run.Listed, byRepository bool, now time.Time) (lines []st
 		lines = append(lines, "")
 	}
 	return lines
-}
-
-func dollars(cost *float64) string {
-	if cost == nil {
-		return "-"
-	}
-	return fmt.Sprintf("$%.2f", *cost)
 }
 
 func age(since time.Duration) string {

@@ -48,10 +48,7 @@ func (c *console) mergeAll(ctx context.Context, a *app.App, args []string) error
 	if err != nil {
 		return err
 	}
-	if err := c.show(train, trainLines(train)...); err != nil || len(train.Left) == 0 {
-		return err
-	}
-	return exit(exitFailed)
+	return c.showAndExit(failedUnless(len(train.Left) == 0), train, trainLines(train)...)
 }
 
 func trainLines(train app.Train) (lines []string) {

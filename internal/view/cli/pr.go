@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -81,7 +80,7 @@ func (c *console) watchPull(ctx context.Context, a *app.App, id string, options 
 	lines := []string{end.Message, end.URL}
 	switch end.Outcome {
 	case watch.Ready, watch.Merged:
-		return c.show(end, lines...)
+		code = 0
 	case watch.RunWaits, watch.RunFailed:
 		view, err := a.View(ctx, id)
 		if err != nil {
@@ -97,5 +96,5 @@ func (c *console) watchPull(ctx context.Context, a *app.App, id string, options 
 	case watch.TimedOut:
 		lines, code = append(lines, nextLine(again)), exitTimeout
 	}
-	return errors.Join(c.show(end, lines...), exit(code))
+	return c.showAndExit(code, end, lines...)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -13,26 +12,6 @@ import (
 	"muster/internal/core/text"
 	"muster/internal/view/report"
 )
-
-// withRunToRead adapts a function of the named run, or the latest, to cobra.
-func (c *console) withRunToRead(do func(ctx context.Context, a *app.App, id string) error) func(*cobra.Command, []string) error {
-	return c.withApp(func(ctx context.Context, a *app.App, args []string) error {
-		id, err := a.Find(ctx, argument(args, 0))
-		if err != nil {
-			return err
-		}
-		return do(ctx, a, id)
-	})
-}
-
-// table lines up rows whose cells are divided by tabs.
-func table(rows []string) string {
-	var b strings.Builder
-	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
-	_ = say(w, rows...)
-	_ = w.Flush()
-	return strings.TrimRight(b.String(), " \n")
-}
 
 func (c *console) diffCommand() *cobra.Command {
 	var stat bool

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/internal/app"
+	"muster/internal/core/lists"
 )
 
 func (c *console) resumeCommand() *cobra.Command {
@@ -34,7 +35,7 @@ and each that the daily limit stopped, once there is room.`,
 	var which scope
 	which.bind(c, cmd, "carry on all runs whose process has died", func(ctx context.Context, a *app.App) error {
 		resumed, err := a.ResumeAll(ctx, which.everywhere, options)
-		return showStarted(c, resumed, listedView, err, which.foundNone("nothing to resume: no run is interrupted", "resume"))
+		return c.showStarted(resumed, lists.Map(resumed, listedView), which, err, which.foundNone("nothing to resume: no run is interrupted", "resume"))
 	})
 	bindDetach(cmd, &detach)
 	bindOptions(cmd, &options)

@@ -2,19 +2,13 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"muster/internal/app"
 	"muster/internal/core/batch"
 	"muster/internal/core/fail"
-	"muster/internal/core/lists"
-	"muster/internal/core/run"
-	"muster/internal/core/text"
-	"muster/internal/view/report"
 )
 
 func (c *console) runCommand() *cobra.Command {
@@ -59,7 +53,7 @@ Your checkout is left alone. With no terminal, a run that needs you exits 3.
 		}
 		if labels != nil {
 			started, err := a.StartLabelled(ctx, labels, request)
-			return showStarted(c, started, ownView, err, "nothing to start: no open issue with that label is without a run")
+			return c.showStarted(started, started, scope{}, err, "nothing to start: no open issue with that label is without a run")
 		}
 		if fromIssue {
 			filed, err := a.Issue(ctx, issue)
@@ -75,7 +69,7 @@ Your checkout is left alone. With no terminal, a run that needs you exits 3.
 		return c.driveOrDetach(ctx, a, id, detach)
 	})
 	flags := cmd.Flags()
-	flags.StringVarP(&file, "file", "f", "", "read the request, or the batch, from `FILE`; - is stdin")
+	bindFile(cmd, &file)
 	flags.StringVar(&issue, "issue", "", "take the request from the GitHub issue `REF`: a number or a URL")
 	flags.BoolVar(&many, "batch", false, `start a run for each line of JSON Lines with "text", or each open item of a Markdown checklist`)
 	flags.StringArrayVar(&labels, "label", nil, "start a run for each open issue that has the label `NAME` and no run; may be repeated")
@@ -86,31 +80,6 @@ Your checkout is left alone. With no terminal, a run that needs you exits 3.
 	bindDetach(cmd, &detach)
 	bindOptions(cmd, &request.Options)
 	return cmd
-}
-
-// bindWord adds a flag that refuses an empty value, which is likely a script's unset variable.
-func bindWord(cmd *cobra.Command, name, usage string, word *string) {
-	cmd.Flags().Var((*wordValue)(word), name, usage)
-}
-
-type wordValue string
-
-func (w *wordValue) String() string { return string(*w) }
-func (*wordValue) Type() string     { return "string" }
-
-func (w *wordValue) Set(typed string) error {
-	if *w = wordValue(strings.TrimSpace(typed)); *w == "" {
-		return errors.New("it is empty")
-	}
-	return nil
-}
-
-func bindAttach(cmd *cobra.Command, files *[]string) {
-	cmd.Flags().StringArrayVar(files, "attach", nil, "hand the agents a `FILE`, such as a screenshot or a log; may be repeated")
-}
-
-func bindDetach(cmd *cobra.Command, detach *bool) {
-	cmd.Flags().BoolVar(detach, "detach", false, "print the run and exit, while it goes on in the background")
 }
 
 func (c *console) reviewCommand() *cobra.Command {
@@ -138,179 +107,4 @@ your checkout as it is, since --base. Nothing is changed. A rejection exits 1.`,
 	bindOptions(cmd, &options)
 	cmd.Flag("base").Usage = "where the work began, as a `REF`; by default, the main branch"
 	return cmd
-}
-
-func argument(args []string, i int) string {
-	if i < len(args) {
-		return args[i]
-	}
-	return ""
-}
-
-// driveOrDetach drives the run here, or with detach in a background process.
-func (c *console) driveOrDetach(ctx context.Context, a *app.App, id string, detach bool) error {
-	if !detach {
-		return c.drive(ctx, a, id)
-	}
-	view, err := a.Detach(ctx, id)
-	if err != nil {
-		return c.showStopped(ctx, a, id, err)
-	}
-	return c.showRun(view)
-}
-
-// drive moves a run on until it ends or waits, shows that, and returns its exit code as an error.
-// If another process has the run, the error matches app.ErrLive, and nothing has been shown.
-func (c *console) drive(ctx context.Context, a *app.App, id string) error {
-	var view run.View
-	var err error
-	if c.interactive() {
-		view, err = c.showLive(ctx, a, id, true)
-	} else {
-		stop := c.printProgress(ctx, a, id)
-		view, err = a.Drive(ctx, id)
-		stop()
-	}
-	switch {
-	case errors.Is(err, app.ErrLive):
-		return err
-	case err != nil:
-		return c.showStopped(ctx, a, id, err)
-	}
-	return c.showOutcome(view)
-}
-
-// showStopped shows a run that an interrupt or an error has stopped, as it now stands.
-func (c *console) showStopped(ctx context.Context, a *app.App, id string, cause error) error {
-	view, err := a.View(context.WithoutCancel(ctx), id)
-	if err != nil {
-		return cause
-	}
-	code := exitInterrupted
-	if ctx.Err() == nil && !errors.Is(cause, context.Canceled) {
-		view.Error, code = fail.From(cause, fail.ToolExec), exitFailed
-	}
-	return errors.Join(c.showRun(view), exit(code))
-}
-
-// showOutcome is showRun for a run that has stopped, and returns its exit code as an error.
-func (c *console) showOutcome(view run.View) error {
-	if err := c.showRun(view); err != nil {
-		return err
-	}
-	switch view.Status {
-	case run.Done, run.Running:
-		return nil
-	case run.Waiting:
-		return exit(exitWaiting)
-	case run.Interrupted:
-		return exit(exitInterrupted)
-	}
-	return exit(exitFailed)
-}
-
-// showRun prints where a run stands. If there is JSON or an answer, only that goes to stdout.
-func (c *console) showRun(view run.View) error {
-	var err error
-	switch {
-	case c.json:
-		err = c.printJSON(view)
-	case view.Answer != "" && view.Status.Over():
-		err = c.markdown(view.Answer)
-	default:
-		return say(c.out, statusLines(view)...)
-	}
-	_ = say(c.err, statusLines(view)...)
-	return err
-}
-
-// statusLines gives the run's open asks and its status, and what to type next.
-func statusLines(v run.View) []string {
-	lines := attemptLines(v)
-	if len(lines) > 0 && len(v.Asks) == 0 {
-		lines = append(lines, "")
-	}
-	for _, ask := range v.Asks {
-		lines = append(lines, "", fmt.Sprintf("%s %s, at %s:", ask.Kind, ask.ID, ask.Step), indent(ask.Text, "  "))
-		for _, option := range ask.Options {
-			lines = append(lines, "  option: "+option)
-		}
-		if ask.Document != "" {
-			lines = append(lines, "  read the document with: muster diff "+v.ID)
-		}
-		if ask.Default != "" {
-			lines = append(lines, "  default: "+ask.Default)
-		}
-		lines = append(lines, "")
-	}
-	if v.Error != nil && (len(v.Asks) == 0 || v.Asks[0].Error == nil || *v.Asks[0].Error != *v.Error) {
-		lines = append(lines, "error: "+v.Error.Message)
-	}
-	open := run.OpenFindings(v.Findings)
-	if v.Status.Over() {
-		lines = append(lines, findingLines(v)...)
-	}
-	headline := fmt.Sprintf("%s: run %s", v.Status, v.ID)
-	if v.Paused {
-		headline = "paused for your edits: run " + v.ID
-	}
-	if v.Branch != "" {
-		headline += " on " + v.Branch
-	}
-	if v.Queued {
-		headline += ", queued"
-	}
-	if v.After != "" {
-		headline += ", after " + v.After
-	}
-	if v.Verified {
-		headline += ", verified"
-	}
-	if v.Merged {
-		headline += ", merged"
-	}
-	if len(open) > 0 {
-		headline += ", with " + text.Count(len(open), "open finding")
-	}
-	if v.Status != run.Running {
-		headline += " (" + report.Cost(v) + ")"
-	}
-	lines = append(lines, headline)
-	if v.Queued {
-		lines = append(lines, "it "+text.Plain(v.QueuedFor))
-	}
-	if v.Unverified != "" {
-		lines = append(lines, "not verified: "+v.Unverified)
-	}
-	for _, caveat := range v.Caveats {
-		lines = append(lines, "note: "+caveat)
-	}
-	if v.PullRequest != "" {
-		lines = append(lines, "pull request: "+v.PullRequest)
-	}
-	return append(lines, nextLine(v.Next...))
-}
-
-// findingLines names the first of the open and waived findings, but for those that the answer of an audit or a review lists.
-func findingLines(v run.View) (lines []string) {
-	const shown, width = 10, 300
-	oneLine := func(s string) string { return strings.Join(strings.Fields(s), " ") }
-	answer := oneLine(v.Answer)
-	left := lists.Filter(append(run.OpenFindings(v.Findings), run.WithState(v.Findings, run.Waived)...), func(f run.Finding) bool {
-		return v.Branch != "" || !strings.Contains(answer, oneLine(f.Text))
-	})
-	for _, f := range left[:min(len(left), shown)] {
-		f.Text, f.Remark = text.Line(f.Text, width), ""
-		lines = append(lines, string(f.State)+": "+oneLine(f.String()))
-	}
-	if len(left) > shown {
-		lines = append(lines, fmt.Sprintf("and %d more, in: muster report %s", len(left)-shown, v.ID))
-	}
-	return lines
-}
-
-func nextLine(commands ...string) string { return "next: " + strings.Join(commands, " · ") }
-
-func indent(s, by string) string {
-	return strings.ReplaceAll(by+strings.ReplaceAll(strings.TrimSpace(s), "\n", "\n"+by), "\n"+by+"\n", "\n\n")
 }

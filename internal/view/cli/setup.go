@@ -45,10 +45,7 @@ No agent is called. Exit 1 if one fails, if there is none, or if the main suite 
 			if err != nil {
 				return err
 			}
-			if err := c.show(checked, checkedLines(checked)...); err != nil || checked.OK {
-				return err
-			}
-			return exit(exitFailed)
+			return c.showAndExit(failedUnless(checked.OK), checked, checkedLines(checked)...)
 		}),
 	}
 }
@@ -93,13 +90,10 @@ and say what each role sees. No model is called. Exit 1 if there is a problem.`,
 				rows = append(rows, sign+" "+f.Topic+"\t"+strings.NewReplacer("\t", " ", "\n", "\n\t").Replace(said))
 			}
 			healthy := !slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Problem })
-			if err := c.show(struct {
+			return c.showAndExit(failedUnless(healthy), struct {
 				OK       bool             `json:"ok"`
 				Findings []doctor.Finding `json:"findings"`
-			}{healthy, findings}, table(rows)); err != nil || healthy {
-				return err
-			}
-			return exit(exitFailed)
+			}{healthy, findings}, table(rows))
 		},
 	}
 }

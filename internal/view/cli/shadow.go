@@ -39,7 +39,7 @@ FILE stands in for muster.yaml or, if it holds routes, for the routes.
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&s.against, "against", "", "the other configuration or routes, as a `FILE`")
-	flags.StringVarP(&s.file, "file", "f", "", "read the request, or the batch, from `FILE`; - is stdin")
+	bindFile(cmd, &s.file)
 	flags.BoolVar(&s.batch, "batch", false, `read JSON Lines with "text" from stdin; with --json, print one comparison a line`)
 	flags.BoolVar(&s.execute, "execute", false, "also run both, and compare outcome, calls, cost and time")
 	bindOptions(cmd, &s.options)

@@ -52,14 +52,12 @@ func statsLines(stats report.Stats) []string {
 	rows := []string{"AGENT\tMODEL\tLEVEL\tRUNS\tFIRST TRY\tVERIFIED\tEACH\tMERGED"}
 	notes := []string{"FIRST TRY: passed the checks and judges at once. EACH: dollars a verified run."}
 	for _, g := range groups {
-		rate, price := "-", "-"
+		rate, price := "-", dollars(g.USDPerVerified)
 		if g.FirstTryRate != nil {
 			rate = fmt.Sprintf("%.0f%% of %d", 100**g.FirstTryRate, g.FirstTries)
 		}
-		if g.USDPerVerified != nil {
-			if price = fmt.Sprintf("$%.2f", *g.USDPerVerified); g.Priced < g.Runs {
-				price, notes = price+"*", lists.Union(notes, "* Without the runs that reported no cost.")
-			}
+		if g.USDPerVerified != nil && g.Priced < g.Runs {
+			price, notes = price+"*", lists.Union(notes, "* Without the runs that reported no cost.")
 		}
 		rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%d\t%s\t%d\t%s\t%d",
 			text.Line(cmp.Or(g.Agent, "all"), 40), text.Line(cmp.Or(g.Model, "all"), 60), cmp.Or(g.Level, "all"), g.Runs, rate, g.Verified, price, g.Merged))

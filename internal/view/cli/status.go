@@ -15,7 +15,7 @@ import (
 
 func (c *console) statusCommand() *cobra.Command {
 	var watch bool
-	var list listOptions
+	var list scope
 	cmd := &cobra.Command{
 		Use: "status [RUN]", Short: "List the runs, or show one", Args: between(0, 1),
 		Long:    "List the latest runs by what they need: an answer, a look, or nothing. With RUN, show its steps and asks.\n--json lists all, newest first.",

@@ -101,3 +101,21 @@ func namesRun(ctx context.Context, a *app.App, word string) bool {
 	_, err := a.Find(ctx, word)
 	return err == nil
 }
+
+func argument(args []string, i int) string {
+	if i < len(args) {
+		return args[i]
+	}
+	return ""
+}
+
+// withRunToRead adapts a function of the named run, or the latest, to cobra.
+func (c *console) withRunToRead(do func(ctx context.Context, a *app.App, id string) error) func(*cobra.Command, []string) error {
+	return c.withApp(func(ctx context.Context, a *app.App, args []string) error {
+		id, err := a.Find(ctx, argument(args, 0))
+		if err != nil {
+			return err
+		}
+		return do(ctx, a, id)
+	})
+}

@@ -61,29 +61,23 @@ func (c *console) waitForAll(ctx context.Context, a *app.App, which scope) error
 	has := func(status run.Status) bool {
 		return slices.ContainsFunc(views, func(v run.View) bool { return v.Status == status })
 	}
-	flag, lines := "", []string{which.foundNone("nothing to wait for: no run is unfinished", "wait")}
-	if which.everywhere {
-		flag = " --everywhere"
-	}
-	if next := []string{"muster status" + flag}; len(runs) > 0 {
+	lines := []string{which.foundNone("nothing to wait for: no run is unfinished", "wait")}
+	if next := []string{which.command("status")}; len(runs) > 0 {
 		if has(run.Interrupted) {
-			next = append(next, "muster resume --all"+flag)
+			next = append(next, which.command("resume --all"))
 		}
 		lines = append(runRows(views), nextLine(next...))
 	}
-	switch err := c.show(runs, lines...); {
-	case err != nil:
-		return err
+	code := failedUnless(!slices.ContainsFunc(views, func(v run.View) bool { return v.Status != run.Done }))
+	switch {
 	case errors.Is(cause, context.DeadlineExceeded):
-		return exit(exitTimeout)
+		code = exitTimeout
 	case cause != nil:
-		return exit(exitInterrupted)
+		code = exitInterrupted
 	case has(run.Waiting):
-		return exit(exitWaiting)
-	case slices.ContainsFunc(views, func(v run.View) bool { return v.Status != run.Done }):
-		return exit(exitFailed)
+		code = exitWaiting
 	}
-	return nil
+	return c.showAndExit(code, runs, lines...)
 }
 
 // waitWithProgress prints the progress of a run that something else drives, until it ends or waits.
