@@ -54,6 +54,7 @@ func (f Forge) Checks(ctx context.Context, pull publish.Pull) (commit string, ch
 	for _, node := range last.Commits.Nodes {
 		if commit = cmp.Or(node.Commit.OID, commit); node.Commit.StatusCheckRollup.ID != "" {
 			all, err = pages[check](ctx, f.Client, f.base, doing, checksQuery, node.Commit.StatusCheckRollup.ID, "")
+			all = f.withoutReplaced(ctx, node.Commit.StatusCheckRollup.ID, all)
 		}
 	}
 	// A fine-grained token may read all the rest of a private repository, and not this.
@@ -61,10 +62,6 @@ func (f Forge) Checks(ctx context.Context, pull publish.Pull) (commit string, ch
 		return "", nil, publish.ErrChecksUnreadable
 	}
 	for _, c := range all {
-		// A job that was cancelled in favour of a later one stays in the list.
-		if c.state() == watch.Halted && slices.ContainsFunc(all, func(later check) bool { return later.Name == c.Name && later.DatabaseID > c.DatabaseID }) {
-			continue
-		}
 		checks = append(checks, watch.Check{
 			ID: c.DatabaseID, Commit: commit, Name: c.Name + c.Context, URL: c.DetailsURL + c.TargetURL,
 			Summary: text.Tail(c.Summary+c.Description, logQuote/10), State: c.state(),

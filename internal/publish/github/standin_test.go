@@ -203,7 +203,11 @@ func (s *standIn) graphQL(w http.ResponseWriter, r *http.Request) {
 		pull, index, _ := strings.Cut(v.ID, "/")
 		i, _ := strconv.Atoi(index)
 		node(object{"page": page(load[[]object](s, "threads-"+pull)[i]["comments"], v.After)})
-	case "Checks":
+	case "Checks", "Suites":
+		if operation == "Suites" && load[any](s, "no-workflows") != nil {
+			reply(w, http.StatusOK, object{"errors": []object{{"type": "FORBIDDEN", "message": "Resource not accessible by integration"}}})
+			return
+		}
 		node(object{"page": page(s.checks(v.ID), v.After)})
 	case "Reviews", "Conversation":
 		node(object{"page": page(load[any](s, strings.ToLower(operation)+"-"+v.ID), v.After)})
