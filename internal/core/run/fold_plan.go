@@ -146,9 +146,11 @@ func (s *State) accepted(stage *Stage) {
 		}
 		stage.noteLanding()
 		s.Head = stage.Commit
-		if s.Head != s.Tip && (s.Tip != "" || s.Head != s.Base) {
-			s.moveTip(s.Head)
-		}
+	}
+	// Work that changes nothing has no commit. If it is waived, the branch must still let go of an earlier attempt.
+	hasLastWord := stage.Commit != "" || stage.Writes() && stage.waived()
+	if hasLastWord && s.Head != s.Tip && (s.Tip != "" || s.Head != s.Base) {
+		s.moveTip(s.Head)
 	}
 	// Judges saw the work before a merge, so they say nothing of the merged tree.
 	if stage.Whole && len(stage.current(plan.PartMerge)) == 0 {
