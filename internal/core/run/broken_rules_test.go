@@ -35,6 +35,8 @@ var brokenRules = map[string]brokenRule{
 	"edits become an answer":          {"reroute.go", " || !step.Outcome.empty() {", " {"},
 	"handed-on edits are dropped":     {"course.go", "c.draft = stage", "c.draft = nil"},
 	"a stale answer":                  {"answer.go", " && !s.stale(stage)", ""},
+	"a start before the leader's end": {"decide.go", "case s.HeldBack():", "case false:"},
+	"a failed leader's work is taken": {"after.go", "if l.done() {", "if l.End != nil {"},
 	"six questions":                   {"digest.go", "len(asks) > maxQuestions", "len(asks) > maxQuestions+1"},
 	"a fault is neither run nor put":  {"fault.go", "AskFault, Step: step.ID, Error: err, Environment", "AskBudget, Step: step.ID, Error: err, Environment"},
 }

@@ -54,6 +54,9 @@ type referee struct {
 	contest  attemptBooks
 	// stopped marks the stages that a reroute has ended unjudged.
 	stopped map[string]bool
+	// heldBack is set until a run that comes after another is released, and toldToStart is the person's word to do so.
+	heldBack    bool
+	toldToStart *run.Reply
 }
 
 func newReferee(t *testing.T) *referee {
@@ -113,6 +116,8 @@ func (r *referee) see(e run.Event) {
 	s := r.state
 	r.seeRoute(e)
 	switch {
+	case e.Started != nil, e.Released != nil:
+		r.heldBack = e.Started != nil && e.Started.After != ""
 	case e.Added != nil:
 		for _, step := range e.Added.Steps {
 			r.require(s.Step(step.ID) == nil, "step %s is added twice", step.ID)
@@ -166,6 +171,7 @@ func passKey(step *run.Step) string { return fmt.Sprint(step.Stage, "#", step.Pa
 func (r *referee) begins(step *run.Step) {
 	s := r.state
 	stage := s.Stage(step.Stage)
+	r.require(!r.heldBack, "%s begins before the run is released", step.ID)
 	r.require(!r.finished[step.ID] && step.Status == run.Pending, "%s runs again", step.ID)
 	r.require(r.faults[step.ID] < 3, "%s has a fourth try", step.ID)
 	r.require(s.Spent.USD == nil || *s.Spent.USD < s.Settings.Budget.USD, "%s starts past the budget", step.ID)
@@ -277,6 +283,9 @@ func (r *referee) replies(reply run.Reply) {
 					r.faults[step.ID], r.lostWorkers[step.ID] = 0, 0
 				}
 			}
+		}
+		if ask.ID == reply.Ask && ask.Kind == run.AskAfter && reply.Action != run.Reject {
+			r.toldToStart = &reply
 		}
 		if ask.ID == reply.Ask && reply.Known {
 			r.accepted = append(r.accepted, ask.Known...)

@@ -51,6 +51,8 @@ type simulation struct {
 	// rerouting is the chance that an agent who may ask for another route does.
 	rerouting float64
 	branch    simulatedBranch
+	// leader is the run that this one comes after, if it does.
+	leader run.Leader
 }
 
 func simulate(t *testing.T, seed uint64) (ok bool) {
@@ -119,6 +121,8 @@ func (sim *simulation) begin() []run.Event {
 	}
 	if sim.chance(0.03) {
 		start.Review, start.Branch, start.Head, pins = true, "", sim.commit([]string{start.Base}, "mine"), triage.Pins{Entry: triage.Maintain}
+	} else if sim.chance(0.1) {
+		start.After, sim.leader.Before = "4ab", &run.StartingPoint{BaseRef: "trunk", Base: start.Base}
 	}
 	planned, err := run.FirstPlan(start, routes().Assess(request, nil, pins, triage.Preferences{Autonomy: s.Autonomy}), "")
 	if err != nil {
@@ -139,6 +143,7 @@ func (sim *simulation) record(events ...run.Event) {
 
 // turn lets Decide have its say, then has one thing happen. It reports whether there is more to come.
 func (sim *simulation) turn() bool {
+	sim.followLeader()
 	var wake time.Time
 	for said := 0; ; said++ {
 		var events []run.Event
@@ -165,6 +170,8 @@ func (sim *simulation) turn() bool {
 		sim.now = sim.now.Add(time.Second)
 		outcome := sim.outcome(pick(sim, running...))
 		sim.record(run.Event{Finished: &outcome})
+	case s.HeldBack() && (len(asks) == 0 || sim.chance(0.3)):
+		sim.moveLeader()
 	case s.Paused != nil && len(running) == 0:
 		sim.takeOver()
 	case len(asks) > 0 && (wake.IsZero() || sim.chance(0.5)):
