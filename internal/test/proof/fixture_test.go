@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"muster/internal/core/run"
+	"muster/internal/store"
 	"muster/internal/test/gittest"
 )
 
@@ -26,6 +27,8 @@ const listing = ".git/listing.json"
 
 // halfDone is what the author of an interrupted run had written.
 const halfDone = "half done"
+
+const secondWins = `{"winner": 2}`
 
 // TestFixtures opens the stores in testdata, each a repository as some version of muster left it.
 // Never edit one. Before a release, and when the stored format grows, add another:
@@ -42,19 +45,40 @@ func TestFixtures(t *testing.T) {
 		t.Fatal("there is no fixture")
 	}
 	for _, archive := range archives {
-		t.Run(filepath.Base(archive), func(t *testing.T) { resumeFixture(t, archive) })
+		t.Run(filepath.Base(archive), func(t *testing.T) { resumeFixture(t, unpack(t, archive)) })
+	}
+	if format := newestFormat(unpack(t, archives[len(archives)-1])); format != run.Version {
+		t.Errorf("the last fixture has events up to format %d, and muster writes format %d; add one", format, run.Version)
 	}
 }
 
-func resumeFixture(t *testing.T, archive string) {
+func newestFormat(p project) (newest int) {
+	stored := store.New(filepath.Join(p.Dir, ".git", "muster"))
+	defer stored.Close()
+	runs, err := stored.Runs(0)
+	must(p.t, err)
+	for _, row := range runs {
+		events, err := stored.Events(row.ID, 0)
+		must(p.t, err)
+		for _, event := range events {
+			newest = max(newest, event.Version)
+		}
+	}
+	return newest
+}
+
+func unpack(t *testing.T, archive string) project {
 	files, err := zip.OpenReader(archive)
 	must(t, err)
 	defer files.Close()
 	dir := gittest.TempDir(t)
 	must(t, os.CopyFS(dir, files))
-	p := project{Repo: gittest.At(t, dir), t: t, env: scriptedEnv(t, nil)}
+	p := project{Repo: gittest.At(t, dir), t: t, env: scriptedEnv(t, gittest.Files{"select.1.json": secondWins})}
 	p.Git("read-tree", "HEAD")
+	return p
+}
 
+func resumeFixture(t *testing.T, p project) {
 	stored, listed := decode[[]run.View](t, []byte(p.Read(listing))), p.runs()
 	if len(listed) != len(stored) {
 		t.Fatalf("want %d runs, got %d", len(stored), len(listed))
@@ -71,6 +95,10 @@ func resumeFixture(t *testing.T, archive string) {
 		if report := p.exits(0, "report", was.ID); !bytes.Contains(report, []byte(was.Title)) {
 			t.Errorf("the report lacks %q:\n%s", was.Title, report)
 		}
+	}
+	// A run that comes after another is finished after it.
+	slices.SortFunc(stored, func(a, b run.View) int { return a.Created.Compare(b.Created) })
+	for _, was := range stored {
 		finish(p, was)
 	}
 	for _, want := range []run.Status{run.Done, run.Waiting, run.Interrupted} {
@@ -81,7 +109,7 @@ func resumeFixture(t *testing.T, archive string) {
 }
 
 func outline(v run.View) string {
-	return fmt.Sprint(v.ID, " ", v.Status, " ", v.Title, " ", v.Branch, " ", v.Commit, " ", v.Verified, " ", len(v.Asks))
+	return fmt.Sprint(v.ID, " ", v.Status, " ", v.Title, " ", v.Branch, " ", v.Commit, " ", v.Verified, " ", len(v.Asks), " ", v.After, " ", len(v.Attempts))
 }
 
 // finish drives a stored run to its end, approving its gates.
@@ -108,6 +136,12 @@ func finish(p project, was run.View) {
 	if was.Title == stoppedTitle && p.file(v, "src/half.txt") != halfDone {
 		p.t.Error("the interrupted author's edit is lost")
 	}
+	if was.After != "" {
+		leader := p.view(0, "status", was.After)
+		if p.Git("merge-base", leader.Branch, v.Branch) != leader.Commit {
+			p.t.Errorf("run %s does not build on run %s", v.ID, leader.ID)
+		}
+	}
 }
 
 const stoppedTitle = "Fix the lost title"
@@ -117,19 +151,27 @@ func makeFixture(t *testing.T, archive string) {
 	env := scriptedEnv(t, gittest.Files{
 		"build.1.sh": "echo BROKEN >src/app.txt", "build.2.sh": "echo mended >src/app.txt",
 		"build.2.json": `{"lessons": ["Run check.sh first."], "decisions": [{"title": "Keep notes as text"}]}`,
-		"build.3.sh":   hang,
+		"build.3.sh":   "echo one >src/sort.txt", "build.4.sh": "echo other >src/sort.txt", "build.5.sh": "echo next >src/list.txt",
+		"build.6.sh": hang, "select.1.json": secondWins,
 	})
-	p := newProject(t, env, agentConfig, nil)
-	wantVerified(t, p.view(0, runArgs("Fix the crash when a note is saved", asFix)...))
-	p.view(3, runArgs("Build a notes service", asProject+" --autonomy guided")...)
+	p := newProject(t, env, agentConfig+"\nescalate: [{model: large}]", nil)
+	retried := p.view(0, runArgs("Fix the crash when a note is saved", asFix)...)
+	wantVerified(t, retried)
+	p.exits(0, "revise", retried.ID, "Why did it crash?")
+	competed := p.view(0, runArgs("Fix the sorting of tags", asFix+" --attempts 2")...)
+	wantVerified(t, p.view(0, runArgs("Fix the list of tags", asFix+" --after "+competed.ID)...))
+	waiting := p.view(3, runArgs("Build a notes service", asProject+" --autonomy guided")...)
+	interruptOnce(p, syscall.SIGINT, func() bool { return slices.ContainsFunc(p.runs(), func(v run.View) bool { return v.Queued }) },
+		runArgs("Fix the export of notes", asFix+" --after "+waiting.ID)...)
 	interrupt(p, syscall.SIGINT, runArgs(stoppedTitle, asFix)...)
 	interrupt(p, syscall.SIGKILL, runArgs("Fix the order of notes", asFix)...)
+	interrupt(p, syscall.SIGINT, runArgs("Fix the search for notes", asFix+" --attempts 2")...)
 	for slices.ContainsFunc(p.runs(), func(v run.View) bool { return v.Status == run.Running }) {
 		time.Sleep(20 * time.Millisecond)
 	}
 	p.Write(gittest.Files{listing: string(p.exits(0, "status", "--json"))})
-	// Worktrees are outside the repository, and git's records of them hold this machine's paths.
-	p.Sh("cd .git; rm -rf worktrees logs hooks index")
+	// Worktrees are outside the repository, and the records of them hold this machine's paths.
+	p.Sh("cd .git; rm -rf worktrees muster/worktrees logs hooks index")
 	wantNothingOfThisMachine(p)
 
 	var packed bytes.Buffer
@@ -143,14 +185,23 @@ func makeFixture(t *testing.T, archive string) {
 
 // interrupt starts muster, and signals it once an agent has made the file $HOME/hangs.
 func interrupt(p project, signal syscall.Signal, args ...string) {
+	interruptOnce(p, signal, func() bool { return p.command("sh", "-c", `rm "$HOME/hangs"`).Run() == nil }, args...)
+}
+
+func interruptOnce(p project, signal syscall.Signal, reached func() bool, args ...string) {
 	cmd := p.command(append([]string{"muster"}, args...)...)
 	must(p.t, cmd.Start())
-	out, err := p.command("sh", "-c", `for n in $(seq 600); do rm "$HOME/hangs" && exit; sleep 0.1; done; exit 1`).CombinedOutput()
-	must(p.t, cmd.Process.Signal(signal))
-	_ = cmd.Wait() // It was made to fail.
-	if err != nil {
-		p.t.Fatalf("the author never began: %s", out)
+	defer func() {
+		must(p.t, cmd.Process.Signal(signal))
+		_ = cmd.Wait() // It was made to fail.
+	}()
+	for range 600 {
+		if reached() {
+			return
+		}
+		time.Sleep(100 * time.Millisecond)
 	}
+	p.t.Fatalf("muster %q never came so far", args)
 }
 
 func wantNothingOfThisMachine(p project) {
