@@ -237,7 +237,10 @@ func TestKindsOfFile(t *testing.T) {
 }
 
 func TestStyleOf(t *testing.T) {
-	for text, want := range map[string]Style{"Use Postgres": Technical, "Warmer colors, please": Design, "Revenue matters most": Business, "yes": ""} {
+	for text, want := range map[string]Style{
+		"Use Postgres": Technical, "Warmer colors, please": Design, "Revenue matters most": Business, "yes": "",
+		"Two spaces in a title": "", "More letter spacing": Design,
+	} {
 		if got := StyleOf(text); got != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}

@@ -453,7 +453,7 @@ styles:
     api|endpoint|database|schema|sql|cache|latency|throughput, refactor|function|class|module|compile|dependency|library|framework, stack trace, thread|mutex|async|queue|regex,
     docker|kubernetes|ci|postgres|redis|json|http|backend|microservices|architecture
   design: >
-    ux|ui|layout|typography|font|color|colour|palette|spacing|animation|wireframe|mockup|figma, look and feel, user experience|flow|journey, usability|accessibility|intuitive|visual|onboarding
+    ux|ui|layout|typography|font|color|colour|palette|animation|wireframe|mockup|figma, letter|vertical|horizontal spacing, look and feel, user experience|flow|journey, usability|accessibility|intuitive|visual|onboarding
   business: >
     revenue|pricing|market|customer|roi|kpi|churn|retention|profit|sales|stakeholder|investor|competitor|monetize|monetise, business, conversion rate, subscription plan
 
