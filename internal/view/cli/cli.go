@@ -46,6 +46,8 @@ type console struct {
 	json     bool
 	// parsed is set once a command has been chosen, and has accepted its flags and arguments.
 	parsed bool
+	// uselessVerbs are commands that are not suggested for a run, since they could not work.
+	uselessVerbs []string
 
 	// notices are those printed so far. The live view hides them, so it shows them again.
 	notices   []string

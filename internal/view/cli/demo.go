@@ -54,6 +54,7 @@ two authors side by side. research: a question that takes two rounds.`,
 			}
 			c.notice(who)
 			_ = say(c.err, "", "$ muster run "+text.ShellQuote(sample.Request.Text))
+			c.uselessVerbs = []string{"pr"} // The sample has no remote.
 			err = c.drive(ctx, a, id)
 			_ = say(c.err, c.demoHints(sample, self)...)
 			return err

@@ -75,6 +75,9 @@ func (c *console) showOutcome(view run.View) error {
 
 // showRun prints where a run stands. If there is JSON or an answer, only that goes to stdout.
 func (c *console) showRun(view run.View) error {
+	if c.uselessVerbs != nil {
+		view.Next = view.NextBut(c.uselessVerbs...)
+	}
 	var err error
 	switch {
 	case c.json:
