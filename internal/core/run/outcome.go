@@ -112,7 +112,7 @@ type Change struct {
 	Files   []string `json:"files,omitempty"`
 	Added   int      `json:"added,omitempty"`
 	Removed int      `json:"removed,omitempty"`
-	// Weakened names the tests that were deleted or skipped, each as "path: what happened".
+	// Weakened names the tests that were deleted or skipped, and the changed scripts that a check runs, each as "path: what happened".
 	Weakened []string `json:"weakened,omitempty"`
 	// Sources are the files of a programming language that were added or changed, tests too.
 	Sources []string `json:"sources,omitempty"`

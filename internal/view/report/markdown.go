@@ -129,7 +129,7 @@ func (r Report) proof(p *page) {
 		checks = append(checks, Inline(r.WithoutFix))
 	}
 	p.list("Checks", checks)
-	p.list("Deleted or skipped tests", lists.Map(r.Weakened, Inline))
+	p.list("Deleted or skipped tests, and changed scripts that a check runs", lists.Map(r.Weakened, Inline))
 	p.list("Waived", lists.Map(r.Waived, Inline))
 }
 
