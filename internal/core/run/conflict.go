@@ -43,7 +43,9 @@ func (s *State) settleConflict(stage *Stage, step *Step) []Event {
 		text := paragraphs("Roles disagree about "+conflict.Topic+". Name the one to follow, or say what to do.", bullets(positions(conflict)))
 		return s.asks(Ask{Kind: AskDecision, Step: step.ID, Text: text, Options: parties, Decision: &Decision{Conflict: &conflict}})
 	}
-	name := "settle-" + strconv.Itoa(len(stage.current(plan.PartSettle))+1)
+	// Those from before a pick count too, though they are not the stage's own.
+	settled := lists.Count(stage.Steps, func(other *Step) bool { return other.Part == plan.PartSettle && other.Pass == stage.Pass.Number })
+	name := "settle-" + strconv.Itoa(settled+1)
 	events := s.add(stage, stage.Step(plan.PartSettle, plan.Seat{Kind: result.Advise, Role: "architect"}, name, stage.Pass.Number))
 	events[0].Added.Conflict = &conflict
 	return events

@@ -61,6 +61,9 @@ func (sim *simulation) work(job run.Job) string {
 		return ""
 	case sim.chance(sim.trouble / 3):
 		return sim.commit(from, "")
+	// An author who was sent back may take all of the work back, unless the referee follows that as another's.
+	case job.Context.Redo != nil && !job.Context.Draft && job.Attempt == 0 && job.Stage.Sync == "" && sim.chance(sim.trouble/3):
+		return sim.commit([]string{job.Git.Onto}, "")
 	case job.Step.Kind == result.Document:
 		return sim.commit(from, sim.unique("document"))
 	case job.Step.Attempt > 0 && sim.chance(0.3):
@@ -117,7 +120,7 @@ func (sim *simulation) commitAndCheck(job run.Job, o *run.Outcome) {
 	}
 	unchanged := git.Work == "" || slices.Equal(sim.contents[git.Work], sim.contents[git.Onto])
 	switch {
-	case unchanged && git.Work != "" && !stage.Optional && stage.Document == "" && stage.Sync == "":
+	case unchanged && git.Work != "" && !stage.Optional && !job.Steered && stage.Document == "" && stage.Sync == "":
 		o.Change, o.Problems = &run.Change{}, []string{"it changes nothing"}
 		return
 	case unchanged:
