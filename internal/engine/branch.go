@@ -49,14 +49,14 @@ func (h *Host) UpdateBranch(ctx context.Context, s *run.State) error {
 	}
 	move, err := s.MustMoveBranch(b)
 	if move {
-		err = h.Repo.MoveBranch(ctx, s.Start.Branch, b.At, s.Tip)
+		err = h.Repo.MoveBranch(ctx, s.Start.Branch, b.At, s.Tip, PlacedRef(s.Start.ID))
 	}
 	switch {
 	case err != nil && s.Abandoned():
 		return nil // Nothing may keep a run from being cancelled.
 	case errors.Is(err, workspace.ErrCheckedOut):
 		return fmt.Errorf("the run has new work for %s, which is checked out, and muster never changes a checkout\nswitch to another branch there, then: muster resume %s", s.Start.Branch, s.Start.ID)
-	case err != nil || b.Placed == s.Tip || !move && b.At != s.Tip:
+	case err != nil || move || b.Placed == s.Tip || b.At != s.Tip:
 		return err
 	}
 	return h.Repo.SetRef(ctx, PlacedRef(s.Start.ID), s.Tip)

@@ -27,7 +27,7 @@ type fileStatus struct {
 	// changed holds the tracked files that were edited or deleted, or are in conflict.
 	changed   []string
 	untracked []string
-	// nested holds the untracked repositories, whose files git does not look at.
+	// nested holds the untracked folders whose files git has not looked at, as it never does in a repository.
 	nested    []string
 	conflicts bool
 	// submodules maps paths to the commits that they are pinned at.
@@ -37,9 +37,16 @@ type fileStatus struct {
 	hidesEdits bool
 }
 
-// listFiles compares g's folder with its index. It passes options on to git ls-files.
+func (s fileStatus) onlyTracked() bool { return len(s.untracked)+len(s.nested) == 0 }
+
+// listFiles compares g's folder with its index, and leaves out what git ignores.
 func listFiles(ctx context.Context, g git, options ...string) (fileStatus, error) {
-	out, err := g.output(ctx, append([]string{"ls-files", "-z", "-v", "--stage", "--modified", "--others", "--exclude-standard"}, options...)...)
+	return compareWithIndex(ctx, g, append([]string{"--exclude-standard"}, options...)...)
+}
+
+// compareWithIndex passes options on to git ls-files.
+func compareWithIndex(ctx context.Context, g git, options ...string) (fileStatus, error) {
+	out, err := g.output(ctx, append([]string{"ls-files", "-z", "-v", "--stage", "--modified", "--others"}, options...)...)
 	s := fileStatus{submodules: map[string]string{}, folders: map[string]bool{}}
 	for entry := range strings.FieldsFuncSeq(out, func(r rune) bool { return r == 0 }) {
 		if file, ok := strings.CutPrefix(entry, "? "); ok {

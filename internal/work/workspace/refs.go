@@ -78,10 +78,7 @@ func (r *Repo) SetRef(ctx context.Context, name, commit string) error {
 	if err := mustBePrivate(name); err != nil {
 		return err
 	}
-	if commit == "" {
-		return r.updateRef(ctx, "delete", name, "")
-	}
-	return r.updateRef(ctx, "update", name, commit, "")
+	return r.updateRefs(ctx, setRef(name, commit, ""))
 }
 
 func mustBePrivate(name string) error {
@@ -91,38 +88,57 @@ func mustBePrivate(name string) error {
 	return nil
 }
 
-// updateRef runs one command of `git update-ref --stdin`, such as "delete", on a ref.
-func (r *Repo) updateRef(ctx context.Context, command, ref string, values ...string) error {
+// refUpdate is one command of `git update-ref --stdin`.
+type refUpdate struct {
+	command, ref string
+	values       []string
+}
+
+// setRef points a ref at to, or with "" deletes it. Unless from is "", the ref must be at from.
+func setRef(ref, to, from string) refUpdate {
+	if to == "" {
+		return refUpdate{"delete", ref, []string{from}}
+	}
+	return refUpdate{"update", ref, []string{to, from}}
+}
+
+// updateRefs makes all of the updates, or none.
+func (r *Repo) updateRefs(ctx context.Context, updates ...refUpdate) error {
+	var script []string
+	for _, u := range updates {
+		script = append(append(script, u.command+" "+u.ref), u.values...)
+	}
 	apply := func() error {
-		script := append([]string{command + " " + ref}, values...)
 		return r.git.asMuster().withStdinFields(script).run(ctx, "update-ref", "-m", "muster", "--no-deref", "-z", "--stdin")
 	}
 	err := apply()
-	if !strings.Contains(stderrOf(err), ".lock': File exists") || !validRef(ref) {
-		return err
+	for _, u := range updates {
+		// Git has waited seconds for a lock that is held for an instant, so its owner was killed.
+		if strings.Contains(stderrOf(err), u.ref+".lock': File exists") && validRef(u.ref) {
+			os.Remove(filepath.Join(r.CommonDir, u.ref+".lock"))
+			err = apply()
+		}
 	}
-	// Git has waited seconds for a lock that is held for an instant, so its owner was killed.
-	os.Remove(filepath.Join(r.CommonDir, ref+".lock"))
-	return apply()
+	return err
 }
 
-// MoveBranch moves a run's branch, if it is still at from. With from "" it makes
+// MoveBranch moves a run's branch, if it is still at from, and with it the private refs in also. With from "" it makes
 // the branch, and with to "" it deletes it. A branch that is at to already is left so.
-func (r *Repo) MoveBranch(ctx context.Context, branch, from, to string) error {
+func (r *Repo) MoveBranch(ctx context.Context, branch, from, to string, also ...string) error {
 	ref := branches + branch
 	inUse, err := r.CheckedOut(ctx, branch)
 	if err != nil {
 		return err
 	}
-	switch {
-	case inUse || from+to == "":
-		err = ErrCheckedOut
-	case to == "":
-		err = r.updateRef(ctx, "delete", ref, from)
-	case from == "":
-		err = r.updateRef(ctx, "create", ref, to)
-	default:
-		err = r.updateRef(ctx, "update", ref, to, from)
+	updates := []refUpdate{setRef(ref, to, from)}
+	if from == "" {
+		updates[0] = refUpdate{"create", ref, []string{to}}
+	}
+	for _, private := range also {
+		updates = append(updates, setRef(private, to, ""))
+	}
+	if err = ErrCheckedOut; !inUse && from+to != "" {
+		err = r.updateRefs(ctx, updates...)
 	}
 	if err == nil {
 		return nil

@@ -94,17 +94,13 @@ func (w *Worktree) reuse(ctx context.Context, from, commit string) (fileStatus, 
 	if w.state.keepsNothing() {
 		return w.resetRoom(ctx, from, commit)
 	}
-	if err := w.checkOut(ctx, commit); err != nil {
-		return fileStatus{}, err
+	found, err := w.checkOutAndList(ctx, commit)
+	if w.fresh = found.onlyTracked(); err != nil || w.fresh {
+		return found, err
 	}
-	// Each round may uncover more: files that a .gitignore hid until it was restored or removed.
-	for range 4 {
-		found, err := listFiles(ctx, w.git())
-		if err != nil {
-			return found, err
-		}
-		cleaned, err := w.clean(ctx)
-		if err != nil || !cleaned || !slices.ContainsFunc(found.untracked, func(file string) bool { return filepath.Base(file) == ".gitignore" }) {
+	// Each round may uncover more: files that a .gitignore hid until it was removed.
+	for range 5 {
+		if cleaned, err := w.clean(ctx); err != nil || !cleaned {
 			return found, err
 		}
 	}
@@ -115,11 +111,12 @@ func (w *Worktree) checkOut(ctx context.Context, commit string) error {
 	return w.git().run(ctx, "read-tree", "--reset", "-u", commit)
 }
 
+// checkOutAndList lists ignored files too, and a folder that is wholly untracked as one entry.
 func (w *Worktree) checkOutAndList(ctx context.Context, commit string) (fileStatus, error) {
 	if err := w.checkOut(ctx, commit); err != nil {
 		return fileStatus{}, err
 	}
-	return listFiles(ctx, w.git())
+	return compareWithIndex(ctx, w.git(), "--directory")
 }
 
 // clean removes what is neither tracked nor ignored, and says whether there was any.

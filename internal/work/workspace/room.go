@@ -40,21 +40,22 @@ func (w *Worktree) resetRoom(ctx context.Context, from, to string) (fileStatus, 
 	return found, err
 }
 
-// discard takes away what was left in a throw-away worktree. The commit's files stay, which saves a large project the next checkout.
+// discard takes away what was left in a throw-away worktree. The commit's unedited files stay, which saves a large project the next checkout.
 func (w *Worktree) discard(ctx context.Context) {
 	w.beforeClear()
 	_ = w.removeTmp() // The next lease takes another name if it must.
 	files, err := w.repo.List(ctx, w.state.Commit)
-	if cmp.Or(err, w.removeAllBut(files), w.checkOut(ctx, w.state.Commit), w.linkNeighbours()) != nil {
+	if cmp.Or(err, w.removeAllBut(files), w.linkNeighbours()) != nil {
 		_ = paths.RemoveAll(w.surroundings()) // The next lease resets whatever is left.
 	}
 }
 
-// removeAllBut removes all but a commit's files, and those too if their permissions have changed. Submodules go whole.
+// removeAllBut removes all but a commit's files, and those too if their time or permissions show a change. Submodules go whole.
 // Git's cleaning would overlook permissions, FIFOs, sockets and nested git folders.
 func (w *Worktree) removeAllBut(kept Listing) error {
 	allowed, err := newFolderMode(w.slot)
-	if err != nil {
+	index, noIndex := os.Stat(w.index())
+	if err := cmp.Or(err, noIndex); err != nil {
 		return err
 	}
 	kinds := map[string]fs.FileMode{"100644": allowed &^ 0o111, "100755": allowed, "120000": fs.ModeSymlink, gitlink: fs.ModeIrregular}
@@ -79,7 +80,7 @@ func (w *Worktree) removeAllBut(kept Listing) error {
 				return os.Chmod(file, allowed)
 			}
 			return nil
-		case known && (want == info.Mode() || want == fs.ModeSymlink && want == info.Mode().Type()):
+		case known && !info.ModTime().After(index.ModTime()) && (want == info.Mode() || want == fs.ModeSymlink && want == info.Mode().Type()):
 			return nil
 		case info.IsDir():
 			return cmp.Or(paths.RemoveAll(file), fs.SkipDir)

@@ -27,7 +27,7 @@ type Worktree struct {
 	slot  string
 	lock  *flock.Flock
 	state state
-	// fresh is set while no earlier step has left ignored files: from a new checkout, or the reset of a room, until the next checkpoint.
+	// fresh is set while no earlier step has left ignored files: from a checkout that holds nothing but its commit, until the next checkpoint.
 	fresh bool
 	// leased is set from Lease until Release.
 	leased bool
