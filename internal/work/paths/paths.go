@@ -73,13 +73,29 @@ func RemoveAll(path string) error {
 }
 
 // Replace writes a private file whole or not at all, however many processes do so at once.
-func Replace(file string, data []byte) error {
+func Replace(file string, data []byte) error { return replace(file, data, false) }
+
+// ReplaceDurably is Replace for a file that must outlast a power cut.
+func ReplaceDurably(file string, data []byte) error {
+	if err := replace(file, data, true); err != nil {
+		return err
+	}
+	folder, err := os.Open(filepath.Dir(file))
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}
+
+func replace(file string, data []byte, sync bool) error {
 	draft, err := os.CreateTemp(filepath.Dir(file), filepath.Base(file)+".*.new")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(draft.Name())
-	_, err = draft.Write(data)
+	if _, err = draft.Write(data); err == nil && sync {
+		err = draft.Sync()
+	}
 	if err := errors.Join(err, draft.Close()); err != nil {
 		return err
 	}

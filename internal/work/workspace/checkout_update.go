@@ -73,7 +73,7 @@ func (u checkoutUpdate) apply(ctx context.Context, m move, replace []edit) error
 	if err := cmp.Or(err, ctx.Err(), os.MkdirAll(u.dir, 0o777)); err != nil {
 		return err
 	}
-	if err := cmp.Or(os.WriteFile(u.file("replace"), []byte(indexInfo(replace)), 0o600), replaceFile(u.file("move"), note, true)); err != nil {
+	if err := cmp.Or(os.WriteFile(u.file("replace"), []byte(indexInfo(replace)), 0o600), paths.ReplaceDurably(u.file("move"), note)); err != nil {
 		return errors.Join(err, os.RemoveAll(u.dir))
 	}
 	args := []string{"/bin/sh", "-c", checkoutUpdateScript, "muster", u.index(), u.dir, lockMark, m.Head, m.From, m.To, "git"}

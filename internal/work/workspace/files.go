@@ -137,28 +137,6 @@ func writeFiles(dir string, files map[string]string) error {
 	return errors.Join(errs...)
 }
 
-// replaceFile writes a file whole or not at all. A durable one also outlasts a power cut.
-func replaceFile(file string, data []byte, durable bool) error {
-	f, err := os.OpenFile(file+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	if _, err = f.Write(data); err == nil && durable {
-		err = f.Sync()
-	}
-	if err := errors.Join(err, f.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(f.Name(), file); err != nil || !durable {
-		return err
-	}
-	folder, err := os.Open(filepath.Dir(file))
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
-}
-
 // removeFile removes a file under root, and the folders that this leaves empty. It follows no link.
 func removeFile(root, file string) error {
 	if !paths.Reachable(root, file) || paths.IsFolder(filepath.Join(root, file)) {

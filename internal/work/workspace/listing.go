@@ -15,7 +15,7 @@ type Listing struct {
 	Files []string
 	// entries holds git's "MODE TYPE ID" of each file.
 	entries map[string]string
-	read  func(path string) (string, bool, error)
+	read    func(path string) (string, bool, error)
 }
 
 // List returns the files of a commit, or none if commit is "".

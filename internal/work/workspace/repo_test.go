@@ -126,7 +126,11 @@ func TestBranchesMoveOnlyFromWhereTheyWere(t *testing.T) {
 	w.user.Sh("git worktree add -q -b linked " + gittest.TempDir(t))
 	w.failsWith(w.repo.MoveBranch(ctx, "linked", w.base, next), ErrCheckedOut)
 	w.user.Write(files{".git/refs/heads/m/a.lock": "left by a git that was killed"})
-	w.ok(w.repo.MoveBranch(ctx, "m/a", w.base, next))
+	note := Ref("run", "note", 1)
+	w.failsWith(w.repo.MoveBranch(ctx, "m/a", "", next, note), ErrMoved)
+	w.is("a ref that goes with a branch that stays", must(w.repo.Ref(ctx, note)), "")
+	w.ok(w.repo.MoveBranch(ctx, "m/a", w.base, next, note))
+	w.is("a ref that goes with a branch that moves", must(w.repo.Ref(ctx, note)), next)
 	for name, words := range map[string]string{"m/a": "exists", "m": "beside", "trunk/x": "beside", "-x": "allows", "": "allows"} {
 		w.fails(w.repo.ValidBranch(name), words)
 	}

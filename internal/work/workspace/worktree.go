@@ -88,10 +88,12 @@ type state struct {
 	Uncommitted uncommittedInstructions `json:"uncommitted,omitzero"`
 }
 
+func (w *Worktree) stateFile() string { return filepath.Join(w.slot, "state.json") }
+
 func (w *Worktree) load() {
 	w.state = state{Used: map[string]time.Time{}, NotWork: map[string]string{}}
 	// A slot with no state that can be read has no known worktree, and gets a new one.
-	data, _ := os.ReadFile(filepath.Join(w.slot, "state.json"))
+	data, _ := os.ReadFile(w.stateFile())
 	_ = json.Unmarshal(data, &w.state)
 	if w.state.Strict {
 		w.beStrict()
@@ -108,7 +110,10 @@ func (w *Worktree) save() error {
 	if err != nil {
 		return err
 	}
-	return replaceFile(filepath.Join(w.slot, "state.json"), data, w.state.Unsaved != nil)
+	if w.state.Unsaved != nil {
+		return paths.ReplaceDurably(w.stateFile(), data)
+	}
+	return paths.Replace(w.stateFile(), data)
 }
 
 func (w *Worktree) acquire() (bool, error) {
