@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"maps"
+	"sync"
 	"time"
 
 	"muster/internal/engine"
@@ -10,33 +11,39 @@ import (
 
 const branchPause = 2 * time.Second
 
-// BranchMoves tells of each move of a branch until ctx ends. A commit by hand leaves no event,
+// BranchMoves tells of each move of a branch, and is closed once ctx has ended. A commit by hand leaves no event,
 // and yet decides whether a run is verified or merged.
 func (a *App) BranchMoves(ctx context.Context) <-chan struct{} {
-	moves := make(chan struct{}, 1)
-	watchBranches(ctx, moves, func() []*App { return []*App{a} })
-	return moves
+	return watchBranches(ctx, func() []*App { return []*App{a} })
 }
 
-// News tells of each event and each move of a branch until ctx ends: here, or with everywhere in any repository, even one that is new.
+// News is BranchMoves, and tells of each event too: here or everywhere, even in a repository that is new.
 func (a *App) News(ctx context.Context, everywhere bool) <-chan struct{} {
 	changes, watched := make(chan struct{}, 1), map[*App]bool{}
-	watchBranches(ctx, changes, func() []*App {
+	var relays sync.WaitGroup
+	moves := watchBranches(ctx, func() []*App {
 		all := a.hereOrEverywhere(ctx, everywhere)
 		for _, there := range all {
 			if !watched[there] {
 				watched[there] = true
-				go relay(ctx, there.Engines.Changes(ctx), changes)
+				events := there.Engines.Changes(ctx)
+				relays.Go(func() { relay(ctx, events, changes) })
 			}
 		}
 		return all
 	})
+	go func() {
+		defer close(changes)
+		defer relays.Wait()
+		for range moves {
+			signal(changes)
+		}
+	}()
 	return changes
 }
 
 // watchBranches takes its first look before it returns. The more repositories there are, the less often it looks.
-func watchBranches(ctx context.Context, moves chan<- struct{}, repositories func() []*App) {
-	pause := branchPause
+func watchBranches(ctx context.Context, repositories func() []*App) <-chan struct{} {
 	look := func() map[*App]map[string]string {
 		branches := map[*App]map[string]string{}
 		for _, there := range repositories() {
@@ -44,18 +51,19 @@ func watchBranches(ctx context.Context, moves chan<- struct{}, repositories func
 				branches[there], _ = there.Checkout.Refs(ctx, "refs/heads/")
 			}
 		}
-		pause = branchPause * time.Duration(1+len(branches)/10)
 		return branches
 	}
-	before := look()
+	moves, before := make(chan struct{}, 1), look()
 	go func() {
-		for engine.Sleep(ctx, pause) == nil {
+		defer close(moves)
+		for engine.Sleep(ctx, branchPause*time.Duration(1+len(before)/10)) == nil {
 			if now := look(); !maps.EqualFunc(before, now, maps.Equal) {
 				before = now
 				signal(moves)
 			}
 		}
 	}()
+	return moves
 }
 
 func relay(ctx context.Context, from <-chan struct{}, to chan<- struct{}) {

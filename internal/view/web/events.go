@@ -31,19 +31,14 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
 	defer watching.Wait()
 	ctx, stop := context.WithCancel(r.Context())
 	defer stop()
-	relay := func(changes <-chan struct{}) {
-		for {
-			select {
-			case <-changes:
-				send("changed")
-			case <-ctx.Done():
-				return
-			}
+	sendEach := func(changes <-chan struct{}) {
+		for range changes {
+			send("changed")
 		}
 	}
 	if id := r.URL.Query().Get("run"); id != "" {
 		moves := s.app.BranchMoves(ctx)
-		watching.Go(func() { relay(moves) })
+		watching.Go(func() { sendEach(moves) })
 		return s.app.Follow(ctx, id, func(u app.Update) bool {
 			return send(stamp(u.State, u.Owned, u.State.End != nil && s.app.IsMerged(ctx, u.State.View(u.Owned))))
 		})
@@ -55,6 +50,6 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
 		// The forge may be slow to answer, and changes must not wait for it.
 		watching.Go(func() { s.app.NoteMergedPulls(ctx, "", true) })
 	}
-	relay(news)
+	sendEach(news)
 	return nil
 }
