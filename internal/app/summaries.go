@@ -4,10 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/result"
 	"muster/internal/core/run"
 	"muster/internal/store"
@@ -60,22 +60,12 @@ func (a *App) runs(ctx context.Context, limit int, needsLog func(run.StepView) b
 	return views, nil
 }
 
-// summariesAtOnce is how many one goroutine decodes. Decoding is most of the time that a long list takes.
-const summariesAtOnce = 100
-
 // summaries returns the runs as they were when they stopped. One that is at work has only its id.
 func summaries(rows []store.Row) []run.View {
-	views := make([]run.View, len(rows))
-	var decoding sync.WaitGroup
-	for first := 0; first < len(rows); first += summariesAtOnce {
-		decoding.Go(func() {
-			for i := first; i < min(first+summariesAtOnce, len(rows)); i++ {
-				if json.Unmarshal(rows[i].Summary, &views[i]) != nil {
-					views[i] = run.View{ID: rows[i].ID}
-				}
-			}
-		})
-	}
-	decoding.Wait()
-	return views
+	return lists.MapParallel(rows, func(row store.Row) (view run.View) {
+		if json.Unmarshal(row.Summary, &view) != nil {
+			return run.View{ID: row.ID}
+		}
+		return view
+	})
 }

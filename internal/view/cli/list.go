@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -44,17 +45,20 @@ func (c *console) listRuns(ctx context.Context, a *app.App, o scope) error {
 	return c.sayFitted(append(lines, nextLine(next...)))
 }
 
-func (c *console) listAsJSON(ctx context.Context, a *app.App, everywhere bool) (err error) {
-	var runs any
+func (c *console) listAsJSON(ctx context.Context, a *app.App, everywhere bool) error {
+	debug.SetGCPercent(800) // Little of a long list is garbage before the program ends.
 	if everywhere {
-		runs, err = a.RunsEverywhere(ctx, 0)
-	} else {
-		runs, err = a.Runs(ctx, 0)
+		runs, err := a.RunsEverywhere(ctx, 0)
+		if err != nil {
+			return err
+		}
+		return writeJSONList(c.out, runs)
 	}
+	runs, err := a.Runs(ctx, 0)
 	if err != nil {
 		return err
 	}
-	return c.printJSON(runs)
+	return writeJSONList(c.out, runs)
 }
 
 // groupLines lists the runs under what they need and, with byRepository, under where they are. A blank line ends each group.

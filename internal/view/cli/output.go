@@ -1,14 +1,17 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"text/tabwriter"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/text"
 )
 
@@ -28,6 +31,23 @@ func writeJSON(w io.Writer, value any) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)
+}
+
+// writeJSONList is writeJSON on all cores, for a list that may be long.
+func writeJSONList[T any](w io.Writer, items []T) error {
+	var failure atomic.Pointer[error]
+	encoded := lists.MapParallel(items, func(item T) []byte {
+		var b bytes.Buffer
+		if err := writeJSON(&b, &item); err != nil {
+			failure.Store(&err)
+		}
+		return bytes.TrimSpace(b.Bytes())
+	})
+	if err := failure.Load(); err != nil {
+		return *err
+	}
+	_, err := w.Write(slices.Concat([]byte("["), bytes.Join(encoded, []byte(",")), []byte("]\n")))
+	return err
 }
 
 // show prints the value under --json, and otherwise the lines, made safe for a terminal.
