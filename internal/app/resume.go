@@ -21,13 +21,16 @@ func (a *App) Resume(ctx context.Context, id string, options Options) (busy bool
 	if r.engine.Busy(ctx, r.State) {
 		return true, a.adjust(ctx, id, options)
 	}
-	_, err = a.change(ctx, id, a.takeInEdits(ctx), a.takeInCommits(ctx, ""), func(r loaded) ([]run.Event, error) {
+	state, err := a.change(ctx, id, a.takeInEdits(ctx), a.takeInCommits(ctx, ""), func(r loaded) ([]run.Event, error) {
 		changes, err := a.changes(ctx, r, options)
 		if err != nil {
 			return nil, err
 		}
 		return r.Resume(changes)
 	})
+	if err == nil && state.End != nil && options.Pins != (triage.Pins{}) {
+		a.Notice("run " + r.id + " has ended, so nothing is planned again; ask for more with: muster revise " + r.id + " FEEDBACK")
+	}
 	return false, err
 }
 
