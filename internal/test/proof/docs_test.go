@@ -51,10 +51,14 @@ func TestDocs(t *testing.T) {
 					tried["agent"]++
 					tryAgent(t, b.code)
 				}
+				if b.language == "gitignore" {
+					tried["worktreeinclude"]++
+					tryWorktreeInclude(t, b.code)
+				}
 			}
 		})
 	}
-	if t.Log(tried); len(tried) != 4 {
+	if t.Log(tried); len(tried) != 5 {
 		t.Error("a kind of example is no longer found")
 	}
 }
@@ -172,5 +176,15 @@ func tryAgent(t *testing.T, example string) {
 	wantVerified(t, v)
 	if readme := p.file(v, "README.md"); !strings.Contains(readme, "A small notes app.") || v.CostUSD == nil || *v.CostUSD == 0 {
 		t.Errorf("the example's edit or its cost is lost: %q, %v", readme, v.CostUSD)
+	}
+}
+
+// tryWorktreeInclude has the checks look for the files that the example means to bring in, and for the key that it means to keep out.
+func tryWorktreeInclude(t *testing.T, example string) {
+	const config = `checks: [test -e .env, test -e config/db.local.yml, test -e certs/test.pem, test ! -e certs/production.pem]`
+	p := newProject(t, scriptedEnv(t, nil), "", gittest.Files{"muster.yaml": config, ".gitignore": ".env\n*.local.yml\ncerts/\n", ".worktreeinclude": example})
+	p.Write(gittest.Files{".env": "", "config/db.local.yml": "", "certs/test.pem": "", "certs/production.pem": ""})
+	if out, err := p.command("muster", "checks").CombinedOutput(); err != nil {
+		t.Errorf("%s\n%v: %s", example, err, out)
 	}
 }
