@@ -64,7 +64,7 @@ func (a *App) baseRef(ctx context.Context, state *run.State) string {
 		return state.Start.BaseRef
 	}
 	leader, _, err := a.State(ctx, state.Start.After)
-	if err != nil || state.Start.BaseRef != leader.Start.Branch || !a.IsMerged(ctx, leader.View(false)) {
+	if err != nil || state.Start.BaseRef != leader.Start.Branch || !a.WithMerged(ctx, leader.View(false)).Merged {
 		return state.Start.BaseRef
 	}
 	return a.baseRef(ctx, leader)

@@ -19,7 +19,15 @@ type Changes struct {
 	run.Span
 	Files []workspace.FileDiff
 	// Findings are keyed by the Path of the file that they are about. Those about none of Files are under "".
-	Findings map[string][]run.Finding
+	Findings map[string][]PlacedFinding
+}
+
+// PlacedFinding is a finding beside code that may have moved since it was raised.
+type PlacedFinding struct {
+	run.Finding
+	// Line is where the line that it names is now. Outdated is set if that has been changed or removed.
+	Line     int
+	Outdated bool
 }
 
 // Changes returns what changed within a span of the run's own commits, or with an empty one, all that the run changed.
@@ -45,26 +53,35 @@ func (a *App) ownSpan(ctx context.Context, state *run.State, span run.Span) (run
 	return span, nil
 }
 
-// placeFindings follows each finding to the file that it is about, under the name that the file has now.
-func (a *App) placeFindings(ctx context.Context, state *run.State, c Changes) (map[string][]run.Finding, error) {
+// placeFindings follows each finding to the file that it is about, under the name that the file has now, and to its line.
+func (a *App) placeFindings(ctx context.Context, state *run.State, c Changes) (map[string][]PlacedFinding, error) {
 	findings := state.FindingsOn(c.To)
 	if len(findings) == 0 {
 		return nil, nil
 	}
 	listing, err := a.Repo.List(ctx, c.To)
 	names := slices.Concat(listing.Files, lists.Map(c.Files, func(file workspace.FileDiff) string { return file.OldPath }))
-	placed, since := map[string][]run.Finding{}, map[string][]workspace.FileDiff{}
+	placed, since := map[string][]PlacedFinding{}, map[string][]workspace.FileDiff{}
 	for _, f := range findings {
 		place, judged := document.ParsePlace(f.Path), state.Saw(f.Step)
 		name := place.Among(names)
+		nameThen := name
 		if name == "" && place.Path != "" {
 			if _, ok := since[judged]; !ok {
 				since[judged], _ = a.Repo.FileDiffs(ctx, judged, c.To, DiffRoom{}) // The commit may be gone.
 			}
-			name = nameAfter(since[judged], place.Among(lists.Map(since[judged], func(file workspace.FileDiff) string { return file.OldPath })))
+			nameThen = place.Among(lists.Map(since[judged], func(file workspace.FileDiff) string { return file.OldPath }))
+			name = nameAfter(since[judged], nameThen)
 		}
 		name = nameAfter(c.Files, name)
-		placed[name] = append(placed[name], f)
+		now := PlacedFinding{Finding: f, Line: place.Line}
+		if name != "" && place.Line > 0 && judged != c.To && (f.IsOpen() || f.State == run.Waived) {
+			// The line stays as it was named if the file, or the commit, is not there.
+			if line, err := a.Repo.LineAfter(ctx, judged+":"+nameThen, c.To+":"+name, place.Line); err == nil {
+				now.Line, now.Outdated = line, line == 0
+			}
+		}
+		placed[name] = append(placed[name], now)
 	}
 	return placed, err
 }

@@ -56,7 +56,7 @@ func (a *App) untilStop(ctx context.Context, id string, follow following) (run.V
 		return run.View{}, err
 	}
 	view := a.shown(lasting, stop.State).View(h.owned(lasting))
-	view = a.withMerged(lasting, view)
+	view = a.WithMerged(lasting, view)
 	switch {
 	case stop.Announce && err == nil:
 		return a.announce(ctx, stop.State, view)

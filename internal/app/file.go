@@ -12,6 +12,7 @@ import (
 	"muster/internal/core/fail"
 	"muster/internal/core/lists"
 	"muster/internal/core/run"
+	"muster/internal/work/workspace"
 )
 
 // MaxFile bounds what is read of a run's file.
@@ -58,6 +59,16 @@ func (a *App) File(ctx context.Context, state *run.State, commit, in, name strin
 	}
 	if i := slices.IndexFunc(documents, func(d run.Document) bool { return d.Path == f.Path }); i >= 0 {
 		return File{Path: f.Path, Content: documents[i].Text}, nil
+	}
+	// The run may have renamed or deleted it.
+	changed, _ := a.Repo.FileDiffs(ctx, span.From, span.To, DiffRoom{})
+	old := document.Place{Path: path.Clean(name)}.Among(lists.Map(changed, func(file workspace.FileDiff) string { return file.OldPath }))
+	if f.Path = nameAfter(changed, old); f.Path != "" {
+		if f.Path == old {
+			f.Commit = span.From
+		}
+		f.Content, f.Cut, err = a.Repo.FileStart(ctx, f.Commit, f.Path, MaxFile)
+		return f, err
 	}
 	return f, fail.New(fail.Session, "run %s has no file %q at commit %.12s", state.Start.ID, strings.TrimPrefix(name, "./"), f.Commit)
 }

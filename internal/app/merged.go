@@ -8,12 +8,8 @@ import (
 	"muster/internal/work/workspace"
 )
 
-// IsMerged is View.Merged, for a view that was made straight from a run's state.
-func (a *App) IsMerged(ctx context.Context, view run.View) bool {
-	return a.withMerged(ctx, view).Merged
-}
-
-func (a *App) withMerged(ctx context.Context, view run.View) run.View {
+// WithMerged adds the facts about the repository to a view that was made straight from a run's state.
+func (a *App) WithMerged(ctx context.Context, view run.View) run.View {
 	if a.Checkout == nil || !mayBeMerged(view) {
 		return view
 	}

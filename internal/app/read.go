@@ -27,7 +27,7 @@ func (a *App) State(ctx context.Context, id string) (state *run.State, owned boo
 // View returns a run as it stands.
 func (a *App) View(ctx context.Context, id string) (run.View, error) {
 	view, err := a.loggedView(ctx, id)
-	return a.withMerged(ctx, view), err
+	return a.WithMerged(ctx, view), err
 }
 
 func (a *App) loggedView(ctx context.Context, id string) (run.View, error) {

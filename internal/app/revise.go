@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/run"
 	"muster/internal/core/triage"
 	"muster/internal/publish"
@@ -12,6 +13,8 @@ import (
 // Message is what the person says to a run that has ended.
 type Message struct {
 	Text string
+	// Comments are about lines of the diff, and follow the Text.
+	Comments []run.Comment
 	// Fix names findings to have fixed, or all.
 	Fix []string
 	// Change is set when the message is known to ask for one, as comments on a diff do.
@@ -73,6 +76,12 @@ func (a *App) revise(ctx context.Context, said Message, news publish.Revision) c
 
 // readMessage assesses the words, with the run's own settings, and reads the files that come with them.
 func (a *App) readMessage(ctx context.Context, r loaded, said Message, isChange bool) (m run.Message, err error) {
+	// The code that a comment quotes is not the person's words, and has no say in who works on them.
+	own := said.Text
+	if said.Comments != nil {
+		unquoted := lists.Map(said.Comments, func(c run.Comment) run.Comment { c.Code = ""; return c })
+		own, said.Text = run.CommentsRequest(said.Text, unquoted), run.CommentsRequest(said.Text, said.Comments)
+	}
 	if len(said.Text) > triage.MaxRequest {
 		return m, CheckRequest(said.Text)
 	}
@@ -81,7 +90,7 @@ func (a *App) readMessage(ctx context.Context, r loaded, said Message, isChange 
 		if m.Fix, err = r.ToFix(said.Fix); err != nil {
 			return m, err
 		}
-		m.Text = run.FixRequest(m.Fix, m.Text)
+		m.Text, own = run.FixRequest(m.Fix, m.Text), run.FixRequest(m.Fix, own)
 	}
 	if m.Checkout, err = a.checkoutNow(ctx, r, said.Dirty); err != nil {
 		return m, err
@@ -96,7 +105,7 @@ func (a *App) readMessage(ctx context.Context, r loaded, said Message, isChange 
 	if err != nil {
 		return m, err
 	}
-	m.Assessment, m.Documents = p.assess(m.Text, !isChange)
+	m.Assessment, m.Documents = p.assess(a.Masker().Mask(own), !isChange)
 	for _, hint := range triage.Hints(m.Assessment.Reasons) {
 		// The other hints name flags of `run`.
 		if hint != m.Assessment.Evidence.Hint {

@@ -51,8 +51,11 @@ func (p Place) Among(files []string) string {
 			return spelling
 		}
 	}
-	if like := lists.Union(nil, lists.Filter(files, func(file string) bool { return strings.HasSuffix(file, "/"+p.Path) })...); len(like) == 1 {
-		return like[0]
+	// In prose, a name with a space is read from its last word.
+	for _, boundary := range []string{"/", " "} {
+		if like := lists.Unique(lists.Filter(files, func(file string) bool { return strings.HasSuffix(file, boundary+p.Path) })); len(like) == 1 {
+			return like[0]
+		}
 	}
 	return ""
 }

@@ -3,6 +3,9 @@ package run
 import (
 	"slices"
 	"time"
+
+	"muster/internal/core/lists"
+	"muster/internal/core/result"
 )
 
 // RemarkKind says what an entry of the conversation is.
@@ -15,6 +18,7 @@ const (
 	Revised   RemarkKind = "revise"
 
 	Answering RemarkKind = "result"
+	SummingUp RemarkKind = "summary"
 	Ended     RemarkKind = "end"
 )
 
@@ -28,6 +32,8 @@ type Remark struct {
 	Note string
 	// Status is how the run ended.
 	Status Status
+	// Step and Role are those of an author who sums up.
+	Step, Role string
 }
 
 // Remarks returns the run's conversation with its person, oldest first.
@@ -61,6 +67,9 @@ func (s *State) noteEnd(at time.Time) {
 	if answer != "" && s.remarks[len(s.remarks)-1].Text != answer {
 		s.remarks = append(s.remarks, Remark{Kind: Answering, At: at, Text: answer})
 	}
+	if answer == "" {
+		s.noteSummaries(at)
+	}
 	if !s.course.endedAside && (answer == "" || s.End.Status != Done) {
 		end := Remark{Kind: Ended, At: at, Status: s.End.Status}
 		if s.End.Error != nil {
@@ -71,6 +80,16 @@ func (s *State) noteEnd(at time.Time) {
 			*last = end
 		} else {
 			s.remarks = append(s.remarks, end)
+		}
+	}
+}
+
+// noteSummaries keeps the last words of each stage's author of code, once. Those of tasks are too many.
+func (s *State) noteSummaries(at time.Time) {
+	for _, stage := range s.Stages {
+		step := lists.Last(stage.OwnSteps(), func(step *Step) bool { return step.Kind == result.Build && step.result().Summary != "" })
+		if step != nil && stage.Task == nil && !slices.ContainsFunc(s.remarks, func(r Remark) bool { return r.Step == step.ID }) {
+			s.remarks = append(s.remarks, Remark{Kind: SummingUp, At: at, Text: step.result().Summary, Step: step.ID, Role: step.Role})
 		}
 	}
 }

@@ -24,7 +24,7 @@ type snapshot struct {
 	inDialogue bool
 	// onWorkers is set if the work is done by workers, which no view can stop.
 	onWorkers bool
-	// remarks are the run's answers, and what the person has said to it after it ended.
+	// remarks are the run's answers and its authors' summaries, and what the person has said to it after it ended.
 	remarks []run.Remark
 	// revisable is set once the run takes a question, or a request for more.
 	revisable bool
@@ -46,7 +46,9 @@ type turn struct{ said, reply string }
 func snapshotOf(state *run.State, owned bool) snapshot {
 	s := snapshot{View: state.View(owned), tasks: map[string]task{}, documents: map[string]string{}, tries: map[string]try{}}
 	s.revisable = state.MayRevise() == nil
-	s.remarks = lists.Filter(state.Remarks(), func(r run.Remark) bool { return r.Kind == run.Revised || r.Kind == run.Answering })
+	s.remarks = lists.Filter(state.Remarks(), func(r run.Remark) bool {
+		return r.Kind == run.Revised || r.Kind == run.Answering || r.Kind == run.SummingUp
+	})
 	for _, ask := range state.Asks {
 		if ask.Kind == run.AskDialogue {
 			s.talk = append(s.talk, turn{ask.Text, ask.Answer()})

@@ -201,7 +201,7 @@ func (s *session) follow(ctx context.Context) error {
 		}
 		seen := snapshotOf(u.State, u.Owned)
 		if seen.Status.Over() {
-			seen.SetMerged(s.app.IsMerged(ctx, seen.View))
+			seen.View = s.app.WithMerged(ctx, seen.View)
 		}
 		seen.at, seen.onWorkers = time.Now(), !u.RunsHere
 		for _, step := range u.State.Running() {

@@ -19,11 +19,14 @@ type ask struct {
 	Gated *run.Document
 	// Several is set when the form has other asks too.
 	Several bool
+	// Least is the lowest limit on steps or tokens that lets the run go on.
+	Least int64
 }
 
 func asksOf(of subject) (asks []ask) {
 	for _, open := range of.view.Asks {
 		a := ask{Ask: open, Run: of.view.ID, After: of.Start.After, Several: len(of.view.Asks) > 1}
+		a.Least = 1 + map[run.BudgetLimit]int64{run.StepsLimit: int64(of.view.Calls), run.TokensLimit: of.view.Tokens}[open.Limit]
 		for _, document := range of.Documents() {
 			if document.Path == open.Document {
 				a.Gated = &document

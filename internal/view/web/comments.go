@@ -62,14 +62,16 @@ func commentsIn(form url.Values) (comments []run.Comment) {
 
 // review sends comments on lines, findings to fix and other words as one message: a revision or, to a run at work, a tell.
 func review(ctx context.Context, a *app.App, id, words string, form url.Values) (drive bool, err error) {
-	said := app.Message{Text: run.CommentsRequest(words, commentsIn(form)), Fix: form["fix"], Change: true}
+	said := app.Message{Text: strings.TrimSpace(words), Comments: commentsIn(form), Fix: form["fix"]}
+	// Words alone may be a question.
+	said.Change = said.Comments != nil
 	switch state, _, err := a.State(ctx, id); {
 	case err != nil:
 		return false, err
-	case said.Text == "" && said.Fix == nil:
+	case said.Text == "" && said.Comments == nil && said.Fix == nil:
 		return false, fail.Invalid("there is nothing to send\nclick the number of a line to comment on it")
 	case state.End == nil && said.Fix == nil:
-		return a.Tell(ctx, id, said.Text)
+		return a.Tell(ctx, id, run.CommentsRequest(said.Text, said.Comments))
 	}
 	return true, a.Revise(ctx, id, said)
 }

@@ -46,7 +46,7 @@ type diffRow struct {
 
 // finding is one as a page shows it.
 type finding struct {
-	run.Finding
+	app.PlacedFinding
 	Run string
 	// URL leads to its place in the code that was judged.
 	URL string
@@ -129,8 +129,8 @@ func filesOf(of subject, changes app.Changes, asked run.Span, idPrefix string) [
 	return append(files, locks...)
 }
 
-func (of subject) finding(f run.Finding) finding {
-	shown := finding{Finding: f, Run: of.view.ID}
+func (of subject) finding(f app.PlacedFinding) finding {
+	shown := finding{PlacedFinding: f, Run: of.view.ID}
 	if place := document.ParsePlace(f.Path); place.Path != "" {
 		shown.URL = origin{Run: of.view.ID, Commit: of.Saw(f.Step)}.fileURL(place)
 	}
@@ -142,7 +142,7 @@ func (f *diffFile) place(found finding) {
 	if found.IsOpen() {
 		f.OpenFindings++
 	}
-	line := document.ParsePlace(found.Path).Line
+	line := found.Line
 	i := slices.IndexFunc(f.Rows, func(row diffRow) bool { return row.New == line || f.Mode == "" && row.Old == line })
 	if line == 0 || i < 0 || found.State == run.Fixed || found.State == run.Replaced {
 		f.Findings = append(f.Findings, found)

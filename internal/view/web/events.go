@@ -40,7 +40,7 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
 		moves := s.app.BranchMoves(ctx)
 		watching.Go(func() { sendEach(moves) })
 		return s.app.Follow(ctx, id, func(u app.Update) bool {
-			return send(stamp(u.State, u.Owned, u.State.End != nil && s.app.IsMerged(ctx, u.State.View(u.Owned))))
+			return send(stamp(u.State, u.Owned, u.State.End != nil && s.app.WithMerged(ctx, u.State.View(u.Owned)).Merged))
 		})
 	}
 	everywhere := r.URL.Query().Has("everywhere")

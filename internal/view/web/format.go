@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"muster/internal/core/run"
+	"muster/internal/core/text"
 	"muster/internal/view/report"
 )
 
@@ -21,6 +22,11 @@ func tone(step run.StepView) string {
 }
 
 func spaced(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "_", " ") }
+
+// gist is the start of some lines, as one.
+func gist(lines string, limit int) string {
+	return text.Line(strings.Join(strings.Fields(lines), " "), limit)
+}
 
 func formatUSD(amount float64) string {
 	if amount > 0 && amount < 0.005 {

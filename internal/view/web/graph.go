@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/core/plan"
 	"muster/internal/core/result"
 	"muster/internal/core/run"
 )
@@ -200,6 +201,8 @@ func nodeOf(id string, step run.StepView) node {
 	n := node{ID: step.ID, Label: strings.TrimPrefix(step.Role, "researcher-"), Note: spaced(step.Kind), Tone: tone(step)}
 	if step.Kind == result.Ask {
 		n.Label, n.Note = "you", spaced(step.Part)
+	} else if step.Part == plan.PartProbe {
+		n.Label, n.Note = "probe", "by muster"
 	} else if step.Role == "" {
 		n.Label, n.Note = n.Note, "by muster"
 	}

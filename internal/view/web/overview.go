@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 
+	"muster/internal/app"
 	"muster/internal/core/lists"
 	"muster/internal/core/run"
 	"muster/internal/core/text"
@@ -20,8 +21,10 @@ type overviewPage struct {
 	Start   run.Start
 	Asks    []ask
 	Notices []string
-	// Open are the findings that still stand.
+	// Open are the findings that were waived or still stand. Waivers say what was waived, if that was no finding.
 	Open        []finding
+	Waivers     []string
+	Assumed     []run.Exchange
 	VerifyAgain bool
 	Queue       *run.Queue
 	Leftovers   []run.Leftover
@@ -49,7 +52,17 @@ func (s *Server) overview(r *http.Request, of subject) (_ any, err error) {
 	if notices, ok := s.notices.Load(view.ID); ok {
 		body.Notices = notices.([]string)
 	}
-	body.Open = lists.Map(run.OpenFindings(view.Findings), of.finding)
+	if view.Status == run.Waiting && len(view.Asks) > 0 && body.Remarks[len(body.Remarks)-1].Kind == run.Told && !of.TellActsAtOnce() {
+		body.Notices = append(slices.Clip(body.Notices), "your words are kept, and reach the authors once you have replied to what the run asks")
+	}
+	waived := run.WithState(view.Findings, run.Waived)
+	for _, f := range slices.Concat(waived, run.OpenFindings(view.Findings)) {
+		body.Open = append(body.Open, of.finding(app.PlacedFinding{Finding: f}))
+	}
+	if len(waived) == 0 {
+		body.Waivers = of.Waivers()
+	}
+	body.Assumed = lists.Filter(of.Exchanges(), func(e run.Exchange) bool { return e.Assumed })
 	if !slices.ContainsFunc(body.Remarks, func(remark run.Remark) bool { return remark.Kind == run.Revised }) {
 		body.Answer = view.Answer
 		body.Remarks = lists.Filter(body.Remarks, func(remark run.Remark) bool { return remark.Kind != run.Answering || remark.Text != view.Answer })

@@ -6,7 +6,6 @@ import (
 	"html/template"
 	"net/http"
 	"net/url"
-	"path/filepath"
 	"strings"
 	"sync"
 
@@ -40,7 +39,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"holds": func(ok *bool) bool { return *ok }, "diffURL": diffURL,
 		"prose": prose, "cited": cited, "visible": showControls,
 		"attachLimits": attachLimits, "rulings": func(id string, criteria any) rulings { return rulings{id, criteria} },
-		"ofRetries": run.OfRetries,
+		"ofRetries": run.OfRetries, "openFindings": run.OpenFindings, "gist": gist,
 	}).ParseFS(files, "templates/*.html"))
 })
 
@@ -50,7 +49,7 @@ func (s *Server) render(w http.ResponseWriter, r *http.Request, status int, p pa
 	query.Del("token")
 	p.Self = (&url.URL{Path: "/" + strings.TrimLeft(r.URL.Path, "/"), RawQuery: query.Encode()}).String()
 	if root := s.app.Root(); root != "" {
-		p.Project, p.In = filepath.Base(root), s.queryFor(root)
+		p.Project, p.In = s.placeName(r.Context(), root), s.queryFor(root)
 	}
 	// The answer to a form is not masked: it holds what the person typed, which they may send again.
 	if r.Method != http.MethodPost {

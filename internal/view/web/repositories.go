@@ -1,12 +1,16 @@
 package web
 
 import (
+	"cmp"
+	"context"
 	"net/http"
 	"net/url"
+	"path/filepath"
 	"strings"
 	"sync"
 
 	"muster/internal/app"
+	"muster/internal/core/lists"
 )
 
 // byRepository hands each request to the routes of the repository that it is about. So no handler knows of any other.
@@ -45,6 +49,12 @@ func (s *Server) repositoryOf(r *http.Request) (*app.App, error) {
 		return s.home.InCheckout(r.Context(), root)
 	}
 	return s.home, nil
+}
+
+// placeName calls a repository as the inbox does.
+func (s *Server) placeName(ctx context.Context, root string) string {
+	roots := lists.Union(lists.Map(s.home.Repositories(ctx), (*app.App).Root), root)
+	return cmp.Or(placeNames(roots, s.home.Root())[root], filepath.Base(root))
 }
 
 // query keeps an address that names no run in this repository.

@@ -35,8 +35,7 @@ func (s *Server) ofRun(name string, body func(*http.Request, subject) (any, erro
 		if err != nil {
 			return err
 		}
-		view := state.View(owned)
-		view.SetMerged(s.app.IsMerged(r.Context(), view))
+		view := s.app.WithMerged(r.Context(), state.View(owned))
 		p := page{Name: name, Title: view.Title, Run: &view, Events: "/events?run=" + id, Stamp: stamp(state, owned, state.End != nil && view.Merged)}
 		p.Busy = landing.Working || view.Status == run.Running && slices.Contains([]string{"overview", "timeline", "step"}, name)
 		if p.Body, err = body(r, subject{state, view, landing}); err != nil {

@@ -284,7 +284,7 @@ func TestBrowserHoldsAConversation(t *testing.T) {
 		b.do(chromedp.SendKeys(css("#say"), question))
 		b.press("#say-form", "Send")
 		s.wait(view.ID)
-		b.until("document.querySelector('#status.done') && document.querySelectorAll('#remarks article').length == " + strconv.Itoa(i+1))
+		b.until("document.querySelector('#status.done') && document.querySelectorAll('#remarks article.result').length == " + strconv.Itoa(i+1))
 		b.reads("#remarks", question)
 	}
 	b.reads("#graph .listed", "Answer your question")

@@ -2,6 +2,7 @@
 // Lets a form take files that are pasted, dropped or chosen, and shows each with a way to remove it.
 
 const previewHeight = 192;
+const problem = /** @type {HTMLElement} */ (document.getElementById("problem"));
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -106,9 +107,10 @@ function named(file) {
 document.addEventListener("paste", (event) => {
   const [into, data] = [holder(), event.clipboardData];
   // What is copied from a document or a spreadsheet comes as text, and as a picture of that too.
-  if (!into || !data?.files.length || (data.types.includes("text/html") && data.types.includes("text/plain"))) return;
+  if (!data?.files.length || (data.types.includes("text/html") && data.types.includes("text/plain"))) return;
   event.preventDefault();
-  into.add([...data.files].map(named));
+  if (into) into.add([...data.files].map(named));
+  else problem.textContent = "That was not attached. Only a new request takes files, and the conversation of a run that has ended.";
 });
 document.addEventListener("dragover", (event) => {
   if (holder() && event.dataTransfer?.types.includes("Files")) event.preventDefault();

@@ -8,6 +8,8 @@ import { morph, pageOf } from "./morph.js";
 
 const main = /** @type {HTMLElement} */ (document.getElementById("main"));
 const offline = /** @type {HTMLElement} */ (document.getElementById("offline"));
+const problem = /** @type {HTMLElement} */ (document.getElementById("problem"));
+const gone = "What this page shows is no longer there. If its repository has moved, run muster status in it once.";
 const busyPause = 2000;
 const leastPause = 250;
 
@@ -34,6 +36,8 @@ async function refresh() {
       if (document.body.ariaBusy) outdated = true;
       else if (response.ok) whole = morph(page);
       offline.hidden = response.status !== 401;
+      if (response.status === 404) problem.textContent = gone;
+      else if (problem.textContent === gone) problem.textContent = "";
     } catch {
       offline.hidden = false;
     }
@@ -55,7 +59,8 @@ function listen() {
   if (document.hidden || !main.dataset.events) return;
   const opened = (source = new EventSource(main.dataset.events));
   opened.onerror = () => {
-    offline.hidden = false;
+    // Only a fetch can tell whether the server is gone, or what the page is about.
+    refresh();
     // The browser would give up on a server that has a new token, which another tab may yet bring.
     opened.close();
     setTimeout(() => source === opened && listen(), busyPause);
