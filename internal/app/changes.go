@@ -60,30 +60,37 @@ func (a *App) placeFindings(ctx context.Context, state *run.State, c Changes) (m
 		return nil, nil
 	}
 	listing, err := a.Repo.List(ctx, c.To)
-	names := slices.Concat(listing.Files, lists.Map(c.Files, func(file workspace.FileDiff) string { return file.OldPath }))
+	files := document.FilesOf(slices.Concat(listing.Files, oldPaths(c.Files)))
 	placed, since := map[string][]PlacedFinding{}, map[string][]workspace.FileDiff{}
 	for _, f := range findings {
-		place, judged := document.ParsePlace(f.Path), state.Saw(f.Step)
-		name := place.Among(names)
+		place, judged := files.Place(f.Path), f.Commit
+		name := files.Find(place.Path)
 		nameThen := name
 		if name == "" && place.Path != "" {
 			if _, ok := since[judged]; !ok {
 				since[judged], _ = a.Repo.FileDiffs(ctx, judged, c.To, DiffRoom{}) // The commit may be gone.
 			}
-			nameThen = place.Among(lists.Map(since[judged], func(file workspace.FileDiff) string { return file.OldPath }))
+			nameThen = document.FilesOf(oldPaths(since[judged])).Find(place.Path)
 			name = nameAfter(since[judged], nameThen)
 		}
 		name = nameAfter(c.Files, name)
 		now := PlacedFinding{Finding: f, Line: place.Line}
 		if name != "" && place.Line > 0 && judged != c.To && (f.IsOpen() || f.State == run.Waived) {
-			// The line stays as it was named if the file, or the commit, is not there.
-			if line, err := a.Repo.LineAfter(ctx, judged+":"+nameThen, c.To+":"+name, place.Line); err == nil {
-				now.Line, now.Outdated = line, line == 0
+			// A judge may name a renamed file as the base has it. The line stays as it was named if the file, or the commit, is not there.
+			for _, then := range []string{nameThen, name} {
+				if line, err := a.Repo.LineAfter(ctx, judged+":"+then, c.To+":"+name, place.Line); err == nil {
+					now.Line, now.Outdated = line, line == 0
+					break
+				}
 			}
 		}
 		placed[name] = append(placed[name], now)
 	}
 	return placed, err
+}
+
+func oldPaths(files []workspace.FileDiff) []string {
+	return lists.Map(files, func(file workspace.FileDiff) string { return file.OldPath })
 }
 
 // nameAfter returns the name that a change leaves a file with, or "" if it does not touch the file.

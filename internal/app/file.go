@@ -12,7 +12,6 @@ import (
 	"muster/internal/core/fail"
 	"muster/internal/core/lists"
 	"muster/internal/core/run"
-	"muster/internal/work/workspace"
 )
 
 // MaxFile bounds what is read of a run's file.
@@ -27,6 +26,12 @@ type File struct {
 	Cut bool
 	// Entries are the names in a folder.
 	Entries []string
+}
+
+// Citable returns the files that a run's texts may speak of: those that it has, and those that it began with.
+func (a *App) Citable(ctx context.Context, state *run.State) document.Files {
+	base, _ := state.DiffRange("")
+	return a.Repo.Citable(ctx, state.CitedCommit(), base)
 }
 
 // File returns what a link or citation names, from one of the run's own commits and never from a disk.
@@ -51,7 +56,7 @@ func (a *App) File(ctx context.Context, state *run.State, commit, in, name strin
 			f.Entries = lists.Map(entries, fs.DirEntry.Name)
 			return f, nil
 		}
-		f.Path = document.Place{Path: path.Clean(name)}.Among(names)
+		f.Path = document.FilesOf(names).Find(name)
 	}
 	if slices.Contains(listing.Files, f.Path) {
 		f.Content, f.Cut, err = a.Repo.FileStart(ctx, f.Commit, f.Path, MaxFile)
@@ -62,7 +67,7 @@ func (a *App) File(ctx context.Context, state *run.State, commit, in, name strin
 	}
 	// The run may have renamed or deleted it.
 	changed, _ := a.Repo.FileDiffs(ctx, span.From, span.To, DiffRoom{})
-	old := document.Place{Path: path.Clean(name)}.Among(lists.Map(changed, func(file workspace.FileDiff) string { return file.OldPath }))
+	old := document.FilesOf(oldPaths(changed)).Find(name)
 	if f.Path = nameAfter(changed, old); f.Path != "" {
 		if f.Path == old {
 			f.Commit = span.From

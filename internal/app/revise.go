@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"muster/internal/core/lists"
 	"muster/internal/core/run"
 	"muster/internal/core/triage"
 	"muster/internal/publish"
@@ -76,11 +75,9 @@ func (a *App) revise(ctx context.Context, said Message, news publish.Revision) c
 
 // readMessage assesses the words, with the run's own settings, and reads the files that come with them.
 func (a *App) readMessage(ctx context.Context, r loaded, said Message, isChange bool) (m run.Message, err error) {
-	// The code that a comment quotes is not the person's words, and has no say in who works on them.
 	own := said.Text
 	if said.Comments != nil {
-		unquoted := lists.Map(said.Comments, func(c run.Comment) run.Comment { c.Code = ""; return c })
-		own, said.Text = run.CommentsRequest(said.Text, unquoted), run.CommentsRequest(said.Text, said.Comments)
+		own, said.Text = run.OwnWords(said.Text, said.Comments), run.CommentsRequest(said.Text, said.Comments)
 	}
 	if len(said.Text) > triage.MaxRequest {
 		return m, CheckRequest(said.Text)

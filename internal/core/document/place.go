@@ -1,83 +1,118 @@
 package document
 
 import (
+	"net/url"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"muster/internal/core/lists"
 	"muster/internal/core/text"
 )
 
-// Place is where a finding or a citation points. Line and Last are 0 if it names only a file.
+// Place is where a finding or a citation points. Path is as it was written. Line and Last are 0 if it names only a file.
 type Place struct {
 	Path       string
 	Line, Last int
 }
 
-// ParsePlace reads a path as agents write it: with `:4`, `:4-9`, `#L4`, `line 4` or `:name` after it, or with nothing.
-func ParsePlace(written string) (p Place) {
-	written = strings.TrimSpace(strings.NewReplacer(NotFound, "", "`", "").Replace(written))
-	if m := text.Regexp(`^(.+?)(?::L?|#L|,? \(?lines? )(\d+)(?:[-–]L?(\d+))?`).FindStringSubmatch(written); m != nil {
-		p.Line, _ = strconv.Atoi(m[2])
-		p.Last, _ = strconv.Atoi(m[3])
-		written, p.Last = m[1], max(p.Line, p.Last)
-	}
-	if written = text.Regexp(`[:#][^/]*$`).ReplaceAllString(written, ""); written != "" {
-		p.Path = path.Clean(written)
-	}
-	return p
-}
-
-// Spellings returns the paths that may be meant, the likeliest first. One may be copied from a diff's header, or start at the root of a disk.
+// Spellings returns the paths that may be meant, the likeliest first.
+// One may be escaped as in a link, be copied from a diff's header, or start at the root of a disk.
 func (p Place) Spellings() []string {
 	paths := []string{p.Path}
-	if text.HasAnyPrefix(p.Path, "a/", "b/") {
-		return append(paths, p.Path[2:])
+	if unescaped, err := url.PathUnescape(p.Path); err == nil && unescaped != p.Path {
+		paths = append(paths, unescaped)
 	}
-	for i, c := range p.Path {
-		if c == '/' && path.IsAbs(p.Path) {
-			paths = append(paths, p.Path[i+1:])
+	for _, name := range paths {
+		if text.HasAnyPrefix(name, "a/", "b/") {
+			paths = append(paths, name[2:])
+		}
+		for i, c := range name {
+			if c == '/' && path.IsAbs(name) {
+				paths = append(paths, name[i+1:])
+			}
 		}
 	}
 	return paths
 }
 
-// Among returns which of a repository's files is meant, or "". The end of a path will do if only one file has it.
-func (p Place) Among(files []string) string {
-	for _, spelling := range p.Spellings() {
-		if slices.Contains(files, spelling) {
+// Files read places by asking which paths exist, since a name may hold any character. They guess only at one that does not.
+// The zero value has no files.
+type Files struct {
+	byName func() map[string][]string
+}
+
+// FilesFrom calls list only once a path is asked for, which most texts never do.
+func FilesFrom(list func() []string) Files {
+	return Files{sync.OnceValue(func() map[string][]string {
+		byName := map[string][]string{}
+		for _, file := range slices.Compact(slices.Sorted(slices.Values(list()))) {
+			byName[path.Base(file)] = append(byName[path.Base(file)], file)
+		}
+		return byName
+	})}
+}
+
+// FilesOf is FilesFrom for paths that are at hand.
+func FilesOf(paths []string) Files { return FilesFrom(func() []string { return paths }) }
+
+// Find returns the file that a path means, or "". The end of a path will do if only one file has it.
+func (f Files) Find(written string) string {
+	if f.byName == nil || written == "" {
+		return ""
+	}
+	written = path.Clean(written)
+	for _, spelling := range (Place{Path: written}).Spellings() {
+		if slices.Contains(f.byName()[path.Base(spelling)], spelling) {
 			return spelling
 		}
 	}
-	// In prose, a name with a space is read from its last word.
-	for _, boundary := range []string{"/", " "} {
-		if like := lists.Unique(lists.Filter(files, func(file string) bool { return strings.HasSuffix(file, boundary+p.Path) })); len(like) == 1 {
-			return like[0]
-		}
+	if like := lists.Filter(f.byName()[path.Base(written)], func(file string) bool { return strings.HasSuffix(file, "/"+written) }); len(like) == 1 {
+		return like[0]
 	}
 	return ""
 }
 
-// Reference is a part of some prose that cites lines of a file, or else a decision.
-type Reference struct {
-	Start, End int
-	Place      Place
-	Decision   string
+const (
+	// delimiters set a path apart from the text before it, unless they are part of its name.
+	delimiters = " \t\n`'\"“‘([<>*,;|—"
+	// maxPath bounds the text that is tried as one path.
+	maxPath = 300
+)
+
+// has reports whether the text is a file's path and no more. Find alone would take "/etc and src/a.go" for one from the root of a disk.
+func (f Files) has(written string) bool {
+	pieces := func(s string) int {
+		return len(strings.FieldsFunc(s, func(r rune) bool { return strings.ContainsRune(delimiters, r) }))
+	}
+	file := f.Find(written)
+	return file != "" && pieces(written) <= pieces(file)
 }
 
-// References returns what prose cites, in order. What is marked as NotFound is left out.
-func References(prose string) (found []Reference) {
-	pattern := text.Regexp(citedPath + `(?::\d+(?:[-–]\d+)?(?::\d+)?|#L\d+(?:-L?\d+)?)\b|(?:^|[^\w-])(D-\d{3,})\b`)
-	for _, at := range pattern.FindAllStringSubmatchIndex(prose, -1) {
-		start, end := max(at[2], at[4]), at[1]
-		switch cited := prose[start:end]; {
-		case at[4] >= 0:
-			found = append(found, Reference{Start: start, End: end, Decision: decisionID(cited)})
-		case looksLikeFile(prose[start:at[3]]) && !strings.HasPrefix(strings.TrimPrefix(prose[end:], "`"), NotFound):
-			found = append(found, Reference{Start: start, End: end, Place: ParsePlace(cited)})
-		}
+// Place reads a path as agents write it: with `:4`, `:4-9`, `#L4`, `line 4` or `:name` after it, or with nothing.
+func (f Files) Place(written string) (p Place) {
+	written = strings.TrimSpace(strings.NewReplacer(NotFound, "", "`", "").Replace(written))
+	known := min(len(written), maxPath)
+	for known > 0 && !f.has(written[:known]) {
+		known = max(0, strings.LastIndexAny(written[:known], ":#, "))
 	}
-	return found
+	rest := written[known:]
+	if m := text.Regexp(`^(.*?)(?::L?|#L|,? \(?lines? )(\d+)(?:[-–]L?(\d+))?`).FindStringSubmatch(rest); m != nil {
+		p.Line, p.Last = lineRange(m[2], m[3])
+		rest = m[1]
+	}
+	if known > 0 {
+		p.Path = path.Clean(written[:known])
+	} else if guess := text.Regexp(`[:#][^/]*$`).ReplaceAllString(rest, ""); guess != "" {
+		p.Path = path.Clean(guess)
+	}
+	return p
+}
+
+func lineRange(from, to string) (first, last int) {
+	first, _ = strconv.Atoi(from)
+	last, _ = strconv.Atoi(to)
+	return first, max(first, last)
 }

@@ -21,9 +21,10 @@ type Comment struct {
 func CommentsRequest(words string, comments []Comment) string {
 	parts := []string{strings.TrimSpace(words)}
 	for _, c := range comments {
-		where := fmt.Sprintf("At %s:%d", text.Line(c.Path, 1000), c.Line)
+		path := text.Line(strings.ReplaceAll(c.Path, "\n", `\n`), 1000)
+		where := fmt.Sprintf("At %s:%d", path, c.Line)
 		if c.Removed {
-			where = fmt.Sprintf("At removed line %d of %s", c.Line, text.Line(c.Path, 1000))
+			where = fmt.Sprintf("At removed line %d of %s", c.Line, path)
 		}
 		if code := text.Line(c.Code, summaryLength); strings.Contains(code, "`") {
 			where += fmt.Sprintf(" (%s %s %[1]s)", text.Fence(code, 1), code)
@@ -31,6 +32,16 @@ func CommentsRequest(words string, comments []Comment) string {
 			where += " (`" + code + "`)"
 		}
 		parts = append(parts, where+": "+strings.TrimSpace(c.Text))
+	}
+	return paragraphs(parts...)
+}
+
+// OwnWords is the same message for triage: what the person typed, and about which files.
+// Quoted code and muster's own wording have no say in who works on it.
+func OwnWords(words string, comments []Comment) string {
+	parts := []string{words}
+	for _, c := range comments {
+		parts = append(parts, "`"+c.Path+"`: "+c.Text)
 	}
 	return paragraphs(parts...)
 }

@@ -44,6 +44,8 @@ type Finding struct {
 	Requested bool `json:"requested,omitempty"`
 	// Fixable is set while the person could ask for that.
 	Fixable bool `json:"-"`
+	// Commit is the code that Path was written for.
+	Commit string `json:"-"`
 
 	// stage is the one that cannot pass while the finding blocks, if there is one.
 	stage string
@@ -128,6 +130,9 @@ func (s *State) noteFindings(step *Step) {
 			continue
 		}
 		f.Judge, f.Step, f.State, f.Severity = step.Role, step.ID, Open, cmp.Or(raised.Severity, result.Blocking)
+		if raised.Path != "" || f.Path == "" {
+			f.Commit = step.saw
+		}
 		f.Remark, f.Path, f.stage = remark, cmp.Or(raised.Path, f.Path), ""
 		if step.Part == plan.PartJudge {
 			f.stage = step.Stage
@@ -224,7 +229,7 @@ func (s *State) findingsFor(stage *Stage, step *Step) []Finding {
 			return true
 		}
 		return f.Path != "" && (len(stage.Task.Writes) == 0 ||
-			slices.ContainsFunc(document.ParsePlace(f.Path).Spellings(), func(path string) bool { return plan.Touches(files, path) }))
+			slices.ContainsFunc(document.FilesOf(files).Place(f.Path).Spellings(), func(path string) bool { return plan.Touches(files, path) }))
 	})
 }
 

@@ -15,6 +15,7 @@ type ask struct {
 	run.Ask
 	// After is the run that this one comes after, if any.
 	Run, After string
+	Origin     origin
 	// Gated is the document at a gate.
 	Gated *run.Document
 	// Several is set when the form has other asks too.
@@ -25,7 +26,7 @@ type ask struct {
 
 func asksOf(of subject) (asks []ask) {
 	for _, open := range of.view.Asks {
-		a := ask{Ask: open, Run: of.view.ID, After: of.Start.After, Several: len(of.view.Asks) > 1}
+		a := ask{Ask: open, Run: of.view.ID, Origin: of.origin, After: of.Start.After, Several: len(of.view.Asks) > 1}
 		a.Least = 1 + map[run.BudgetLimit]int64{run.StepsLimit: int64(of.view.Calls), run.TokensLimit: of.view.Tokens}[open.Limit]
 		for _, document := range of.Documents() {
 			if document.Path == open.Document {

@@ -47,7 +47,8 @@ type diffRow struct {
 // finding is one as a page shows it.
 type finding struct {
 	app.PlacedFinding
-	Run string
+	Run    string
+	Origin origin
 	// URL leads to its place in the code that was judged.
 	URL string
 }
@@ -130,9 +131,10 @@ func filesOf(of subject, changes app.Changes, asked run.Span, idPrefix string) [
 }
 
 func (of subject) finding(f app.PlacedFinding) finding {
-	shown := finding{PlacedFinding: f, Run: of.view.ID}
-	if place := document.ParsePlace(f.Path); place.Path != "" {
-		shown.URL = origin{Run: of.view.ID, Commit: of.Saw(f.Step)}.fileURL(place)
+	shown := finding{PlacedFinding: f, Run: of.view.ID, Origin: of.origin}
+	shown.Origin.Commit = f.Commit
+	if place := of.origin.files.Place(f.Path); place.Path != "" {
+		shown.URL = shown.Origin.fileURL(place)
 	}
 	return shown
 }

@@ -48,7 +48,7 @@ func (s *Server) file(r *http.Request, of subject) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	body := filePage{Path: file.Path, Commit: file.Commit, Origin: origin{of.view.ID, at, file.Path}, Cut: file.Cut}
+	body := filePage{Path: file.Path, Commit: file.Commit, Origin: origin{of.view.ID, at, file.Path, of.origin.files}, Cut: file.Cut}
 	place := document.Place{Path: file.Path}
 	place.Line, _ = strconv.Atoi(r.FormValue("line"))
 	place.Last, _ = strconv.Atoi(r.FormValue("last"))

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
 	"html"
 	"html/template"
@@ -20,7 +21,16 @@ import (
 // This file says where the links and citations in a run's texts lead: to the web, or to that run's own files and decisions.
 
 // origin is where a text comes from. Commit is empty for the run's latest, and Path unless the text is a file.
-type origin struct{ Run, Commit, Path string }
+type origin struct {
+	Run, Commit, Path string
+	files             document.Files
+}
+
+// OfRun returns the origin of what another run wrote, if one is named.
+func (o origin) OfRun(id string) origin {
+	o.Run = cmp.Or(id, o.Run)
+	return o
+}
 
 func (o origin) url(page string, place document.Place) string {
 	query := url.Values{"path": {place.Path}}
@@ -56,8 +66,8 @@ type target struct {
 	heading string
 }
 
-func targetOf(destination string) target {
-	if cited := document.References(destination); len(cited) == 1 && cited[0].Start == 0 && cited[0].Decision == "" {
+func (o origin) targetOf(destination string) target {
+	if cited := o.files.References(destination); len(cited) == 1 && cited[0].Start == 0 && cited[0].Decision == "" {
 		place := cited[0].Place
 		if unescaped, err := url.PathUnescape(place.Path); err == nil {
 			place.Path = unescaped
@@ -72,7 +82,7 @@ func targetOf(destination string) target {
 	case u.Path == "":
 		return target{anchor: u.Fragment}
 	default:
-		place := document.ParsePlace(u.Path + "#" + u.Fragment)
+		place := o.files.Place(u.Path + "#" + u.Fragment)
 		return target{place: place, heading: u.Fragment}
 	}
 	return target{}
@@ -101,11 +111,14 @@ func headingID(file, heading string) string {
 	return "h-" + strings.Join(text.Words(path.Base(file)), "") + "-" + strings.Join(text.Words(heading), "")
 }
 
-// linked returns plain text as HTML, in which each citation is a link.
+// linked returns plain text as HTML, in which each citation is a link. Only a run has files to lead to.
 func (o origin) linked(plain string) template.HTML {
+	if o.Run == "" {
+		return template.HTML(html.EscapeString(plain))
+	}
 	var out strings.Builder
 	at := 0
-	for _, cited := range document.References(plain) {
+	for _, cited := range o.files.References(plain) {
 		out.WriteString(html.EscapeString(plain[at:cited.Start]) + openLocalLink(o.referenceURL(cited)) + html.EscapeString(plain[cited.Start:cited.End]) + "</a>")
 		at = cited.End
 	}
@@ -125,12 +138,25 @@ func (n *literal) Dump(src []byte, level int) { ast.DumpHelper(n, src, level, ni
 
 type literalParser struct{}
 
+// citationsKey holds the citations of the source that is being parsed, by where they start.
+var citationsKey = parser.NewContextKey()
+
+func (o origin) withCitations(source string) parser.ParseOption {
+	citations := map[int]string{}
+	for _, cited := range o.files.References(source) {
+		citations[cited.Start] = source[cited.Start:cited.End]
+	}
+	parsing := parser.NewContext()
+	parsing.Set(citationsKey, citations)
+	return parser.WithContext(parsing)
+}
+
 // beforeWord are the characters that a literal may follow. To goldmark, a space also stands for the start of a line.
 const beforeWord = ` (,;"'`
 
 func (literalParser) Trigger() []byte { return []byte(beforeWord + "_./") }
 
-func (literalParser) Parse(parent ast.Node, block source.Reader, _ parser.Context) ast.Node {
+func (literalParser) Parse(parent ast.Node, block source.Reader, parsing parser.Context) ast.Node {
 	const longest = 300
 	line, segment := block.PeekLine()
 	skip := 0
@@ -141,25 +167,16 @@ func (literalParser) Parse(parent ast.Node, block source.Reader, _ parser.Contex
 	}
 	rest := string(line[skip:min(len(line), longest)])
 	word, _, _ := strings.Cut(rest, " ")
-	if !strings.ContainsAny(word, ".:#-") {
-		return nil
+	found := parsing.Get(citationsKey).(map[int]string)[segment.Start+skip]
+	if found == "" && strings.Contains(word, "_") && !strings.HasPrefix(word, "www.") {
+		found = text.Regexp(`^((?:[\w@.+/-]*/_|__)[\w@.+/-]*\.[a-z][a-z0-9]*)\b`).FindString(word)
 	}
-	found := ""
-	if cited := document.References(word); len(cited) > 0 && cited[0].Start == 0 {
-		found = word[:cited[0].End]
-	} else if m := text.Regexp(`^((?:[\w@.+/-]*/_|__)[\w@.+/-]*\.[a-z][a-z0-9]*)\b`).FindString(word); !strings.HasPrefix(m, "www.") {
-		found = m
-	}
-	if found == "" {
+	if found == "" || !strings.HasPrefix(rest, found) {
 		return nil
 	}
 	if skip > 0 {
 		ast.MergeOrAppendTextSegment(parent, segment.WithStop(segment.Start+skip))
 	}
 	block.Advance(skip + len(found))
-	if strings.HasPrefix(rest[len(found):], document.NotFound) {
-		block.Advance(len(document.NotFound))
-		found += document.NotFound
-	}
 	return &literal{text: found}
 }

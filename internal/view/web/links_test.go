@@ -5,7 +5,11 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"muster/internal/core/document"
 )
+
+var runR = origin{Run: "r", files: document.FilesOf([]string{"my __notes__.md", "[id]/(g)/p.ts", "a.go"})}
 
 // links are texts of the document docs/plan.md of run r. In what they become, @ stands for /runs/r/.
 var links = map[string]string{
@@ -18,6 +22,10 @@ var links = map[string]string{
 	"s/__a__.go:9 [not found in the repository]":      `s/__a__.go:9 [not found in the repository]`,
 	"`a.go:9` [not found in the repository]":          `<code>a.go:9</code> [not found in the repository]`,
 	"at 10:30, on example.com:80, as AD-100 and D-1":  `at 10:30, on example.com:80, as AD-100 and D-1`,
+	"in my __notes__.md:2":                            `in <a href="@file?last=2&line=2&path=my+__notes__.md#L2">my __notes__.md:2</a>`,
+	"`my __notes__.md:2`":                             `<code><a href="@file?last=2&line=2&path=my+__notes__.md#L2">my __notes__.md:2</a></code>`,
+	"in [id]/(g)/p.ts:2":                              `in <a href="@file?last=2&line=2&path=%5Bid%5D%2F%28g%29%2Fp.ts#L2">[id]/(g)/p.ts:2</a>`,
+	"[/a.go](/a.go#L3)":                               `<a href="@file?in=docs%2Fplan.md&last=3&line=3&path=%2Fa.go#L3">/a.go</a>`,
 	"as D-042 says":                                   `as <a href="@decisions/D-042">D-042</a> says`,
 	"[up](#Don't-Panic)":                              `<a href="#h-planmd-dontpanic">up</a>`,
 	"[prd](../my%20prd.md#goals)":                     `<a href="@file?in=docs%2Fplan.md&path=..%2Fmy+prd.md#h-myprdmd-goals">prd</a>`,
@@ -29,7 +37,7 @@ var links = map[string]string{
 
 func TestLinksAndCitations(t *testing.T) {
 	for source, want := range links {
-		got := strings.ReplaceAll(html.UnescapeString(string(prose("r", "docs/plan.md", source))), "/runs/r/", "@")
+		got := strings.ReplaceAll(html.UnescapeString(string(prose(runR, "docs/plan.md", source))), "/runs/r/", "@")
 		if want = "<p>" + want + "</p>\n"; got != want {
 			t.Errorf("%q:\n got %swant %s", source, got, want)
 		}
@@ -38,7 +46,7 @@ func TestLinksAndCitations(t *testing.T) {
 
 func TestFrontMatterIsNoHeading(t *testing.T) {
 	want := "<pre class=\"front-matter\">title: &lt;b&gt;</pre>\n<h1 id=\"h--a\">A</h1>\n<h1 id=\"h--a1\">A</h1>\n"
-	if got := prose("r", "", "\ufeff---\r\ntitle: <b>\r\n---\r\n# A\r\n# A"); string(got) != want {
+	if got := prose(runR, "", "\ufeff---\r\ntitle: <b>\r\n---\r\n# A\r\n# A"); string(got) != want {
 		t.Errorf("got %s", got)
 	}
 }
@@ -54,7 +62,7 @@ func TestOnlyPlainFlowchartsAreDrawn(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 	for _, source := range []string{"sequenceDiagram\nA->>B: hi", "graph TD\nsubgraph x\nA\nend", "graph TD\nA & B --> C", "graph TD\nA -->", "graph TD\nA --> A", "graph TD\n"} {
-		if page := string(prose("r", "", "```mermaid\n"+source+"\n```")); strings.Contains(page, "<svg") || !strings.Contains(page, "as its source") {
+		if page := string(prose(runR, "", "```mermaid\n"+source+"\n```")); strings.Contains(page, "<svg") || !strings.Contains(page, "as its source") {
 			t.Errorf("%q became %s", source, page)
 		}
 	}
@@ -71,7 +79,7 @@ func FuzzMarkdown(f *testing.F) {
 		`( (class|align|start|id|alt|tabindex|role|aria-label|width|height|viewBox|ref[XY]|marker(Width|Height|-end)|orient|transform|d|y)="[^"<>]*"` +
 		`| rel="noreferrer nofollow" href="https?://[^"<>]*"| href="(#h-|/runs/r/)[^"<>]*"| src="/runs/r/image\?[^"<>]*")*/?>`)
 	f.Fuzz(func(t *testing.T, source string) {
-		if page := string(prose("r", "plan.md", source)); strings.ContainsAny(allowed.ReplaceAllString(page, ""), "<>") {
+		if page := string(prose(runR, "plan.md", source)); strings.ContainsAny(allowed.ReplaceAllString(page, ""), "<>") {
 			t.Errorf("%q became %s", source, page)
 		}
 	})

@@ -44,12 +44,13 @@ var markdownParser = sync.OnceValue(func() parser.Parser {
 })
 
 // prose renders a text of a run. path is empty unless it is a document.
-func prose(run, path, source string) template.HTML {
-	return origin{Run: run, Path: path}.Markdown(source)
+func prose(from origin, path, source string) template.HTML {
+	from.Path = path
+	return from.Markdown(source)
 }
 
 // cited shows a run's text as it is, but for its citations.
-func cited(run, plain string) template.HTML { return origin{Run: run}.linked(text.Plain(plain)) }
+func cited(from origin, plain string) template.HTML { return from.linked(text.Plain(plain)) }
 
 // Markdown renders a text from this origin.
 func (o origin) Markdown(source string) template.HTML {
@@ -65,7 +66,7 @@ func (o origin) Markdown(source string) template.HTML {
 		util.Prioritized(extension.NewStrikethroughHTMLRenderer(), 1),
 	)), goldmark.WithParser(markdownParser()))
 	tooManyMarks := func(line string) bool { return strings.Count(line, "[")+strings.Count(line, ">") > maxMarks }
-	if len(source) > maxMarkdown || slices.ContainsFunc(strings.Split(source, "\n"), tooManyMarks) || converter.Convert([]byte(body), &out) != nil {
+	if len(source) > maxMarkdown || slices.ContainsFunc(strings.Split(source, "\n"), tooManyMarks) || converter.Convert([]byte(body), &out, o.withCitations(body)) != nil {
 		return "<pre>" + highlighted("", source) + "</pre>"
 	}
 	return template.HTML(out.String())
@@ -113,7 +114,7 @@ func (r safeRenderer) linkAround(n ast.Node, to target) markup {
 
 func (r safeRenderer) link(n ast.Node, source []byte) markup {
 	destination := string(n.(*ast.Link).Destination)
-	to := targetOf(destination)
+	to := r.targetOf(destination)
 	m := r.linkAround(n, to)
 	// Where a citation points is part of what it says.
 	if to.place.Line > 0 && !strings.Contains(textOf(n, source), to.place.Path) {
@@ -124,7 +125,7 @@ func (r safeRenderer) link(n ast.Node, source []byte) markup {
 
 // image shows a picture among the run's files. Any other is a link.
 func (r safeRenderer) image(n ast.Node, source []byte) markup {
-	to, alt := targetOf(string(n.(*ast.Image).Destination)), textOf(n, source)
+	to, alt := r.targetOf(string(n.(*ast.Image).Destination)), textOf(n, source)
 	if imageType(to.place.Path) != "" {
 		return markup{before: `<img src="` + html.EscapeString(r.url("image", to.place)) + `" alt="` + html.EscapeString(alt) + `">`, whole: true}
 	}
@@ -134,7 +135,7 @@ func (r safeRenderer) image(n ast.Node, source []byte) markup {
 }
 
 func (r safeRenderer) autoLink(n ast.Node, source []byte) markup {
-	m := r.linkAround(n, target{web: targetOf(string(n.(*ast.AutoLink).URL(source))).web})
+	m := r.linkAround(n, target{web: r.targetOf(string(n.(*ast.AutoLink).URL(source))).web})
 	m.before += html.EscapeString(string(n.(*ast.AutoLink).Label(source)))
 	return m
 }

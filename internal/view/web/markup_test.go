@@ -22,11 +22,11 @@ var markdowns = map[string]string{
 }
 
 func TestMarkdown(t *testing.T) {
-	if got := prose("r", "", strings.Repeat(">", maxMarks+1)); !strings.HasPrefix(string(got), "<pre>&gt;") {
+	if got := prose(runR, "", strings.Repeat(">", maxMarks+1)); !strings.HasPrefix(string(got), "<pre>&gt;") {
 		t.Errorf("a tangled line became %.40s", got)
 	}
 	for source, want := range markdowns {
-		if got := strings.TrimSpace(string(prose("r", "", source))); got != want {
+		if got := strings.TrimSpace(string(prose(runR, "", source))); got != want {
 			t.Errorf("%q:\n got %s\nwant %s", source, got, want)
 		}
 	}

@@ -16,7 +16,8 @@ type memory struct {
 	Decisions []run.Decision
 	Lessons   []lesson
 	// In keeps the form that drops a lesson in the page's repository.
-	In string
+	In     string
+	Origin origin
 }
 
 type lesson struct {
@@ -30,7 +31,9 @@ func (s *Server) memory(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	body := memory{remembered.Decisions, lists.Map(remembered.Lessons, func(l app.Lesson) lesson { return lesson{l, digest(l.Text)} }), s.query()}
+	head, _, _ := s.app.Base(r.Context(), "") // Without it, paths are only guessed at.
+	from := origin{files: s.app.Repo.Citable(r.Context(), head)}
+	body := memory{remembered.Decisions, lists.Map(remembered.Lessons, func(l app.Lesson) lesson { return lesson{l, digest(l.Text)} }), s.query(), from}
 	return s.render(w, r, http.StatusOK, page{Name: "memory", Title: "Decisions and lessons", Events: "/events" + s.query(), Body: body})
 }
 
@@ -51,7 +54,7 @@ func (s *Server) dropLesson(w http.ResponseWriter, r *http.Request) error {
 }
 
 func decisions(_ *http.Request, of subject) (any, error) {
-	return memory{Decisions: of.Decisions, Lessons: lists.Map(of.Lessons, func(learned string) lesson { return lesson{Lesson: app.Lesson{Text: learned}} })}, nil
+	return memory{Origin: of.origin, Decisions: of.Decisions, Lessons: lists.Map(of.Lessons, func(learned string) lesson { return lesson{Lesson: app.Lesson{Text: learned}} })}, nil
 }
 
 // findDecision leads to a decision that a run cites: its own if it has one with that id, and else the repository's.

@@ -27,9 +27,10 @@ type page struct {
 	Events, Stamp string
 	// Busy pages show clocks and transcripts, which move without an event.
 	Busy bool
-	// Run is set on the pages of a run.
-	Run  *run.View
-	Body any
+	// Run is set on the pages of a run, and Origin is that of its texts.
+	Run    *run.View
+	Origin origin
+	Body   any
 }
 
 var templates = sync.OnceValue(func() *template.Template {
@@ -38,7 +39,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"usd": formatUSD, "duration": formatDuration, "when": formatTime, "words": spaced, "took": took, "tone": tone, "stepURL": stepURL,
 		"holds": func(ok *bool) bool { return *ok }, "diffURL": diffURL,
 		"prose": prose, "cited": cited, "visible": showControls,
-		"attachLimits": attachLimits, "rulings": func(id string, criteria any) rulings { return rulings{id, criteria} },
+		"attachLimits": attachLimits, "rulings": func(from origin, criteria any) rulings { return rulings{from, criteria} },
 		"ofRetries": run.OfRetries, "openFindings": run.OpenFindings, "gist": gist,
 	}).ParseFS(files, "templates/*.html"))
 })

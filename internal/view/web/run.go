@@ -15,7 +15,8 @@ import (
 // subject is the run that a page is about.
 type subject struct {
 	*run.State
-	view run.View
+	view   run.View
+	origin origin
 	// landing is the last merge or push of it that a page has asked for.
 	landing job
 }
@@ -37,8 +38,9 @@ func (s *Server) ofRun(name string, body func(*http.Request, subject) (any, erro
 		}
 		view := s.app.WithMerged(r.Context(), state.View(owned))
 		p := page{Name: name, Title: view.Title, Run: &view, Events: "/events?run=" + id, Stamp: stamp(state, owned, state.End != nil && view.Merged)}
+		p.Origin = origin{Run: id, files: s.app.Citable(r.Context(), state)}
 		p.Busy = landing.Working || view.Status == run.Running && slices.Contains([]string{"overview", "timeline", "step"}, name)
-		if p.Body, err = body(r, subject{state, view, landing}); err != nil {
+		if p.Body, err = body(r, subject{state, view, p.Origin, landing}); err != nil {
 			return err
 		}
 		return s.render(w, r, http.StatusOK, p)
@@ -98,7 +100,7 @@ func documents(_ *http.Request, of subject) (any, error) { return of.Documents()
 
 // rulings are criteria, with the run whose files their evidence cites.
 type rulings struct {
-	Run      string
+	Origin   origin
 	Criteria any
 }
 

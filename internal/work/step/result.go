@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"muster/internal/config"
-	"muster/internal/core/document"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
 	"muster/internal/core/run"
@@ -52,7 +51,7 @@ func (t *try) acceptResult(ctx context.Context, commit string, said *result.Resu
 
 // checkCitations marks each `path:line` that the commit does not have.
 func (t *try) checkCitations(ctx context.Context, commit string, said *result.Result) {
-	counted := map[string]int{}
+	files, counted := t.Repo.Citable(ctx, commit), map[string]int{}
 	lines := func(path string) int {
 		n, ok := counted[path]
 		if !ok {
@@ -66,7 +65,7 @@ func (t *try) checkCitations(ctx context.Context, commit string, said *result.Re
 	}
 	// An agent may cite by the path of its worktree, which means nothing to the reader.
 	mark := func(prose string) string {
-		return document.MarkCitations(strings.ReplaceAll(prose, t.tree.Dir+"/", ""), lines)
+		return files.MarkCitations(strings.ReplaceAll(prose, t.tree.Dir+"/", ""), lines)
 	}
 	said.Summary = mark(said.Summary)
 	for i, finding := range said.Findings {

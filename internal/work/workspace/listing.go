@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"muster/internal/core/document"
 )
 
 // Listing is the files of a commit. It is an fs.FS for the functions ReadDir, ReadFile and Stat of package fs.
@@ -32,6 +34,17 @@ func (r *Repo) List(ctx context.Context, commit string) (Listing, error) {
 	}
 	slices.Sort(l.Files)
 	return l, err
+}
+
+// Citable returns the files of some commits, to read citations by. A commit that is gone has none.
+func (r *Repo) Citable(ctx context.Context, commits ...string) document.Files {
+	return document.FilesFrom(func() (files []string) {
+		for _, commit := range distinctCommits(commits) {
+			listing, _ := r.List(ctx, commit)
+			files = append(files, listing.Files...)
+		}
+		return files
+	})
 }
 
 // mode returns git's mode of a file, or "" if there is no such file.
