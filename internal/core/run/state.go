@@ -14,6 +14,7 @@ import (
 	"muster/internal/core/triage"
 )
 
+
 // Status is the state of a run, a stage or a step.
 type Status string
 
@@ -245,8 +246,11 @@ func withDocuments(documents []Document, newer ...Document) []Document {
 	}), newer...)
 }
 
+// freeStageID avoids the name of a dropped stage too while another needs it, since that one would then wait for its own successor.
 func (s *State) freeStageID(name string) string {
-	return freeName(name, func(id string) bool { return s.stages[id] != nil })
+	return freeName(name, func(id string) bool {
+		return s.hasStage(func(stage *Stage) bool { return stage.ID == id || slices.Contains(stage.Needs, id) })
+	})
 }
 
 // freeName returns name, or name with a number if that is taken.
