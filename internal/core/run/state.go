@@ -14,7 +14,6 @@ import (
 	"muster/internal/core/triage"
 )
 
-
 // Status is the state of a run, a stage or a step.
 type Status string
 
