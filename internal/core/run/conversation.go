@@ -1,6 +1,7 @@
 package run
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -16,6 +17,8 @@ const (
 	Requested RemarkKind = "request"
 	Told      RemarkKind = "tell"
 	Revised   RemarkKind = "revise"
+	Took      RemarkKind = "take"
+	Limited   RemarkKind = "limit"
 
 	Answering RemarkKind = "result"
 	SummingUp RemarkKind = "summary"
@@ -49,6 +52,11 @@ func (s *State) noteRemark(e Event) {
 		remark.Kind, remark.Text = Told, e.Told.Text
 	case e.Reopened != nil && e.Reopened.Feedback != "" && s.End != nil:
 		remark.Kind, remark.Text = Revised, e.Reopened.Feedback
+	case e.Picked != nil && e.Picked.ByPerson:
+		remark.Kind, remark.Text = Took, fmt.Sprint("Attempt ", e.Picked.Attempt)
+	case e.Resumed != nil && e.Resumed.Settings != nil && e.Resumed.Settings.Budget != s.Settings.Budget:
+		budget := e.Resumed.Settings.Budget
+		remark.Kind, remark.Text = Limited, fmt.Sprintf("$%.2f, %d tokens and %d agent calls", budget.USD, budget.Tokens, budget.Steps)
 	case e.Replied != nil:
 		remark.Kind, remark.Text, remark.Note, remark.Ask = RemarkKind(e.Replied.choice()), e.Replied.Text, e.Replied.Note, s.ask(e.Replied.Ask)
 		// Words that are told at a gate also send its work back, and are said once.
@@ -84,11 +92,12 @@ func (s *State) noteEnd(at time.Time) {
 	}
 }
 
-// noteSummaries keeps the last words of each stage's author of code, once. Those of tasks are too many.
+// noteSummaries keeps the last words of each stage's author of code, unless an answer has followed them. Those of tasks are too many.
 func (s *State) noteSummaries(at time.Time) {
 	for _, stage := range s.Stages {
 		step := lists.Last(stage.OwnSteps(), func(step *Step) bool { return step.Kind == result.Build && step.result().Summary != "" })
-		if step != nil && stage.Task == nil && !slices.ContainsFunc(s.remarks, func(r Remark) bool { return r.Step == step.ID }) {
+		told := func(r Remark) bool { return r.Step == step.ID || r.Kind == Answering && r.At.After(step.Ended) }
+		if step != nil && stage.Task == nil && !slices.ContainsFunc(s.remarks, told) {
 			s.remarks = append(s.remarks, Remark{Kind: SummingUp, At: at, Text: step.result().Summary, Step: step.ID, Role: step.Role})
 		}
 	}

@@ -231,6 +231,7 @@ func takeAnAttempt(b browser) {
 	if view := s.wait(id); !view.Attempts[1].Chosen || !view.Verified {
 		b.Errorf("the run came to %+v", view)
 	}
+	s.get("/runs/"+id, http.StatusOK, "You took another attempt")
 	s.get("/runs/"+id+"/diff", http.StatusOK, "Saved by build-2")
 	s.post("/runs/"+id+"/take", url.Values{"attempt": {"2"}}, http.StatusBadRequest, "holds the work of attempt 2 already")
 }

@@ -203,11 +203,13 @@ func TestBrowserRaisesTheLimitThatWasReached(t *testing.T) {
 	must(s.app.Drive(t.Context(), id))(t)
 	b := visit(t, s, "/runs/"+id)
 	b.reads(".ask", "all 1 of its agent calls", "in agent calls", "!dollars", "!muster")
+	b.expect("document.querySelector('.ask [type=number]').min", "2")
 	b.do(chromedp.SendKeys(css(".ask textarea"), "Keep it short"))
 	b.submit(chromedp.SendKeys(css(".ask [type=number]"), "20\r"))
 	if view := s.wait(id); !view.Verified {
 		t.Errorf("the run came to %+v", view)
 	}
+	s.get("/runs/"+id, http.StatusOK, "You changed the budget", "20 agent calls")
 	s.get("/runs/"+id+"/step?id=build", http.StatusOK, "Keep it short")
 }
 
