@@ -199,11 +199,12 @@ func (l *lane) placeSteps(id string, edges *strings.Builder) (height int) {
 
 func nodeOf(id string, step run.StepView) node {
 	n := node{ID: step.ID, Label: strings.TrimPrefix(step.Role, "researcher-"), Note: spaced(step.Kind), Tone: tone(step)}
-	if step.Kind == result.Ask {
+	switch {
+	case step.Kind == result.Ask:
 		n.Label, n.Note = "you", spaced(step.Part)
-	} else if step.Part == plan.PartProbe {
+	case step.Part == plan.PartProbe:
 		n.Label, n.Note = "probe", "by muster"
-	} else if step.Role == "" {
+	case step.Role == "":
 		n.Label, n.Note = n.Note, "by muster"
 	}
 	n.Label = step.Numbered(n.Label)

@@ -100,3 +100,36 @@ func TestBrowserSaysThatARepositoryHasMoved(t *testing.T) {
 	t.Cleanup(func() { home.shell("mv '" + s.app.Root() + ".moved' '" + s.app.Root() + "'") })
 	b.until("problem.innerText.includes('has moved') && offline.hidden")
 }
+
+func TestBrowserBuildsAnIdea(t *testing.T) {
+	s := serve(t)
+	idea := s.drive("A notes app", triage.Pins{Entry: triage.Brainstorm, Autonomy: triage.Auto})
+	for len(idea.Asks) > 0 && idea.Asks[0].Kind == run.AskDialogue {
+		must(0, s.app.Reply(t.Context(), idea.ID, run.Reply{Action: run.Approve}))(t)
+		idea = must(s.app.Drive(t.Context(), idea.ID))(t)
+	}
+	if !idea.Buildable() {
+		t.Fatalf("the idea is %s, and asks %+v", idea.Status, idea.Asks)
+	}
+	visit(t, s, "/runs/"+idea.ID).press("#land", "Build it")
+	if view := s.wait(idea.ID); view.Entry != triage.NewProject {
+		t.Errorf("the run came to %+v", view)
+	}
+}
+
+func TestBrowserTakesAQuestionBesideTheDiff(t *testing.T) {
+	s := serve(t)
+	before := s.drive("Fix the crash", simpleFix)
+	b := visit(t, s, "/runs/"+before.ID+"/diff")
+	b.do(chromedp.SendKeys(css("#review-text"), "Why is the size 42?"))
+	b.press("#send-review", "Send")
+	if after := s.wait(before.ID); after.Commit != before.Commit || after.Answer == "" {
+		t.Errorf("the run came to %+v", after)
+	}
+}
+
+func TestBrowserSaysThatARunAtWorkTakesNoScreenshot(t *testing.T) {
+	_, b := atWork(t, serve(t))
+	b.expect(`(data => (data.items.add(new File(["x"], "image.png")), say.dispatchEvent(new ClipboardEvent("paste", {clipboardData: data, bubbles: true}))))(new DataTransfer())`, "true")
+	b.reads("#problem", "That was not attached")
+}
