@@ -14,6 +14,7 @@ type Branch struct {
 	Placed string
 	Reflog []string
 	// HasTip is set when the run's tip is in the history of At or, if the branch is gone, of the person's HEAD.
+	// It need not be read unless the person has moved or deleted the branch.
 	HasTip bool
 
 	// The rest matters only to the person's commands.

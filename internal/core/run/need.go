@@ -45,7 +45,7 @@ func (v View) HasChange() bool { return v.Commit != "" && v.Commit != v.Base }
 // SetMerged notes whether the run's work has landed. If it has, nobody is told to land it.
 func (v *View) SetMerged(merged bool) {
 	if v.Merged = merged; merged {
-		v.Suggest(v.commandsBut("merge", "pr")...)
+		v.Next = v.NextBut("merge", "pr")
 	}
 }
 

@@ -17,25 +17,25 @@ var (
 	buildIdea = Command{"resume", "--entry new-project"}
 )
 
+// on returns the command line for a run.
+func (c Command) on(id string) string {
+	return strings.TrimSpace("muster " + c.Verb + " " + id + " " + c.Args)
+}
+
 // Suggest sets the commands worth trying.
 func (v *View) Suggest(commands ...Command) {
-	v.commands = commands
-	v.Next = v.NextBut()
+	v.Next = lists.Map(commands, func(c Command) string { return c.on(v.ID) })
 }
 
 // NextBut is Next, for a view that has its own keys or buttons for some commands.
 func (v View) NextBut(verbs ...string) []string {
-	return lists.Map(v.commandsBut(verbs...), func(c Command) string {
-		return strings.TrimSpace("muster " + c.Verb + " " + v.ID + " " + c.Args)
+	return lists.Filter(v.Next, func(line string) bool {
+		return !slices.ContainsFunc(verbs, func(verb string) bool { return strings.HasPrefix(line, Command{Verb: verb}.on(v.ID)) })
 	})
 }
 
-func (v View) commandsBut(verbs ...string) []Command {
-	return lists.Filter(v.commands, func(c Command) bool { return !slices.Contains(verbs, c.Verb) })
-}
-
 // Buildable reports whether the run has written up an idea that it could go on to build.
-func (v View) Buildable() bool { return slices.Contains(v.commands, buildIdea) }
+func (v View) Buildable() bool { return slices.Contains(v.Next, buildIdea.on(v.ID)) }
 
 // next returns the commands worth trying, the likeliest first.
 func (s *State) next(v View) (commands []Command) {

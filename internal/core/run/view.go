@@ -64,9 +64,6 @@ type View struct {
 	By      string    `json:"by,omitempty"`
 	Created time.Time `json:"created"`
 	Updated time.Time `json:"updated"`
-
-	// commands are what Next has in words.
-	commands []Command
 }
 
 // Triage is the public part of an assessment, with the plan's reasons too.

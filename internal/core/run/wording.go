@@ -37,7 +37,7 @@ func paragraphs(parts ...string) string {
 
 // summarise returns the first of some reasons in one line, and how many others there are.
 func summarise(reasons []string) string {
-	line := strings.TrimSuffix(text.Line(reasons[0], 160), ":")
+	line := strings.TrimSuffix(text.Line(reasons[0], summaryLength), ":")
 	if len(reasons) > 1 {
 		line += fmt.Sprintf(" (and %d more)", len(reasons)-1)
 	}

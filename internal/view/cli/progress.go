@@ -82,7 +82,7 @@ func (p *progress) line(e run.Event) string {
 		p.shownTriage = p.triageLine()
 		return "now " + p.shownTriage
 	case e.Raised != nil && len(e.Raised.Judges) > 0:
-		return "  + the diff calls for " + strings.Join(e.Raised.Judges, ", ")
+		return "  + added to judge the work: " + strings.Join(e.Raised.Judges, ", ")
 	case e.Rerouted != nil && e.Rerouted.Why != "":
 		return "  • " + text.Plain(e.Rerouted.Why)
 	case e.Decided != nil:

@@ -70,7 +70,7 @@ Your checkout is left alone. With no terminal, a run that needs you exits 3.
 	})
 	flags := cmd.Flags()
 	bindFile(cmd, &file)
-	flags.StringVar(&issue, "issue", "", "take the request from the GitHub issue `REF`: a number or a URL")
+	flags.StringVar(&issue, "issue", "", "take the request from the GitHub issue `REF`: a number, OWNER/NAME#123, a URL, or a file from gh issue view --json")
 	flags.BoolVar(&many, "batch", false, `start a run for each line of JSON Lines with "text", or each open item of a Markdown checklist`)
 	flags.StringArrayVar(&labels, "label", nil, "start a run for each open issue that has the label `NAME` and no run; may be repeated")
 	bindWord(cmd, "after", "start when `RUN` is done, from its branch; ask if it fails", &request.After)

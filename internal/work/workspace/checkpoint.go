@@ -135,7 +135,7 @@ func (w *Worktree) checkpoint(ctx context.Context, keep Keep) (commit string, un
 	for _, file := range work.files {
 		delete(w.state.NotWork, file)
 	}
-	if w.state.Commit, w.fresh = commit, false; w.state.Held == "" {
+	if w.state.Commit = commit; w.state.Held == "" {
 		w.state.Unsaved, w.state.UntrackedBefore = nil, nil
 	}
 	return commit, unkept, w.save()

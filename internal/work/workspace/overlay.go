@@ -94,11 +94,8 @@ func (w *Worktree) overlay(ctx context.Context, commit string, globs []string, e
 	}, nil
 }
 
-// removeLeftovers removes the matching files that an earlier step left behind because git ignores them.
+// removeLeftovers removes the matching files that git ignores, whether an earlier step left them or set-up wrote them.
 func (w *Worktree) removeLeftovers(ctx context.Context, globs []string) error {
-	if w.fresh {
-		return nil
-	}
 	included, err := w.includedFiles(ctx)
 	if err != nil {
 		return err

@@ -135,6 +135,9 @@ func (r *Repo) MoveBranch(ctx context.Context, branch, from, to string, also ...
 		updates[0] = refUpdate{"create", ref, []string{to}}
 	}
 	for _, private := range also {
+		if err := mustBePrivate(private); err != nil {
+			return err
+		}
 		updates = append(updates, setRef(private, to, ""))
 	}
 	if err = ErrCheckedOut; !inUse && from+to != "" {
@@ -146,6 +149,8 @@ func (r *Repo) MoveBranch(ctx context.Context, branch, from, to string, also ...
 	switch now, unknown := r.Ref(ctx, ref); {
 	case unknown != nil:
 		return unknown
+	case now == to && len(also) > 0:
+		return r.updateRefs(ctx, updates[1:]...)
 	case now == to:
 		return nil
 	case now != from && !inUse:

@@ -37,7 +37,7 @@ func (w *Worktree) reset(ctx context.Context, commit string, newLease bool) (err
 		w.strict.Services.Stop()
 	}
 	from, built := w.state.Commit, w.state.Dir != "" && paths.IsFolder(w.Dir) && paths.Exists(w.index())
-	w.state.Commit, w.state.OverlayAdded, w.state.OverlayEdited, w.state.UntrackedBefore, w.fresh = "", nil, nil, nil, false
+	w.state.Commit, w.state.OverlayAdded, w.state.OverlayEdited, w.state.UntrackedBefore = "", nil, nil, nil
 	w.state.Generated, w.state.Uncommitted = nil, uncommittedInstructions{}
 	clear(w.state.NotWork)
 	if w.state.keepsNothing() {
@@ -75,7 +75,6 @@ func (w *Worktree) build(ctx context.Context, commit string) error {
 	if !w.state.keepsNothing() {
 		w.beforeClear()
 	}
-	w.fresh = true
 	w.state.Dir, w.state.Stamp, w.state.Stamped, w.state.PostCheckoutDone = "", "", nil, false
 	clear(w.state.NotWork)
 	err := cmp.Or(w.save(), paths.RemoveAll(w.surroundings()), os.RemoveAll(w.index()), os.MkdirAll(w.Dir, 0o777))
@@ -95,7 +94,7 @@ func (w *Worktree) reuse(ctx context.Context, from, commit string) (fileStatus, 
 		return w.resetRoom(ctx, from, commit)
 	}
 	found, err := w.checkOutAndList(ctx, commit)
-	if w.fresh = found.onlyTracked(); err != nil || w.fresh {
+	if err != nil || found.onlyTracked() {
 		return found, err
 	}
 	// Each round may uncover more: files that a .gitignore hid until it was removed.

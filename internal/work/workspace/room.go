@@ -21,12 +21,15 @@ import (
 // resetRoom makes a room that holds one commit hold another, and nothing else. Files that are the same
 // in both are not written again, which saves a large project seconds. After an error, only a new checkout will do.
 func (w *Worktree) resetRoom(ctx context.Context, from, to string) (fileStatus, error) {
+	if from == "" {
+		return fileStatus{}, errors.New("what the room holds is not known")
+	}
 	before, err := w.repo.List(ctx, from)
 	if err != nil {
 		return fileStatus{}, err
 	}
 	after, err := w.repo.List(ctx, to)
-	if err != nil || from == "" || !slices.Equal(before.attributes(), after.attributes()) {
+	if err != nil || !slices.Equal(before.attributes(), after.attributes()) {
 		return fileStatus{}, cmp.Or(err, errors.New("files that are the same may have to be written differently"))
 	}
 	if err := w.removeAllBut(before); err != nil {
@@ -36,7 +39,6 @@ func (w *Worktree) resetRoom(ctx context.Context, from, to string) (fileStatus, 
 	if err == nil && found.hidesEdits {
 		err = errors.New("the index has flags that hide edits")
 	}
-	w.fresh = err == nil
 	return found, err
 }
 

@@ -27,8 +27,6 @@ type Worktree struct {
 	slot  string
 	lock  *flock.Flock
 	state state
-	// fresh is set while no earlier step has left ignored files: from a checkout that holds nothing but its commit, until the next checkpoint.
-	fresh bool
 	// leased is set from Lease until Release.
 	leased bool
 	strict *Strict
