@@ -94,8 +94,12 @@ func TestBrowserKeepsThePinsOfARequest(t *testing.T) {
 func TestBrowserSaysThatARepositoryHasMoved(t *testing.T) {
 	home := serve(t)
 	s := home.neighbour(filepath.Base(home.app.Root()))
-	b := visit(t, s, "/runs/"+s.drive("Fix the crash", simpleFix).ID)
+	view := s.drive("Fix the crash", simpleFix)
+	b := visit(t, s, "/runs/"+view.ID)
 	b.reads("#run", "in "+s.app.Root())
+	// An update shows that the server has begun to watch the repository.
+	s.commitByHand(view.Branch)
+	b.until("run.innerText.includes('not verified')")
 	s.shell(`mv "$PWD" "$PWD.moved"`)
 	t.Cleanup(func() { home.shell("mv '" + s.app.Root() + ".moved' '" + s.app.Root() + "'") })
 	b.until("problem.innerText.includes('has moved') && offline.hidden")
