@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -127,10 +128,8 @@ func (s *State) View(owned bool) View {
 		}
 	}
 	for _, ask := range s.OpenAsks() {
-		v.Asks = append(v.Asks, s.asItStands(*ask))
-		if v.Error == nil {
-			v.Error = ask.Error
-		}
+		standing := s.asItStands(*ask)
+		v.Asks, v.Error = append(v.Asks, standing), cmp.Or(v.Error, standing.Error)
 	}
 	for key, checks := range map[string][]settings.Check{"checks": s.Inferred.Checks, "setup": s.Inferred.Setup} {
 		for _, check := range checks {
