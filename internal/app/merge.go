@@ -102,7 +102,8 @@ func (a *App) Merge(ctx context.Context, id string, shown *run.Shown) (Merged, e
 		return Merged{}, err
 	}
 	defer merger.Close()
-	if a.hasCopy(ctx, merger.Head, work) {
+	landed := merger.Head.Commit != "" && a.hasLanded(ctx, work.Base, work.Commit, merger.Head.Commit)
+	if landed && a.addsNothing(ctx, merger.Head, work) {
 		same, err := a.Repo.SameFiles(ctx, merger.Head.Commit, work.Commit)
 		return d.mergedAs(workspace.Merged{Commit: merger.Head.Commit, SameTree: same, Already: true}), err
 	}
@@ -115,8 +116,11 @@ func (a *App) Merge(ctx context.Context, id string, shown *run.Shown) (Merged, e
 		return Merged{}, fail.New(fail.ToolExec, "nothing was merged, because %v\nmend that, or merge with a message of your own: git merge -m MESSAGE %s", refusal, state.Start.Branch)
 	}
 	if conflict, ok := errors.AsType[*workspace.ConflictError](err); ok {
-		return Merged{}, fail.New(fail.ToolExec, "%s conflicts with your branch in %s; nothing was changed", state.Start.Branch, strings.Join(conflict.Files, ", ")).
-			Because(ErrConflict).Advise("\nhave its author resolve that with: muster sync %s", id)
+		refusal := fail.New(fail.ToolExec, "%s conflicts with your branch in %s; nothing was changed", state.Start.Branch, strings.Join(conflict.Files, ", "))
+		if landed {
+			refusal.Message += "\nits work landed earlier and has been changed since, so it needs no merge unless you want it back"
+		}
+		return Merged{}, refusal.Because(ErrConflict).Advise("\nhave its author resolve that with: muster sync %s", id)
 	}
 	if err != nil {
 		return Merged{}, err
@@ -141,18 +145,14 @@ func (d delivery) mergedAs(merged workspace.Merged) Merged {
 	return Merged{Run: d.id(), Branch: d.state.Start.Branch, Commit: merged.Commit, Already: merged.Already, Verified: why == "", Unverified: why}
 }
 
-// hasCopy reports whether the work has landed, even as a squash or a rebase, so that a merge could only conflict or change nothing.
-// After a revert, a merge does bring it back.
-func (a *App) hasCopy(ctx context.Context, head workspace.Stack, work run.Deliverable) bool {
-	if head.Commit == "" || !a.hasLanded(ctx, work.Base, work.Commit, head.Commit) {
-		return false
-	}
+// addsNothing reports whether a merge would leave the files as they are. That a squash has landed does not prove it: it may have been undone.
+func (a *App) addsNothing(ctx context.Context, head workspace.Stack, work run.Deliverable) bool {
 	merged, conflicts, err := a.Repo.MergeTrees(ctx, "", head.Commit, work.Commit)
-	if err != nil {
+	if err != nil || conflicts != nil {
 		return false
 	}
 	same, err := a.Repo.SameFiles(ctx, merged, head.Commit)
-	return conflicts != nil || same && err == nil
+	return same && err == nil
 }
 
 // inherited lists the commits beneath a run's own that the stack lacks. The person's own uncommitted edits are left out.
