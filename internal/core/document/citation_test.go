@@ -1,6 +1,7 @@
 package document
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -49,5 +50,28 @@ func TestWhereACitationBegins(t *testing.T) {
 		if strings.Join(got, "|") != want {
 			t.Errorf("%q cites %q", prose, got)
 		}
+	}
+}
+
+func TestAnEndFindsOnlyAFileThatAloneHasIt(t *testing.T) {
+	paths := []string{"x/one/index.ts", "x/one/index.ts", "x/two/index.ts", "y/two/index.ts", "x/main.ts", "main.ts", "y/main.ts"}
+	for range 2 {
+		slices.Reverse(paths)
+		for written, want := range map[string]string{"one/index.ts": "x/one/index.ts", "ne/index.ts": "", "two/index.ts": "", "index.ts": "", "main.ts": "main.ts"} {
+			if got := FilesOf(paths).Find(written); got != want {
+				t.Errorf("%s is taken for %q, want %q", written, got, want)
+			}
+		}
+	}
+}
+
+func BenchmarkCitationsAmongNamesakes(b *testing.B) {
+	var paths []string
+	for i := range 5000 {
+		paths = append(paths, fmt.Sprintf("src/part%d/index.ts", i))
+	}
+	prose := strings.Repeat(strings.Repeat("a word ", 25)+"src/part7/index.ts:1 ", 100)
+	for b.Loop() {
+		FilesOf(paths).References(prose)
 	}
 }

@@ -3,12 +3,10 @@ package document
 import (
 	"net/url"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
-	"muster/internal/core/lists"
 	"muster/internal/core/text"
 )
 
@@ -41,17 +39,25 @@ func (p Place) Spellings() []string {
 // Files read places by asking which paths exist, since a name may hold any character. They guess only at one that does not.
 // The zero value has no files.
 type Files struct {
-	byName func() map[string][]string
+	// byEnd has each path, and each end of one that follows a slash. An end that several files share leads to "".
+	byEnd func() map[string]string
 }
 
 // FilesFrom calls list only once a path is asked for, which most texts never do.
 func FilesFrom(list func() []string) Files {
-	return Files{sync.OnceValue(func() map[string][]string {
-		byName := map[string][]string{}
-		for _, file := range slices.Compact(slices.Sorted(slices.Values(list()))) {
-			byName[path.Base(file)] = append(byName[path.Base(file)], file)
+	return Files{sync.OnceValue(func() map[string]string {
+		byEnd := map[string]string{}
+		for _, file := range list() {
+			byEnd[file] = file
+			for _, end, more := strings.Cut(file, "/"); more; _, end, more = strings.Cut(end, "/") {
+				if other, taken := byEnd[end]; !taken {
+					byEnd[end] = file
+				} else if other != file && other != end {
+					byEnd[end] = ""
+				}
+			}
 		}
-		return byName
+		return byEnd
 	})}
 }
 
@@ -60,19 +66,16 @@ func FilesOf(paths []string) Files { return FilesFrom(func() []string { return p
 
 // Find returns the file that a path means, or "". The end of a path will do if only one file has it.
 func (f Files) Find(written string) string {
-	if f.byName == nil || written == "" {
+	if f.byEnd == nil || written == "" {
 		return ""
 	}
 	written = path.Clean(written)
 	for _, spelling := range (Place{Path: written}).Spellings() {
-		if slices.Contains(f.byName()[path.Base(spelling)], spelling) {
+		if spelling != "" && f.byEnd()[spelling] == spelling {
 			return spelling
 		}
 	}
-	if like := lists.Filter(f.byName()[path.Base(written)], func(file string) bool { return strings.HasSuffix(file, "/"+written) }); len(like) == 1 {
-		return like[0]
-	}
-	return ""
+	return f.byEnd()[written]
 }
 
 const (
