@@ -54,10 +54,10 @@ func Invalid(format string, args ...any) *Error {
 	return New(ParamValidation, format, args...)
 }
 
-// From keeps err's whole message, and its code if it has one.
+// From keeps err's whole message, and its code and advice if it has them.
 func From(err error, otherwise Code) *Error {
 	if coded, ok := errors.AsType[*Error](err); ok {
-		otherwise = coded.Code
+		return &Error{Code: coded.Code, Message: err.Error(), Advice: coded.Advice}
 	}
 	return &Error{Code: otherwise, Message: err.Error()}
 }

@@ -185,7 +185,7 @@ func (s *State) fits(ask *Ask, reply Reply) error {
 	id := s.Start.ID
 	for _, dropped := range reply.Drop {
 		if !slices.ContainsFunc(s.Criteria, func(c Criterion) bool { return c.ID == dropped }) {
-			return fail.Invalid("run %s has no criterion %q\nsee its criteria: muster report %[1]s", id, dropped)
+			return fail.Invalid("run %s has no criterion %q", id, dropped).Advise("\nsee its criteria: muster report %s", id)
 		}
 	}
 	choice := reply.choice()
@@ -197,7 +197,7 @@ func (s *State) fits(ask *Ask, reply Reply) error {
 	case ask.Takes(choice):
 		return nil
 	case ask.Daily:
-		return fail.Invalid("%s", ask.Text)
+		return fail.Invalid("%s", ask.Reason()).Advise("%s", ask.Advice)
 	case ask.Kind == AskBudget:
 		return fail.Invalid("run %s has used up its budget", id).Advise("\nraise it with: muster resume %s --budget USD", id)
 	case choice == ChooseKnown:
@@ -207,7 +207,7 @@ func (s *State) fits(ask *Ask, reply Reply) error {
 	case ask.Takes(ChooseWaive):
 		return fail.Invalid("this work was rejected").Advise("\ntry again with: muster answer %s TEXT, or accept it unverified: muster approve %[1]s --waive", id)
 	case ask.Kind == AskRejection:
-		return fail.Invalid("this work could not be committed, so there is nothing to waive\ntry again with: muster answer %s TEXT, or mend it yourself: muster open %[1]s", id)
+		return fail.Invalid("this work could not be committed, so there is nothing to waive").Advise("\ntry again with: muster answer %s TEXT, or mend it yourself: muster open %[1]s", id)
 	}
 	return fail.Invalid("ask %s has no default to approve", ask.ID).Advise("\nanswer it: muster answer %s TEXT", id)
 }

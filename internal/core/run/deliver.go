@@ -54,7 +54,8 @@ func (s *State) MayPublish(owned, draft bool) (asDraft bool, err error) {
 	case status == Running || status == Interrupted || s.HeldBack():
 		return false, fail.Invalid("run %s is %s, so it is too early for a pull request", id, status).Advise("\nsee what it needs: muster status %s", id)
 	case status.Over() && status != Done && !draft:
-		return false, fail.Invalid("run %s is %s, and its work was not accepted\ngo on with: muster revise %[1]s FEEDBACK, or show it as it is: muster pr %[1]s --draft", id, status)
+		return false, fail.Invalid("run %s is %s, and its work was not accepted", id, status).
+			Advise("\ngo on with: muster revise %s FEEDBACK, or show it as it is: muster pr %[1]s --draft", id)
 	default:
 		return draft || status != Done, nil
 	}
@@ -83,7 +84,7 @@ func (s *State) Pushed(push Publish) []Event {
 func (s *State) MayReorder(b Branch) error {
 	switch {
 	case s.End == nil || s.MovedByPerson(b):
-		return fail.Invalid("run %s has work left to verify, so it is too early for a stack\ncarry on with: muster resume %[1]s", s.Start.ID)
+		return fail.Invalid("run %s has work left to verify, so it is too early for a stack", s.Start.ID).Advise("\ncarry on with: muster resume %s", s.Start.ID)
 	case s.Published != nil:
 		return fail.Invalid("%s was pushed as one branch, and a stack would rewrite its commits\nupdate it with: muster pr %s", s.Start.Branch, s.Start.ID)
 	}

@@ -48,6 +48,8 @@ type Fault struct {
 	Class FaultClass `json:"class"`
 	// Message names the cause, and ends with the last of the program's output.
 	Message string `json:"message"`
+	// Advice is the part of Message that names a command.
+	Advice fail.Advice `json:"advice,omitempty"`
 	// Until is when a usage limit resets, if the agent said so.
 	Until time.Time `json:"until,omitzero"`
 	// TimedOut is set on a fault of the class Blocked that is a command's timeout.
@@ -133,7 +135,9 @@ func (step *Step) faultError() *fail.Error {
 	case fault.Class == Invalid && step.Kind == result.Infer:
 		code = fail.ParamInfer
 	}
-	return fail.New(code, "%s failed: %s", step.ID, step.Outcome.Fault.Message)
+	err := fail.New(code, "%s failed: %s", step.ID, step.Outcome.Fault.Message)
+	err.Advice = step.Outcome.Fault.Advice
+	return err
 }
 
 func later(a, b time.Time) time.Time {

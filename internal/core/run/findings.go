@@ -251,12 +251,17 @@ func (s *State) Issues() (issues []string) {
 }
 
 // Waivers returns what the person accepted work in spite of, but for the findings that have been fixed since.
-func (s *State) Waivers() (waivers []string) {
+func (s *State) Waivers() []string { return s.waiversBut(Fixed) }
+
+// WaiversBesideFindings is Waivers for a view that lists the waived findings itself.
+func (s *State) WaiversBesideFindings() []string { return s.waiversBut(Fixed, Waived) }
+
+func (s *State) waiversBut(states ...FindingState) (waivers []string) {
 	for _, stage := range lists.Filter(s.Stages, (*Stage).waived) {
 		for _, step := range stage.Steps {
 			standing := lists.Filter(step.objections, func(objection string) bool {
 				return step.Pass == stage.Pass.Number && !slices.ContainsFunc(s.findings, func(f *Finding) bool {
-					return step.Role != "" && f.State == Fixed && (strings.Contains(objection, f.Text) || strings.Contains(objection, " "+f.ID+":"))
+					return step.Role != "" && slices.Contains(states, f.State) && (strings.Contains(objection, f.Text) || strings.Contains(objection, " "+f.ID+":"))
 				})
 			})
 			if len(standing) > 0 {
@@ -270,26 +275,28 @@ func (s *State) Waivers() (waivers []string) {
 // ToFix returns the ids of the findings that the person names, in any case, or with "all" of those that are open.
 func (s *State) ToFix(names []string) (ids []string, err error) {
 	open := lists.Map(lists.Filter(s.findings, (*Finding).IsOpen), func(f *Finding) string { return f.ID })
-	way := "name some of those that are open, or all: " + text.List(open, namesShown)
-	if len(open) == 0 {
-		way = "none is open; ask for something else with: muster revise " + s.Start.ID + " FEEDBACK"
+	refuse := func(format string, args ...any) error {
+		if len(open) == 0 {
+			return fail.Invalid(format+"\nnone is open", args...).Advise("; ask for something else with: muster revise %s FEEDBACK", s.Start.ID)
+		}
+		return fail.Invalid(format+"\nname some of those that are open, or all: %s", append(args, text.List(open, namesShown))...)
 	}
 	for _, name := range strings.Fields(strings.ToUpper(strings.Join(names, " "))) {
 		switch f := s.finding(name); {
 		case name == "ALL":
 			ids = lists.Union(ids, open...)
 		case f == nil:
-			return nil, fail.Invalid("run %s has no finding %q\n%s", s.Start.ID, name, way)
+			return nil, refuse("run %s has no finding %q", s.Start.ID, name)
 		case f.State == Fixed:
-			return nil, fail.Invalid("finding %s of run %s is fixed already\n%s", f.ID, s.Start.ID, way)
+			return nil, refuse("finding %s of run %s is fixed already", f.ID, s.Start.ID)
 		case f.State == Replaced:
-			return nil, fail.Invalid("finding %s of run %s is about an attempt that you replaced\n%s", f.ID, s.Start.ID, way)
+			return nil, refuse("finding %s of run %s is about an attempt that you replaced", f.ID, s.Start.ID)
 		default:
 			ids = lists.Union(ids, f.ID)
 		}
 	}
 	if len(ids) == 0 {
-		return nil, fail.Invalid("--fix names no finding of run %s\n%s", s.Start.ID, way)
+		return nil, refuse("--fix names no finding of run %s", s.Start.ID)
 	}
 	return ids, nil
 }

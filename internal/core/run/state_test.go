@@ -1,8 +1,10 @@
 package run
 
 import (
+	"strings"
 	"testing"
 
+	"muster/internal/core/fail"
 	"muster/internal/core/plan"
 )
 
@@ -12,6 +14,21 @@ func TestALaterStageDoesNotTakeADroppedOnesPlace(t *testing.T) {
 	for name, want := range map[string]string{"retro": "retro-2", "follow-up": "follow-up-2", "sync": "sync"} {
 		if got := s.freeStageID(name); got != want {
 			t.Errorf("a new %s is called %s, want %s", name, got, want)
+		}
+	}
+}
+
+func TestRefusalsKeepTheirCommandsApart(t *testing.T) {
+	s := Fold(nil)
+	_, noFinding := s.ToFix([]string{"F1"})
+	for _, err := range []error{
+		noFinding,
+		s.fits(&Ask{Kind: AskRejection}, Reply{Action: Approve, Waive: true}),
+		s.fits(&Ask{Kind: AskGate}, Reply{Action: Approve, Drop: []string{"C9"}}),
+		s.fits(&Ask{Kind: AskBudget, Daily: true, Text: "wait, then: muster resume", Advice: ", then: muster resume"}, Reply{Action: Answer, Text: "Go"}),
+	} {
+		if !strings.Contains(err.Error(), "muster ") || strings.Contains(fail.Reason(err), "muster ") {
+			t.Errorf("%q has the reason %q", err, fail.Reason(err))
 		}
 	}
 }

@@ -3,12 +3,12 @@ package step
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"muster/internal/core/document"
+	"muster/internal/core/fail"
 	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/records"
@@ -116,5 +116,6 @@ func (t *try) commitRecords(ctx context.Context) error {
 		return err
 	}
 	// No agent wrote these files, so none can be sent to fix them.
-	return fmt.Errorf("%s\nIf it is the message that is refused, give one: muster answer %s MESSAGE", strings.Join(t.outcome.Problems, "\n"), t.job.Run)
+	return fail.New(fail.ToolExec, "%s\nIf it is the message that is refused, give one", strings.Join(t.outcome.Problems, "\n")).
+		Advise(": muster answer %s MESSAGE", t.job.Run)
 }

@@ -99,7 +99,8 @@ func (x *Executor) Do(ctx context.Context, job run.Job) run.Outcome {
 		t.outcome.Interrupted, t.outcome.Fault, t.outcome.NotCalled = true, nil, x.Logs.notCalled(job)
 	case err != nil:
 		_, environment := errors.AsType[environmentError](err)
-		t.outcome.Fault = &run.Fault{Class: run.Blocked, Message: err.Error(), Environment: environment, TimedOut: fail.From(err, fail.ToolExec).Code == fail.Timeout}
+		cause := fail.From(err, fail.ToolExec)
+		t.outcome.Fault = &run.Fault{Class: run.Blocked, Message: cause.Message, Advice: cause.Advice, Environment: environment, TimedOut: cause.Code == fail.Timeout}
 	}
 	return text.Masked(x.masker(ctx), t.outcome)
 }
