@@ -41,6 +41,16 @@ func (s *State) Tell(words string) ([]Event, error) {
 // TellActsAtOnce reports whether the person's words would set work going that waits at a gate.
 func (s *State) TellActsAtOnce() bool { return len(s.actAtGates("")) > 0 }
 
+// WordsAwaitReply reports whether no author has begun since the person steered, and none will until an ask is answered.
+func (s *State) WordsAwaitReply() bool {
+	for _, step := range s.steps {
+		if step.Role != "" && step.Part == plan.PartAuthor && step.beganAt > s.steeredAt {
+			return false
+		}
+	}
+	return s.steeredAt > 0 && len(s.OpenAsks()) > 0 && s.Status(false) == Waiting
+}
+
 // actAtGates sends the work that waits at a gate back with the words. The gate of a command stays open, and the code goes back.
 func (s *State) actAtGates(words string) (events []Event) {
 	if s.Paused != nil || s.Ending() {

@@ -10,7 +10,6 @@ import (
 
 	"muster/internal/app"
 	"muster/internal/core/fail"
-	"muster/internal/core/lists"
 	"muster/internal/core/run"
 	"muster/internal/core/triage"
 )
@@ -19,8 +18,8 @@ import (
 // If do says that the run has more to do, that is left to a process that outlives the server.
 func (s *Server) carryOut(w http.ResponseWriter, r *http.Request, do func(context.Context, *app.App) (id string, more bool, err error)) error {
 	ctx := context.WithoutCancel(r.Context())
-	var notices []string
-	a, err := withNotices(ctx, s.app, func(words string) { notices = lists.Union(notices, words) })
+	given := &notices{}
+	a, err := withNotices(ctx, s.app, given.add)
 	if err != nil {
 		return err
 	}
@@ -32,7 +31,7 @@ func (s *Server) carryOut(w http.ResponseWriter, r *http.Request, do func(contex
 	if err != nil {
 		return err
 	}
-	s.notices.Store(id, notices)
+	s.notices.Store(id, given)
 	http.Redirect(w, r, runURL(id), http.StatusSeeOther)
 	return nil
 }
@@ -89,6 +88,7 @@ func store(ctx context.Context, a *app.App, id, action string, form url.Values, 
 		}
 		return more, err
 	case "cancel":
+		a.Notice = func(string) {} // They tell of the wait, which is over before the page is shown.
 		_, err = a.Cancel(ctx, id)
 	case "resume":
 		var options app.Options

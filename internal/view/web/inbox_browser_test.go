@@ -7,10 +7,8 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -18,18 +16,6 @@ import (
 	"muster/internal/app"
 	"muster/internal/core/run"
 )
-
-// shell runs a script in the site's repository, and returns what it printed.
-func (s *site) shell(script string) string {
-	s.Helper()
-	cmd := exec.Command("sh", "-ec", script)
-	cmd.Dir, cmd.Env = s.app.Dir, s.app.Env
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		s.Fatalf("%s: %v\n%s", script, err, out)
-	}
-	return strings.TrimSpace(string(out))
-}
 
 // neighbour is another repository of the same person, which the site's server was not started in.
 func (s *site) neighbour(name string) *site {

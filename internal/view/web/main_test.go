@@ -108,6 +108,18 @@ func (s *site) write(path, content string) {
 	must(0, os.WriteFile(path, []byte(content), 0o600))(s)
 }
 
+// shell runs a script in the site's repository, and returns what it printed.
+func (s *site) shell(script string) string {
+	s.Helper()
+	cmd := exec.Command("sh", "-ec", script)
+	cmd.Dir, cmd.Env = s.app.Dir, s.app.Env
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		s.Fatalf("%s: %v\n%s", script, err, out)
+	}
+	return strings.TrimSpace(string(out))
+}
+
 func (s *site) start(request string, pins triage.Pins) string {
 	return must(s.app.Start(s.Context(), app.Request{Text: request, Options: app.Options{Pins: pins}}))(s)
 }

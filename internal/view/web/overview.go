@@ -46,21 +46,17 @@ type activity struct {
 func (s *Server) overview(r *http.Request, of subject) (_ any, err error) {
 	view := of.view
 	body := overviewPage{
-		Start: of.Start, Asks: asksOf(of), VerifyAgain: of.MayVerifyAgain(),
+		Start: of.Start, Asks: asksOf(of), VerifyAgain: of.MayVerifyAgain(), Waivers: of.WaiversBesideFindings(),
 		Queue: of.Queued(), Remarks: of.Remarks(), Graph: draw(view.ID, view.Steps, of.title, r.URL.Query().Get("task")),
 	}
-	if notices, ok := s.notices.Load(view.ID); ok {
-		body.Notices = notices.([]string)
+	if given, ok := s.notices.Load(view.ID); ok {
+		body.Notices = given.(*notices).current()
 	}
-	if view.Status == run.Waiting && len(view.Asks) > 0 && body.Remarks[len(body.Remarks)-1].Kind == run.Told && !of.TellActsAtOnce() {
-		body.Notices = append(slices.Clip(body.Notices), "your words are kept, and reach the authors once you have replied to what the run asks")
+	if of.WordsAwaitReply() {
+		body.Notices = append(body.Notices, "your words are kept, and reach the authors once you have replied to what the run asks")
 	}
-	waived := run.WithState(view.Findings, run.Waived)
-	for _, f := range slices.Concat(waived, run.OpenFindings(view.Findings)) {
+	for _, f := range slices.Concat(run.WithState(view.Findings, run.Waived), run.OpenFindings(view.Findings)) {
 		body.Open = append(body.Open, of.finding(app.PlacedFinding{Finding: f}))
-	}
-	if len(waived) == 0 {
-		body.Waivers = of.Waivers()
 	}
 	body.Assumed = lists.Filter(of.Exchanges(), func(e run.Exchange) bool { return e.Assumed })
 	if !slices.ContainsFunc(body.Remarks, func(remark run.Remark) bool { return remark.Kind == run.Revised }) {

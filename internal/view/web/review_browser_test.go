@@ -115,6 +115,8 @@ func TestBrowserBuildsAnIdea(t *testing.T) {
 	if !idea.Buildable() {
 		t.Fatalf("the idea is %s, and asks %+v", idea.Status, idea.Asks)
 	}
+	s.get("/runs/"+idea.ID, 200, "Build it", `id="merge"`)
+	s.shell("git merge -q " + idea.Branch)
 	visit(t, s, "/runs/"+idea.ID).press("#land", "Build it")
 	if view := s.wait(idea.ID); view.Entry != triage.NewProject {
 		t.Errorf("the run came to %+v", view)

@@ -34,7 +34,7 @@ type Server struct {
 	// home is muster where the server was started. app is muster in the repository that a request is about: see byRepository.
 	home, app *app.App
 	jobs      *jobs
-	// notices holds, by run, what the command line would have printed for the last form that was sent.
+	// notices holds, by run, the *notices of the last form that was sent.
 	notices  *sync.Map
 	listener net.Listener
 	// host is the name that the person gave to listen on.
