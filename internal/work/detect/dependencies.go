@@ -9,11 +9,26 @@ import (
 	"muster/internal/core/text"
 )
 
-const manifests = "go.mod|go.sum|go.work|go.work.sum|" +
-	"package.json|package-lock.json|npm-shrinkwrap.json|pnpm-lock.yaml|pnpm-workspace.yaml|.pnpmfile.cjs|yarn.lock|.yarnrc|.yarnrc.yml|.npmrc|bun.lock|bun.lockb|bunfig.toml|.nvmrc|.node-version|" +
-	"Cargo.toml|Cargo.lock|rust-toolchain|rust-toolchain.toml|" +
-	"pyproject.toml|uv.lock|uv.toml|poetry.lock|poetry.toml|pdm.lock|setup.py|setup.cfg|*requirements*.txt|*constraints*.txt|Pipfile|Pipfile.lock|.python-version|tox.ini|tox.toml|noxfile.py|" +
-	"pom.xml|*.gradle|*.gradle.kts|libs.versions.toml|Gemfile|Gemfile.lock|*.gemspec|composer.json|composer.lock|mix.exs|mix.lock|.tool-versions"
+var (
+	manifestNames = strings.Fields(`go.mod go.sum go.work go.work.sum
+		package.json package-lock.json npm-shrinkwrap.json pnpm-lock.yaml pnpm-workspace.yaml .pnpmfile.cjs yarn.lock .yarnrc .yarnrc.yml .npmrc
+		bun.lock bun.lockb bunfig.toml .nvmrc .node-version Cargo.toml Cargo.lock rust-toolchain rust-toolchain.toml
+		pyproject.toml uv.lock uv.toml poetry.lock poetry.toml pdm.lock setup.py setup.cfg Pipfile Pipfile.lock .python-version tox.ini tox.toml noxfile.py
+		pom.xml libs.versions.toml Gemfile Gemfile.lock composer.json composer.lock mix.exs mix.lock .tool-versions`)
+	manifestEndings = []string{".gradle", ".gradle.kts", ".gemspec"}
+)
+
+// isManifest is asked of every tracked file in every step, and so matches no patterns.
+func isManifest(file string) bool {
+	name := path.Base(file)
+	switch path.Ext(name) {
+	case ".txt":
+		return strings.Contains(name, "requirements") || strings.Contains(name, "constraints") || strings.Contains(file, "requirements/")
+	case ".patch":
+		return strings.Contains(file, "patches/")
+	}
+	return slices.Contains(manifestNames, name) || slices.ContainsFunc(manifestEndings, func(ending string) bool { return strings.HasSuffix(name, ending) })
+}
 
 // Dependencies says what decides a repository's installed dependencies.
 type Dependencies struct {
@@ -30,10 +45,10 @@ func Installs(files []string, fsys fs.FS) (d Dependencies) {
 	root.files = func() []string { return files }
 	var crates []folder
 	for _, file := range files {
-		name, f := path.Base(file), root.in(path.Dir(file))
-		if listed := strings.Contains(file, "requirements/") && path.Ext(name) == ".txt" || strings.Contains(file, "patches/") && path.Ext(name) == ".patch"; !listed && !matchesAny(manifests, name) {
+		if !isManifest(file) {
 			continue
 		}
+		name, f := path.Base(file), root.in(path.Dir(file))
 		if d.Manifests = append(d.Manifests, file); match(foreignPath, file) {
 			continue
 		}
