@@ -105,6 +105,11 @@ func (s *State) TakeInCommits(b Branch) ([]Event, error) {
 	case b.Replacement != "" && b.CheckedOut:
 		return nil, s.notCheckedOut(b)
 	}
+	for _, step := range s.Running() {
+		if step.Kind.Writes() && slices.Contains(s.stagesAtTip(), s.stages[step.Stage]) {
+			adoption.AtWork = lists.Union(adoption.AtWork, step.Stage)
+		}
+	}
 	events := []Event{{Adopted: adoption}}
 	if s.End != nil && s.lastWhole() != nil {
 		return append(events, s.reopen(Reopen{}, nil)), nil

@@ -254,8 +254,10 @@ type Adoption struct {
 	Head string `json:"head,omitempty"`
 	// Replaces is where the person left the branch, if Head holds their work in other commits.
 	Replaces string `json:"replaces,omitempty"`
-	Stage    string `json:"stage,omitempty"`
-	Work     string `json:"work,omitempty"`
+	// AtWork are stages whose authors have edits that are not reported yet, and lack Head's. They go on apart, and are merged with it later.
+	AtWork []string `json:"at_work,omitempty"`
+	Stage  string   `json:"stage,omitempty"`
+	Work   string   `json:"work,omitempty"`
 	// Onto is what the edits were made on, for a stage that has not begun.
 	Onto string `json:"onto,omitempty"`
 }
@@ -298,6 +300,7 @@ type End struct {
 func (e Event) version() int {
 	switch {
 	case e.Picked != nil,
+		e.Adopted != nil && len(e.Adopted.AtWork) > 0,
 		e.Started != nil && (e.Started.After != "" || needsFormat3(e.Started.Settings)),
 		e.Resumed != nil && e.Resumed.Settings != nil && needsFormat3(*e.Resumed.Settings):
 		return 3

@@ -122,6 +122,9 @@ func (s *State) adopted(a Adoption) {
 		return
 	}
 	for _, stage := range s.stagesAtTip() {
+		if slices.Contains(a.AtWork, stage.ID) {
+			continue
+		}
 		stage.noteLanding()
 		stage.Onto, stage.SecondParent, stage.Work, stage.Commit, stage.byHand = a.Head, "", "", "", true
 	}

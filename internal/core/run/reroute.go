@@ -142,10 +142,14 @@ func (s *State) correctAuthorsRoute(stage *Stage, step *Step, c triage.Correctio
 }
 
 // bringsOthers reports whether a plan does more than put another stage of the same author in the given one's place.
+// One that has nobody to take over the stage's edits, as when other code of the run has passed already, does not.
 func (s *State) bringsOthers(stage *Stage, planned []plan.Stage) bool {
 	added := lists.Filter(planned, func(p plan.Stage) bool {
 		return !s.hasStarted(p.ID) && !plan.IsOwn(p.ID, s.Settings) && p.ID != plan.RecordsStage
 	})
+	if stage.Writes() && !slices.ContainsFunc(added, plan.Stage.Writes) {
+		return false
+	}
 	return len(added) != 1 || !slices.Equal(added[0].Authors, stage.Authors)
 }
 
