@@ -66,7 +66,7 @@ func armName(file string, others []string) Arm {
 		}
 		return all
 	}
-	taken := append(slices.Concat(lists.Map(others, names)...), "", string(Bare), string(Muster), "muster.yaml")
+	taken := append(lists.FlatMap(others, names), "", string(Bare), string(Muster), "muster.yaml")
 	return Arm(cmp.Or(append(lists.Without(names(file), taken...), file)...))
 }
 

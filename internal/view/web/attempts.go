@@ -28,7 +28,7 @@ func (s *Server) attempts(r *http.Request, of subject) (any, error) {
 	if len(all) == 0 {
 		return body, nil
 	}
-	body.Tasks = lists.Union(nil, lists.Map(all, func(a run.AttemptView) string { return a.Task })...)
+	body.Tasks = lists.Unique(lists.Map(all, func(a run.AttemptView) string { return a.Task }))
 	if body.Task = r.FormValue("task"); !slices.Contains(body.Tasks, body.Task) {
 		body.Task = body.Tasks[0]
 	}

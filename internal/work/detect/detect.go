@@ -278,7 +278,7 @@ func (s *finder) notRun(tested bool) (list []settings.NotRun) {
 			largest = mod
 		}
 	}
-	done := slices.Concat(lists.Map(s.picked, (*candidate).workKeys)...)
+	done := lists.FlatMap(s.picked, (*candidate).workKeys)
 	main := slices.IndexFunc(s.refused, func(cand *candidate) bool {
 		return largest != nil && (cand.fromCI || tested) && s.covered(largest, []*candidate{cand}) && !s.covered(largest, s.picked)
 	})

@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -64,20 +63,34 @@ func (w *Worktree) diffLines(ctx context.Context, from, to []string) (lineDiff, 
 		return diff, err
 	}
 	for line := range strings.Lines(out) {
-		// @@ -START,COUNT +START,COUNT @@
-		if header := strings.Fields(line); strings.HasPrefix(line, "@@ ") {
-			start, end, err := lineRange(header[1])
-			newStart, newEnd, newErr := lineRange(header[2])
-			if err := errors.Join(err, newErr); err != nil {
-				return diff, fmt.Errorf("read git's diff: %w", err)
-			}
-			for i := start; i < end; i++ {
-				diff.replaced[i] = to[newStart:newEnd]
-			}
-			diff.added[start] = to[newStart:newEnd]
+		if !strings.HasPrefix(line, "@@ ") {
+			continue
 		}
+		h, ok := parseHunkHeader(line)
+		if !ok {
+			return diff, fmt.Errorf("read git's diff: %q is no hunk's header", line)
+		}
+		for i := h.start; i < h.end; i++ {
+			diff.replaced[i] = to[h.newStart:h.newEnd]
+		}
+		diff.added[h.start] = to[h.newStart:h.newEnd]
 	}
 	return diff, nil
+}
+
+// hunkHeader says that the lines from index start up to end became those from newStart up to newEnd.
+type hunkHeader struct{ start, end, newStart, newEnd int }
+
+// parseHunkHeader reads "@@ -START,COUNT +START,COUNT @@".
+func parseHunkHeader(line string) (h hunkHeader, ok bool) {
+	if !strings.HasPrefix(line, "@@ ") {
+		return h, false
+	}
+	header := strings.Fields(line)
+	var err, newErr error
+	h.start, h.end, err = lineRange(header[1])
+	h.newStart, h.newEnd, newErr = lineRange(header[2])
+	return h, err == nil && newErr == nil
 }
 
 // lineRange turns one side of a hunk's header into indexes.

@@ -140,7 +140,9 @@ func (r *Repo) MoveBranch(ctx context.Context, branch, from, to string, also ...
 		}
 		updates = append(updates, setRef(private, to, ""))
 	}
-	if err = ErrCheckedOut; !inUse && from+to != "" {
+	if inUse || from+to == "" {
+		err = ErrCheckedOut
+	} else {
 		err = r.updateRefs(ctx, updates...)
 	}
 	if err == nil {
