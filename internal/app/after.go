@@ -52,7 +52,7 @@ func (a *App) leader(ctx context.Context, id string) (run.Leader, error) {
 	branch, err := a.ReadBranch(ctx, r.State)
 	leader.Work = &run.StartingPoint{BaseRef: start.Branch, Base: r.BranchCommit(branch), Snapshot: start.Snapshot}
 	// Work that was merged is taken from where it went: after a squash, its own commits would only conflict with that.
-	if commit, gone := a.Checkout.Resolve(ctx, baseRef); gone == nil && a.hasLanded(ctx, r.TipBase, leader.Work.Base, commit) {
+	if commit, gone := a.Checkout.Resolve(ctx, baseRef); gone == nil && a.fateIn(ctx, r.TipBase, leader.Work.Base, commit).Landed {
 		leader.Work = &run.StartingPoint{BaseRef: baseRef, Base: commit}
 	}
 	return leader, err

@@ -12,6 +12,7 @@ import (
 	"muster/internal/core/fail"
 	"muster/internal/core/run"
 	"muster/internal/core/text"
+	"muster/internal/core/train"
 	"muster/internal/work/workspace"
 )
 
@@ -102,8 +103,12 @@ func (a *App) Merge(ctx context.Context, id string, shown *run.Shown) (Merged, e
 		return Merged{}, err
 	}
 	defer merger.Close()
-	landed := merger.Head.Commit != "" && a.hasLanded(ctx, work.Base, work.Commit, merger.Head.Commit)
-	if landed && a.addsNothing(ctx, merger.Head, work) {
+	fate := a.fateIn(ctx, work.Base, work.Commit, merger.Head.Commit)
+	if fate.Revert != "" {
+		refusal := train.UndoneBy(fate.Revert)
+		return Merged{}, fail.New(fail.ToolExec, "%s was not merged: %s\n%s", state.Start.Branch, refusal.Reason, refusal.WayOut)
+	}
+	if fate.Landed && a.addsNothing(ctx, merger.Head, work) {
 		same, err := a.Repo.SameFiles(ctx, merger.Head.Commit, work.Commit)
 		return d.mergedAs(workspace.Merged{Commit: merger.Head.Commit, SameTree: same, Already: true}), err
 	}
@@ -117,7 +122,7 @@ func (a *App) Merge(ctx context.Context, id string, shown *run.Shown) (Merged, e
 	}
 	if conflict, ok := errors.AsType[*workspace.ConflictError](err); ok {
 		refusal := fail.New(fail.ToolExec, "%s conflicts with your branch in %s; nothing was changed", state.Start.Branch, strings.Join(conflict.Files, ", "))
-		if landed {
+		if fate.Landed || fate.Reverted {
 			refusal.Message += "\nits work landed earlier and has been changed since, so it needs no merge unless you want it back"
 		}
 		return Merged{}, refusal.Because(ErrConflict).Advise("\nhave its author resolve that with: muster sync %s", id)
@@ -145,7 +150,7 @@ func (d delivery) mergedAs(merged workspace.Merged) Merged {
 	return Merged{Run: d.id(), Branch: d.state.Start.Branch, Commit: merged.Commit, Already: merged.Already, Verified: why == "", Unverified: why}
 }
 
-// addsNothing reports whether a merge would leave the files as they are. That a squash has landed does not prove it: it may have been undone.
+// addsNothing reports whether a merge would leave the files as they are. That a squash has landed does not prove it: it may have been undone by hand.
 func (a *App) addsNothing(ctx context.Context, head workspace.Stack, work run.Deliverable) bool {
 	merged, conflicts, err := a.Repo.MergeTrees(ctx, "", head.Commit, work.Commit)
 	if err != nil || conflicts != nil {

@@ -36,34 +36,38 @@ func (a *App) fillMerged(ctx context.Context, views []run.View, branches workspa
 		}
 		at := branches.At(view.Branch)
 		view.BranchDeleted = at == "" && view.Status.Over()
-		if view.Merged && (at == "" || at == view.Commit) {
-			view.SetMerged(true)
-			continue
-		}
+		view.Merged = view.Merged && (at == "" || at == view.Commit)
 		asked = append(asked, view)
 		changes = append(changes, workspace.Landing{Base: view.Base, Commit: view.Commit, BranchAt: at, Targets: branches.Targets(view.Branch, view.BaseRef)})
 	}
 	if len(changes) == 0 {
 		return
 	}
-	landed, err := a.landed(ctx, changes...)
+	fates, err := a.landed(ctx, changes...)
 	if err != nil {
 		if ctx.Err() == nil {
 			a.Notice("it cannot be told which runs are merged: " + err.Error())
 		}
-		return
+		fates = make([]workspace.Fate, len(asked))
 	}
 	for i, view := range asked {
-		view.SetMerged(landed[i])
+		view.Reverted, view.UndoneBy = fates[i].Reverted, fates[i].Revert
+		view.SetMerged(fates[i].Landed || view.Merged && !view.Reverted)
 	}
 }
 
-func (a *App) landed(ctx context.Context, changes ...workspace.Landing) ([]bool, error) {
+func (a *App) landed(ctx context.Context, changes ...workspace.Landing) ([]workspace.Fate, error) {
 	return a.Checkout.Landed(ctx, changes, filepath.Join(a.Store.Dir(), "hunks"), a.Store.Tips)
 }
 
-// hasLanded reports whether the change from base to commit is in the history of target, in any form. It is false if that cannot be told.
-func (a *App) hasLanded(ctx context.Context, base, commit, target string) bool {
-	landed, err := a.landed(ctx, workspace.Landing{Base: base, Commit: commit, Targets: []string{target}})
-	return err == nil && landed[0]
+// fateIn says what has become of the change from base to commit in the history of target. It is empty if that cannot be told.
+func (a *App) fateIn(ctx context.Context, base, commit, target string) workspace.Fate {
+	if target == "" {
+		return workspace.Fate{}
+	}
+	fates, err := a.landed(ctx, workspace.Landing{Base: base, Commit: commit, Targets: []string{target}})
+	if err != nil {
+		return workspace.Fate{}
+	}
+	return fates[0]
 }

@@ -130,7 +130,7 @@ func (a *App) MergeAll(ctx context.Context, shown *run.Shown) (Train, error) {
 // board returns the work of the runs that take part, and notes in the report those that cannot.
 func (a *App) board(ctx context.Context, merger *workspace.Merger, views []run.View, shown *run.Shown, report *Train) (boarding []delivery, err error) {
 	for _, v := range views {
-		if !v.Merged && v.Commit != "" {
+		if !v.Merged && !v.Reverted && v.Commit != "" {
 			// A detached HEAD counts here, though not for the run's status. A commit that cannot be read is in no history.
 			v.Merged, _ = merger.Has(ctx, v.Commit)
 		}
@@ -143,6 +143,10 @@ func (a *App) board(ctx context.Context, merger *workspace.Merger, views []run.V
 		}
 		if !shown.Covers(v.ID, v.Commit) {
 			report.Left = append(report.Left, trainRun(v, train.NotShown()))
+			continue
+		}
+		if v.UndoneBy != "" {
+			report.Left = append(report.Left, trainRun(v, train.UndoneBy(v.UndoneBy)))
 			continue
 		}
 		d, err := a.deliveryOf(ctx, v.ID)

@@ -123,8 +123,8 @@ func (s *stacker) hasWorkOf(stack workspace.Stack, commit string) (bool, error) 
 		listing, err := s.app.Repo.List(s.ctx, commit)
 		return len(listing.Files) == 0, err
 	}
-	landed, err := s.app.landed(s.ctx, workspace.Landing{Base: base, Commit: commit, Targets: []string{stack.Commit}})
-	return err == nil && landed[0], err
+	fates, err := s.app.landed(s.ctx, workspace.Landing{Base: base, Commit: commit, Targets: []string{stack.Commit}})
+	return err == nil && fates[0].Landed, err
 }
 
 func (s *stacker) Check(ids []string) (*train.Refusal, error) {

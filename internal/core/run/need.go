@@ -24,14 +24,14 @@ func (n Need) String() string {
 	return [...]string{"Needs an answer", "Needs a look", "Needs nothing"}[n]
 }
 
-// Need says which group the run is in. To delete the branch of one that has ended is to deal with it.
+// Need says which group the run is in. To delete the branch of one that has ended, or to revert its work, is to deal with it.
 func (v View) Need() Need {
 	switch {
 	case len(v.Asks) > 0 || v.Paused || v.Status == Waiting:
 		return NeedsAnswer
 	case v.Status == Interrupted:
 		return NeedsLook
-	case v.Merged || v.BranchDeleted:
+	case v.Merged || v.Reverted || v.BranchDeleted:
 		return NeedsNothing
 	case v.Status == Failed, v.Status == Done && v.HasChange():
 		return NeedsLook
@@ -42,9 +42,9 @@ func (v View) Need() Need {
 // HasChange reports whether the run has anything to merge.
 func (v View) HasChange() bool { return v.Commit != "" && v.Commit != v.Base }
 
-// SetMerged notes whether the run's work has landed. If it has, nobody is told to land it.
+// SetMerged notes whether the run's work has landed. Nobody is told to land work that has, or that they have reverted.
 func (v *View) SetMerged(merged bool) {
-	if v.Merged = merged; merged {
+	if v.Merged = merged; merged || v.Reverted {
 		v.Next = v.NextBut("merge", "pr")
 	}
 }
@@ -63,6 +63,8 @@ func (v View) Standing() string {
 		return "queued"
 	case v.Merged:
 		return status + ", merged"
+	case v.Reverted:
+		return status + ", reverted"
 	case v.BranchDeleted:
 		return status + ", branch deleted"
 	case v.Verified:

@@ -35,9 +35,12 @@ type View struct {
 	Commit  string `json:"commit,omitempty"`
 
 	Verified bool `json:"verified"`
-	// Merged and BranchDeleted are facts about the repository, which package app fills in.
-	Merged        bool `json:"merged"`
-	BranchDeleted bool `json:"-"`
+	// These four are facts about the repository, which package app fills in. Reverted work was merged, and is no longer.
+	// UndoneBy is a revert of the run's own commits, which stands in the way of merging them again.
+	Merged        bool   `json:"merged"`
+	Reverted      bool   `json:"reverted,omitempty"`
+	BranchDeleted bool   `json:"-"`
+	UndoneBy      string `json:"-"`
 	// Unverified says why a finished change is not verified.
 	Unverified string `json:"unverified,omitempty"`
 	// VerifyAdvice is the part of Unverified that names a command.

@@ -114,13 +114,22 @@ func (l Last) Broken(why string) *Refusal {
 	return &Refusal{Cause: Breaks, Reason: "it does not pass together with " + with + "\n" + why, WayOut: "have its author mend that with: " + l.sync()}
 }
 
+// UndoneBy refuses a run whose own commits were merged and then reverted. A merge would leave their work out without a word.
+func UndoneBy(revert string) *Refusal {
+	return &Refusal{
+		Cause:  Refused,
+		Reason: fmt.Sprintf("commit %.10s reverted its work, and git merges no commit twice", revert),
+		WayOut: fmt.Sprintf("bring that work back first with: git revert %.10s", revert),
+	}
+}
+
 // Boards reports whether a run takes part. If it does not, and the person may have expected it to, it says why.
 func Boards(v run.View) (boards bool, skipped *Refusal) {
 	switch {
 	case !v.Status.Over():
 		return false, &Refusal{Cause: Unfinished, Reason: "it is " + string(v.Status), WayOut: "see what it needs: muster status " + v.ID}
-	// To delete a run's branch is to say that it is not wanted.
-	case v.Status != run.Done || !v.HasChange() || v.Merged || v.BranchDeleted:
+	// To delete a run's branch, or to revert its work, is to say that it is not wanted.
+	case v.Status != run.Done || !v.HasChange() || v.Merged || v.BranchDeleted || v.Reverted:
 		return false, nil
 	case !v.Verified:
 		return false, &Refusal{Cause: Unverified, Reason: "it is not verified: " + v.Unverified, WayOut: "take it as it is with: muster merge " + v.ID}

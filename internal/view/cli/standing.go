@@ -31,6 +31,9 @@ func statusLines(v run.View) []string {
 	if v.Queued {
 		lines = append(lines, "it "+text.Plain(v.QueuedFor))
 	}
+	if v.BranchDeleted {
+		lines = append(lines, fmt.Sprintf("note: the branch was deleted, or is only in a teammate's clone; get it with: git branch %s %.10s", v.Branch, v.Commit))
+	}
 	if v.Unverified != "" {
 		lines = append(lines, "not verified: "+v.Unverified)
 	}
@@ -73,6 +76,7 @@ func headline(v run.View) string {
 	add(v.After != "", ", after "+v.After)
 	add(v.Verified, ", verified")
 	add(v.Merged, ", merged")
+	add(v.Reverted, ", merged and then reverted")
 	add(open > 0, ", with "+text.Count(open, "open finding"))
 	add(v.Status != run.Running, " ("+report.Cost(v)+")")
 	return line

@@ -51,3 +51,8 @@ func (g graph) walk(tips []string, enter func(*node) bool) graph {
 func (g graph) leadsTo(commit *node, tip string) bool {
 	return g.walk([]string{tip}, func(n *node) bool { return n.order <= commit.order })[commit.id] != nil
 }
+
+// since returns the commits that lead to tip and not to base.
+func (g graph) since(base, tip string) graph {
+	return g.walk([]string{tip}, func(n *node) bool { return !g.leadsTo(n, base) })
+}

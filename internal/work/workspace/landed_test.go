@@ -39,6 +39,22 @@ func TestLanded(t *testing.T) {
 		onBranch + "git rebase -q $H" + back + squash + "git commit -qm Squash":                             true,
 		onBranch + "echo new >c && git add . && git commit -qm More" + back + "git merge -q --no-edit at~1": false,
 	}
+	const merge, revert = "git merge -q --no-edit at && ", "git revert --no-edit "
+	reverts := map[string]bool{
+		merge + revert + "-m 1 HEAD":                                                       true,
+		merge + revert + "at~1":                                                            true,
+		merge + revert + "HEAD~1":                                                          false,
+		merge + revert + "-m 1 HEAD && " + revert + "HEAD":                                 false,
+		merge + revert + "-m 1 HEAD && " + revert + "HEAD && " + revert + "HEAD":           true,
+		merge + revert + "-m 1 HEAD && git cherry-pick -n at~1 at && git commit -qm Again": false,
+		squash + "git commit -q --no-edit && " + revert + "HEAD":                           true,
+		squash + "git commit -qm Squash && git commit --allow-empty -m \"This reverts commit $(git rev-parse --short @)\"": true,
+		squash + "git commit -qm Squash && " + revert + "HEAD && " + squash + "git commit -qm Again":                       false,
+		"git cherry-pick at~1 at && " + revert + "HEAD~1":                                                                  true,
+	}
+	for script, reverted := range reverts {
+		cases[script] = !reverted
+	}
 	var names, originals []string
 	var changes []Landing
 	for script := range cases {
@@ -63,13 +79,13 @@ func TestLanded(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, from := range []string{"git", "the cache"} {
-		landed, err := repo.Landed(t.Context(), changes, cache, func() ([]string, error) { return originals, nil })
+		fates, err := repo.Landed(t.Context(), changes, cache, func() ([]string, error) { return originals, nil })
 		if err != nil {
 			t.Fatal(err)
 		}
 		for i, name := range names {
-			if landed[i] != cases[name] {
-				t.Errorf("from %s, after %s: got %v", from, name, landed[i])
+			if fates[i].Landed != cases[name] || fates[i].Reverted != reverts[name] {
+				t.Errorf("from %s, after %s: got %+v", from, name, fates[i])
 			}
 		}
 	}
