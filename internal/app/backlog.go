@@ -43,6 +43,7 @@ func (a *App) ResumeAll(ctx context.Context, everywhere bool, options Options) (
 		return nil, err
 	}
 	runs, failures := a.unfinished(ctx, everywhere, time.Now())
+	var left []string
 	for _, r := range runs {
 		view, did, err := r.home.resumeIfDead(ctx, r.id, options)
 		switch {
@@ -52,7 +53,12 @@ func (a *App) ResumeAll(ctx context.Context, everywhere bool, options Options) (
 			failures = errors.Join(failures, at("run "+r.id, err))
 		case did:
 			resumed = append(resumed, r.home.withRepository(view))
+		default:
+			left = append(left, r.id)
 		}
+	}
+	if len(left) > 0 && options != (Options{}) {
+		a.Notice("the flags do not reach runs that are live or wait for you: " + text.List(left, 20) + "\ngive them to each with: muster resume RUN FLAGS")
 	}
 	return resumed, failures
 }

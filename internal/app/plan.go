@@ -78,7 +78,7 @@ func (a *App) Planner(ctx context.Context, options Options) (*Planner, error) {
 	}
 	p, err := a.PlannerAt(ctx, options, commit)
 	if err == nil {
-		p.usdPerCall = a.usdPerCall(ctx)
+		p.usdPerCall = a.usdPerCall()
 	}
 	return p, err
 }
@@ -228,8 +228,8 @@ func (p *Planner) documentsFor(start run.Start, entry triage.Entry) []run.Docume
 // recentRuns is how many past runs an estimate rests on.
 const recentRuns = 20
 
-func (a *App) usdPerCall(ctx context.Context) *float64 {
-	a.Engines.Refresh(ctx)
+// usdPerCall goes by the runs that this clone has: a plan is made offline.
+func (a *App) usdPerCall() *float64 {
 	rows, _ := a.Store.Runs(recentRuns) // A plan needs no estimate.
 	var usd float64
 	var calls int

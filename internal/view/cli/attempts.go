@@ -18,7 +18,7 @@ import (
 
 // bindWhichAttempt adds the flags that name an attempt, and refuses them beside the excluded ones.
 func bindWhichAttempt(cmd *cobra.Command, usage string, which *run.WhichAttempt, excluded ...string) {
-	bindCountUpTo(cmd, "attempt", usage, &which.Number, settings.MaxAttempts)
+	bindCount(cmd, "attempt", usage, &which.Number, settings.MaxAttempts)
 	cmd.Flags().StringVar(&which.Task, "task", "", "with --attempt: the task's `ID`, in split work")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if which.Number == 0 && which.Task != "" {

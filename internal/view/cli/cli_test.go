@@ -23,6 +23,13 @@ func TestTheManualIsCurrent(t *testing.T) {
 	}
 }
 
+func TestTheManualGivesDefaults(t *testing.T) {
+	page := manual(new(console).root(), markdownManual)
+	if !strings.Contains(page, "after SIGTERM (default 45m0s)") || strings.Contains(page, "(default false)") {
+		t.Error("a flag's default belongs in the manual, unless it is empty")
+	}
+}
+
 func TestEveryCommandHasAGroupAndAPlaceInTheManPage(t *testing.T) {
 	root := new(console).root()
 	page := manual(root, manPage)

@@ -76,7 +76,7 @@ A test_patch is applied before the tests. SWE-bench's rows and a JSON array work
 		},
 	}
 	flags := cmd.Flags()
-	bindCount(cmd, "mine", "write up to `N` tasks from this repository's history, and run none", &mining.Want)
+	bindCount(cmd, "mine", "write up to `N` tasks from this repository's history, and run none", &mining.Want, noLimit)
 	flags.BoolVar(&mining.Force, "force", false, "with --mine: replace the file if it is there")
 	flags.StringVar(&experiment.Results, "results", "", "keep finished trials in `FILE` (default TASKS.results.jsonl)")
 	flags.StringVar(&experiment.TestCommand, "test-command", "", "the `COMMAND` that runs FAIL_TO_PASS and PASS_TO_PASS, which replace {tests}; with --mine, the one that runs the tests")
@@ -86,7 +86,7 @@ A test_patch is applied before the tests. SWE-bench's rows and a JSON array work
 	bindPin(cmd, "effort", "the `EFFORT` of every arm", &experiment.Flags.Effort, settings.Efforts)
 	bindPin(cmd, "sandbox", "the `SANDBOX` that holds agents and tests", &experiment.Flags.Sandbox, settings.Sandboxes)
 	flags.Float64Var(&experiment.Flags.BudgetUSD, "budget", 0, "the `USD` that each trial may spend")
-	bindCount(cmd, "parallel", "run `N` trials side by side (default 1)", &experiment.Parallel)
+	bindCount(cmd, "parallel", "run `N` trials side by side (default 1)", &experiment.Parallel, noLimit)
 	return cmd
 }
 

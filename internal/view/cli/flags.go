@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -31,7 +32,7 @@ func bindOptions(cmd *cobra.Command, o *app.Options) {
 	flags.StringVar(&o.Flags.Model, "model", "", "the `MODEL` for every role")
 	bindPin(cmd, "effort", "how hard the model thinks, as an `EFFORT` for every role", &o.Flags.Effort, settings.Efforts)
 	bindPin(cmd, "sandbox", "the `SANDBOX` that holds agents and commands", &o.Flags.Sandbox, settings.Sandboxes)
-	bindCount(cmd, "parallel", "at most `N` agents at once", &o.Flags.Parallel)
+	bindCount(cmd, "parallel", "at most `N` agents at once", &o.Flags.Parallel, noLimit)
 	flags.Func("budget", "ask before spending more than `USD` dollars", func(typed string) error {
 		usd, err := strconv.ParseFloat(strings.TrimPrefix(typed, "$"), 64)
 		if o.Flags.BudgetUSD = usd; err == nil && usd > 0 && usd < 1e15 {
@@ -40,7 +41,7 @@ func bindOptions(cmd *cobra.Command, o *app.Options) {
 		return errors.New("give a number of dollars above 0, such as 5 or 0.50")
 	})
 	if cmd.Name() != "resume" && cmd.Name() != "review" {
-		bindCountUpTo(cmd, "attempts", "have `N` authors compete for the change; not for resume or review", &o.Flags.Attempts, settings.MaxAttempts)
+		bindCount(cmd, "attempts", "have `N` authors compete for the change; not for resume or review", &o.Flags.Attempts, settings.MaxAttempts)
 	}
 	flags.StringVar(&o.Step, "step", "", "run the step `NAME` after whatever it lacks, and nothing else")
 	flags.BoolVar(&o.Force, "force", false, "with --step: run it even if it has finished")
@@ -49,23 +50,19 @@ func bindOptions(cmd *cobra.Command, o *app.Options) {
 	}
 }
 
-// bindCount adds a flag that takes a whole number from 1.
-func bindCount(cmd *cobra.Command, name, usage string, count *int) {
+// noLimit is the most of a count that has none.
+const noLimit = math.MaxInt
+
+// bindCount adds a flag that takes a whole number from 1 to most.
+func bindCount(cmd *cobra.Command, name, usage string, count *int, most int) {
 	cmd.Flags().Func(name, usage, func(typed string) (err error) {
-		if *count, err = strconv.Atoi(typed); err != nil || *count < 1 {
+		switch *count, err = strconv.Atoi(typed); {
+		case err == nil && *count >= 1 && *count <= most:
+			return nil
+		case most == noLimit:
 			return errors.New("give a whole number, 1 or more")
 		}
-		return nil
-	})
-}
-
-// bindCountUpTo is bindCount, with a limit.
-func bindCountUpTo(cmd *cobra.Command, name, usage string, count *int, most int) {
-	cmd.Flags().Func(name, usage, func(typed string) (err error) {
-		if *count, err = strconv.Atoi(typed); err != nil || *count < 1 || *count > most {
-			return fmt.Errorf("give a whole number from 1 to %d", most)
-		}
-		return nil
+		return fmt.Errorf("give a whole number from 1 to %d", most)
 	})
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -60,6 +61,9 @@ func manual(root *cobra.Command, f manualFormat) string {
 				if flag.Shorthand != "" {
 					name = "-" + flag.Shorthand + ", " + name
 				}
+				if !slices.Contains([]string{"", "0", "0s", "false", "[]"}, flag.DefValue) {
+					usage += " (default " + flag.DefValue + ")"
+				}
 				fmt.Fprintf(&b, f.flag, f.escape(name), f.escape(usage))
 			}
 		})
@@ -99,7 +103,7 @@ func manual(root *cobra.Command, f manualFormat) string {
 		}
 	}
 	put(f.section, "The flags of a request")
-	put(f.paragraph, "resume takes all but --base.")
+	put(f.paragraph, "resume takes all but --base and --attempts. A flag that is left out is decided by triage, or by your configuration.")
 	listFlags(shared.Flags(), func(*pflag.Flag) bool { return true })
 	return strings.TrimRight(b.String(), "\n") + "\n"
 }
