@@ -11,8 +11,8 @@ import (
 
 const branchPause = 2 * time.Second
 
-// BranchMoves tells of each move of a branch, and is closed once ctx has ended. A commit by hand leaves no event,
-// and yet decides whether a run is verified or merged.
+// BranchMoves tells of each move of a branch or switch to another, and is closed once ctx has ended.
+// A commit by hand leaves no event, and yet decides whether a run is verified or merged.
 func (a *App) BranchMoves(ctx context.Context) <-chan struct{} {
 	return watchBranches(ctx, func() []*App { return []*App{a} })
 }
@@ -44,11 +44,11 @@ func (a *App) News(ctx context.Context, everywhere bool) <-chan struct{} {
 
 // watchBranches takes its first look before it returns. The more repositories there are, the less often it looks.
 func watchBranches(ctx context.Context, repositories func() []*App) <-chan struct{} {
-	look := func() map[*App]map[string]string {
-		branches := map[*App]map[string]string{}
+	look := func() map[*App]string {
+		branches := map[*App]string{}
 		for _, there := range repositories() {
-			if branches[there] = nil; there.Checkout != nil {
-				branches[there], _ = there.Checkout.Refs(ctx, "refs/heads/")
+			if branches[there] = ""; there.Checkout != nil {
+				branches[there], _ = there.Checkout.BranchListing(ctx)
 			}
 		}
 		return branches
@@ -57,7 +57,7 @@ func watchBranches(ctx context.Context, repositories func() []*App) <-chan struc
 	go func() {
 		defer close(moves)
 		for engine.Sleep(ctx, branchPause*time.Duration(1+len(before)/10)) == nil {
-			if now := look(); !maps.EqualFunc(before, now, maps.Equal) {
+			if now := look(); !maps.Equal(before, now) {
 				before = now
 				signal(moves)
 			}

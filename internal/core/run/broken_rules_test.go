@@ -37,7 +37,7 @@ var brokenRules = map[string]brokenRule{
 	"a stale answer":                    {"answer.go", " && !s.stale(stage)", ""},
 	"a start before the leader's end":   {"decide.go", "case s.HeldBack():", "case false:"},
 	"a failed leader's work is taken":   {"after.go", "if l.done() {", "if l.End != nil {"},
-	"rejected work stays on the branch": {"fold_plan.go", " || stage.Writes() && stage.waived()", ""},
+	"rejected work stays on the branch": {"fold_plan.go", " || stage.Writes() && stage.Waived()", ""},
 	"six questions":                     {"digest.go", "len(asks) > maxQuestions", "len(asks) > maxQuestions+1"},
 	"a fault is neither run nor put":    {"fault.go", "AskFault, Step: step.ID, Error: err, Environment", "AskBudget, Step: step.ID, Error: err, Environment"},
 }

@@ -75,7 +75,7 @@ func (s *State) TakeInEdits(work string) []Event {
 	if work == "" {
 		return []Event{resumed}
 	}
-	events := s.reopenIfEnded()
+	events := s.reopenIfEnded(Reopen{For: Edited})
 	if stage := s.stages[s.Paused.Stage]; stage != nil && stage.Status != Done {
 		return slices.Concat(events, []Event{{Adopted: &Adoption{Stage: stage.ID, Work: work}}}, s.judgeAgain(stage, Adopted), []Event{resumed})
 	}
@@ -112,7 +112,7 @@ func (s *State) TakeInCommits(b Branch) ([]Event, error) {
 	}
 	events := []Event{{Adopted: adoption}}
 	if s.End != nil && s.lastWhole() != nil {
-		return append(events, s.reopen(Reopen{}, nil)), nil
+		return append(events, s.reopen(Reopen{For: Reverified}, nil)), nil
 	}
 	for _, stage := range s.stagesAtTip() {
 		events = append(events, s.judgeAgain(stage, Adopted)...)

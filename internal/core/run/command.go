@@ -105,7 +105,7 @@ func (s *State) Resume(changes Changes) ([]Event, error) {
 	goesOn := changes.Target != "" || changes.Pins.Entry != "" && changes.Pins.Entry.ChangesCode() && s.lastWhole() == nil
 	if s.End != nil && !goesOn {
 		if s.WantsOtherChecks() && !changes.Settings.ChecksLike(s.Settings) {
-			return []Event{{Resumed: &Resume{Settings: &changes.Settings}}, {Reopened: &Reopen{}}}, nil
+			return []Event{{Resumed: &Resume{Settings: &changes.Settings}}, {Reopened: &Reopen{For: Reverified}}}, nil
 		}
 		return nil, nil
 	}
@@ -170,7 +170,7 @@ func (s *State) repin(changes Changes) (events []Event, err error) {
 		if id, ok := plan.Resolve(wanted, changes.Target); ok {
 			wanted = plan.Upstream(wanted, id)
 		}
-		events = append(events, s.reopen(Reopen{}, wanted))
+		events = append(events, s.reopen(Reopen{For: CarriedOn}, wanted))
 	}
 	return slices.Concat(events, route, s.force(planned.Stages, changes)), nil
 }
@@ -189,11 +189,11 @@ func (s *State) reopen(r Reopen, wanted []plan.Stage) Event {
 	return Event{Reopened: &r}
 }
 
-func (s *State) reopenIfEnded() []Event {
+func (s *State) reopenIfEnded(r Reopen) []Event {
 	if s.End == nil {
 		return nil
 	}
-	return []Event{s.reopen(Reopen{}, nil)}
+	return []Event{s.reopen(r, nil)}
 }
 
 // force starts the target's finished stage again: from its author, or from its checks if a later step was named.

@@ -20,6 +20,12 @@ const (
 	Took      RemarkKind = "take"
 	Limited   RemarkKind = "limit"
 
+	// These take up a run that has ended, and have no words.
+	Reverified RemarkKind = "verify"
+	Synced     RemarkKind = "sync"
+	Edited     RemarkKind = "edit"
+	CarriedOn  RemarkKind = "resume"
+
 	Answering RemarkKind = "result"
 	SummingUp RemarkKind = "summary"
 	Ended     RemarkKind = "end"
@@ -34,7 +40,8 @@ type Remark struct {
 	Ask  *Ask
 	Note string
 	// Status is how the run ended.
-	Status Status
+	Status   Status
+	Verified bool
 	// Step and Role are those of an author who sums up.
 	Step, Role string
 }
@@ -52,6 +59,8 @@ func (s *State) noteRemark(e Event) {
 		remark.Kind, remark.Text = Told, e.Told.Text
 	case e.Reopened != nil && e.Reopened.Feedback != "" && s.End != nil:
 		remark.Kind, remark.Text = Revised, e.Reopened.Feedback
+	case e.Reopened != nil && e.Reopened.For != "":
+		remark.Kind = e.Reopened.For
 	case e.Picked != nil && e.Picked.ByPerson:
 		remark.Kind, remark.Text = Took, fmt.Sprint("Attempt ", e.Picked.Attempt)
 	case e.Resumed != nil && e.Resumed.Settings != nil && e.Resumed.Settings.Budget != s.Settings.Budget:
@@ -72,23 +81,20 @@ func (s *State) noteRemark(e Event) {
 // noteEnd keeps the answer as it is now, since the person's next message outdates it. An aside ends nothing anew.
 func (s *State) noteEnd(at time.Time) {
 	answer := s.Answer()
-	if answer != "" && s.remarks[len(s.remarks)-1].Text != answer {
+	said := lists.Filter(s.remarks, func(r Remark) bool { return r.Text != "" })
+	isNew := answer != "" && (len(said) == 0 || said[len(said)-1].Text != answer)
+	if isNew {
 		s.remarks = append(s.remarks, Remark{Kind: Answering, At: at, Text: answer})
 	}
 	if answer == "" {
 		s.noteSummaries(at)
 	}
-	if !s.course.endedAside && (answer == "" || s.End.Status != Done) {
-		end := Remark{Kind: Ended, At: at, Status: s.End.Status}
+	if !s.course.endedAside && (!isNew || s.End.Status != Done) {
+		end := Remark{Kind: Ended, At: at, Status: s.End.Status, Verified: s.End.Verified}
 		if s.End.Error != nil {
 			end.Text = s.End.Error.Message
 		}
-		// To verify again or to sync says nothing, so its end takes the place of one that it repeats.
-		if last := &s.remarks[len(s.remarks)-1]; last.Kind == Ended && last.Status == end.Status && last.Text == end.Text {
-			*last = end
-		} else {
-			s.remarks = append(s.remarks, end)
-		}
+		s.remarks = append(s.remarks, end)
 	}
 }
 

@@ -280,6 +280,8 @@ type Reopen struct {
 	Checkout *StartingPoint `json:"checkout,omitempty"`
 	// Revived are the stages that the run's end cut off, and that are wanted again.
 	Revived []string `json:"revived,omitempty"`
+	// For says what the person wants, if they gave no feedback.
+	For RemarkKind `json:"for,omitempty"`
 }
 
 // Publish says that the branch was pushed.

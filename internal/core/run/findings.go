@@ -172,7 +172,7 @@ func (s *State) closeFinding(f *Finding, state FindingState) {
 // closeBlockingFindings is for a stage that has passed.
 func (s *State) closeBlockingFindings(stage *Stage) {
 	state := Fixed
-	if stage.waived() {
+	if stage.Waived() {
 		state = Waived
 	}
 	judgesRequest := stage.Whole && len(stage.judges()) > 0
@@ -257,7 +257,7 @@ func (s *State) Waivers() []string { return s.waiversBut(Fixed) }
 func (s *State) WaiversBesideFindings() []string { return s.waiversBut(Fixed, Waived) }
 
 func (s *State) waiversBut(states ...FindingState) (waivers []string) {
-	for _, stage := range lists.Filter(s.Stages, (*Stage).waived) {
+	for _, stage := range lists.Filter(s.Stages, (*Stage).Waived) {
 		for _, step := range stage.Steps {
 			standing := lists.Filter(step.objections, func(objection string) bool {
 				return step.Pass == stage.Pass.Number && !slices.ContainsFunc(s.findings, func(f *Finding) bool {

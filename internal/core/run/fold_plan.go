@@ -148,7 +148,7 @@ func (s *State) accepted(stage *Stage) {
 		s.Head = stage.Commit
 	}
 	// Work that changes nothing has no commit. If it is waived, the branch must still let go of an earlier attempt.
-	hasLastWord := stage.Commit != "" || stage.Writes() && stage.waived()
+	hasLastWord := stage.Commit != "" || stage.Writes() && stage.Waived()
 	if hasLastWord && s.Head != s.Tip && (s.Tip != "" || s.Head != s.Base) {
 		s.moveTip(s.Head)
 	}

@@ -21,7 +21,7 @@ type proof struct {
 }
 
 func (s *State) proof(stage *Stage) proof {
-	p := proof{commit: s.Head, judges: stage.judges(), waived: stage.waived()}
+	p := proof{commit: s.Head, judges: stage.judges(), waived: stage.Waived()}
 	for _, check := range stage.checks() {
 		p.checked = p.checked || check.Status != CheckSkipped
 		if check.OnlyOldFailures() && len(s.unaccepted(check)) == 0 {
@@ -111,8 +111,8 @@ func (s *State) rebuilds(stage *Stage) []plan.Stage {
 	return commands
 }
 
-// waived reports whether the stage was accepted over an objection.
-func (st *Stage) waived() bool { return st.Status == Done && st.objectedTo() }
+// Waived reports whether the stage was accepted over an objection.
+func (st *Stage) Waived() bool { return st.Status == Done && st.objectedTo() }
 
 func (st *Stage) objectedTo() bool {
 	return slices.ContainsFunc(st.OwnSteps(), func(step *Step) bool { return st.inPass(step) && len(step.objections) > 0 })
@@ -138,7 +138,7 @@ func (s *State) unverified() string {
 	case !s.proven():
 		return "the checks and judges have not passed the branch as it is"
 	case slices.ContainsFunc(s.proofs, func(p proof) bool { return p.waived }),
-		s.hasStage(func(stage *Stage) bool { return !stage.Whole && stage.waived() }):
+		s.hasStage(func(stage *Stage) bool { return !stage.Whole && stage.Waived() }):
 		return "a failure was waived"
 	case notRun:
 		return "the main suite cannot run here: " + mainSuite.String() + "; provide what it needs, or list what can run under `checks` in muster.yaml" + string(s.verifyAdvice())

@@ -94,7 +94,7 @@ func (s *State) lastJudged() *Stage {
 func (st *Stage) judgesWhole() bool { return st.Whole && len(st.Steps) > 0 && !st.onlyRechecks() }
 
 func (s *State) story(stage *Stage, task result.Task) Story {
-	story := Story{Task: task, Done: stage.Status == Done, Waived: stage.waived(), Commit: stage.Commit}
+	story := Story{Task: task, Done: stage.Status == Done, Waived: stage.Waived(), Commit: stage.Commit}
 	if author := stage.latest(result.Build); author != nil {
 		story.Summary = author.result().Summary
 	}

@@ -19,5 +19,5 @@ func (s *State) Sync(base string, b Branch) ([]Event, error) {
 		stage = s.stageOnWholeBranch("sync", whole)
 	}
 	stage.Sync = base
-	return s.onBranchAsLeft(b, Event{Reopened: &Reopen{}}, addStage(stage)[0])
+	return s.onBranchAsLeft(b, Event{Reopened: &Reopen{For: Synced}}, addStage(stage)[0])
 }

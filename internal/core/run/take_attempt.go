@@ -85,7 +85,7 @@ func (s *State) TakeAttempt(which WhichAttempt, b Branch, merged bool, replay Re
 				e.number, s.Start.ID, strings.Join(conflicts, ", "))
 		}
 	}
-	return slices.Concat(s.reopenIfEnded(), stage.dropUnfinished(), nextPass(stage, false), []Event{{Picked: &p}}), nil
+	return slices.Concat(s.reopenIfEnded(Reopen{}), stage.dropUnfinished(), nextPass(stage, false), []Event{{Picked: &p}}), nil
 }
 
 func (s *State) mayTake(stage *Stage, e *entrant, b Branch) error {

@@ -57,6 +57,8 @@ type View struct {
 
 	Tasks     int `json:"tasks,omitempty"`
 	TasksDone int `json:"tasks_done,omitempty"`
+	// TasksWaived are those of TasksDone that the person accepted in spite of their checks or judges.
+	TasksWaived int `json:"tasks_waived,omitempty"`
 
 	Asks        []Ask               `json:"asks"`
 	Paused      bool                `json:"paused,omitempty"`
@@ -141,6 +143,7 @@ func (s *State) View(owned bool) View {
 	}
 	tasks := s.taskStages()
 	v.Tasks, v.TasksDone = len(tasks), lists.Count(tasks, func(stage *Stage) bool { return stage.Status == Done })
+	v.TasksWaived = lists.Count(tasks, (*Stage).Waived)
 	if s.Published != nil {
 		v.PullRequest, v.Merged = s.Published.URL, s.PullMerged()
 	}

@@ -101,6 +101,9 @@ func (t task) rows(id string, steps []row) []row {
 	if t.status.Over() {
 		whole.status = t.status
 	}
+	if t.waived {
+		whole.status, whole.detail = run.Failed, "waived: "+whole.detail
+	}
 	active := slices.DeleteFunc(steps, func(r row) bool { return !r.active() })
 	for i := range active {
 		active[i].name, active[i].detail = id+" "+active[i].name, cmp.Or(active[i].detail, whole.detail)

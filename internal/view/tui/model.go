@@ -33,6 +33,7 @@ type snapshot struct {
 type task struct {
 	title  string
 	status run.Status
+	waived bool
 }
 
 type try struct {
@@ -56,7 +57,7 @@ func snapshotOf(state *run.State, owned bool) snapshot {
 	}
 	for _, stage := range state.Stages {
 		if stage.Task != nil {
-			s.tasks[stage.Task.ID] = task{stage.Task.Title, stage.Status}
+			s.tasks[stage.Task.ID] = task{stage.Task.Title, stage.Status, stage.Waived()}
 		}
 		s.inDialogue = s.inDialogue || stage.Loop == plan.Dialogue && stage.Status == run.Running && state.End == nil
 	}

@@ -47,6 +47,9 @@ func (m *model) header() []string {
 		}
 		figures = append(figures, fmt.Sprintf("%s%d/%d tasks", bar, v.TasksDone, v.Tasks))
 	}
+	if v.TasksWaived > 0 {
+		figures = append(figures, m.colours.paint(yellow, fmt.Sprint(v.TasksWaived, " waived")))
+	}
 	switch {
 	case v.CostUSD != nil && v.Notional:
 		figures = append(figures, "~"+dollars(*v.CostUSD)+" of "+dollars(v.BudgetUSD))

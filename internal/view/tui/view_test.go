@@ -55,7 +55,7 @@ func fix() snapshot {
 
 func project(tasks int) snapshot {
 	s := fix()
-	s.Steps, s.Tasks, s.tasks = s.Steps[:1], tasks, map[string]task{}
+	s.Steps, s.Tasks, s.TasksWaived, s.tasks = s.Steps[:1], tasks, 1, map[string]task{}
 	for i := range tasks {
 		id, status := fmt.Sprint("t", i+1), run.Done
 		switch {
@@ -67,7 +67,7 @@ func project(tasks int) snapshot {
 			s.TasksDone++
 		}
 		build := stepView(id, "developer", "g", status, "")
-		build.Task, s.tasks[id] = id, task{"Part " + id, status}
+		build.Task, s.tasks[id] = id, task{"Part " + id, status, i == 116}
 		s.Steps = append(s.Steps, build)
 	}
 	return s

@@ -91,10 +91,8 @@ func TestBrowserUpdatesAroundWhatIsTyped(t *testing.T) {
 	b.submit(chromedp.Reload())
 	b.expect("graph.outerHTML", updated)
 
-	// The page has no reason to fetch itself: it is not busy, and its stream has no news.
-	b.expect("void (new EventSource(main.dataset.events).onmessage = event => window.news = event.data)", "undefined")
-	b.until("window.news")
-	b.expect("['busy' in main.dataset, news == main.dataset.stamp]", "false,true")
+	// Only news makes the page fetch itself now.
+	b.expect("'busy' in main.dataset", "false")
 	s.stop()
 	b.do(chromedp.WaitVisible(css("#offline")))
 }

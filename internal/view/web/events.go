@@ -2,29 +2,23 @@ package web
 
 import (
 	"context"
-	"fmt"
+	"io"
 	"net/http"
 	"sync"
 
 	"muster/internal/app"
-	"muster/internal/core/run"
 )
-
-// stamp is a text that differs between any two states of a run.
-func stamp(state *run.State, owned, merged bool) string {
-	return fmt.Sprint(state.Events, "-", owned, "-", state.End != nil && state.End.Verified, "-", merged)
-}
 
 // events streams a message whenever a page should fetch itself again: after each move of a branch, and each change to
 // its run or, if it names none, to any run of the repository, or with `everywhere` of all.
-// The first message covers what happened since the page was rendered.
+// The first message comes once the watch has begun, and so covers whatever happened since the page was rendered.
 func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
 	var sending sync.Mutex
-	send := func(message string) bool {
+	send := func() bool {
 		sending.Lock()
 		defer sending.Unlock()
 		w.Header().Set("Content-Type", "text/event-stream")
-		fmt.Fprintf(w, "data: %s\n\n", message)
+		_, _ = io.WriteString(w, "data: changed\n\n")
 		return http.NewResponseController(w).Flush() == nil
 	}
 	var watching sync.WaitGroup
@@ -33,19 +27,17 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
 	defer stop()
 	sendEach := func(changes <-chan struct{}) {
 		for range changes {
-			send("changed")
+			send()
 		}
 	}
 	if id := r.URL.Query().Get("run"); id != "" {
 		moves := s.app.BranchMoves(ctx)
 		watching.Go(func() { sendEach(moves) })
-		return s.app.Follow(ctx, id, func(u app.Update) bool {
-			return send(stamp(u.State, u.Owned, u.State.End != nil && s.app.WithMerged(ctx, u.State.View(u.Owned)).Merged))
-		})
+		return s.app.Follow(ctx, id, func(app.Update) bool { return send() })
 	}
 	everywhere := r.URL.Query().Has("everywhere")
 	news := s.app.News(ctx, everywhere)
-	send("changed")
+	send()
 	if everywhere {
 		// The forge may be slow to answer, and changes must not wait for it.
 		watching.Go(func() { s.app.NoteMergedPulls(ctx, "", true) })

@@ -3,11 +3,8 @@
 package web_test
 
 import (
-	"context"
 	"net/http"
 	"net/url"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -16,22 +13,6 @@ import (
 	"muster/internal/app"
 	"muster/internal/core/run"
 )
-
-// neighbour is another repository of the same person, which the site's server was not started in.
-func (s *site) neighbour(name string) *site {
-	other, dir := *s, filepath.Join(s.TempDir(), name)
-	s.shell("git clone -q . '" + dir + "'")
-	other.app = must(app.Open(s.Context(), dir, s.app.Env))(s)
-	s.Cleanup(func() {
-		_ = os.Remove(s.hold)
-		views, _ := other.app.Runs(context.Background(), 0)
-		for _, view := range views {
-			other.wait(view.ID)
-		}
-		_ = other.app.Close()
-	})
-	return &other
-}
 
 func TestBrowserInboxCoversAllRepositories(t *testing.T) {
 	s := serve(t, "MUSTER_MACHINE_AGENTS=1")
@@ -69,7 +50,7 @@ func TestBrowserInboxCoversAllRepositories(t *testing.T) {
 	s.post("/runs/"+second+"/cancel", nil, http.StatusOK)
 	s.post("/runs/"+first+"/cancel", nil, http.StatusOK)
 	b.press("#look", "Fix the crash")
-	b.reads("#run", "in shop & <i>")
+	b.reads("#run", "in "+other.app.Root())
 	other.shell("git merge -q " + done.Branch)
 	b.until("document.querySelector('#run').innerText.includes('merged')")
 	other.shell("sed -i 's/^checks.*/checks: [echo of the shop]/' muster.yaml && git commit -qam Check")

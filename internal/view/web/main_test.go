@@ -104,6 +104,22 @@ func (s *site) listen() {
 	s.stop = func() { s.client.CloseIdleConnections(); stop(); <-served }
 }
 
+// neighbour is another repository of the same person, which the site's server was not started in.
+func (s *site) neighbour(name string) *site {
+	other, dir := *s, filepath.Join(s.TempDir(), name)
+	s.shell("git clone -q . '" + dir + "'")
+	other.app = must(app.Open(s.Context(), dir, s.app.Env))(s)
+	s.Cleanup(func() {
+		_ = os.Remove(s.hold)
+		views, _ := other.app.Runs(context.Background(), 0)
+		for _, view := range views {
+			other.wait(view.ID)
+		}
+		_ = other.app.Close()
+	})
+	return &other
+}
+
 func (s *site) write(path, content string) {
 	must(0, os.WriteFile(path, []byte(content), 0o600))(s)
 }

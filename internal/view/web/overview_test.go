@@ -43,7 +43,9 @@ func TestAWaivedFindingHidesNoOtherWaiver(t *testing.T) {
 		must(0, s.app.Reply(t.Context(), view.ID, run.Reply{Ask: view.Asks[0].ID, Action: run.Approve, Waive: true}))(t)
 		view = must(s.app.Drive(t.Context(), view.ID))(t)
 	}
-	_, open, _ := strings.Cut(s.get("/runs/"+view.ID, http.StatusOK), `id="open"`)
+	const tasks = `2 of 2 tasks, <span class="waiting toned">2 waived`
+	s.get("/", http.StatusOK, tasks)
+	_, open, _ := strings.Cut(s.get("/runs/"+view.ID, http.StatusOK, tasks), `id="open"`)
 	open, _, _ = strings.Cut(open, "</section>")
 	if strings.Count(open, "Never good") != 1 || !strings.Contains(open, "waived at t2") {
 		t.Errorf("still open: %s", open)

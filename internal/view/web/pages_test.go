@@ -164,23 +164,22 @@ func TestEventsFollowATell(t *testing.T) {
 	s := serve(t)
 	s.write(s.hold, "")
 	id := s.start("Fix the crash", fix)
-	stamp := regexp.MustCompile(`data-stamp="(.+?)"`).FindStringSubmatch(s.get("/runs/"+id, http.StatusOK))[1]
 	var streams []*bufio.Scanner
-	for path, first := range map[string]string{"/events?run=" + id: stamp, "/events": "changed"} {
+	for _, path := range []string{"/events?run=" + id, "/events"} {
 		response, err := s.client.Get(s.base + path)
 		if err != nil {
 			t.Fatal(err)
 		}
 		defer response.Body.Close()
 		lines := bufio.NewScanner(response.Body)
-		if lines.Scan(); lines.Text() != "data: "+first || !lines.Scan() {
-			t.Fatalf("%s began with %q, want %q", path, lines.Text(), first)
+		if lines.Scan(); lines.Text() != "data: changed" || !lines.Scan() {
+			t.Fatalf("%s began with %q", path, lines.Text())
 		}
 		streams = append(streams, lines)
 	}
 	s.post("/runs/"+id+"/tell", url.Values{"text": {"Mind the pager"}}, http.StatusOK)
 	for _, lines := range streams {
-		if !lines.Scan() || lines.Text() == "data: "+stamp {
+		if !lines.Scan() || lines.Text() != "data: changed" {
 			t.Errorf("after a change: %q", lines.Text())
 		}
 	}

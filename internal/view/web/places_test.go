@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/triage"
 )
 
@@ -55,4 +56,34 @@ func TestPlacesWithOddNames(t *testing.T) {
 	if said := state.Notes()[0]; !strings.HasPrefix(said, `At new\nline.txt:1: Here too`) {
 		t.Errorf("the authors were told %q", said)
 	}
+}
+
+func TestEveryLinkOfMemoryLeadsSomewhere(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "SAY=See muster.yaml:2 and D-001.")
+	id := s.drive("Fix the crash", fix).ID
+	// A clone has the saved memory, and none of the runs that it names.
+	s.shell("git merge -q " + must(s.app.SaveMemory(t.Context(), ""))(t).Branch)
+	clone := s.neighbour("clone")
+	clone.start("Fix the pager", fix)
+	for page, wanted := range map[string][]string{"/memory": {"muster.yaml:2", "D-001", id}, "/memory?repository=" + url.QueryEscape(clone.app.Root()): nil} {
+		_, listed, _ := strings.Cut(html.UnescapeString(s.get(page, http.StatusOK, "Run the checks first", "Keep notes in files")), "<main")
+		opens := map[string]string{"muster.yaml:2": `id="L2" class="cited"`, "D-001": `id="D-001"`, id: "Fix the crash"}
+		for _, link := range regexp.MustCompile(`<a href="([^"#]*)[^"]*">(.*?)</a>`).FindAllStringSubmatch(listed, -1) {
+			s.get(link[1], http.StatusOK, opens[link[2]])
+			wanted = lists.Without(wanted, link[2])
+		}
+		if len(wanted) > 0 {
+			t.Errorf("%s has no link %q", page, wanted)
+		}
+	}
+}
+
+func TestAnotherRepositoryIsCalledByItsPath(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	name := filepath.Base(s.app.Root())
+	namesake := s.neighbour(name)
+	s.get("/runs/"+namesake.start("Fix the crash", fix), http.StatusOK, "in <b>"+namesake.app.Root()+"</b>")
+	s.get("/new", http.StatusOK, "<small>in "+name+"</small>")
 }

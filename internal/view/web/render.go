@@ -23,8 +23,8 @@ type page struct {
 	// Self is the page's address without the token. Arrived is set if the request had the token in its address.
 	Self    string
 	Arrived bool
-	// Events is the stream that keeps the page live, and Stamp that stream's message for the state which the page shows.
-	Events, Stamp string
+	// Events is the stream that keeps the page live.
+	Events string
 	// Busy pages show clocks and transcripts, which move without an event.
 	Busy bool
 	// Run is set on the pages of a run, and Origin is that of its texts.
@@ -50,7 +50,7 @@ func (s *Server) render(w http.ResponseWriter, r *http.Request, status int, p pa
 	query.Del("token")
 	p.Self = (&url.URL{Path: "/" + strings.TrimLeft(r.URL.Path, "/"), RawQuery: query.Encode()}).String()
 	if root := s.app.Root(); root != "" {
-		p.Project, p.In = s.placeName(r.Context(), root), s.queryFor(root)
+		p.Project, p.In = s.placeName(root), s.queryFor(root)
 	}
 	// The answer to a form is not masked: it holds what the person typed, which they may send again.
 	if r.Method != http.MethodPost {

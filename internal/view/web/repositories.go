@@ -1,8 +1,6 @@
 package web
 
 import (
-	"cmp"
-	"context"
 	"net/http"
 	"net/url"
 	"path/filepath"
@@ -10,7 +8,6 @@ import (
 	"sync"
 
 	"muster/internal/app"
-	"muster/internal/core/lists"
 )
 
 // byRepository hands each request to the routes of the repository that it is about. So no handler knows of any other.
@@ -51,10 +48,15 @@ func (s *Server) repositoryOf(r *http.Request) (*app.App, error) {
 	return s.home, nil
 }
 
-// placeName calls a repository as the inbox does.
-func (s *Server) placeName(ctx context.Context, root string) string {
-	roots := lists.Union(lists.Map(s.home.Repositories(ctx), (*app.App).Root), root)
-	return cmp.Or(placeNames(roots, s.home.Root())[root], filepath.Base(root))
+// placeName calls the server's own repository by its folder, and any other by its path, since two folders may have one name.
+func (s *Server) placeName(root string) string {
+	if root == s.home.Root() {
+		return filepath.Base(root)
+	}
+	if below, ok := strings.CutPrefix(root, s.home.Getenv("HOME")+"/"); ok && s.home.Getenv("HOME") != "" {
+		return "~/" + below
+	}
+	return root
 }
 
 // query keeps an address that names no run in this repository.

@@ -97,9 +97,6 @@ func TestBrowserSaysThatARepositoryHasMoved(t *testing.T) {
 	view := s.drive("Fix the crash", simpleFix)
 	b := visit(t, s, "/runs/"+view.ID)
 	b.reads("#run", "in "+s.app.Root())
-	// An update shows that the server has begun to watch the repository.
-	s.commitByHand(view.Branch)
-	b.until("run.innerText.includes('not verified')")
 	s.shell(`mv "$PWD" "$PWD.moved"`)
 	t.Cleanup(func() { home.shell("mv '" + s.app.Root() + ".moved' '" + s.app.Root() + "'") })
 	b.until("problem.innerText.includes('has moved') && offline.hidden")

@@ -37,7 +37,7 @@ func (s *Server) ofRun(name string, body func(*http.Request, subject) (any, erro
 			return err
 		}
 		view := s.app.WithMerged(r.Context(), state.View(owned))
-		p := page{Name: name, Title: view.Title, Run: &view, Events: "/events?run=" + id, Stamp: stamp(state, owned, state.End != nil && view.Merged)}
+		p := page{Name: name, Title: view.Title, Run: &view, Events: "/events?run=" + id}
 		p.Origin = origin{Run: id, files: s.app.Citable(r.Context(), state)}
 		p.Busy = landing.Working || view.Status == run.Running && slices.Contains([]string{"overview", "timeline", "step"}, name)
 		if p.Body, err = body(r, subject{state, view, p.Origin, landing}); err != nil {

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
 	"muster/internal/app"
@@ -178,7 +179,22 @@ func TestBrowserSeesACommitToTheBranch(t *testing.T) {
 	}
 	b.open(s, "/runs/"+view.ID)
 	b.expectTexts(".lane > title", "Gather the criteria", "Make the change", "Judge the whole branch")
-	b.expect("remarks.innerText.split('The run ended').length - 1", "1")
+	b.expectTexts("#remarks li:nth-last-child(-n+3) b", "The run ended: done, verified", "You had it verified again", "The run ended: done, verified")
+}
+
+func TestBrowserSeesWhatChangedBeforeItWatched(t *testing.T) {
+	s, b := serve(t), browse(t)
+	view := s.drive("Fix the crash", fix)
+	const holdStream = "const Real = EventSource; EventSource = class { constructor(url) { window.watch = () => (new Real(url).onmessage = this.onmessage) } }"
+	must(chromedp.Call(b.ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: holdStream}))(t)
+	b.open(s, "/runs/"+view.ID)
+	s.shell("git branch -D " + view.Branch)
+	b.until("window.watch?.()")
+	b.until("branch.innerText.includes('has been deleted')")
+	s.shell("git branch elsewhere && git switch -q elsewhere")
+	b.until("merge.innerText.endsWith('into elsewhere')")
+	s.shell("git switch -q -")
+	b.until("!merge.innerText.endsWith('into elsewhere')")
 }
 
 func TestBrowserSaysWhyAnEditedPlanDidNotStart(t *testing.T) {

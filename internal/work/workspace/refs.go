@@ -63,6 +63,11 @@ func (r *Repo) Refs(ctx context.Context, prefixes ...string) (map[string]string,
 	return parseRefs(out), err
 }
 
+// BranchListing is a text that changes whenever a branch moves, or another is checked out.
+func (r *Repo) BranchListing(ctx context.Context) (string, error) {
+	return r.git.output(ctx, "for-each-ref", "--format=%(HEAD)%(objectname)%(refname)", branches)
+}
+
 func parseRefs(listing string) map[string]string {
 	refs := map[string]string{}
 	for line := range strings.Lines(listing) {

@@ -65,11 +65,7 @@ function listen() {
     opened.close();
     setTimeout(() => source === opened && listen(), busyPause);
   };
-  opened.onmessage = (event) => {
-    offline.hidden = true;
-    if (event.data === main.dataset.stamp) tick();
-    else refresh();
-  };
+  opened.onmessage = refresh;
 }
 
 document.addEventListener("visibilitychange", listen);
