@@ -147,7 +147,7 @@ func (g git) fields(ctx context.Context, args ...string) ([]string, error) {
 }
 
 func splitFields(out string) []string {
-	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
+	return slices.DeleteFunc(strings.Split(out, "\x00"), func(field string) bool { return field == "" })
 }
 
 // exitCode is git's, or 0 if err is not a failure of git.

@@ -15,8 +15,8 @@ import (
 type Listing struct {
 	// Files are sorted by path.
 	Files []string
-	// entries holds git's "MODE TYPE ID" of each file.
-	entries map[string]string
+	// entries holds git's "MODE TYPE ID" of each of Files, in the same order.
+	entries []string
 	read    func(path string) (string, bool, error)
 }
 
@@ -26,14 +26,19 @@ func (r *Repo) List(ctx context.Context, commit string) (Listing, error) {
 		return Listing{}, nil
 	}
 	out, err := r.ask(ctx, commit, "ls-tree", "-r", "-z", "--full-tree", commit)
-	entries := splitFields(out)
-	l := Listing{entries: make(map[string]string, len(entries)), read: func(path string) (string, bool, error) { return r.ReadFile(ctx, commit, path) }}
-	for _, entry := range entries {
-		about, file, _ := strings.Cut(entry, "\t")
-		l.Files, l.entries[file] = append(l.Files, file), about
+	if err != nil {
+		return Listing{}, err
 	}
-	slices.Sort(l.Files)
-	return l, err
+	l := Listing{entries: splitFields(out), read: func(path string) (string, bool, error) { return r.ReadFile(ctx, commit, path) }}
+	// Git lists them in this order already, unless another program wrote the tree.
+	slices.SortFunc(l.entries, func(a, b string) int {
+		return strings.Compare(a[strings.IndexByte(a, '\t'):], b[strings.IndexByte(b, '\t'):])
+	})
+	l.Files = make([]string, len(l.entries))
+	for i, entry := range l.entries {
+		l.entries[i], l.Files[i], _ = strings.Cut(entry, "\t")
+	}
+	return l, nil
 }
 
 // Citable returns the files of some commits, to read citations by. A commit that is gone has none.
@@ -49,7 +54,11 @@ func (r *Repo) Citable(ctx context.Context, commits ...string) document.Files {
 
 // mode returns git's mode of a file, or "" if there is no such file.
 func (l Listing) mode(name string) string {
-	mode, _, _ := strings.Cut(l.entries[name], " ")
+	i, found := slices.BinarySearch(l.Files, name)
+	if !found {
+		return ""
+	}
+	mode, _, _ := strings.Cut(l.entries[i], " ")
 	return mode
 }
 
@@ -58,9 +67,9 @@ func (l Listing) IsLink(name string) bool { return l.mode(name) == "120000" }
 
 // attributes identifies the .gitattributes files, which decide how git writes all others to disk.
 func (l Listing) attributes() (found []string) {
-	for _, file := range l.Files {
+	for i, file := range l.Files {
 		if path.Base(file) == ".gitattributes" {
-			found = append(found, file, l.entries[file])
+			found = append(found, file, l.entries[i])
 		}
 	}
 	return found
