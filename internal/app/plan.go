@@ -111,6 +111,9 @@ func (a *App) plannerWith(ctx context.Context, s settings.Settings, options Opti
 	if p.files, err = a.Checkout.List(ctx, commit); err != nil {
 		return nil, err
 	}
+	if err := records.ProjectMistake(p.read(records.ProjectPath)); err != nil {
+		a.Notice(records.ProjectPath + " is neither read nor updated until a commit mends it: " + err.Error())
+	}
 	p.facts = triage.NewRepository(p.files.Files)
 	return p, nil
 }

@@ -106,13 +106,27 @@ type projectFile struct {
 	root  yamlfile.Node
 }
 
+// ProjectMistake says why muster can neither read nor update a project file with this text, if so.
+func ProjectMistake(text string) error {
+	_, err := parseProject(text)
+	return err
+}
+
+func parseProject(text string) (yamlfile.Node, error) {
+	root, err := yamlfile.Parse(text)
+	if err == nil && root.Kind != yamlfile.Map && root.Kind != yamlfile.Null {
+		err = root.Errorf("it holds %s, and not %s", root.Kind, yamlfile.Map)
+	}
+	return root, err
+}
+
 func (p *projectFile) parse() bool {
-	root, err := yamlfile.Parse(p.text)
+	root, err := parseProject(p.text)
 	p.root, p.lines = root, nil
 	for line := range strings.Lines(p.text) {
 		p.lines = append(p.lines, strings.TrimSuffix(line, "\n"))
 	}
-	return err == nil && (root.Kind == yamlfile.Map || root.Kind == yamlfile.Null)
+	return err == nil
 }
 
 // splice puts lines in place of those from one index up to another, but only if the
