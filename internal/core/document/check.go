@@ -101,7 +101,7 @@ func replacedParts(previous, lines []line) []string {
 
 // Finished reports whether project.yaml says that the work its documents describe was delivered.
 func Finished(projectYAML string) bool {
-	project := yamlfile.ParseForeign(text.Decode([]byte(projectYAML)))
+	project, _ := yamlfile.ParseForeign(text.Decode([]byte(projectYAML))) // One that cannot be read does not say so.
 	over := []string{"complete", "completed", "done", "finished", "delivered"}
 	return slices.Contains(over, strings.ToLower(project.Get("status").Text)) || slices.Contains(over, strings.ToLower(project.Get("phase").Text))
 }

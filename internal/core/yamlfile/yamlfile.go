@@ -100,14 +100,9 @@ func Parse(source string) (Node, error) {
 	return (&builder{maxValues: maxValues}).parse(source)
 }
 
-// ParseForeign reads another tool's file, whose mistakes are for that tool to report: a broken one is a Null node.
-// It takes tags and repeated keys, and of several documents the last that is not empty.
-func ParseForeign(source string) Node {
-	root, err := (&builder{maxValues: maxForeignValues, foreign: true}).parse(source)
-	if err != nil {
-		return Node{Kind: Null}
-	}
-	return root
+// ParseForeign is Parse for another tool's file. It takes tags and repeated keys, and of several documents the last that is not empty.
+func ParseForeign(source string) (Node, error) {
+	return (&builder{maxValues: maxForeignValues, foreign: true}).parse(source)
 }
 
 func (b *builder) parse(source string) (Node, error) {

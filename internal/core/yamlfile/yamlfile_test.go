@@ -129,11 +129,11 @@ func TestAnotherToolsFileIsForgivenMore(t *testing.T) {
 		"a: !!str b\nc: !reference [d, e]":   `{a:"b" c:["d" "e"]}`,
 		"a: go test\t-race\n\t\nb: 1":        `{a:"go test -race" b:1}`,
 		"a: &x {p: 1}\nb:\n  <<: *x\n  q: 2": "{a:{p:1} b:{p:1 q:2}}",
-		"a: [":                               "~",
-		"a: " + strings.Repeat("[", 100_000): "~",
+		"a: [":                               "",
+		"a: " + strings.Repeat("[", 100_000): "",
 	} {
-		if got := flow(ParseForeign(source)); got != want {
-			t.Errorf("%.60q: got %s, want %s", source, got, want)
+		if root, err := ParseForeign(source); (err != nil) != (want == "") || err == nil && flow(root) != want {
+			t.Errorf("%.60q: got %v and %v, want %s", source, root, err, want)
 		}
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 const (
 	// ciOnlyVariable matches the variables that suit only CI's machine, its caches, its log or its version of a compiler.
-	ciOnlyVariable = `COLOR|CACHE|_HOME$|^HOME$|PATH$|TOKEN|^(CI|GH|GITHUB|GIT|PIP|UV|POETRY|BUNDLE|CARGO|RUSTUP|SCCACHE|COVERAGE|CODECOV|COVERALLS|TURBO|NX|YARN|NPM|DOTNET|MAVEN|GRADLE|JAVA)(_|$)|^(RUST(DOC)?FLAGS|RUSTC_WRAPPER|RUST_BACKTRACE|CC|CXX|GO111MODULE|GOPROXY|GOTOOLCHAIN|TERM|TOX_?ENV|NOX\w*)$|VERSION|_FORMAT$|^[a-z]`
+	ciOnlyVariable = `COLOR|CACHE|_HOME$|^HOME$|PATH$|TOKEN|^(CI|GH|GITHUB|GIT|PIP|UV|POETRY|BUNDLE|CARGO|RUSTUP|SCCACHE|COVERAGE|CODECOV|COVERALLS|CIBW|TURBO|NX|YARN|NPM|DOTNET|MAVEN|GRADLE|JAVA)(_|$)|^(RUST(DOC)?FLAGS|RUSTC_WRAPPER|RUST_BACKTRACE|CC|CXX|GO111MODULE|GOPROXY|GOTOOLCHAIN|TERM|TOX_?ENV|NOX\w*)$|VERSION|_FORMAT$|^[a-z]`
 	// selectingFlags lists the flags that change which tests or code a tool looks at.
 	selectingFlags = "--features -F --all-features --no-default-features --doc --lib --tests --test --examples --all-targets --workspace -p --package --manifest-path -tags --tags -m -k --project --config -c --testsuite"
 )
@@ -18,7 +18,7 @@ const (
 // candidate is a command that may become a check.
 type candidate struct {
 	folder
-	// words are the command, still quoted for a shell.
+	// words are the command, still quoted for a shell. A loop, a pipe or the like is one word.
 	words []string
 	env   map[string]string
 	*trace
@@ -50,8 +50,20 @@ func (cand *candidate) retrace() {
 
 // command returns what to run from the repository's root.
 func (cand *candidate) command() string {
-	words := lists.Map(slices.Sorted(maps.Keys(cand.env)), func(name string) string { return name + "=" + cand.env[name] })
-	return cand.cd(strings.Join(append(words, cand.words...), " "))
+	words := cand.words
+	if len(cand.env) > 0 || cand.dir != "." && strings.Contains(first(words), ";") {
+		words = cand.asProgram()
+	}
+	variables := lists.Map(slices.Sorted(maps.Keys(cand.env)), func(name string) string { return name + "=" + cand.env[name] })
+	return cand.cd(strings.Join(append(variables, words...), " "))
+}
+
+// asProgram returns the words in a form that may follow variables or a launcher, which a loop or a pipe may not.
+func (cand *candidate) asProgram() []string {
+	if len(cand.words) == 1 && strings.Contains(cand.words[0], " ") {
+		return []string{"sh", "-c", quote(cand.words[0])}
+	}
+	return cand.words
 }
 
 // workKeys names each thing that the candidate checks, without the flags that only change how it reports.

@@ -45,6 +45,10 @@ type jobReader struct {
 	found       []*candidate
 	// skippedBuild is an earlier build of the job that will not be run, because it rewrites files.
 	skippedBuild string
+	// passedOver is the latest command that may have changed files and will not be run, unless a check has come since.
+	passedOver string
+	// captured holds the statements of the step that keep a command's output in a variable, by its name.
+	captured map[string]string
 	// installedPackages is set once CI has installed system packages, and nightly once it has switched toolchains.
 	installedPackages, nightly bool
 }
@@ -53,6 +57,7 @@ func (j ciJob) candidates(root folder) []*candidate {
 	r := jobReader{ciJob: j, installedPackages: match(`(?i)integration|e2e`, j.name)}
 	for _, r.step = range j.steps {
 		r.at = shellState{folder: root.in(text.Regexp(`^\$\{PWD\}(/|$)`).ReplaceAllString(r.step.dir, "")), vars: r.step.env}.fork()
+		r.captured = map[string]string{}
 		statements, _ := parseShell(r.step.script)
 		for _, s := range statements {
 			r.statement(s)
@@ -104,9 +109,33 @@ func (r *jobReader) statement(s *syntax.Stmt) {
 			r.pipCommands = append(r.pipCommands, c)
 		}
 	}
-	if cand := r.candidate(s, before); cand != nil {
+	source := printShell(s)
+	if name := capture(`^(\w+)="?\$\(.*\)"?$`, source); name != "" {
+		r.captured[name] = source
+	}
+	cand := r.candidate(s, before)
+	if cand != nil {
 		r.found = append(r.found, cand.splitTox()...)
 	}
+	if t.refusal() == whyRewrites || cand == nil && slices.ContainsFunc(t.leaves(), func(c call) bool { return c.kind == kindUnknown }) {
+		r.passedOver = source
+	} else if cand != nil {
+		r.passedOver = ""
+	}
+}
+
+// standalone returns a pipe, a loop or the like as a script of its own, with the variables that the step captured for it.
+func (r *jobReader) standalone(s *syntax.Stmt) string {
+	script := printShell(s)
+	for _, name := range appendNew(nil, captures(`\$\{?(\w+)`, script)...) {
+		if r.captured[name] != "" {
+			script = r.captured[name] + "; " + script
+		}
+	}
+	if _, loops := s.Cmd.(*syntax.ForClause); loops {
+		return "set -e; " + script // As in CI. Otherwise only the last round could fail.
+	}
+	return script
 }
 
 // splitTox makes a candidate of each environment in `tox -e a,b`.
@@ -132,18 +161,23 @@ func (cand *candidate) splitTox() (all []*candidate) {
 func (r *jobReader) candidate(s *syntax.Stmt, at shellState) *candidate {
 	cand := &candidate{folder: at.folder, env: map[string]string{}, fromCI: true, needsPackages: r.installedPackages, paths: r.paths, pipCommands: r.pipCommands}
 	c, simple := s.Cmd.(*syntax.CallExpr)
-	if simple = simple && !s.Negated; simple {
+	source, script := printShell(s), r.standalone(s)
+	if simple = simple && !s.Negated && script == source; simple {
 		newTrace().assign(c.Assigns, &at)
 		for _, word := range c.Args {
 			cand.words = append(cand.words, expandWord(word, &at)...)
 		}
+		for _, redirect := range s.Redirs {
+			if redirect.Op == syntax.RdrIn || redirect.Op == syntax.WordHdoc {
+				cand.words = append(cand.words, redirect.Op.String()+printShell(redirect.Word))
+			}
+		}
 	} else if s.Cmd != nil {
-		cand.words = []string{printShell(s)}
+		cand.words = []string{script}
 	}
 	if len(cand.words) == 0 || !at.isDir(".") {
 		return nil
 	}
-	source := printShell(s)
 	secret := r.copyVariables(cand, at.vars, source)
 	cand.adaptToLocal(at.vars)
 	if cand.retrace(); len(cand.calls) == 0 || !r.isCheck(cand, simple, source) {
@@ -166,6 +200,8 @@ func (r *jobReader) candidate(s *syntax.Stmt, at shellState) *candidate {
 		return nil
 	case !portable(strings.Join(cand.words, " ")):
 		cand.why = "it uses what only CI defines"
+	case r.passedOver != "" && cand.onlyCompares():
+		cand.why = "it follows `" + r.passedOver + "`, which is not run"
 	case cand.kind == kindBuild && cand.refusal() == whyRewrites && strings.Contains(source, "build"):
 		r.skippedBuild = source
 	}
@@ -196,19 +232,30 @@ func (r *jobReader) isCheck(cand *candidate, simple bool, source string) bool {
 	label, inTask := kindOfName(outer.written+" "+strings.Join(positional(outer.args, ""), " ")), slices.ContainsFunc(cand.calls, func(c call) bool { return c.task != "" })
 	known := cand.runsKnownTool()
 	isTask := outer.followed && oneOf(outer.program, "make just task npm pnpm yarn bun composer")
+	unexplained := cand.kind == kindUnknown && outer.kind == kindUnknown && !match(`(?i)generat|prepar|config`, source)
 	switch {
-	case !simple && (!known || cand.kind != kindLint), label == kindSupport && inTask && (!known || cand.kind < kindTest):
+	case label == kindSupport && inTask && (!known || cand.kind < kindTest):
 		return false
-	case outer.is("make") && !outer.followed && label >= kindLint && cand.has(makefileNames...):
-		cand.why = "the Makefile does not say what it runs"
+	case cand.kind == kindCompare && cand.compares() && cand.refusal() == "" && !r.step.artifacts && !match(`^(\[|test ).*&&`, source): // That is an `if`.
+		if cand.kind = kindLint; inTask {
+			cand.kind = max(label, kindLint)
+		}
+	case !simple:
+		return known && cand.kind == kindLint || cand.kind == kindTest && strings.HasPrefix(source, "for ")
+	case outer.is("make") && !outer.followed && label >= kindLint:
+		cand.why = "no Makefile in the repository says what it runs"
 	case outer.followed && label == kindUnknown && cand.kind == kindBuild && cand.runs("mkdir|cp|mv"), !known && r.step.artifacts:
 		return false
 	case cand.kind < kindLint && inTask && label >= kindLint && !cand.runs("docker|coverage"):
 		cand.kind = label
 	case cand.kind < kindLint && isTask && cand.kind != kindSupport && cand.kind != kindUnknown && !cand.runs("mkdir|cp|mv|rm"):
 		cand.kind = kindBuild // CI names it, though it seems to do little.
-	case cand.kind < kindLint && simple && outer.kind == kindUnknown && cand.kind == kindUnknown && kindOfName(r.step.name) >= kindLint && !match(`(?i)generat|prepar`, source):
+	case unexplained && kindOfName(r.step.name) >= kindLint:
 		cand.kind = min(kindOfName(r.step.name), kindBuild)
+	case unexplained && r.step.name == "" && cand.refusal() == "" && kindOfName(r.name) >= kindLint:
+		if cand.kind = kindLint; !strings.HasPrefix(outer.written, "./") && !outer.followed && outer.scriptArg() == "" || kindOfName(r.name) == kindBuild {
+			cand.why = "muster cannot tell whether it is safe to run"
+		}
 	case cand.kind < kindLint:
 		return false
 	}

@@ -24,6 +24,9 @@ func Scripts(fsys fs.FS, command string) []string {
 		if script := c.scriptArg(); c.kind != kindTest && !match(testFile, script) || script == "manage.py" {
 			given = append(given, script)
 		}
+		if module := strings.ReplaceAll(option(c.args, "-m"), ".", "/"); c.program == "python" && module != "" && !match(testFile, module+".py") {
+			given = append(given, module+".py", module+"/__main__.py") // A file of the repository comes before an installed module.
+		}
 		for _, name := range given {
 			if c.has(name) && (name != c.written || strings.Contains(name, "/")) {
 				files = append(files, c.path(name))
@@ -97,6 +100,15 @@ func OnlyLints(fsys fs.FS, command string) bool {
 	return linted && !t.tooLarge && !t.runsCode
 }
 
+// OnlyCompares reports whether a command runs no script and no tool, but only grep, diff and the like.
+func OnlyCompares(fsys fs.FS, command string) bool {
+	return traceCommand(openRepository(fsys), command).onlyCompares()
+}
+
+func (t *trace) onlyCompares() bool {
+	return t.compares() && every(t.calls, func(c call) bool { return c.kind == kindChore || c.kind == kindCompare })
+}
+
 // RanToEnd reports whether a command that failed, with this many finished
 // reports of test runners in its output, had nothing left to run.
 func RanToEnd(fsys fs.FS, command string, reports int) bool {
@@ -143,6 +155,7 @@ var configFiles = map[string]string{
 	"jest": "jest.config.* package.json", "vitest": "vitest.config.* vitest.workspace.* vite.config.*", "mocha": ".mocharc* test/mocha.opts package.json", "ava": "ava.config.* package.json",
 	"nyc": ".nycrc*", "c8": ".c8rc*", "tap": ".taprc", "karma": "karma.conf.*", "playwright": "playwright.config.*", "tsc": "tsconfig*.json", "bun": "bunfig.toml", "deno": "deno.json*",
 	"eslint": "eslint.config.* .eslintrc* .eslintignore", "prettier": ".prettierrc* prettier.config.* .prettierignore", "biome": "biome.json*", "xo": "xo.config.* package.json",
+	"npm": ".npmrc", "pnpm": ".npmrc .pnpmfile.* pnpm-workspace.yaml", "yarn": ".npmrc .yarnrc*", "go": "go.work",
 	"turbo": "turbo.json", "nx": "nx.json **/project.json", "golangci-lint": ".golangci.*",
 	"cargo": "Cargo.toml **/Cargo.toml .cargo/config* .config/nextest.toml clippy.toml",
 	"mvn":   "pom.xml **/pom.xml .mvn/*.config", "gradle": "**/*.gradle **/*.gradle.kts gradle.properties",

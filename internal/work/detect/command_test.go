@@ -11,8 +11,8 @@ var mixed = files{
 	"Makefile": "include rules.mk\nlint:\n\t@echo linting\n\tgo vet ./...\n\ttest -z \"$$(gofmt -l .)\"\nunit: lint\n\tsh scripts/unit.sh\nboth:\n\tpytest\n\tmypy .\n",
 	"rules.mk": "", "scripts/unit.sh": "set -e\npython scripts/prepare.py\n", "scripts/prepare.py": "", "scripts/suite": "#!/bin/sh\nexec pytest \"$@\"\n",
 	"pytest.ini": "", "tests/conftest.py": "", "tests/test_a.py": "", "README.md": "", "pom.xml": "<modules><module>a</module></modules>",
-	"web/package.json":   `{"scripts": {"pretest": "npm run lint", "test": "jest", "lint": "eslint . && prettier --check .", "types": "tsc", "all": "jest && tsc"}}`,
-	"web/jest.config.js": "", "web/a.test.js": "", "java/mvnw": "",
+	"web/package.json": `{"scripts": {"pretest": "npm run lint", "test": "jest", "lint": "eslint . && prettier --check .", "types": "tsc", "all": "jest && tsc"}}`,
+	"web/.npmrc":       "", "web/jest.config.js": "", "web/a.test.js": "", "java/mvnw": "",
 	"app.py": "", "lib/sum.sh": "sum() { echo 1; }", "test.sh": ". lib/sum.sh\n[ \"$(sum)\" = 1 ]", "lint.sh": "cd \"$(dirname \"$0\")\"\nshellcheck *.sh",
 }
 
@@ -20,7 +20,7 @@ func TestScripts(t *testing.T) {
 	for command, want := range map[string]string{
 		"make unit":                        "Makefile rules.mk scripts/prepare.py scripts/unit.sh",
 		"go vet ./... && scripts/suite":    "pytest.ini scripts/suite tests/conftest.py",
-		"cd web && npm test":               "web/jest.config.js web/package.json",
+		"cd web && npm test":               "web/.npmrc web/jest.config.js web/package.json",
 		"python -m pytest tests/test_a.py": "pytest.ini tests/conftest.py",
 		"node web/a.test.js":               "",
 		"grep -q small README.md":          "",
@@ -28,6 +28,7 @@ func TestScripts(t *testing.T) {
 		"cd java && sh mvnw test":          "java/mvnw pom.xml",
 		"cd java && ./mvnw test":           "java/mvnw pom.xml",
 		"go test ./...":                    "",
+		"python -m scripts.prepare":        "scripts/prepare.py",
 		"sh ../outside.sh 'unclosed":       "",
 	} {
 		if got := strings.Join(Scripts(mixed.saved("clean"), command), " "); got != want {

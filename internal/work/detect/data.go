@@ -22,7 +22,8 @@ type data struct {
 	table map[string]*data
 }
 
-// data parses a file by its extension. A broken file is for its own tool to report.
+// data parses a file by its extension. A broken manifest is for its own tool to report when the check runs,
+// but broken YAML hides the checks themselves, so it is noted.
 func (f folder) data(name string) *data {
 	d, ok := f.parsed[f.path(name)]
 	if ok {
@@ -34,7 +35,10 @@ func (f folder) data(name string) *data {
 	case path.Ext(name) == ".json" && json.Unmarshal(source, &decoded) == nil, path.Ext(name) == ".toml" && toml.Unmarshal(source, &decoded) == nil:
 		d = fromDecoded(decoded)
 	case oneOf(path.Ext(name), ".yml .yaml"):
-		d = fromYAML(yamlfile.ParseForeign(string(source)))
+		root, err := yamlfile.ParseForeign(string(source))
+		if d = fromYAML(root); err != nil {
+			f.unreadable[f.path(name)] = err.Error()
+		}
 	}
 	f.parsed[f.path(name)] = d
 	return d

@@ -8,6 +8,7 @@ package detect
 import (
 	"cmp"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 
@@ -71,8 +72,9 @@ func (s *finder) fromCI() (external bool) {
 	for _, j := range append(github(s.root), gitlab(s.root)...) {
 		external = external || j.external
 		for _, cand := range j.candidates(s.root) {
-			// CI's build folders and compilers are its own, so CMake is run in the usual way.
-			if outer := cand.calls[0]; !outer.is("cmake|ctest|ninja|gcc|g++|cc|clang|clang++|javac") && (!outer.is("make") || outer.followed || cand.why != "") {
+			// CI's build folders and compilers are its own, so a project that has a usual way to be built is built in that.
+			outer := cand.calls[0]
+			if len(s.modules) == 0 || !outer.is("cmake|ctest|ninja|gcc|g++|cc|clang|clang++|javac") && (!outer.is("make") || outer.followed || cand.why != "" && cand.has(makefileNames...)) {
 				s.consider(s.dropCodeFilter(cand))
 			}
 		}
@@ -151,7 +153,7 @@ func (s *finder) fromRunners(f folder, groups ...[]string) {
 		for _, name := range names {
 			for _, command := range taskCommands(f, name) {
 				cand := newCandidate(f, command)
-				if cand.kind == kindUnknown || cand.kind == kindCompare && cand.runs("test|[|grep|diff|cmp|git") {
+				if cand.kind == kindUnknown || cand.kind == kindCompare && (cand.compares() || cand.runs("git")) {
 					cand.kind = kindOfName(name)
 				}
 				// A dangerous task is passed over in silence. A package's script counts beside make's target, since it may test other code.
@@ -290,6 +292,9 @@ func (s *finder) notRun(tested bool) (list []settings.NotRun) {
 			done = append(done, cand.workKeys()...)
 			list = append(list, settings.NotRun{Run: strings.ReplaceAll(cand.command(), unknown, "…"), Why: cand.why, Main: i == main})
 		}
+	}
+	for _, file := range slices.Sorted(maps.Keys(s.root.unreadable)) {
+		list = append(list, settings.NotRun{Run: "the checks in " + file, Why: s.root.unreadable[file]})
 	}
 	return list
 }

@@ -24,6 +24,8 @@ type repository struct {
 	texts     map[string]string
 	parsed    map[string]*data
 	makefiles map[string]*makefile
+	// unreadable holds the mistake in each file that may have named checks.
+	unreadable map[string]string
 	// files lists every file, each folder's together.
 	files func() []string
 }
@@ -35,7 +37,7 @@ type folder struct {
 }
 
 func openRepository(fsys fs.FS) folder {
-	r := &repository{fsys: fsys, texts: map[string]string{}, parsed: map[string]*data{}, makefiles: map[string]*makefile{}}
+	r := &repository{fsys: fsys, texts: map[string]string{}, parsed: map[string]*data{}, makefiles: map[string]*makefile{}, unreadable: map[string]string{}}
 	r.files = sync.OnceValue(func() (files []string) {
 		_ = fs.WalkDir(fsys, ".", func(file string, entry fs.DirEntry, err error) error {
 			switch {

@@ -43,6 +43,9 @@ func github(root folder) (jobs []ciJob) {
 				continue
 			}
 			w := workflow{root: root, doc: root.data(file), mentioned: captures(`(?:\$\{?|\benv\.)(\w+)`, root.read(file))}
+			if w.doc.list() != nil && (w.doc.get("on") == nil || w.doc.get("jobs").names() == nil) {
+				root.unreadable[file] = "a workflow needs `on`, and named jobs under `jobs`"
+			}
 			if w.findEvents(pushes); len(w.events) > 0 {
 				jobs = append(jobs, w.jobs()...)
 			}

@@ -42,14 +42,16 @@ var kinds = []struct {
 	kind     kind
 	patterns []string
 }{
+	{kindCompare, []string{"awk *exit*", "jq|yq -e|--exit-status"}},
 	{kindChore, []string{
-		"echo|printf|true|:|cd|pwd|ls|cat|tee|set|unset|export|shift|return|trap|wait|sleep|umask|ulimit|shopt|read|which|command|type|hash|.|source|env|printenv|popd|break|continue",
+		"echo|printf|true|:|cd|pwd|ls|cat|tee|set|unset|export|shift|trap|wait|sleep|umask|ulimit|shopt|read|which|command|type|hash|.|source|env|printenv|popd|break|continue",
 		"mkdir|rm|rmdir|rimraf|del-cli|del|premove|cp|mv|ln|touch|chmod|mktemp|dirname|basename|realpath|readlink|date|uname|nproc|whoami|id|getconf|sysctl|tput|df|du|tree|file",
 		"find|sed|awk|cut|tr|sort|uniq|head|tail|wc|jq|yq|tar|unzip|zip|gzip|xargs|seq|expr", "* --version|--help|-version", "go|cargo|dotnet|poetry|uv|npm|yarn|pnpm|mix ^version|env|list|ls|info|why|tree|show|config|clean|metadata|cache",
 		"node|ruby|php|rustc|python -v|-V|-vV !*.*",
 	}},
 	{kindSupport, []string{
 		"apt|apt-get|apk|yum|dnf|brew|choco|nvm|rustup|conda|mamba|micromamba|gem|pip|pipx|corepack|curl|wget|gh|virtualenv|venv|ensurepip|husky|service|systemctl|pecl|phpenv",
+		"psql|createdb|dropdb|createuser|pg_*|mysql|mysqladmin|mariadb|redis-cli|mongo|mongosh",
 		"npm|pnpm|yarn|bun ^install|i|ci|add|remove|rm|uninstall|link|pack|update|up|upgrade|set|rebuild|dedupe|store", "uv|poetry|pdm|pipenv|hatch ^sync|install|pip|venv|python|tool|add|remove|self|export|build|lock|update",
 		"go ^get|install|work", "go ^mod !verify|-diff", "cargo ^install|binstall|fetch|update|generate-lockfile|package", "cargo miri setup", "cargo llvm-cov report|clean|show-env",
 		"bundle|composer !validate|normalize", "dotnet ^restore|tool|pack|nuget|workload|new", "mix ^deps.get|deps.compile|local.*", "playwright|cypress ^install|install-deps|merge-reports",
@@ -57,14 +59,14 @@ var kinds = []struct {
 		"go ^tool cover|covdata", "python setup.py !test|build_ext", "mvn -DskipTests|-Dmaven.test.skip !*:check",
 		"gradle *Report !build|check|test", "mvn !test|verify|install|package|integration-test|*:check|deploy", "gradle|yarn ^", "deno ^coverage", "cargo ^bench|fuzz", "go ^test -bench|-fuzz", "pytest --codspeed|--benchmark-only", "docker|podman|docker-compose !run|exec|build",
 	}},
-	{kindCompare, []string{"test|[|grep|egrep|diff|cmp|git|false|exit"}},
+	{kindCompare, []string{"test|[|grep|egrep|diff|cmp|git|false|exit|return"}},
 	{kindLint, []string{
 		"go ^vet|fmt|mod", "cargo ^fmt|clippy|deny|audit|machete|udeps|sort|outdated|semver-checks", "dotnet ^format", "mix ^format|credo|deps.unlock", "deno ^lint|fmt", "dart ^format",
 		"composer validate|normalize", "poetry ^check", "next|ng|vue-cli-service|buf ^lint", "govulncheck|pip-audit", "npm|pnpm|yarn ^audit", "terraform ^fmt", "zig ^fmt",
 		"gradle spotlessCheck|ktlintCheck|detekt|checkstyle* !build|check|*test|*Test", "mvn *:check !test|verify|package|install", "rake rubocop|standard|lint !test|spec",
 	}},
 	{kindDocs, []string{"mdbook|mkdocs|sphinx-build|sphinx|jekyll|hugo|typedoc|vitepress|docusaurus|yard|zola"}},
-	{kindBuild, []string{"cargo ^test --no-run", "gradle -x test", "go ^test -c"}},
+	{kindBuild, []string{"cargo ^test --no-run", "gradle -x test", "go ^test -c", "sh|bash|zsh|dash -n"}},
 	{kindTest, []string{
 		"pytest|unittest|nose2|nosetests|trial|doctest|stestr|jest|vitest|mocha|ava|tap|tape|uvu|jasmine|karma|qunit|borp|lab|wtr|web-test-runner|wdio|gotestsum|ginkgo|rspec|phpunit|simple-phpunit|pest|paratest|ctest|bats|prove",
 		"go|richgo|gotest|cross|dotnet|mix|bun|deno|swift|dart|flutter|ng|react-scripts|craco|playwright|meson|sbt|hatch|rails|wasm-pack|cabal|stack|bazel|django|django-admin ^test", "zig test", "cypress ^run",
@@ -202,6 +204,17 @@ func (c call) purpose() kind {
 		return task
 	}
 	return max(own, kindOfName(path.Dir(c.scriptArg())))
+}
+
+// compares reports whether the command can fail on what it finds, as grep does, or an `exit 1` under a condition.
+// A placeholder that always fails cannot.
+func (t *trace) compares() bool {
+	return slices.ContainsFunc(t.calls, func(c call) bool {
+		if c.is("false", "exit|return ?* !0") {
+			return c.optional || c.repeated
+		}
+		return c.kind == kindCompare && !c.is("exit", "git !--exit-code|--quiet|--check|grep")
+	})
 }
 
 // refusal says why the command must not be picked, or "".

@@ -58,7 +58,7 @@ func (s *finder) missingProgram(cand *candidate, env *pythonEnv) (why string) {
 		case c.is("cargo") && !match(`^(test|t|build|b|check|c|doc|run|r|bench|clean|tree|metadata|fetch|package|rustc|rustdoc|xtask|)$`, subcommand) && s.machine.has("cargo") &&
 			!strings.Contains(s.root.read(".cargo/config.toml")+s.root.read(".cargo/config"), "\n"+subcommand):
 			program = "cargo-" + subcommand // A plug-in, unless it is an alias.
-		case env != nil && (matchesAny(pythonPrograms+"|pip", c.program) && c.program != "hatch" || i == 0 && (c.is("uv|uvx|pipx|pdm|poetry") || env.manager == "pip" && cand.pipInstalls(c.program))):
+		case env != nil && (matchesAny(pythonPrograms+"|pip", c.program) && c.program != "hatch" || i == 0 && (c.is("uv|uvx|pipx|pdm|poetry") || env.manager == "pip" && cand.pipInstalls(c.program) && !match(notInstalled, c.program))):
 			continue // The Python environment sees to it.
 		}
 		provided := c.provider != "" && (!oneOf(program, systemTools) || c.manifest().get("devDependencies", program) != nil)

@@ -12,6 +12,9 @@ import (
 // generatesFiles matches the build settings that make files which the tests import.
 const generatesFiles = `setuptools[-_]scm|hatch-vcs|versioneer|maturin|ext[-_]modules|[Cc]ython|meson|scikit[-_]build`
 
+// notInstalled matches the words of CI's install commands that set-up leaves out.
+const notInstalled = `^(install|sync|pip|uv|wheel|build|twine|poetry|pdm|hatch|pipenv|virtualenv|coveralls|codecov|pre-commit|tox-gh.*|.*github-actions.*)([^\w-]|$)`
+
 // pythonEnv is a Python project's virtual environment, with all that its checks want in it.
 type pythonEnv struct {
 	folder
@@ -100,7 +103,7 @@ func (e *pythonEnv) learnFromCI(f folder, args []string) (found bool) {
 		case f.has(arg):
 			e.wanted, found = appendNew(e.wanted, "-r "+quote(relative(e.dir, f.path(arg)))), true
 		case match(`^[A-Za-z][\w.-]*(\[[\w,-]+\])?([<>=~!]=?[\w.*,<>=!]+)?$`, arg) && !f.exists(arg) && !match(`\.(txt|whl|gz)$`, arg) && arg != e.project().str("project", "name") &&
-			!match(`^(install|sync|pip|uv|wheel|build|twine|poetry|pdm|hatch|pipenv|virtualenv|coveralls|codecov|pre-commit|tox-gh.*|.*github-actions.*)([^\w-]|$)`, arg):
+			!match(notInstalled, arg):
 			e.wanted, found = appendNew(e.wanted, quote(arg)), true
 		}
 	}
@@ -206,9 +209,7 @@ func (e *pythonEnv) dropLaunchers(cand *candidate, learnt bool) (with []string, 
 // rewrite changes a candidate's command to run in the environment. It comes last, since a later candidate may still change the manager.
 func (e *pythonEnv) rewrite(cand *candidate, with []string) {
 	bin := quote(relative(cand.dir, e.path(e.venv+"/bin")))
-	if len(cand.words) == 1 && strings.Contains(cand.words[0], " ") {
-		cand.words = []string{"sh", "-c", quote(cand.words[0])}
-	}
+	cand.words = cand.asProgram()
 	if cand.calls[0].is("pytest") && e.manager != "uv" {
 		cand.words = append([]string{"python", "-m", "pytest"}, cand.words[1:]...)
 	}

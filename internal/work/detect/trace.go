@@ -188,7 +188,7 @@ func (t *trace) expand(c call) bool {
 func (t *trace) interpreter(c call) bool {
 	rest := operands(c.args, "-o -eo -euo -euxo -exo -O")
 	switch {
-	case len(rest) == 0:
+	case len(rest) == 0, slices.Contains(c.args[:len(c.args)-len(rest)], "-n"): // With -n, it only parses.
 		return false
 	case slices.ContainsFunc(c.args[:len(c.args)-len(rest)], func(flag string) bool { return match(`^-[a-z]*c[a-z]*$`, flag) }):
 		t.shell(rest[0], c.shellState)

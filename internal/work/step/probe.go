@@ -174,8 +174,10 @@ func (t *try) tryWithoutFix(ctx context.Context, diff workspace.Diff) error {
 	tests := lists.Map(diff.Tests, text.EscapeGlob)
 	fmt.Fprintln(t.log, "The new tests, without the fix:")
 	setUp, err := t.setUpNewRoom(ctx, t.job.Git.Since, func() error {
-		_, err := t.room.Overlay(ctx, t.outcome.Commit, tests)
-		return err
+		if _, err := t.room.Overlay(ctx, t.outcome.Commit, tests); err != nil {
+			return err
+		}
+		return t.room.Stage(ctx, diff.Tests) // Otherwise `git diff --exit-code` would seem to catch the bug.
 	})
 	if err != nil || setUpFailed(setUp) {
 		return err

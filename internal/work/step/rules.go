@@ -35,9 +35,10 @@ func markOldFailures(results, onBase []check.Result, files fs.FS, checks []setti
 			continue
 		}
 		ran.CompareWith(old)
-		// Linters change with the toolchain. Nobody chose one that muster found, so it must not make the repository unusable.
+		// Linters change with the toolchain, and a bare grep or diff may be about files that only CI makes.
+		// Nobody chose one that muster found, so it must not make the repository unusable.
 		detected := slices.ContainsFunc(checks, func(c settings.Check) bool { return c.Detected && c.Run == ran.Run })
-		if detected && ran.NoWorseThan(old, changed) && detect.OnlyLints(files, ran.Run) {
+		if detected && ran.NoWorseThan(old, changed) && (detect.OnlyLints(files, ran.Run) || detect.OnlyCompares(files, ran.Run)) {
 			ran.Status = run.CheckSkipped
 		}
 	}

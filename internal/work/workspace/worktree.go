@@ -224,5 +224,13 @@ func (w *Worktree) AssumeUnchanged(ctx context.Context, files []string) error {
 	return w.privateGit().withStdinFields(files).run(ctx, "update-index", "--assume-unchanged", "-z", "--stdin")
 }
 
+// Stage puts the files, as they are now, in the index that commands in the worktree see.
+func (w *Worktree) Stage(ctx context.Context, files []string) error {
+	if err := w.readyPrivate(ctx); err != nil {
+		return err
+	}
+	return w.privateGit().withStdinFields(files).run(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+}
+
 // keepsNothing reports whether each reset leaves the worktree as a fresh clone would be.
 func (s state) keepsNothing() bool { return s.Room || s.Throwaway }
