@@ -2,9 +2,9 @@ package app
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 
+	"github.com/segmentio/encoding/json"
 	"golang.org/x/sync/errgroup"
 
 	"muster/internal/core/lists"
@@ -61,9 +61,10 @@ func (a *App) runs(ctx context.Context, limit int, needsLog func(run.StepView) b
 }
 
 // summaries returns the runs as they were when they stopped. One that is at work has only its id.
+// The standard library's decoder would take most of the time of a long list.
 func summaries(rows []store.Row) []run.View {
 	return lists.MapParallel(rows, func(row store.Row) (view run.View) {
-		if json.Unmarshal(row.Summary, &view) != nil {
+		if _, err := json.Parse(row.Summary, &view, json.DontCopyString); err != nil {
 			return run.View{ID: row.ID}
 		}
 		return view

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/json"
@@ -46,8 +47,16 @@ func writeJSONList[T any](w io.Writer, items []T) error {
 	if err := failure.Load(); err != nil {
 		return *err
 	}
-	_, err := w.Write(slices.Concat([]byte("["), bytes.Join(encoded, []byte(",")), []byte("]\n")))
-	return err
+	out := bufio.NewWriterSize(w, 64<<10) // It keeps its first error for Flush.
+	_ = out.WriteByte('[')
+	for i, item := range encoded {
+		if i > 0 {
+			_ = out.WriteByte(',')
+		}
+		_, _ = out.Write(item)
+	}
+	_, _ = out.WriteString("]\n")
+	return out.Flush()
 }
 
 // show prints the value under --json, and otherwise the lines, made safe for a terminal.
