@@ -105,10 +105,9 @@ func (a *App) Merge(ctx context.Context, id string, shown *run.Shown) (Merged, e
 	defer merger.Close()
 	fate := a.fateIn(ctx, work.Base, work.Commit, merger.Head.Commit)
 	if fate.Revert != "" {
-		refusal := train.UndoneBy(fate.Revert)
-		return Merged{}, fail.New(fail.ToolExec, "%s was not merged: %s\n%s", state.Start.Branch, refusal.Reason, refusal.WayOut)
+		return Merged{}, undone(state, fate.Revert)
 	}
-	if fate.Landed && a.addsNothing(ctx, merger.Head, work) {
+	if fate.Landed && a.addsNothing(ctx, merger.Head.Commit, work.Commit) {
 		same, err := a.Repo.SameFiles(ctx, merger.Head.Commit, work.Commit)
 		return d.mergedAs(workspace.Merged{Commit: merger.Head.Commit, SameTree: same, Already: true}), err
 	}
@@ -145,18 +144,23 @@ func (a *App) Merge(ctx context.Context, id string, shown *run.Shown) (Merged, e
 	return report, nil
 }
 
+func undone(state *run.State, revert string) error {
+	refusal := train.UndoneBy(revert)
+	return fail.New(fail.ToolExec, "nothing was done with %s: %s\n%s", state.Start.Branch, refusal.Reason, refusal.WayOut)
+}
+
 func (d delivery) mergedAs(merged workspace.Merged) Merged {
 	why := d.work.Unverified(merged.SameTree)
 	return Merged{Run: d.id(), Branch: d.state.Start.Branch, Commit: merged.Commit, Already: merged.Already, Verified: why == "", Unverified: why}
 }
 
 // addsNothing reports whether a merge would leave the files as they are. That a squash has landed does not prove it: it may have been undone by hand.
-func (a *App) addsNothing(ctx context.Context, head workspace.Stack, work run.Deliverable) bool {
-	merged, conflicts, err := a.Repo.MergeTrees(ctx, "", head.Commit, work.Commit)
+func (a *App) addsNothing(ctx context.Context, head, work string) bool {
+	merged, conflicts, err := a.Repo.MergeTrees(ctx, "", head, work)
 	if err != nil || conflicts != nil {
 		return false
 	}
-	same, err := a.Repo.SameFiles(ctx, merged, head.Commit)
+	same, err := a.Repo.SameFiles(ctx, merged, head)
 	return same && err == nil
 }
 

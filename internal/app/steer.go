@@ -56,7 +56,9 @@ func (a *App) Sync(ctx context.Context, id, baseRef string) (moved bool, err err
 			if base, _, err = a.Base(ctx, ref); err != nil {
 				return nil, fail.Invalid("the base of run %s, %s, is gone\nname another: muster sync %[1]s --base REF", id, ref)
 			}
-			if has, _ := a.Repo.IsAncestor(ctx, base, r.Tip); has {
+			if needs, err := a.needsBase(ctx, r.State, r.BranchCommit(branch), base); err != nil {
+				return nil, err
+			} else if !needs {
 				base = ""
 			}
 		}
@@ -64,6 +66,21 @@ func (a *App) Sync(ctx context.Context, id, baseRef string) (moved bool, err err
 		return r.Sync(base, branch)
 	}))
 	return moved, err
+}
+
+// needsBase reports whether a sync would bring the branch, which is at commit, anything. None may leave it without its change.
+func (a *App) needsBase(ctx context.Context, state *run.State, commit, base string) (bool, error) {
+	if has, _ := a.Repo.IsAncestor(ctx, base, state.Tip); has {
+		return false, nil
+	}
+	switch fate := a.fateIn(ctx, state.TipBase, commit, base); {
+	case fate.Revert != "" && state.Published != nil: // It is merged into, and would take the revert in.
+		return false, undone(state, fate.Revert)
+	case fate.Landed && a.addsNothing(ctx, base, commit):
+		a.Notice("run " + state.Start.ID + " is merged already, so its branch stays as it is")
+		return false, nil
+	}
+	return true, nil
 }
 
 // Cancel stops the run for good, and returns it once its agents have ended. Its work stays.

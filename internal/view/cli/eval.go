@@ -85,7 +85,7 @@ A test_patch is applied before the tests. SWE-bench's rows and a JSON array work
 	flags.StringVar(&experiment.Flags.Model, "model", "", "the `MODEL` of every arm")
 	bindPin(cmd, "effort", "the `EFFORT` of every arm", &experiment.Flags.Effort, settings.Efforts)
 	bindPin(cmd, "sandbox", "the `SANDBOX` that holds agents and tests", &experiment.Flags.Sandbox, settings.Sandboxes)
-	flags.Float64Var(&experiment.Flags.BudgetUSD, "budget", 0, "the `USD` that each trial may spend")
+	bindBudget(cmd, "the `USD` that each trial may spend", &experiment.Flags.BudgetUSD)
 	bindCount(cmd, "parallel", "run `N` trials side by side (default 1)", &experiment.Parallel, noLimit)
 	return cmd
 }

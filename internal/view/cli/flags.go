@@ -33,13 +33,7 @@ func bindOptions(cmd *cobra.Command, o *app.Options) {
 	bindPin(cmd, "effort", "how hard the model thinks, as an `EFFORT` for every role", &o.Flags.Effort, settings.Efforts)
 	bindPin(cmd, "sandbox", "the `SANDBOX` that holds agents and commands", &o.Flags.Sandbox, settings.Sandboxes)
 	bindCount(cmd, "parallel", "at most `N` agents at once", &o.Flags.Parallel, noLimit)
-	flags.Func("budget", "ask before spending more than `USD` dollars", func(typed string) error {
-		usd, err := strconv.ParseFloat(strings.TrimPrefix(typed, "$"), 64)
-		if o.Flags.BudgetUSD = usd; err == nil && usd > 0 && usd < 1e15 {
-			return nil
-		}
-		return errors.New("give a number of dollars above 0, such as 5 or 0.50")
-	})
+	bindBudget(cmd, "ask before spending more than `USD` dollars", &o.Flags.BudgetUSD)
 	if cmd.Name() != "resume" && cmd.Name() != "review" {
 		bindCount(cmd, "attempts", "have `N` authors compete for the change; not for resume or review", &o.Flags.Attempts, settings.MaxAttempts)
 	}
@@ -48,6 +42,15 @@ func bindOptions(cmd *cobra.Command, o *app.Options) {
 	if cmd.Name() != "resume" {
 		flags.StringVar(&o.Base, "base", "", "start from the commit `REF`")
 	}
+}
+
+func bindBudget(cmd *cobra.Command, usage string, usd *float64) {
+	cmd.Flags().Func("budget", usage, func(typed string) (err error) {
+		if *usd, err = strconv.ParseFloat(strings.TrimPrefix(typed, "$"), 64); err == nil && *usd > 0 && *usd < 1e15 {
+			return nil
+		}
+		return errors.New("give a number of dollars above 0, such as 5 or 0.50")
+	})
 }
 
 // noLimit is the most of a count that has none.

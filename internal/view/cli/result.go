@@ -23,7 +23,7 @@ func (c *console) syncCommand() *cobra.Command {
 			case err != nil:
 				return err
 			case !moved:
-				return c.confirm(ctx, a, id, "the branch has all that its base has")
+				return c.confirm(ctx, a, id, "the branch needs nothing from its base")
 			}
 			return c.driveOrDetach(ctx, a, id, detach)
 		}),
