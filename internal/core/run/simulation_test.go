@@ -16,6 +16,7 @@ import (
 
 var (
 	runs = flag.Int("runs", 3000, "how many runs to simulate")
+	from = flag.Int("from", 1, "the seed of the first of those runs")
 	seed = flag.Uint64("seed", 0, "replay this one simulated run, and print its events")
 )
 
@@ -30,7 +31,7 @@ func TestSimulation(t *testing.T) {
 	for shard := range shards {
 		t.Run(fmt.Sprint("shard", shard), func(t *testing.T) {
 			t.Parallel()
-			for n, failures := shard+1, 0; n <= *runs && failures < 10; n += shards {
+			for n, failures := *from+shard, 0; n < *from+*runs && failures < 10; n += shards {
 				if !simulate(t, uint64(n)) {
 					failures++
 				}
