@@ -115,6 +115,7 @@ func TestCorrect(t *testing.T) {
 		{crash, Pins{}, Correction{Scores: Scores{Scope: 3, Codebase: 9, Risk: 3}}, "level=complex mode=hybrid"},
 		{crash, Pins{}, Correction{Files: []string{"src/Auth/login.txt"}}, "risk=critical"},
 		{crash, Pins{}, Correction{Files: []string{"a", "b", "c", "d"}}, "breadth=multi_step"},
+		{"Build a settings page", Pins{}, Correction{Level: Simple}, "level=simple breadth=simple"},
 		{crash, Pins{}, Correction{Type: "nonsense", Risk: "nonsense"}, "type=bug_fix risk=medium"},
 		{"Fix the XSS in the form", Pins{}, Correction{Risk: Medium}, "risk=medium"},
 		{login, Pins{}, Correction{Risk: Low, Type: Documentation}, "risk=critical"},
@@ -221,6 +222,16 @@ func TestNamesWithSpaces(t *testing.T) {
 			t.Errorf("%s: the inputs are %q and the paths %q, want %q and %q", c.request, inputs, paths, c.inputs, c.paths)
 		}
 	}
+}
+
+func TestALinkedPlanOfNumberedStepsIsSplit(t *testing.T) {
+	const name = "docs/plans/2025-01-02-export.md"
+	a := assess(t, "Implement [the plan]("+name+")", Pins{})
+	if !slices.Equal(a.Evidence.Inputs, []string{name}) {
+		t.Fatalf("the inputs are %q", a.Evidence.Inputs)
+	}
+	a = routes(t).WithInputs(a, []Input{{Path: name, Text: "1. Write it\n2. Add a flag\n3. Test it\n", MayHaveTasks: true}}, Preferences{})
+	expect(t, name, a, "level=complex")
 }
 
 func TestKindsOfFile(t *testing.T) {

@@ -50,6 +50,10 @@ func (r *Routes) Correct(a Assessment, c Correction, p Preferences) Assessment {
 	if e.Scores = e.Scores.ofLevel(c.Level); e.Scores != before {
 		e.Cues = []string{why}
 	}
+	// Whoever has read the code and finds the job small overrules the breadth that the words suggested, too.
+	if (c.Level == Trivial || c.Level == Simple) && a.Level.AtLeast(Moderate) && a.Pins.Level == "" {
+		e.Domains = nil
+	}
 	if len(c.Files) > 0 {
 		e.Files = slices.Compact(slices.Sorted(slices.Values(slices.Concat(e.Files, c.Files))))
 	}

@@ -21,7 +21,22 @@ func (req *parsedRequest) forbidsChange() string {
 }
 
 func (req *parsedRequest) asksForAction() bool {
-	return req.findBefore(req.thoughtEnd(), "cues", "action") != "" && req.forbidsChange() == ""
+	return req.hasAction(req.thoughtEnd()) && req.forbidsChange() == ""
+}
+
+// hasAction reports whether a verb that asks for a change starts before words[end].
+func (req *parsedRequest) hasAction(end int) bool {
+	return slices.ContainsFunc(req.matches, func(m match) bool {
+		return m.from < end && (m.list.key == listKey{"cues", "action"} || m.list.key == listKey{"cues", "joined_action"} && !req.continuesQuestion(m.from))
+	})
+}
+
+// continuesQuestion reports whether words[at] is in the same clause as a question that has a verb of its own.
+func (req *parsedRequest) continuesQuestion(at int) bool {
+	for at > 0 && !req.words[at].startsSentence && !req.words[at].isMark() {
+		at--
+	}
+	return slices.ContainsFunc(req.matches, func(m match) bool { return m.from == at && m.list.key == listKey{"cues", "question_with_verb"} })
 }
 
 // entry returns the entry that the wording of the title suggests, if any.

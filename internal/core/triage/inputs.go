@@ -108,7 +108,7 @@ func (r *Routes) WithInputs(a Assessment, inputs []Input, p Preferences) Assessm
 		if input.MayHaveTasks {
 			tasks += len(taskLine.FindAllStringIndex(body, planTasks))
 		}
-		if input.MayHaveTasks && slices.ContainsFunc(text.Words(path.Base(input.Path)), func(w string) bool { return w == "plan" || w == "tasks" || w == "todo" }) {
+		if input.MayHaveTasks && isNamedAsPlan(input.Path) {
 			tasks += len(numberedLine.FindAllStringIndex(body, planTasks))
 		}
 		e.WordRisk = higher(e.WordRisk, r.parse(body, nil).wordRisk(math.MaxInt))
@@ -124,6 +124,12 @@ func (r *Routes) WithInputs(a Assessment, inputs []Input, p Preferences) Assessm
 		e.raise("the size of "+names, Scores{2, 2, 1, 2, 1})
 	}
 	return r.derive(a, p)
+}
+
+// isNamedAsPlan reports whether a file's name or folder says that its numbered lines are tasks.
+func isNamedAsPlan(name string) bool {
+	return path.Base(path.Dir(name)) == "plans" ||
+		slices.ContainsFunc(text.Words(path.Base(name)), func(w string) bool { return w == "plan" || w == "tasks" || w == "todo" })
 }
 
 // ToBuild returns the assessment for building what a run has written up. The documents size it, and not the words that began the run.

@@ -125,11 +125,16 @@ func (t *phraseTrie) correctSpelling(s string) string {
 }
 
 // find returns the matches in the order of their first words. After a courtesy such as
-// "could you please", it marks the next word as the start of a sentence too.
+// "could you please", or a condition such as "if not,", it marks the next word as the start of a sentence too.
 func (t *phraseTrie) find(words []word, courtesies *list) []match {
 	s := search{words: words}
-	afterCourtesy := -1
+	afterCourtesy, inCondition := -1, false
 	for i, w := range words {
+		if w.startsSentence {
+			inCondition = w.text == "if"
+		} else if inCondition && w.text == "," && i+1 < len(words) {
+			words[i+1].startsSentence = true
+		}
 		before := len(s.matches)
 		s.follow(&t.anywhere, i, i)
 		// "Adding a note fails" is no order, but "would you mind adding a note" is.

@@ -71,6 +71,9 @@ const maxPathBytes = 300
 
 // pathsIn returns the paths that a run of non-space characters in a request names, if any.
 func (r *Routes) pathsIn(chunk string, repo *Repository) []string {
+	if _, target, isLink := strings.Cut(chunk, "]("); isLink {
+		chunk = target
+	}
 	name := strings.TrimLeft(chunk, "\"'`([<*@“‘")
 	if end := strings.IndexAny(name, ":#\"'`()[]<>,;=?!"); end >= 0 {
 		name = name[:end]

@@ -246,7 +246,7 @@ entries:
   question:
     words: >
       ?, ^why|how|which|who, ^where is|are|do|does|can|should|in|to|did|was, ^when is|does|do|did|should|was|will,
-      ^is|are|was|were|does|did|what, ^do|have|has i|we|you|it|this|anyone, ^remind me, ^show me how|where|what|which|why, ^show me * example|overview, i do not get|understand|see why|how|what, ^can|could|should i, ^should we,
+      ^is|are|was|were|does|did|what, ^do|have|has i|we|you|it|this|anyone, ^remind me, ^show me how|where|what|which|why, ^show me * example|overview|diff, i do not get|understand|see why|how|what, ^i do not understand|follow the|this|that|your, ^find all|every * place|caller|usage|use|reference, ^can|could|should i, ^should we,
       ^explain|research|investigate|analyze|analyse|compare|summarize|summarise|calculate|estimate|evaluate, ^tell me, ^explore the, ^check why|whether|if, ^list all|the|every, ^find|figure out, ^walk me through,
       ^look into|up, ^help me understand, ^i wonder, ^i|im * wondering|curious, ^i want|need to know|understand, ^difference between, pros and cons,
       ^convert|compute 0, ^0 * to|in|into km|kilometers|miles|celsius|fahrenheit|kg|pounds|meters|feet|hex|binary, ^question, how to|do|can|does,
@@ -319,7 +319,7 @@ cues:
   courtesy: >
     please|pls|plz|kindly, ^hi|hello|hey|ok|okay|yes|yeah|yep|sure|great|good|right|alright|cool|so|also|now|just|then|and|first|next|urgent|asap|quickly|maybe|todo|thanks, ^hi|hello|hey there|team|all|muster|folks,
     ^can|could|would|will you|u|someone|somebody, ^can|could|shall we, ^would|do you mind, ^mind, ^i|we need|want|have to, ^i|we need|want you to, ^need to, ^we should|must, ^you should,
-    ^i|we would like to, ^id|wed like to, ^i would like you to, ^id like you to, ^lets, ^let us, ^help me, ^go ahead and, ^try to, ^time to, ^possibly, ^be able to,
+    ^i|we would like to, ^id|wed like to, ^i would like you to, ^id like you to, ^lets, ^let us, ^help me, ^go ahead and, ^sounds good|great|right, ^try to, ^time to, ^possibly, ^be able to,
     ^would it be possible to, ^any chance * could|can, ^any chance of, ^how|what about, ^if you could|can, would be nice|great|good if you could, ^when you get|have a chance|moment
   # A change is asked for, even if with a question mark.
   action: >
@@ -327,10 +327,13 @@ cues:
     ^correct|repair|resolve|patch|revert|deploy|document|rewrite|extract|split|introduce|allow|support|set|encrypt|rotate|harden|speed|optimize|optimise|translate|tidy|port|stop|prevent,
     ^use|avoid|handle|ensure|skip|return|keep|reduce|increase|adjust|expose|provide|include|switch|clarify|mention|upload|publish|pin|unify|deprecate|ignore|restore,
     ^apply|pass|put|hide|mark|merge|sort|generate|validate|preserve|respect|inline|reorganize|restructure|consolidate|tweak|enhance|extend|install|configure|integrate|redesign,
-    and|then fix|repair|patch|implement|add|remove|delete|update|change|rename|replace|correct|bump|upgrade|refactor|resolve|handle|guard|write|make,
+    and|then fix|repair|patch|resolve it|that|this|them, and can|could you fix|repair|patch|resolve,
     if so|not * fix|patch|repair|change|correct|handle|add|remove|delete|update|implement, sort it|this|that|them out, ^execute|follow file, ^execute|follow the|this|my, ^carry out, ^work through, ^develop|finish|complete|cover, ^do that|it|so|both, ^explain|say|note it|that|this in, ^get rid, ^swap|turn|convert the|this|it|all|on|off,
     ^enforce|suppress|relax|wrap|adopt|honor|treat|downgrade|unpin|adapt|shorten|reword|reorder|warn|retry|omit|tighten|forbid|restrict|cleanup|deduplicate,
     ^refine|polish|streamline|rework|centralize|eliminate|reuse|normalize|exclude|disallow|reject|propagate|accept|modify|emit|align|separate
+  # These ask for a change too, unless they go on with a question's own verb, as in "How do I read a note and update it?"
+  joined_action: and|then fix|repair|patch|implement|add|remove|delete|update|change|rename|replace|correct|bump|upgrade|refactor|resolve|handle|guard|write|make
+  question_with_verb: ^why|how|what|where|when|which|who * do|does|did|can|should|would|will|happen, ^how to, ^why not, ^does|did, ^do|can|should|would i|we|it, ^is it|there * to
   # Words that ask for nothing.
   greeting: good morning|afternoon|evening|day|night|job|work, hi|hello|hey|thanks|cheers|there|muster|great|nice|perfect|lgtm|looks|good, thank you, well done, how are you, ship|merge it, that is all|it, thats all|it, for today|now, bye|goodbye
   # With nothing else said, these are a go-ahead.

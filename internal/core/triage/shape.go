@@ -26,7 +26,7 @@ func (req *parsedRequest) shape() Shape {
 	switch {
 	case req.hasBody() && slices.ContainsFunc(req.matches, func(m match) bool { return m.list.matchesIssueForm() }):
 		return issueForm
-	case !isStatement && req.inTitle("cues", "action")+req.inTitle("cues", "imperative") != "":
+	case !isStatement && (req.hasAction(req.titleEnd) || req.inTitle("cues", "imperative") != ""):
 		return Order
 	case req.hasBody() && req.anywhere("cues", "personal") != "":
 		return personal
