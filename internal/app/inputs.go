@@ -43,12 +43,9 @@ func (p *Planner) assess(words string, own bool) (triage.Assessment, []run.Docum
 		}
 	}
 	return p.routes.WithInputs(a, lists.Map(documents, func(d run.Document) triage.Input {
-		return triage.Input{Path: strings.TrimPrefix(d.Path, inputCopies+"/"), Text: d.Text, MayHaveTasks: d.Product == plan.ProductInput}
+		return triage.Input{Path: strings.TrimPrefix(d.Path, plan.InputCopies+"/"), Text: d.Text, MayHaveTasks: d.Product == plan.ProductInput}
 	}), preferences), documents
 }
-
-// inputCopies is where agents find the inputs that the run's base does not have as they are.
-const inputCopies = plan.StoreOnly + "/inputs"
 
 var errNoSuchInput = errors.New("there is no such file")
 
@@ -106,7 +103,7 @@ func (p *Planner) readDocuments(source fs.FS, name string) (documents []run.Docu
 		}
 		content, at := text.Decode(data), file
 		if content != p.read(file) {
-			at = path.Join(inputCopies, file)
+			at = path.Join(plan.InputCopies, file)
 		}
 		documents = append(documents, run.Document{Product: plan.ProductOf(file, content), Path: at, Text: p.app.Masker().Mask(content)})
 		return nil

@@ -59,6 +59,7 @@ func (b brief) assignment() string {
 	return section("Your assignment",
 		when(isUserStep, fmt.Sprintf("This is the project's own step %q.", b.Stage.Title)),
 		b.Stage.Prompt,
+		when(c.Answered, "The request has had its answer. The change is the one that the person has asked for since, in their words below."),
 		introduced("The route has changed:", quoteMaterial(bullets(c.Rerouted))),
 		b.draft(), b.acceptedWork(),
 		b.documentForm(),

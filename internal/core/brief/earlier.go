@@ -55,13 +55,16 @@ func (b brief) document(d run.Document) string {
 	if b.codeExists() && !isInput(d) {
 		d.Text = document.WithoutEmptiness(d.Text)
 	}
-	shown := d.Text
+	name, shown := d.Path, d.Text
+	if strings.HasPrefix(d.Path, plan.InputCopies+"/") {
+		name += " (the person's own version of the file that they name; the repository has none, or an older one)"
+	}
 	// A judge reads all of the document before it, and a split answers for all of the person's plan.
 	if whole := b.isJudge() && d.Product == b.Stage.Document || b.Stage.Has(result.Split) && isInput(d) && len(d.Text) <= maxEarlierBytes; !whole {
 		shown = document.Relevant(d.Text, b.topic(), documentLines)
 	}
 	if shown == d.Text {
-		return introduced(d.Path+":", quoteMaterial(shown))
+		return introduced(name+":", quoteMaterial(shown))
 	}
 	if b.Stage.Task != nil {
 		shown = document.Relevant(d.Text, b.topic(), taskExcerptLines)
@@ -72,7 +75,7 @@ func (b brief) document(d run.Document) string {
 		requirements = lists.Map(document.Requirements(d.Text), func(r document.Requirement) string { return r.ID + ": " + r.Text })
 	}
 	return join(
-		introduced(d.Path+", in part; read the file for the rest:", quoteMaterial(shown)),
+		introduced(name+", in part; read the file for the rest:", quoteMaterial(shown)),
 		introduced("All of its requirements:", quoteMaterial(bullets(requirements))),
 	)
 }

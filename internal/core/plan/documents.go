@@ -81,3 +81,6 @@ func (b *builder) documentStage(d documentKind) Stage {
 }
 
 func isDocument(s Stage) bool { return s.Document != "" }
+
+// InputCopies is where agents find the inputs that the run's base does not have as they are.
+const InputCopies = StoreOnly + "/inputs"

@@ -159,20 +159,24 @@ func Guards(a triage.Assessment, raised bool, files, weakened int, s settings.Se
 	return judges
 }
 
+// Roles returns who works in the stage.
+func (s Stage) Roles() []string {
+	if s.Loop == Research && len(s.Authors) == 0 {
+		return []string{researchLead, researcher}
+	}
+	return lists.Without(append(lists.Map(s.Authors, func(author Seat) string { return author.Role }), s.Judges...), "")
+}
+
 // reasons says why each role in the stages takes part, and where `skip` was not obeyed.
 func (b *builder) reasons(stages []Stage) []string {
 	var roles, reasons []string
 	for _, s := range stages {
 		if s.Loop == Research && len(s.Authors) == 0 {
 			b.setReason(researcher, "does the research")
-			roles = lists.Union(roles, researchLead, researcher)
 		}
-		for _, author := range s.Authors {
-			roles = lists.Union(roles, author.Role)
-		}
-		roles = lists.Union(roles, s.Judges...)
+		roles = lists.Union(roles, s.Roles()...)
 	}
-	for _, name := range lists.Without(roles, "") {
+	for _, name := range roles {
 		reason := name + ": " + b.reasonFor[name]
 		if b.skips(name) && (slices.Contains(b.guards, name) || slices.Contains(b.Guards, name)) {
 			reason += fmt.Sprintf(" (`skip` cannot remove a guard at %s risk)", b.Assessment.Risk)

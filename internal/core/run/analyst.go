@@ -8,7 +8,6 @@ import (
 	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
-	"muster/internal/core/text"
 	"muster/internal/core/triage"
 )
 
@@ -64,13 +63,15 @@ func concernsAgents(reason string) bool { return !strings.HasPrefix(reason, canD
 // followAnalyst plans for the corrected assessment. isReroute is whether that counts as one.
 func (s *State) followAnalyst(stage *Stage, step *Step, a triage.Assessment, isReroute bool) []Event {
 	var r Reroute
-	switch skipped := lists.Without(a.Evidence.Skip, s.Assessment.Evidence.Skip...); {
+	switch {
 	case reflect.DeepEqual(a, s.Assessment):
 		return nil
 	case isReroute:
 		r = rerouteOf(step, a)
-	case len(skipped) > 0:
-		r.Why = canDoWithout + text.Line(strings.Join(skipped, ", "), whyLength)
+	case len(a.Evidence.Skip) > len(s.Assessment.Evidence.Skip):
+		if dropped := s.rolesDroppedBy(a); len(dropped) > 0 {
+			r.Why = canDoWithout + strings.Join(dropped, ", ")
+		}
 	}
 	if s.changesKind(a) && !a.Entry.ChangesCode() && s.hadWorkBeforeMessage() {
 		return s.onlyAQuestion(r, a, s.answerAboutWork(""))
@@ -80,6 +81,20 @@ func (s *State) followAnalyst(stage *Stage, step *Step, a triage.Assessment, isR
 		return []Event{s.keepPlan(stage, a, err)}
 	}
 	return events
+}
+
+// rolesDroppedBy returns who would really leave the team, which is not everyone whom an analyst may name.
+func (s *State) rolesDroppedBy(a triage.Assessment) (dropped []string) {
+	planned, err := s.replan(a, s.Target)
+	if err != nil {
+		return nil
+	}
+	for _, stage := range s.Stages {
+		if !s.hasStarted(stage.ID) {
+			dropped = lists.Union(dropped, stage.Roles()...)
+		}
+	}
+	return lists.Without(dropped, lists.FlatMap(planned.Stages, plan.Stage.Roles)...)
 }
 
 // keepPlan lets the old plan stand, but never with fewer guards than the analyst's risk calls for.

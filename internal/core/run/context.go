@@ -139,6 +139,7 @@ func (s *State) context(stage *Stage, step *Step) Context {
 	c.Attachments, c.Cited = s.Start.Attachments, s.citedBy(stage.Task)
 	c.Rerouted = lists.Filter(s.course.reasons, concernsAgents)
 	c.Built = s.changedAt > 0
+	c.Answered = stage.Checked && !s.hadWorkBeforeMessage() && slices.ContainsFunc(s.remarks, func(r Remark) bool { return r.Kind == Answering })
 	c.Draft = stage.inherited || stage.About == "" && s.seenBy(stage, step) != ""
 	c.Earlier = s.earlier(stage, step, before)
 	c.Research, c.Findings = researchBeside(c, all, before), s.findingsFor(stage, step)
@@ -332,7 +333,7 @@ func (s *State) setbacks() []string {
 		}
 	}
 	for _, ask := range s.Asks {
-		if ask.reply != nil && ask.reply.Text != "" && ask.Kind != AskDialogue {
+		if ask.reply != nil && ask.reply.Text != "" && ask.Kind != AskDialogue && (ask.Kind != AskGate || ask.reply.Action != Approve) {
 			setbacks = append(setbacks, ask.Step+" had to ask: "+text.Line(ask.Text, 200)+" The person said: "+ask.reply.Text)
 		}
 	}

@@ -100,7 +100,7 @@ func (s *State) sortQuestions(stage *Stage, step *Step) (asks []Ask, assumed []E
 		}
 		seen = append(seen, question.Text)
 		switch {
-		case !spent && (stage.Gate && step.delivered() || !question.Blocking && s.gateFollows(stage)):
+		case !spent && s.waitsForGate(stage, step, question):
 			forGate.Questions = append(forGate.Questions, question)
 		case spent || !s.needsPerson(question):
 			assumed = append(assumed, assume(question))

@@ -275,7 +275,11 @@ func (s *State) waiversBut(states ...FindingState) (waivers []string) {
 // ToFix returns the ids of the findings that the person names, in any case, or with "all" of those that are open.
 func (s *State) ToFix(names []string) (ids []string, err error) {
 	open := lists.Map(lists.Filter(s.findings, (*Finding).IsOpen), func(f *Finding) string { return f.ID })
+	waived := lists.Map(WithState(s.Findings(), Waived), func(f Finding) string { return f.ID })
 	refuse := func(format string, args ...any) error {
+		if len(open) == 0 && len(waived) > 0 {
+			return fail.Invalid(format+"\nnone is open; name some of those that you waived: %s", append(args, text.List(waived, namesShown))...)
+		}
 		if len(open) == 0 {
 			return fail.Invalid(format+"\nnone is open", args...).Advise("; ask for something else with: muster revise %s FEEDBACK", s.Start.ID)
 		}

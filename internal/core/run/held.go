@@ -31,6 +31,17 @@ type heldQuestion struct {
 // delivered reports whether the step made the document or split that its gate is about. Otherwise a blocking question cannot wait.
 func (step *Step) delivered() bool { return step.Outcome.Text != "" || len(step.result().Tasks) > 0 }
 
+// waitsForGate reports whether a question can be saved for a gate. A blocking one can only if that gate is about the asker's own work.
+func (s *State) waitsForGate(stage *Stage, step *Step, question result.Question) bool {
+	if !question.Blocking {
+		return s.gateFollows(stage)
+	}
+	advises := step.Kind == result.Advise && question.Default != "" && s.hasStage(func(other *Stage) bool {
+		return other.gatesDesign() && !other.Status.Over() && slices.Contains(other.Authors, plan.Seat{Kind: step.Kind, Role: step.Role})
+	})
+	return advises || stage.Gate && step.delivered()
+}
+
 // gateFollows reports whether the person will be asked about the stage's work before any other code is written.
 func (s *State) gateFollows(stage *Stage) bool {
 	if stage.Gate && !stage.Status.Over() {

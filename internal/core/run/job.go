@@ -108,6 +108,8 @@ type Context struct {
 	Built bool `json:"built,omitempty"`
 	// Draft is set when the worktree holds the edits of an author who handed the work on.
 	Draft bool `json:"draft,omitempty"`
+	// Answered is set when the request got an answer, and the change is one that the person asked for afterwards.
+	Answered bool `json:"answered,omitempty"`
 	// Exchanges are questions or turns of a dialogue, with the person's replies.
 	Exchanges []Exchange `json:"exchanges,omitempty"`
 	// Notes are the person's own words: steering, feedback, advice after a fault.

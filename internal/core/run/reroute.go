@@ -69,8 +69,11 @@ func correctionOf(step *Step, asked *result.Reroute) triage.Correction {
 }
 
 func rerouteOf(step *Step, to triage.Assessment) Reroute {
-	why := cmp.Or(step.result().Reroute, &result.Reroute{Why: step.result().Summary}).Why
-	return Reroute{Step: step.ID, Why: fmt.Sprintf("the %s rerouted the run to %s, %s: %s", step.Role, to.Entry, to.Level, text.Line(why, whyLength))}
+	asked, kind := cmp.Or(step.result().Reroute, &result.Reroute{Why: step.result().Summary}), string(to.Entry)
+	if asked.Type == to.Type {
+		kind += " (" + string(to.Type) + ")"
+	}
+	return Reroute{Step: step.ID, Why: fmt.Sprintf("the %s rerouted the run to %s, %s: %s", step.Role, kind, to.Level, text.Line(asked.Why, whyLength))}
 }
 
 // corrected returns the assessment that follows from a correction, or why there is none.
