@@ -6,7 +6,7 @@ import (
 	"muster/internal/core/run"
 )
 
-// Offer is what Merge and Publish would take of a run now. A commit is empty where that call would be refused.
+// Offer is what Merge and Publish would take of a run now. A commit is empty where that call would be refused, or do nothing.
 type Offer struct {
 	Merge, Publish string
 	// Onto is the branch that a merge would go into.
@@ -24,12 +24,12 @@ func (a *App) Offer(ctx context.Context, state *run.State, owned bool) (offer Of
 	if err != nil {
 		return offer, err
 	}
-	if work, err := state.ToMerge(branch, owned); err == nil {
+	_, offer.Onto, err = a.Checkout.Head(ctx)
+	if work, err := state.ToMerge(branch, owned); err == nil && offer.Onto != state.Start.Branch {
 		offer.Merge = work.Commit
 	}
 	if _, err := state.MayPublish(owned, true); err == nil {
 		offer.Publish, offer.Draft = state.BranchCommit(branch), state.Status(owned) != run.Done
 	}
-	_, offer.Onto, err = a.Checkout.Head(ctx)
 	return offer, err
 }

@@ -21,7 +21,7 @@ type Reference struct {
 // References returns what prose cites, in order. What is marked as NotFound is left out.
 func (f Files) References(prose string) (found []Reference) {
 	done := 0
-	for _, at := range text.Regexp(`(?::(\d+)(?:[-–](\d+))?(?::\d+)?|#L(\d+)(?:-L?(\d+))?)\b|(?:^|[^\w-])(D-\d{3,})\b`).FindAllStringSubmatchIndex(prose, -1) {
+	for _, at := range text.Regexp(`(?::L?(\d+)(?:[-–]L?(\d+))?(?::\d+)?|#L(\d+)(?:-L?(\d+))?)\b|(?:^|[^\w-])(D-\d{3,})\b`).FindAllStringSubmatchIndex(prose, -1) {
 		group := func(n int) string { return prose[max(at[2*n], 0):max(at[2*n+1], 0)] }
 		if id := group(5); id != "" {
 			found = append(found, Reference{Start: at[1] - len(id), End: at[1], Decision: decisionID(id)})

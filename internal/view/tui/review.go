@@ -125,6 +125,9 @@ func openPoints(v run.View) (points []string) {
 	for _, f := range run.OpenFindings(v.Findings) {
 		points = append(points, "open: "+text.Line(f.String(), 150))
 	}
+	for _, caveat := range v.Caveats {
+		points = append(points, "note: "+caveat)
+	}
 	for _, command := range v.NextBut("revise", "diff") {
 		points = append(points, "next: "+command)
 	}

@@ -87,7 +87,7 @@ func asking(ask run.Ask) snapshot {
 func reviewed() snapshot {
 	s := fix()
 	s.Status, s.Verified, s.revisable, s.tries, s.Steps = run.Done, true, true, nil, s.Steps[:4]
-	s.Answer = "It splits names at spaces."
+	s.Answer, s.Caveats = "It splits names at spaces.", []string{"no check reads: hook.sh"}
 	s.Suggest(run.Command{Verb: "diff"}, run.Command{Verb: "merge"})
 	s.Findings = []run.Finding{
 		{ID: "F1", Judge: "security", Severity: result.Blocking, State: run.Fixed, Text: "A path is not quoted."},

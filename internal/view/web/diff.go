@@ -76,9 +76,13 @@ func (s *Server) diff(r *http.Request, of subject) (any, error) {
 		Added, Removed                int
 		Files                         []diffFile
 		Elsewhere                     []finding
+		Leftovers                     []run.Leftover
 	}{Span: changes.Span, Alone: only != "", FromStep: of.MadeBy(changes.From), ToStep: of.MadeBy(changes.To)}
 	from, to := of.DiffRange("")
 	body.Partial, body.TakesComments = changes.Span != run.Span{From: from, To: to}, changes.To == to && !of.Start.Review
+	if !body.Partial {
+		body.Leftovers = s.leftovers(r.Context(), of)
+	}
 	if body.Alone {
 		if changes.Files = slices.DeleteFunc(changes.Files, func(f workspace.FileDiff) bool { return f.Path != only }); len(changes.Files) == 0 {
 			return nil, errNoPage
@@ -99,9 +103,9 @@ func (s *Server) diff(r *http.Request, of subject) (any, error) {
 	return body, nil
 }
 
-// filesOf lays out the files of a change, lock files last. Their links keep the span as it was asked for.
+// filesOf lays out the files of a change, with lock files and those that are cut last. Their links keep the span as it was asked for.
 func filesOf(of subject, changes app.Changes, asked run.Span, idPrefix string) []diffFile {
-	var files, locks []diffFile
+	var files, bulky []diffFile
 	room := maxHighlight
 	for _, changed := range changes.Files {
 		file := diffFile{FileDiff: changed, ID: idPrefix + changed.Path}
@@ -121,13 +125,13 @@ func filesOf(of subject, changes app.Changes, asked run.Span, idPrefix string) [
 		}
 		buriesOthers := len(changes.Files) > 1 && file.Omitted > 0 && file.Rows != nil
 		file.Open = len(changes.Files) <= maxOpenFiles && !buriesOthers || file.OpenFindings > 0
-		if triage.IsLockFile(file.Path) {
-			locks = append(locks, file)
+		if triage.IsLockFile(file.Path) || buriesOthers {
+			bulky = append(bulky, file)
 		} else {
 			files = append(files, file)
 		}
 	}
-	return append(files, locks...)
+	return append(files, bulky...)
 }
 
 func (of subject) finding(f app.PlacedFinding) finding {

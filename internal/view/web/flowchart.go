@@ -11,7 +11,7 @@ import (
 	"muster/internal/core/text"
 )
 
-// This file draws Mermaid's plain flowcharts: boxes and arrows. Whatever else a diagram has, it is not drawn at all rather than wrongly.
+// This file draws Mermaid's flowcharts: boxes and arrows. Whatever else a diagram has, it is not drawn at all rather than wrongly.
 
 const (
 	maxChartSource = 8 << 10
@@ -22,7 +22,8 @@ const (
 	chartGap       = 22
 )
 
-type flowchart struct {
+type chart struct {
+	Kind          string
 	Width, Height int
 	Boxes         []*chartBox
 	Arrows        []*chartArrow
@@ -34,6 +35,8 @@ type flowchart struct {
 type chartBox struct {
 	Shape string
 	Lines []string
+	// Group names the subgraph that it is in, as a last line.
+	Group string
 	// X and Y are those of its middle.
 	X, Y, Width, Height int
 
@@ -43,55 +46,108 @@ type chartBox struct {
 }
 
 type chartArrow struct {
-	Path         string
-	Dotted, Head bool
+	Path               string
+	Dotted, Head, Tail bool
 
 	from, to *chartBox
 	label    string
 	points   []*chartBox
 }
 
-// parseFlowchart returns nil unless it understands all of the source.
-func parseFlowchart(source string) *flowchart {
-	source = text.Regexp(`(?m)^\s*(?:%%|(?:style|classDef|class|linkStyle) ).*$`).ReplaceAllString(source, "")
-	header := text.Regexp(`^\s*(?:flowchart|graph)(?: +(TD|TB|BT|LR|RL))?[ \t]*[;\n]`).FindStringSubmatch(source)
-	if header == nil || len(source) > maxChartSource || text.Regexp(`(?m)^\s*(?:subgraph|click|direction)\b`).MatchString(source) {
+// parseChart returns nil unless it understands all of the source that says more than how it should look.
+func parseChart(source string) *chart {
+	if len(source) > maxChartSource {
 		return nil
 	}
-	c := &flowchart{sideways: header[1] == "LR" || header[1] == "RL", backwards: header[1] == "BT" || header[1] == "RL"}
-	rest := source[len(header[0]):]
-	take := func(pattern string) []string {
-		m := text.Regexp(`^[ \t]*(?:` + pattern + `)`).FindStringSubmatch(rest)
-		if m != nil {
-			rest = rest[len(m[0]):]
-		}
-		return m
+	source = text.Regexp(`(?m)^\s*(?:%%|(?:style|classDef|class|linkStyle|click|direction) ).*$`).ReplaceAllString(text.WithoutFrontMatter(source), "")
+	return cmp.Or(parseFlowchart(source), parseSequence(source))
+}
+
+// chartReader takes a flowchart's source apart, from its start.
+type chartReader struct {
+	*chart
+	rest string
+	// groups are the titles of the subgraphs that are open, and titles those of all, by id.
+	groups []string
+	titles map[string]string
+}
+
+func (r *chartReader) take(pattern string) []string {
+	m := text.Regexp(`^[ \t]*(?:` + pattern + `)`).FindStringSubmatch(r.rest)
+	if m != nil {
+		r.rest = r.rest[len(m[0]):]
 	}
-	var open *chartArrow
-	for take(`[\s;]*`); rest != ""; {
-		node := take(`([\pL\d_]+(?:-[\pL\d_]+)*)(?:([\[({]{1,2})("[^"\n]*"|[^\])}"\n]*)[\])}]{1,2})?(?::::\w+)?`)
-		if node == nil {
-			return nil
-		}
-		box := c.box(node[1], node[2], node[3])
-		if open != nil {
-			open.to, c.Arrows = box, append(c.Arrows, open)
-		}
-		link := take(`(?:(?:--|==) ([^\n]+?) )?(-{2,}>|-{3,}|-\.+->|-\.+-|={2,}>|={3,})(?: *\|([^|\n]*)\|)?`)
-		if open = nil; link != nil {
-			open = &chartArrow{from: box, label: link[1] + link[3], Dotted: strings.Contains(link[2], "."), Head: strings.HasSuffix(link[2], ">")}
-		} else if take(`[;\n][\s;]*|$`) == nil {
-			return nil
-		}
-	}
-	if open != nil || len(c.Boxes) == 0 || slices.ContainsFunc(c.Arrows, func(a *chartArrow) bool { return a.from == a.to }) || !c.layOut() {
+	return m
+}
+
+func parseFlowchart(source string) *chart {
+	r := chartReader{rest: source, titles: map[string]string{}}
+	header := r.take(`\s*(?:flowchart|graph)(?: +(TD|TB|BT|LR|RL))?[ \t]*[;\n][\s;]*`)
+	if header == nil {
 		return nil
 	}
-	return c
+	r.chart = &chart{Kind: "Flowchart", sideways: header[1] == "LR" || header[1] == "RL", backwards: header[1] == "BT" || header[1] == "RL"}
+	for r.rest != "" {
+		if !r.statement() || r.take(`[;\n][\s;]*|$`) == nil {
+			return nil
+		}
+	}
+	for _, box := range r.Boxes {
+		if title := r.titles[box.id]; title != "" {
+			box.Lines = labelLines(title)
+		}
+	}
+	if len(r.Boxes) == 0 || slices.ContainsFunc(r.Arrows, func(a *chartArrow) bool { return a.from == a.to }) || !r.layOut() {
+		return nil
+	}
+	return r.chart
+}
+
+// statement reads the start or end of a subgraph, or nodes with the links between them.
+func (r *chartReader) statement() bool {
+	if m := r.take(`subgraph +([^\[\n;]+)(?:\[([^\n]*)\])?`); m != nil {
+		title := strings.Join(labelLines(cmp.Or(m[2], m[1])), " ")
+		r.groups, r.titles[strings.TrimSpace(m[1])] = append(r.groups, title), title
+		return true
+	}
+	if len(r.groups) > 0 && r.take(`end\b`) != nil {
+		r.groups = r.groups[:len(r.groups)-1]
+		return true
+	}
+	sources := r.nodes()
+	for sources != nil && len(r.Arrows) <= maxChartBoxes {
+		link := r.take(`(<)?(?:(?:--|==|-\.) *([^-=.>\s][^\n]*?) *)?(-{2,}>|-{3,}|-?\.+->?|={2,}>|={3,})(?: *\|([^|\n]*)\|)?`)
+		if link == nil {
+			return true
+		}
+		targets := r.nodes()
+		for _, from := range sources {
+			for _, to := range targets {
+				r.Arrows = append(r.Arrows, &chartArrow{
+					from: from, to: to, label: link[2] + link[4], Dotted: strings.Contains(link[3], "."), Head: strings.HasSuffix(link[3], ">"), Tail: link[1] != "",
+				})
+			}
+		}
+		sources = targets
+	}
+	return false
+}
+
+// nodes reads one, or several that are joined by &.
+func (r *chartReader) nodes() (boxes []*chartBox) {
+	for boxes == nil || r.take(`&`) != nil {
+		node := r.take(`([\pL\d_]+(?:-[\pL\d_]+)*)(?:([\[({]{1,2})("[^"\n]*"|[^\])}"\n]*)[\])}]{1,2})?(?::::\w+)?`)
+		if node == nil || len(boxes) > maxChartBoxes {
+			return nil
+		}
+		box := r.box(node[1], node[2], node[3])
+		box.Group, boxes = cmp.Or(box.Group, strings.Join(r.groups, " / ")), append(boxes, box)
+	}
+	return boxes
 }
 
 // box returns the node with the id, which a bracket gives its shape and label.
-func (c *flowchart) box(id, bracket, label string) *chartBox {
+func (c *chart) box(id, bracket, label string) *chartBox {
 	box := lists.Last(c.Boxes, func(b *chartBox) bool { return b.id == id })
 	if box == nil {
 		box = &chartBox{id: id, Shape: "box", Lines: []string{id}}
@@ -108,7 +164,7 @@ func labelLines(label string) []string {
 }
 
 // layOut puts the nodes in every second rank, and between them the points of arrows, so that no arrow crosses a node.
-func (c *flowchart) layOut() bool {
+func (c *chart) layOut() bool {
 	c.rankNodes()
 	for _, a := range c.Arrows {
 		upper, lower := a.from, a.to
@@ -140,7 +196,7 @@ func (c *flowchart) layOut() bool {
 }
 
 // rankNodes puts each node after all that lead to it, but for the arrows that close a loop.
-func (c *flowchart) rankNodes() {
+func (c *chart) rankNodes() {
 	var order []*chartBox
 	seen := map[*chartBox]bool{}
 	var visit func(*chartBox)
@@ -166,15 +222,10 @@ func (c *flowchart) rankNodes() {
 }
 
 // placeBoxes works as if the chart went down, and turns it at the end. A box goes as near below those before it as there is room.
-func (c *flowchart) placeBoxes() {
+func (c *chart) placeBoxes() {
 	ranks := make([][]*chartBox, slices.MaxFunc(c.Boxes, func(a, b *chartBox) int { return a.rank - b.rank }).rank+1)
 	for _, box := range c.Boxes {
-		for _, line := range box.Lines {
-			box.Width, box.Height = max(box.Width, utf8.RuneCountInString(line)*charWidth+boxPadding), box.Height+lineHeight
-		}
-		if box.Shape != "" {
-			box.Width, box.Height = box.Width+2*boxPadding, box.Height+2*boxPadding
-		}
+		box.measure()
 		if ranks[box.rank] = append(ranks[box.rank], box); c.sideways {
 			box.Width, box.Height = box.Height, box.Width
 		}
@@ -216,7 +267,7 @@ func (c *flowchart) placeBoxes() {
 }
 
 // trace draws an arrow from the side of each of its points to the facing side of the next.
-func (c *flowchart) trace(a *chartArrow) {
+func (c *chart) trace(a *chartArrow) {
 	for i, to := range a.points[1:] {
 		from, move := a.points[i], "L"
 		if i == 0 {
@@ -229,6 +280,18 @@ func (c *flowchart) trace(a *chartArrow) {
 		} else {
 			a.Path += fmt.Sprintf("%s%d %dC%[2]d %[4]d %[5]d %[4]d %[5]d %[6]d", move, x1, y1, (y1+y2)/2, x2, y2)
 		}
+	}
+}
+
+func (b *chartBox) measure() {
+	if b.Group != "" {
+		b.Lines = append(b.Lines, b.Group)
+	}
+	for _, line := range b.Lines {
+		b.Width, b.Height = max(b.Width, utf8.RuneCountInString(line)*charWidth+boxPadding), b.Height+lineHeight
+	}
+	if b.Shape != "" {
+		b.Width, b.Height = b.Width+2*boxPadding, b.Height+2*boxPadding
 	}
 }
 

@@ -138,11 +138,13 @@ func (l *lane) follows(other *lane) bool {
 	return l.needs[other]
 }
 
-// combinedTone is the one tone that stands for several steps. Only the latest pass of each stage counts.
+// combinedTone is the one tone that stands for several steps. Only the latest pass of each stage counts,
+// and its competing attempts only until it has gone on with one.
 func combinedTone(steps []run.StepView) string {
-	pass, seen := map[string]int{}, map[string]bool{}
+	pass, seen, wentOn := map[string]int{}, map[string]bool{}, map[string]bool{}
 	for _, step := range slices.Backward(steps) {
-		if pass[step.Stage] = max(pass[step.Stage], step.Pass); step.Pass == pass[step.Stage] {
+		wentOn[step.Stage] = wentOn[step.Stage] || step.Attempt == 0 && step.Tries > 0
+		if pass[step.Stage] = max(pass[step.Stage], step.Pass); step.Pass == pass[step.Stage] && (step.Attempt == 0 || !wentOn[step.Stage]) {
 			seen[tone(step)] = true
 		}
 	}

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"fmt"
 	"html"
 	"html/template"
@@ -26,12 +25,6 @@ type origin struct {
 	files             document.Files
 }
 
-// OfRun returns the origin of what another run wrote, if one is named.
-func (o origin) OfRun(id string) origin {
-	o.Run = cmp.Or(id, o.Run)
-	return o
-}
-
 func (o origin) url(page string, place document.Place) string {
 	query := url.Values{"path": {place.Path}}
 	for name, value := range map[string]string{"at": o.Commit, "in": o.Path, "line": strconv.Itoa(place.Line), "last": strconv.Itoa(place.Last)} {
@@ -51,6 +44,9 @@ func (o origin) fileURL(place document.Place) string {
 
 // referenceURL is for a citation, whose path starts at the repository's root wherever it stands.
 func (o origin) referenceURL(cited document.Reference) string {
+	if o.Run == "" {
+		return "#" + cited.Decision
+	}
 	if cited.Decision != "" {
 		return runURL(o.Run) + "/decisions/" + cited.Decision
 	}
@@ -111,14 +107,15 @@ func headingID(file, heading string) string {
 	return "h-" + strings.Join(text.Words(path.Base(file)), "") + "-" + strings.Join(text.Words(heading), "")
 }
 
-// linked returns plain text as HTML, in which each citation is a link. Only a run has files to lead to.
+// linked returns plain text as HTML, in which each citation is a link. Only a run has files to lead to:
+// a text of none stands among the repository's decisions, and can cite those.
 func (o origin) linked(plain string) template.HTML {
-	if o.Run == "" {
-		return template.HTML(html.EscapeString(plain))
-	}
 	var out strings.Builder
 	at := 0
 	for _, cited := range o.files.References(plain) {
+		if o.Run == "" && cited.Decision == "" {
+			continue
+		}
 		out.WriteString(html.EscapeString(plain[at:cited.Start]) + openLocalLink(o.referenceURL(cited)) + html.EscapeString(plain[cited.Start:cited.End]) + "</a>")
 		at = cited.End
 	}

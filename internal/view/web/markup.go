@@ -190,9 +190,9 @@ var diagramTemplate = sync.OnceValue(func() *template.Template { return template
 func diagram(source string) string {
 	var out strings.Builder
 	_ = diagramTemplate().ExecuteTemplate(&out, "mermaid", struct { // Writing to memory cannot fail.
-		Chart  *flowchart
+		Chart  *chart
 		Source string
-	}{parseFlowchart(source), source})
+	}{parseChart(source), source})
 	return out.String()
 }
 

@@ -62,3 +62,11 @@ func TestAnAskOffersToCheckAgainWhereTheCoreDoes(t *testing.T) {
 		}
 	}
 }
+
+func TestALostAttemptDoesNotColourItsStage(t *testing.T) {
+	steps := []run.StepView{{Status: run.Done, Tries: 1}, {Status: run.Failed, Tries: 1}, {Status: run.Done, Tries: 1}}
+	steps[0].Attempt, steps[1].Attempt = 1, 2
+	if before, after := combinedTone(steps[:2]), combinedTone(steps); before != "failed" || after != "done" {
+		t.Errorf("the stage is %s before the pick, and %s after it", before, after)
+	}
+}

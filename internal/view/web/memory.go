@@ -18,6 +18,16 @@ type memory struct {
 	// In keeps the form that drops a lesson in the page's repository.
 	In     string
 	Origin origin
+	// here holds the runs that this clone has. Committed memory names those of other people too.
+	here map[string]bool
+}
+
+// From returns the origin of what a run wrote.
+func (m memory) From(id string) origin {
+	if m.here[id] {
+		m.Origin.Run = id
+	}
+	return m.Origin
 }
 
 type lesson struct {
@@ -31,9 +41,17 @@ func (s *Server) memory(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	ids, err := s.app.Store.Matching("")
+	if err != nil {
+		return err
+	}
+	here := map[string]bool{}
+	for _, id := range ids {
+		here[id] = true
+	}
 	head, _, _ := s.app.Base(r.Context(), "") // Without it, paths are only guessed at.
 	from := origin{files: s.app.Repo.Citable(r.Context(), head)}
-	body := memory{remembered.Decisions, lists.Map(remembered.Lessons, func(l app.Lesson) lesson { return lesson{l, digest(l.Text)} }), s.query(), from}
+	body := memory{remembered.Decisions, lists.Map(remembered.Lessons, func(l app.Lesson) lesson { return lesson{l, digest(l.Text)} }), s.query(), from, here}
 	return s.render(w, r, http.StatusOK, page{Name: "memory", Title: "Decisions and lessons", Events: "/events" + s.query(), Body: body})
 }
 

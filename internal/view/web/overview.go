@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"slices"
 
@@ -63,14 +64,17 @@ func (s *Server) overview(r *http.Request, of subject) (_ any, err error) {
 		body.Answer = view.Answer
 		body.Remarks = lists.Filter(body.Remarks, func(remark run.Remark) bool { return remark.Kind != run.Answering || remark.Text != view.Answer })
 	}
-	// An author who was stopped before its first edit leaves a checkpoint too.
-	body.Leftovers = lists.Filter(of.Leftovers(), func(left run.Leftover) bool {
-		same, _ := s.app.Repo.SameFiles(r.Context(), left.From, left.To)
-		return !same
-	})
-	body.Landing = s.landingOf(r.Context(), of)
+	body.Leftovers, body.Landing = s.leftovers(r.Context(), of), s.landingOf(r.Context(), of)
 	body.Activity, err = s.activity(r, of)
 	return body, err
+}
+
+// leftovers leaves out the checkpoint of an author who was stopped before its first edit.
+func (s *Server) leftovers(ctx context.Context, of subject) []run.Leftover {
+	return lists.Filter(of.Leftovers(), func(left run.Leftover) bool {
+		same, _ := s.app.Repo.SameFiles(ctx, left.From, left.To)
+		return !same
+	})
 }
 
 // activity lists the steps at work, and then the last few that have been.

@@ -63,3 +63,11 @@ func TestARefusedRecordNamesNoCommandBesideItsForm(t *testing.T) {
 	}
 	s.lacks(s.get("/runs/"+view.ID, http.StatusOK, "give one"), "muster answer")
 }
+
+func TestNoMergeIsOfferedIntoTheRunsOwnBranch(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	view := s.drive("Fix the crash", fix)
+	s.shell("git switch -q " + view.Branch)
+	s.lacks(s.get("/runs/"+view.ID, http.StatusOK, "You have it checked out", `id="publish"`), `id="merge"`)
+}

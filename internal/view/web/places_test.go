@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"html"
+	"maps"
 	"net/http"
 	"net/url"
 	"path/filepath"
@@ -9,7 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/core/lists"
 	"muster/internal/core/triage"
 )
 
@@ -62,20 +62,18 @@ func TestEveryLinkOfMemoryLeadsSomewhere(t *testing.T) {
 	t.Parallel()
 	s := serve(t, "SAY=See muster.yaml:2 and D-001.")
 	id := s.drive("Fix the crash", fix).ID
-	// A clone has the saved memory, and none of the runs that it names.
-	s.shell("git merge -q " + must(s.app.SaveMemory(t.Context(), ""))(t).Branch)
-	clone := s.neighbour("clone")
-	clone.start("Fix the pager", fix)
-	for page, wanted := range map[string][]string{"/memory": {"muster.yaml:2", "D-001", id}, "/memory?repository=" + url.QueryEscape(clone.app.Root()): nil} {
-		_, listed, _ := strings.Cut(html.UnescapeString(s.get(page, http.StatusOK, "Run the checks first", "Keep notes in files")), "<main")
-		opens := map[string]string{"muster.yaml:2": `id="L2" class="cited"`, "D-001": `id="D-001"`, id: "Fix the crash"}
-		for _, link := range regexp.MustCompile(`<a href="([^"#]*)[^"]*">(.*?)</a>`).FindAllStringSubmatch(listed, -1) {
-			s.get(link[1], http.StatusOK, opens[link[2]])
-			wanted = lists.Without(wanted, link[2])
-		}
-		if len(wanted) > 0 {
-			t.Errorf("%s has no link %q", page, wanted)
-		}
+	s.shell(`mkdir -p artifacts/context
+		printf '## D-042: Use UTC\n\n**Run:** zzzzz\n**Rationale:** A teammate says so in muster.yaml:1, after D-001.\n' >artifacts/context/decision-log.md
+		git add . && git commit -qm Log`)
+	_, listed, _ := strings.Cut(html.UnescapeString(s.get("/memory", http.StatusOK, "muster.yaml:1", "zzzzz", `<a href="#D-001">`)), "<main")
+	opens := map[string]string{"muster.yaml:2": `id="L2" class="cited"`, "D-001": `id="D-001"`, id: "Fix the crash"}
+	unseen := maps.Clone(opens)
+	for _, link := range regexp.MustCompile(`<a href="(/[^"#]*)[^"]*">(.*?)</a>`).FindAllStringSubmatch(listed, -1) {
+		s.get(link[1], http.StatusOK, opens[link[2]])
+		delete(unseen, link[2])
+	}
+	if len(unseen) > 0 {
+		t.Errorf("these are no links: %v", unseen)
 	}
 }
 

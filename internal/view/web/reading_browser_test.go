@@ -89,8 +89,8 @@ func readADiff(b browser) {
 	id := s.drive("Fix the crash", simpleFix).ID
 	at := "/runs/" + id
 	b.open(s, at+"/diff")
-	b.expectTexts(".file > summary", "+2000 −0big.txt new file", "+20 −0final.txt new file", "+0 −0new.py renamed from old.py 1 open finding",
-		"+0 −0run.sh mode changed: 100644 (file) → 100755 (executable)", "+1 −1src/__init__.py 2 open findings", "+60000 −0a-lock.json new file")
+	b.expectTexts(".file > summary", "+20 −0final.txt new file", "+0 −0new.py renamed from old.py 1 open finding",
+		"+0 −0run.sh mode changed: 100644 (file) → 100755 (executable)", "+1 −1src/__init__.py 2 open findings", "+60000 −0a-lock.json new file", "+2000 −0big.txt new file")
 	b.expect("[...document.querySelectorAll('.finding')].map(f => [f.id, f.closest('.file, section').id, f.closest('tr')?.previousSibling.cells[2].textContent].join(' '))",
 		"finding-F1 file-final.txt ,finding-F4 file-new.py ,finding-F2 file-src/__init__.py TWO,finding-F3 file-src/__init__.py three,finding-F5 elsewhere ")
 	b.expectTexts(".file:not([open]) > summary code", "big.txt")
@@ -183,7 +183,7 @@ func followCitations(b browser) {
 	b.expect("[...document.querySelectorAll('.prose img')].map(image => image.naturalWidth)", "24")
 	b.expectTexts(".prose a[href^=https]", "https://example.invalid/spec", "far")
 	b.expect("document.querySelector('.prose a').hash", "#h-planmd-theflow")
-	b.expectTexts(".diagram .shape, .diagram figcaption + pre", "Read the note", "Valid?", "Save it", "Ask again", "Log", "sequenceDiagram A->>B: hello")
+	b.expectTexts(".diagram .shape, .diagram figcaption + pre", "Read the note", "Valid?", "Save it", "Ask again", "Log", "A", "B")
 	b.expectFitsAPhone()
 	b.follow(".prose a[href$=src]")
 	b.expectTexts("#shown-file li", "__init__.py")

@@ -84,6 +84,9 @@ func TestBrowserSaysWhatBecameOfACancelledRun(t *testing.T) {
 	b.do(chromedp.Navigate(s.base+"/runs/"+id), chromedp.Click(css("#cancel summary")))
 	b.press("#cancel", "Cancel for good")
 	b.reads("main", "3 agent calls", "This run was cancelled", "Mind the pager", "stopped before it finished", "!No step has run yet", "!muster ")
+	b.reads("#stopped", "is kept as commit")
+	b.press(".tabs", "Diff")
+	b.reads("main", "!changed nothing")
 	b.press("#stopped", "See what it changed")
 	b.reads("main", "notes.go", "half done")
 }
