@@ -21,7 +21,7 @@ func TestIgnoredWorkIsKeptAndNamedButNotWhatToolsMake(t *testing.T) {
 			tree, agent := w.lease(Want{})
 			agent.Write(files{"installed.cfg": "by set-up", "tuned.cfg": "by set-up"})
 			w.ok(tree.BeginWork(t.Context(), w.keep()))
-			agent.Write(files{"src/lib/util.txt": "new", "src/build/plan.txt": "new", "tuned.cfg": "edited",
+			agent.Write(files{"src/lib/util.txt": "new", "src/build/plan.txt": "new", "log/log.go": "new", "tuned.cfg": "edited",
 				"node_modules/a/index.js": "x", "dist/app.js": "x", "web/dist/app.js": "x", "web/main.js": "x", "src/__pycache__/a.txt": "x",
 				".ruff_cache/a": "x", "env/pyvenv.cfg": "x", "test.log": "x", "app": "\x7fELF\x00",
 				"bin/deploy.sh": "new", "logo.png": "\x00", "target/a": "x", ".coverage": "x", "coverage.out": "x", "api.go": "// Code generated. DO NOT EDIT."})
@@ -34,9 +34,9 @@ func TestIgnoredWorkIsKeptAndNamedButNotWhatToolsMake(t *testing.T) {
 				w.checkpoint(tree)
 			}
 			w.is("changes", w.changes(w.keep().Ref), "")
-			w.is("kept", w.aside("-ignored"), "bin/deploy.sh logo.png src/build/plan.txt src/lib/util.txt tuned.cfg")
+			w.is("kept", w.aside("-ignored"), "bin/deploy.sh log/log.go logo.png src/build/plan.txt src/lib/util.txt tuned.cfg")
 			notices := tree.Notices()
-			for _, words := range []string{"git ignores .env, api.go, bin/deploy.sh, copy.ini, logo.png, many/, src/{build/plan.txt, lib/util.txt}, tuned.cfg, so", w.keep().Ref + "-ignored",
+			for _, words := range []string{"git ignores .env, api.go, bin/deploy.sh, copy.ini, log/log.go, logo.png, many/, src/{build/plan.txt, lib/util.txt}, tuned.cfg, so", w.keep().Ref + "-ignored",
 				"secrets: .env, copy.ini;", "a tool: api.go, many/)", "[../newlib was made outside", "the edits of settings.ini are not on the branch"} {
 				w.fails(fmt.Errorf("%s", notices), words)
 			}

@@ -26,7 +26,7 @@ var (
 		.turbo .vite .astro .docusaurus .nyc_output .venv .tox .nox .eggs .hypothesis .ipynb_checkpoints site-packages htmlcov .gradle .kotlin
 		.bundle .dart_tool .terraform .build .stack-work .elixir_ls .husky .idea __pycache__ CMakeFiles Pods DerivedData`)
 	// outputFolders hold only what tools make, where they are at the top of a project. Deeper down they may well be source.
-	outputFolders = strings.Fields(`_build dist target obj deps vendor coverage log logs cache _site test-results playwright-report storybook-static`)
+	outputFolders = strings.Fields(`_build dist target obj coverage _site test-results playwright-report storybook-static`)
 	projectFiles  = strings.Fields(`package.json go.mod Cargo.toml pyproject.toml setup.py pom.xml build.gradle build.gradle.kts Gemfile
 		composer.json mix.exs CMakeLists.txt Makefile conf.py`)
 	outputEndings = strings.Fields(`.log .pid .tmp .bak .orig .swp ~ .o .out .map .min.js .min.css .tsbuildinfo .lcov .prof .gcov .gcda .gcno cache
@@ -55,7 +55,8 @@ func (w *Worktree) madeByTools(file string, folder bool) bool {
 		if dir == "" || slices.ContainsFunc(beside, isProject) {
 			return true
 		}
-	case name == "build" && contains(dir, "build.gradle", "build.gradle.kts"), name == "bin" && contains(dir, "obj/project.assets.json"):
+	case name == "build" && contains(dir, "build.gradle", "build.gradle.kts"), name == "bin" && contains(dir, "obj/project.assets.json"),
+		name == "vendor" && contains(dir, "composer.json", "Gemfile", "go.mod"), name == "deps" && contains(dir, "mix.exs"):
 		return true
 	}
 	return slices.Contains(toolFolders, name) || contains(file, "CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt")
