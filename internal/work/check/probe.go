@@ -14,7 +14,8 @@ import (
 
 // sourceExtensions are those of programming languages. Markup, styles, queries and data are not among them.
 const sourceExtensions = " go py pyi pyx js jsx mjs cjs ts tsx mts cts vue svelte astro coffee rs java kt scala groovy clj cljs cljc " +
-	"c h cc cpp cxx hh hpp hxx cu m mm swift cs fs vb rb php pl pm lua ex exs erl hrl gleam hs ml mli elm dart r jl zig nim cr sol f90 sh bash zsh ps1 "
+	"c h cc cpp cxx hh hpp hxx cu m mm swift cs fs vb rb php pl pm lua ex exs erl hrl gleam hs ml mli elm dart r jl zig nim cr sol f90 sh bash zsh ps1 " +
+	"bats fish awk tcl rake el lisp scm rkt vim pas adb ads f95 inl ipp gd purs "
 
 // notCode matches the files that configure a tool or are a test's data, though they are written in a programming language.
 var notCode = regexp.MustCompile(`/(\.[^/]*|(gulpfile|gruntfile)\.[^/]*|noxfile\.py|mix\.exs|package\.swift)$|^(/[^/]*)?/setup\.py$|/docs?/(.*/)?conf\.py$|/(testdata|__fixtures__)/`)

@@ -338,6 +338,21 @@ func TestAnExistingEnvironmentIsUsed(t *testing.T) {
 	}
 }
 
+func TestAnExistingEnvironmentGetsOnlyWhatIsNewlyRequired(t *testing.T) {
+	m := Machine{Venv: "venv", InVenv: func(string) bool { return true }}
+	base := pyCode.and("requirements.txt", "a==1\nb==1\n")
+	changed := base.and("requirements.txt", "# Pins\n-e .\na==1  # as before\nb==2 \\\n  --hash=sha256:0\n").
+		and("pyproject.toml", base["pyproject.toml"]+"more = ['c>=1']\n").and("setup.py", "setup(install_requires=['d[x]',\n], name='e')")
+	if got, want := commands(UpdateVenv(base.saved("clean"), changed.saved("Notepad"), m)), "uv pip install -q --python venv/bin/python 'c>=1' 'b==2' 'd[x]'"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	for name, now := range map[string]files{"unchanged": base, "locked": changed.and("uv.lock", "")} {
+		if got := UpdateVenv(base.saved("clean"), now.saved("clean"), m); got != nil {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
 func TestAModuleIsCheckedWhenItOrWhatItUsesChanges(t *testing.T) {
 	for manifest, want := range map[string]string{"module b": `[\[b\]/**]`, "module b\nreplace a => ../\n": "[]"} {
 		found := Checks(files{"[b]/go.mod": manifest, "[b]/b.go": ""}.saved("clean"), Machine{})

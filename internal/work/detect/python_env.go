@@ -255,13 +255,18 @@ func repeatFlag(flag string, values []string) (s string) {
 	return s
 }
 
+// installCommand installs into the environment whatever is appended to it.
+func (e *pythonEnv) installCommand() string {
+	python := quote(e.venv) + "/bin/python"
+	if e.machine.has("uv") {
+		return "uv pip install -q --python " + python
+	}
+	return python + " -m pip install -q --disable-pip-version-check"
+}
+
 // setup returns the commands that make the environment.
 func (e *pythonEnv) setup() []string {
-	python := quote(e.venv) + "/bin/python"
-	install := python + " -m pip install -q --disable-pip-version-check"
-	if e.machine.has("uv") {
-		install = "uv pip install -q --python " + python
-	}
+	install := e.installCommand()
 	var run string
 	switch e.manager {
 	case "uv":

@@ -10,11 +10,13 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/run"
 	"muster/internal/core/settings"
 	"muster/internal/core/text"
 	"muster/internal/work/check"
 	"muster/internal/work/detect"
+	"muster/internal/work/paths"
 	"muster/internal/work/workspace"
 )
 
@@ -32,11 +34,17 @@ func (t *try) inspect(ctx context.Context, diff workspace.Diff) error {
 	if !t.findChecks(files) {
 		change.Weakened = append(change.Weakened, t.changedScripts(ctx, files)...)
 	}
-	var local []string
+	if err := t.addNewChecks(ctx); err != nil {
+		return err
+	}
+	var local, outside []string
 	for _, file := range diff.Files {
 		content, link := readStart(filepath.Join(t.room.Dir, file))
 		if bytes.Contains(content, []byte(t.Pool.Dir()+"/")) || strings.HasPrefix(link, t.Pool.Dir()+"/") || strings.HasPrefix(link+"/", t.Repo.Root+"/") {
 			local = append(local, file)
+		}
+		if link != "" && t.leadsToUncommittedCode(file) {
+			outside = lists.Union(outside, file)
 		}
 		if content != nil && check.IsSource(file, content) {
 			change.Sources = append(change.Sources, file)
@@ -45,7 +53,16 @@ func (t *try) inspect(ctx context.Context, diff workspace.Diff) error {
 	if len(local) > 0 {
 		t.problem("These name a worktree or the person's checkout by its absolute path, which no clone has; make it relative: " + text.List(local, 20))
 	}
+	if outside = lists.Without(outside, local...); len(outside) > 0 {
+		t.problem("These are links to code outside the branch, which no clone has; commit the code itself: " + text.List(outside, 20))
+	}
 	return nil
+}
+
+// leadsToUncommittedCode reports whether a link in the room leads to the person's checkout, or to a source file outside the room.
+func (t *try) leadsToUncommittedCode(link string) bool {
+	target := paths.Real(filepath.Join(t.room.Dir, link))
+	return !paths.Within(target, paths.Real(t.room.Dir)) && (paths.Within(target, paths.Real(t.Repo.Root)) || check.IsSource(link, nil))
 }
 
 // readStart returns the start of a file, or a link's target, or neither.

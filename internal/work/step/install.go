@@ -53,8 +53,9 @@ func (t *try) newInstall(ctx context.Context, w *worktree) (*install, error) {
 	}
 	in.Dependencies = detect.Installs(files.Files, onDisk)
 	venvs, stamp := t.checkoutEnvironment(ctx).Venvs()
-	if in.venvs = venvs; in.nothingToDo() {
-		return in, nil
+	in.venvs = venvs
+	if err := in.addNewSetUp(ctx); err != nil || in.nothingToDo() {
+		return in, err
 	}
 	sum := sha256.New()
 	fmt.Fprintln(sum, settings.Commands(in.commands), stamp, toolchains(w.env))
