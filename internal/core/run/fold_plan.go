@@ -59,9 +59,12 @@ func (s *State) placeOf(planned plan.Stage) int {
 	return at
 }
 
-// started reports whether anything has been done in the stage, or asked about it.
-func (st *Stage) started() bool {
-	return st.Status.Over() || st.Work != "" || len(st.children) > 0 ||
+// started reports whether the stage is over or has been touched.
+func (st *Stage) started() bool { return st.Status.Over() || st.touched() }
+
+// touched reports whether anything has been done in the stage, or asked about it.
+func (st *Stage) touched() bool {
+	return st.Status == Done || st.Work != "" || len(st.children) > 0 ||
 		slices.ContainsFunc(st.Steps, func(step *Step) bool { return step.Begin.Try > 0 || len(step.asks) > 0 })
 }
 

@@ -23,7 +23,8 @@ func (s *State) answerAboutWork(commit string) plan.Stage {
 	}
 	return plan.Stage{
 		ID: s.freeStageID(followUpStage), Loop: plan.Attempt, Authors: []plan.Seat{{Kind: result.Answer, Role: "analyst"}}, About: cmp.Or(commit, latest),
-		Needs:  lists.Map(lists.Filter(s.Stages, (*Stage).started), func(stage *Stage) string { return stage.ID }),
+		// One that was cut off untouched may yet be dropped, and planned again after this one.
+		Needs:  lists.Map(lists.Filter(s.Stages, (*Stage).touched), func(stage *Stage) string { return stage.ID }),
 		Prompt: "The person asks about the work that was done for the request, in their latest words. Answer that. " + stood + " The current folder holds the work: see `git diff " + from + " HEAD`.",
 	}
 }

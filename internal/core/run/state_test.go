@@ -18,6 +18,14 @@ func TestALaterStageDoesNotTakeADroppedOnesPlace(t *testing.T) {
 	}
 }
 
+func TestAQuestionDoesNotWaitForWorkThatNeverBegan(t *testing.T) {
+	s := Fold(addStage(plan.Stage{ID: "brief"}, plan.Stage{ID: plan.RecordsStage, Needs: []string{"brief"}}))
+	s.stages["brief"].Status, s.stages[plan.RecordsStage].Status, s.End = Done, Skipped, &End{Status: Failed}
+	if needs := s.answerAboutWork("").Needs; len(needs) != 1 || needs[0] != "brief" {
+		t.Errorf("the answer needs %q, want the brief alone", needs)
+	}
+}
+
 func TestRefusalsKeepTheirCommandsApart(t *testing.T) {
 	s := Fold(nil)
 	_, noFinding := s.ToFix([]string{"F1"})
