@@ -56,7 +56,7 @@ func (req *parsedRequest) estimateScores(e *Evidence, repo *Repository, end int)
 	small := req.inTitle("size", "small") != ""
 	if !small && entry != FixBug && entry != Debug {
 		raise(req.inTitle("size", "overhaul"), Scores{3, 3, 3, 3, 2})
-		raise(req.inTitle("size", "subsystem"), Scores{3, 2, 2, 3, 2})
+		when(req.inTitle("size", "screen") == "", req.inTitle("size", "subsystem"), Scores{3, 2, 2, 3, 2})
 		raise(req.findBefore(end, "size", "component"), Scores{2, 2, 1, 2, 2})
 		when(entry == AddFeature && (req.listItems > manyFiles || len(req.words) > longRequest), "many requirements", Scores{2, 2, 1, 2, 1})
 	}

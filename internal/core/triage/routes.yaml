@@ -335,7 +335,7 @@ cues:
   joined_action: and|then fix|repair|patch|implement|add|remove|delete|update|change|rename|replace|correct|bump|upgrade|refactor|resolve|handle|guard|write|make
   question_with_verb: ^why|how|what|where|when|which|who * do|does|did|can|should|would|will|happen, ^how to, ^why not, ^does|did, ^do|can|should|would i|we|it, ^is it|there * to
   # Words that ask for nothing.
-  greeting: good morning|afternoon|evening|day|night|job|work, hi|hello|hey|thanks|cheers|there|muster|great|nice|perfect|lgtm|looks|good, thank you, well done, how are you, ship|merge it, that is all|it, thats all|it, for today|now, bye|goodbye
+  greeting: good morning|afternoon|evening|day|night|job|work, hi|hello|hey|thanks|cheers|there|muster|great|nice|perfect|lgtm|looks|good, thank you, well done, nice|great work|job, never mind, nevermind, how are you, ship|merge it, that is all|it, thats all|it, for today|now, bye|goodbye
   # With nothing else said, these are a go-ahead.
   assent: yes|yeah|yep|sure|ok|okay|please|agreed, sounds good|great|right
   # No change is wanted, whatever verbs the request has.
@@ -409,6 +409,8 @@ size:
     endpoint, ^add|create|implement|build * api|page|screen|dashboard|form|cache|caching|pagination|search|export|import|upload|webhook|queue|notification|report|migration|integration|worker,
     rate limit|limiter, dark mode, crud, ^integrate, ^set|setup * ci|pipeline|monitoring|deployment, ^refactor|restructure|split|rewrite * module|package|layer|service|system|component,
     ^dockerize|containerize, ^make|speed * pipeline
+  # One screen of a subsystem is not the subsystem.
+  screen: login|payment|billing|subscription|account page|form|screen|dialog
   subsystem: >
     ^add|implement|introduce|build|create|integrate|support * authentication|authorization|auth|oauth|oauth2|sso|2fa|mfa|rbac|login|payment|billing|subscription|i18n|internationalization|localization,
     ^add|implement support for * oauth|oauth2|sso|saml|payment|plugin, ^add|implement|build * user account|login|management, role based access, multi tenant|tenancy, real time, realtime,
