@@ -49,9 +49,6 @@ func (s *Store) Issues() ([]string, error) {
 
 // Find returns the run with exactly this id, or the only one that begins with it in any case.
 func (s *Store) Find(prefix string) (string, error) {
-	if _, err := s.open(false); err != nil {
-		return "", err
-	}
 	ids, err := s.Matching(prefix)
 	switch {
 	case err != nil:

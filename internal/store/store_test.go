@@ -241,7 +241,7 @@ func TestReadingMakesNothing(t *testing.T) {
 	s := New(filepath.Join(parent, "store"))
 	equal(t, must(s.Runs(0)), nil)
 	_, err := s.Find("a")
-	equal(t, err, ErrNoStore)
+	equal(t, err.Error(), unknownRun("a").Error())
 	equal(t, len(must(os.ReadDir(parent))), 0)
 }
 
