@@ -75,15 +75,16 @@ func (r Reference) closedAt(prose string) int {
 	return r.End + len(text.Regexp("^(?:>\\)|`)").FindString(rest))
 }
 
-// MarkCitations marks each `path:line` in prose whose file is not there, or is too short. lines returns a file's length.
-func (f Files) MarkCitations(prose string, lines func(file string) int) string {
+// MarkCitations marks each `path:line` in prose whose file is not there, or is too short. lines returns a file's length,
+// and elsewhere tells a path that is known to be none of the files, whatever it ends in.
+func (f Files) MarkCitations(prose string, lines func(file string) int, elsewhere func(path string) bool) string {
 	var marked strings.Builder
 	done := 0
 	for _, cited := range f.References(prose) {
 		if cited.Decision != "" || cited.Start < done {
 			continue
 		}
-		if file := f.Find(cited.Place.Path); file == "" || cited.Place.Line < 1 || cited.Place.Last > lines(file) {
+		if file := f.Find(cited.Place.Path); file == "" || elsewhere(cited.Place.Path) || cited.Place.Line < 1 || cited.Place.Last > lines(file) {
 			end := cited.closedAt(prose)
 			marked.WriteString(prose[done:end] + NotFound)
 			done = end

@@ -24,6 +24,7 @@ func TestMarkCitations(t *testing.T) {
 		"see src/app.go:10.", "see `./src/app.go:2-9`", "see src/app.go:3:14", "see src/app.go:11✗.", "see `src/app.go:9-11`✗",
 		"(src/gone.go:1✗, Makefile:3)", "src/app.go:0✗ and Makefile:4✗", "app.go:10, src/app.go#L11✗, bin/deploy:3✗",
 		"at 10:30, on localhost:8080", "https://example.org:8443/a.go", "https://example.org/notes.md#L9", "db.example.com:5432, 10.0.0.1:80",
+		"/app/src/app.go:2, but /usr/lib/src/app.go:2✗",
 		"the image library/node:22, or node:22",
 		"`app/[id]/(g)/page.tsx:4` app/[id]/(g)/page.tsx:5✗ (app/[id]/(x)/page.tsx:1✗)",
 		"in docs/my notes.md:5, `docs/my notes.md:6`✗ and my notes.md:5, but notes.md:5✗",
@@ -31,7 +32,7 @@ func TestMarkCitations(t *testing.T) {
 	} {
 		want := strings.ReplaceAll(marked, "✗", NotFound)
 		for _, prose := range []string{strings.ReplaceAll(marked, "✗", ""), want} {
-			if got := citable.MarkCitations(prose, func(file string) int { return lengths[file] }); got != want {
+			if got := citable.MarkCitations(prose, func(file string) int { return lengths[file] }, func(path string) bool { return strings.HasPrefix(path, "/usr/") }); got != want {
 				t.Errorf("%q: got %q, want %q", prose, got, want)
 			}
 		}

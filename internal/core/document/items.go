@@ -222,6 +222,9 @@ func (r *itemReader) addProse(s string) {
 	r.add(Item{Topic: r.topic, Text: part})
 }
 
+// FirstSentence returns how a text begins, without a full stop.
+func FirstSentence(s string) string { return strings.TrimRight(sentencesOf(s)[0], ". \t\r\n") }
+
 // sentencesOf cuts text after each sentence. The parts add up to it.
 func sentencesOf(s string) (sentences []string) {
 	from := 0

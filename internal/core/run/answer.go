@@ -44,7 +44,7 @@ func (s *State) gapsLeft() string {
 	if research == nil {
 		return ""
 	}
-	gaps := lists.Unique(lists.Map(research.gaps, func(gap Gap) string { return gap.Text }))
+	gaps := lists.Unique(lists.Map(s.gapsLeftBy(research), func(gap Gap) string { return gap.Text }))
 	if len(gaps) == 0 {
 		return ""
 	}

@@ -184,7 +184,7 @@ func (s *State) briefAuthor(c *Context, stage *Stage, step *Step) {
 	if c.Redo = stage.Pass.Redo; c.Redo != nil {
 		c.Notes = lists.Filter(c.Notes, func(note string) bool { return note != c.Redo.Text })
 	}
-	c.Gaps = gapsLeftBy(s.needed(stage))
+	c.Gaps = s.gapsLeftBy(s.needed(stage)...)
 	c.MayReroute = s.mayReroute(stage, step) && s.rerouteLimit() == nil && !stage.JudgeFirst && (stage.Whole || !stage.Checked)
 	switch step.Kind {
 	case result.Answer:

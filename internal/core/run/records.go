@@ -104,7 +104,7 @@ func (s *State) story(stage *Stage, task result.Task) Story {
 }
 
 // Gaps returns what the run's research has not found out.
-func (s *State) Gaps() []Gap { return gapsLeftBy(s.Stages) }
+func (s *State) Gaps() []Gap { return s.gapsLeftBy(s.Stages...) }
 
 // Exchanges returns the questions that were answered or assumed.
 func (s *State) Exchanges() []Exchange { return s.exchangesSoFar(false) }

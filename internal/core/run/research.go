@@ -7,14 +7,19 @@ import (
 	"strconv"
 	"strings"
 
+	"muster/internal/core/document"
 	"muster/internal/core/fail"
 	"muster/internal/core/lists"
 	"muster/internal/core/plan"
 	"muster/internal/core/result"
+	"muster/internal/core/text"
 )
 
 // maxFollowUps is how many workers the lead may send in each round after the first.
 const maxFollowUps = 3
+
+// maxAskedLength bounds how much of its objective a gap that is left repeats.
+const maxAskedLength = 200
 
 var lead = plan.Seat{Kind: result.ResearchPlan, Role: "research-lead"}
 
@@ -90,8 +95,16 @@ func (st *Stage) workersDone() []*Step {
 	return lists.Filter(st.Steps, func(step *Step) bool { return step.Part == plan.PartWorker && step.Status == Done })
 }
 
-func gapsLeftBy(stages []*Stage) []Gap {
-	return lists.FlatMap(stages, func(stage *Stage) []Gap { return stage.gaps })
+// gapsLeftBy words the gaps for those who come after the research. A lead's objective runs
+// to a page of orders, which only a follow-up needs: its first sentence says what was asked.
+func (s *State) gapsLeftBy(stages ...*Stage) []Gap {
+	return lists.Map(lists.FlatMap(stages, func(stage *Stage) []Gap { return stage.gaps }), func(gap Gap) Gap {
+		objective := s.steps[gap.Step].Objective
+		if shortfall, ok := strings.CutPrefix(gap.Text, objective+": "); ok && objective != "" {
+			gap.Text = text.Line(document.FirstSentence(objective), maxAskedLength) + ": " + shortfall
+		}
+		return gap
+	})
 }
 
 // sentFor reports whether a worker is to close the gap. One whom the lead gave none may close any.

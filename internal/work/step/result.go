@@ -3,6 +3,7 @@ package step
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"muster/internal/config"
@@ -10,11 +11,13 @@ import (
 	"muster/internal/core/result"
 	"muster/internal/core/run"
 	"muster/internal/core/text"
+	"muster/internal/work/paths"
 	"muster/internal/work/workspace"
 )
 
 // acceptResult puts an agent's result into the outcome, unless it breaks a limit that only this step can test.
 func (t *try) acceptResult(ctx context.Context, commit string, said *result.Result) (err error) {
+	*said = said.RelativeTo(t.tree.Dir)
 	var invalid error
 	switch job := t.job; {
 	case job.Step.Kind == result.Document:
@@ -63,12 +66,14 @@ func (t *try) checkCitations(ctx context.Context, commit string, said *result.Re
 		}
 		return n
 	}
-	// An agent may cite by the path of its worktree, which means nothing to the reader.
-	mark := func(prose string) string {
-		return files.MarkCitations(strings.ReplaceAll(prose, t.tree.Dir+"/", ""), lines)
-	}
+	mark := func(prose string) string { return files.MarkCitations(prose, lines, t.isOutsideProject) }
 	said.Summary = mark(said.Summary)
 	for i, finding := range said.Findings {
 		said.Findings[i].Text, said.Findings[i].Path = mark(finding.Text), mark(finding.Path)
 	}
+}
+
+// isOutsideProject reports whether a path names another file on this machine, such as a library's, whose end may also be a path of the project's.
+func (t *try) isOutsideProject(path string) bool {
+	return filepath.IsAbs(path) && paths.Exists(path) && !paths.Within(paths.Real(path), paths.Real(t.checkout()))
 }
