@@ -94,9 +94,11 @@ func (b brief) task() string {
 // estimate shows the analyst triage's assessment, for it to correct.
 func (b brief) estimate() string {
 	a := b.Assessment
+	pinned := joinWith(", ", when(a.Pins.Entry != "", "entry"), when(a.Pins.Level != "", "level"), when(a.Pins.Type != "", "type"), when(a.Pins.Risk != "", "risk"))
 	return when(b.Step.Kind == result.Gather, fmt.Sprintf(
-		"The first estimate, made without reading the code: type %s, risk %s; scores: scope %d, clarity %d, risk %d, codebase %d, dependencies %d.",
-		a.Type, a.Risk, a.Scores.Scope, a.Scores.Clarity, a.Scores.Risk, a.Scores.Codebase, a.Scores.Dependencies)+
+		"The first estimate, made without reading the code: entry %s, level %s, type %s, risk %s; scores: scope %d, clarity %d, risk %d, codebase %d, dependencies %d.",
+		a.Entry, a.Level, a.Type, a.Risk, a.Scores.Scope, a.Scores.Clarity, a.Scores.Risk, a.Scores.Codebase, a.Scores.Dependencies)+
+		when(pinned != "", " The person has fixed: "+pinned+".")+
 		when(a.TeamType() != a.Type, " The type is only a guess, and brings no specialist unless you return it as `type`."))
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"muster/internal/core/document"
 	"muster/internal/core/lists"
+	"muster/internal/core/result"
 	"muster/internal/core/run"
 	"muster/internal/core/text"
 	"muster/internal/core/triage"
@@ -20,6 +21,8 @@ func (b brief) limits() (lessons, binding, others listLimit) {
 	switch {
 	case b.Assessment.Level == triage.Trivial:
 		return listLimit{3, 220}, listLimit{2, 200}, listLimit{1, 150}
+	case b.plansTheWhole():
+		return listLimit{6, 1000}, listLimit{30, 6000}, listLimit{5, 700}
 	case b.Stage.Task != nil:
 		return listLimit{5, 800}, listLimit{10, 2000}, listLimit{4, 500}
 	}
@@ -118,7 +121,7 @@ func (b brief) commitSubjects(m Memory) string {
 }
 
 func (b brief) decisions(m Memory) string {
-	return section("Decisions", introduced("These stand, unless the person says otherwise:", quoteMaterial(bullets(slices.Concat(b.chooseDecisions(m))))))
+	return section("Decisions", introduced("Those that bear most on this step. They stand, unless the person says otherwise:", quoteMaterial(bullets(slices.Concat(b.chooseDecisions(m))))))
 }
 
 // chooseDecisions leaves out those that no longer stand, and what was only assumed. The run's own assumptions stand with its questions.
@@ -136,7 +139,7 @@ func (b brief) chooseDecisions(m Memory) (binding, bearing []string) {
 	related = append(related, ofRequest...)
 
 	cited := b.cited()
-	var rulings, named, strategic, others []string
+	var rulings, named, strategic, minor, others []string
 	titles := map[string]bool{}
 	for i, d := range append(related, rest...) {
 		title := text.Gist(d.Title)
@@ -147,14 +150,19 @@ func (b brief) chooseDecisions(m Memory) (binding, bearing []string) {
 			named = append(named, line)
 		case ours[d.ID] && d.Strategic:
 			strategic = append(strategic, line)
+		case ours[d.ID] && b.plansTheWhole():
+			minor = append(minor, line)
 		case !titles[title] && (ours[d.ID] || i < len(related) || !m.Unlogged[d.ID]):
 			others = append(others, line)
 		}
 		titles[title] = true
 	}
 	_, bindingLimit, otherLimit := b.limits()
-	return bindingLimit.take(slices.Concat(rulings, named, strategic)), otherLimit.take(others)
+	return bindingLimit.take(slices.Concat(rulings, named, strategic, minor)), otherLimit.take(others)
 }
+
+// plansTheWhole reports whether the step writes or judges a document or a split, on which every decision of the run bears.
+func (b brief) plansTheWhole() bool { return b.Stage.Document != "" || b.Stage.Has(result.Split) }
 
 // cited lists the decisions that the step's task, or the document that it judges, names.
 func (b brief) cited() []string {

@@ -1,6 +1,7 @@
 package brief
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -64,4 +65,12 @@ func TestTheProjectIsToldWithinTheBound(t *testing.T) {
 	if size := len(brief{j}.project(m)); size > 3200 {
 		t.Errorf("%d bytes", size)
 	}
+}
+
+func TestAnArchitectSeesTheRunsMinorDecisionsToo(t *testing.T) {
+	j := architecture()
+	for n := range 12 {
+		j.Context.Decisions = append(j.Context.Decisions, run.Decision{ID: fmt.Sprintf("D-%03d", n+1), Title: fmt.Sprint("Choice ", n)})
+	}
+	holds(t, Write(j, Memory{}), lists.Map(j.Context.Decisions, func(d run.Decision) string { return d.ID + ": " })...)
 }
