@@ -28,7 +28,15 @@ A judge rules on whether the words were followed. Work that waits at a gate goes
 				}
 				return c.confirm(ctx, a, id, "the work of run "+id+" has gone back to its authors, with your words")
 			}
-			return c.confirm(ctx, a, id, "the authors of run "+id+" will go on with your words")
+			view, err := a.View(ctx, id)
+			if err != nil {
+				return err
+			}
+			confirmation := "the authors of run " + id + " will go on with your words"
+			if view.Status == run.Waiting && len(view.Asks) > 0 {
+				confirmation += ", once you have replied to what it asks"
+			}
+			return c.show(view, confirmation, nextLine(view.Next...))
 		}),
 	}
 }
