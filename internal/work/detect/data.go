@@ -10,6 +10,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"muster/internal/core/lists"
+	"muster/internal/core/text"
 	"muster/internal/core/yamlfile"
 )
 
@@ -22,23 +23,30 @@ type data struct {
 	table map[string]*data
 }
 
-// data parses a file by its extension. A broken manifest is for its own tool to report when the check runs,
-// but broken YAML hides the checks themselves, so it is noted.
+// data parses a file by its extension. One that is broken may hide checks, and is noted.
+// JSON is not, since some tools take comments in it, and npm reports its own.
 func (f folder) data(name string) *data {
 	d, ok := f.parsed[f.path(name)]
 	if ok {
 		return d
 	}
 	var decoded any
+	var err error
 	switch source := []byte(f.read(name)); {
 	case len(source) == 0:
-	case path.Ext(name) == ".json" && json.Unmarshal(source, &decoded) == nil, path.Ext(name) == ".toml" && toml.Unmarshal(source, &decoded) == nil:
+	case path.Ext(name) == ".json" && json.Unmarshal(source, &decoded) == nil:
 		d = fromDecoded(decoded)
-	case oneOf(path.Ext(name), ".yml .yaml"):
-		root, err := yamlfile.ParseForeign(string(source))
-		if d = fromYAML(root); err != nil {
-			f.unreadable[f.path(name)] = err.Error()
+	case path.Ext(name) == ".toml":
+		if err = toml.Unmarshal(source, &decoded); err == nil {
+			d = fromDecoded(decoded)
 		}
+	case oneOf(path.Ext(name), ".yml .yaml"):
+		var root yamlfile.Node
+		root, err = yamlfile.ParseForeign(string(source))
+		d = fromYAML(root)
+	}
+	if err != nil {
+		f.unreadable[f.path(name)] = text.Line(err.Error(), 300)
 	}
 	f.parsed[f.path(name)] = d
 	return d

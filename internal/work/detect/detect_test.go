@@ -132,6 +132,7 @@ var withoutCI = map[string]project{
 	"make, only awk":      {files: files{"Makefile": "test:\n\tawk '/x/ { exit 1 }' a\n"}, checks: "make test"},
 	"make, only parsing":  {files: files{"Makefile": "test:\n\tsh -n a.sh\n", "a.sh": "scp a b:"}, checks: "make test"},
 	"make, always exits":  {files: files{"Makefile": "test:\n\tcase $$A in a) exit 0;; esac; exit 1\n"}},
+	"broken TOML":         {files: files{"pyproject.toml": "[a", "test_a.py": unittest}, checks: "python3 -B -m unittest discover", notRun: "the checks in pyproject.toml"},
 	"a broken Taskfile":   {files: files{"Taskfile.yml": "tasks: ["}, notRun: "the checks in Taskfile.yml"},
 	"make, included":      {files: files{"Makefile": "include a.mk Makefile\n", "a.mk": "test:\n\tt\n"}, checks: "make test"},
 	"check runs test":     {files: files{"GNUmakefile": "check: lint \\\n test\ntest:\n\tt\nlint:\n\tl\n"}, checks: "make check"},

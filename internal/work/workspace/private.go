@@ -81,7 +81,11 @@ func (w *Worktree) pointAtCheckout() error {
 	if !paths.IsFolder(filepath.Join(w.privateDir(), "objects")) {
 		return nil
 	}
-	objects := `"` + escape(filepath.Join(w.repo.CommonDir, "objects")) + `"`
+	// Only git itself reads a path in quotes, and a project's build may use a library instead.
+	objects := filepath.Join(w.repo.CommonDir, "objects")
+	if strings.Contains(objects, "\n") {
+		objects = `"` + escape(objects) + `"`
+	}
 	return writeFiles(w.privateDir(), map[string]string{"objects/info/alternates": objects + "\n", checkoutPathFile: w.repo.Root + "\n"})
 }
 
@@ -104,8 +108,7 @@ func (r *Repo) refFiles(ctx context.Context) (map[string]string, error) {
 	out, err := r.git.output(ctx, "for-each-ref", "--format=%(objectname) %(refname)%09%(symref)",
 		branches, "refs/tags/", "refs/remotes/", "refs/notes/", "refs/replace/")
 	files := map[string]string{}
-	var packed strings.Builder
-	packed.WriteString("# pack-refs with: sorted \n")
+	var packed strings.Builder // With no header, since libraries refuse one that does not promise peeled tags.
 	for line := range strings.Lines(out) {
 		if ref, target, _ := strings.Cut(line, "\t"); target == "\n" {
 			packed.WriteString(ref + "\n")

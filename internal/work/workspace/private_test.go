@@ -59,6 +59,12 @@ z'; git config --add odd.many 1; git config --add odd.many 2`)
 	}
 }
 
+func TestTheUsersObjectsAreNamedAsLibrariesReadThem(t *testing.T) {
+	w := newWorld(t)
+	_, agent := w.lease(Want{})
+	w.is("the path, with no quotes", agent.Read(".git/objects/info/alternates"), w.repo.CommonDir+"/objects\n")
+}
+
 func TestSettingsThatAreOnlyForThisCheckoutCount(t *testing.T) {
 	user, home := gittest.New(t, project), gittest.At(t, gittest.TempDir(t))
 	user.Git("config", "--unset", "user.email")
