@@ -38,6 +38,8 @@ type CheckResult struct {
 	Rewrote []string `json:"rewrote,omitempty"`
 	// Missing is the line of the output which says that a program or module is not there.
 	Missing string `json:"missing,omitempty"`
+	// OnlyInCheckout are files that the output says are not there, and that the person's checkout has outside git.
+	OnlyInCheckout []string `json:"only_in_checkout,omitempty"`
 
 	// Tests are those that failed. OnlyTests is set if their runner came to its end, and nothing else went wrong.
 	Tests     []FailedTest `json:"tests,omitempty"`
@@ -46,7 +48,7 @@ type CheckResult struct {
 	MoreToRun bool `json:"more_to_run,omitempty"`
 
 	FailsOnBase bool `json:"fails_on_base,omitempty"`
-	// MissingOnBase is set when a program or module is not there on the base either.
+	// MissingOnBase is set when a program, a module or a file of OnlyInCheckout is not there on the base either.
 	MissingOnBase  bool `json:"missing_on_base,omitempty"`
 	TimedOutOnBase bool `json:"timed_out_on_base,omitempty"`
 	// Vanished are the tests that ran on the base, and no longer do.
@@ -115,10 +117,17 @@ func (c CheckResult) Failure() string { return c.describe("") }
 // Gist returns the few lines that say why a command cannot run.
 func (c CheckResult) Gist() string {
 	end := text.Tail(c.Output, environmentRoom)
-	if strings.Contains(end, c.Missing) {
-		return end
+	if !strings.Contains(end, c.Missing) {
+		end = c.Missing + "\n[…]\n" + end
 	}
-	return c.Missing + "\n[…]\n" + end
+	return paragraphs(end, c.checkoutDifference())
+}
+
+func (c CheckResult) checkoutDifference() string {
+	if len(c.OnlyInCheckout) == 0 {
+		return ""
+	}
+	return "The checkout has " + text.List(c.OnlyInCheckout, namesShown) + ", but no commit does. To have an ignored file copied into worktrees, list it in .worktreeinclude."
 }
 
 // describe lets the caller say when the command failed.
@@ -149,7 +158,7 @@ func (c CheckResult) describe(when string) string {
 	if len(outputs) == 0 || !c.OnlyTests {
 		outputs = []string{c.Output}
 	}
-	if c.BrokenEnvironment() {
+	if outputs = append(outputs, c.checkoutDifference()); c.BrokenEnvironment() {
 		outputs = []string{c.Gist()}
 	}
 	if c.MoreToRun && len(c.Tests) > 0 && len(c.newFailures()) == 0 {

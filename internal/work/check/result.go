@@ -37,7 +37,7 @@ var duration = regexp.MustCompile(`[\d.]+ ?m?s\b|duration_ms: [\d.]+`)
 // CompareWith notes what a failure has in common with the same command's result on the base.
 func (r *Result) CompareWith(base Result) {
 	r.FailsOnBase, r.TimedOutOnBase = base.Status == run.CheckFailed, base.TimedOut
-	r.MissingOnBase = r.Missing != "" && r.Missing == base.Missing
+	r.MissingOnBase = r.Missing != "" && r.Missing == base.Missing || len(r.OnlyInCheckout) > 0 && slices.Equal(r.OnlyInCheckout, base.OnlyInCheckout)
 	// Two tests may share a name, and then each old failure excuses one.
 	old, printed := map[string]int{}, map[string]string{}
 	// Two runs of a test print different times, whatever else they do.

@@ -166,6 +166,7 @@ func (in *install) runCommands(ctx context.Context) (ran []check.Result, err err
 		}
 		result, err := runner.Once(ctx, quick)
 		result.Run, result.SetUp = command, true
+		in.noteFilesOfCheckout(ctx, in.target, &result)
 		if ran = append(ran, result); err != nil || !result.Passed() {
 			return ran, err
 		}

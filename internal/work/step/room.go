@@ -102,7 +102,9 @@ func (t *try) runCheck(ctx context.Context, command string) (check.Result, error
 	if err != nil {
 		return check.Result{}, err
 	}
-	return runner.Once(ctx, command)
+	ran, err := runner.Once(ctx, command)
+	t.noteFilesOfCheckout(ctx, &t.room, &ran)
+	return ran, err
 }
 
 // roomRunner returns the runner of the room's next command, which sees what those before it did.

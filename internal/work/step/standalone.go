@@ -70,6 +70,9 @@ func (x *Executor) TryChecks(ctx context.Context, with settings.Settings, commit
 // call for, the final ones last. A failure is compared with the base, and tried once more in a new room.
 func (x *Executor) CheckChange(ctx context.Context, with settings.Settings, base, commit string, changed []string) (results []run.CheckResult, notices []string, err error) {
 	t := &try{Executor: x, job: run.Job{Settings: with, Git: run.Commits{Base: base}}, outcome: run.Outcome{Commit: commit}, log: io.Discard, changed: changed}
+	if err := t.addNewChecks(ctx); err != nil {
+		return nil, nil, err
+	}
 	commands := slices.Concat(t.applicableChecks(false), t.applicableChecks(true))
 	if len(commands) == 0 {
 		return nil, nil, nil

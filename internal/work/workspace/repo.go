@@ -102,6 +102,15 @@ func (r *Repo) Dirty(ctx context.Context) (bool, error) {
 	return out != "", err
 }
 
+// Untracked lists what the checkout has outside git, ignored or not. A folder stands for all that is in it.
+func (r *Repo) Untracked(ctx context.Context) ([]string, error) {
+	entries, err := r.git.fields(ctx, "ls-files", "-z", "--others", "--directory")
+	for i, entry := range entries {
+		entries[i] = strings.TrimSuffix(entry, "/")
+	}
+	return entries, err
+}
+
 // Head returns where the checkout is. An unborn branch has no commit, and a detached HEAD no branch.
 func (r *Repo) Head(ctx context.Context) (commit, branch string, err error) {
 	out, err := r.git.line(ctx, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--")
