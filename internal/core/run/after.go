@@ -83,7 +83,8 @@ func (s *State) leaderAsk(l Leader) Ask {
 	if l.Work != nil {
 		advice += "\nStart from its branch as it is: muster approve " + id + " --waive"
 	}
-	words := fmt.Sprintf("This run comes after run %s, which %s%s\nHave it finished first: muster revise %[1]s FEEDBACK, then: muster resume %[4]s", leader, how, advice, id)
+	advice += fmt.Sprintf("\nHave it finished first: muster revise %s FEEDBACK, then: muster resume %s", leader, id)
+	words := fmt.Sprintf("This run comes after run %s, which %s%s", leader, how, advice)
 	return Ask{Kind: AskAfter, Step: leaderStep, Text: words, Advice: fail.Advice(advice), Waivable: l.Work != nil}
 }
 

@@ -26,8 +26,10 @@ func (a Ask) Choices() []Choice {
 	case a.Kind == AskBudget:
 		return []Choice{ChooseBudget, ChooseReject}
 	case a.Kind == AskAfter && a.Waivable:
-		return []Choice{ChooseApprove, ChooseWaive, ChooseAnswer, ChooseReject}
-	case a.Kind == AskFault || a.Kind == AskAfter:
+		return []Choice{ChooseApprove, ChooseWaive, ChooseAnswer, ChooseRecheck, ChooseReject}
+	case a.Kind == AskAfter:
+		return []Choice{ChooseApprove, ChooseAnswer, ChooseRecheck, ChooseReject}
+	case a.Kind == AskFault:
 		return []Choice{ChooseApprove, ChooseAnswer, ChooseReject}
 	case len(a.Known) > 0:
 		return []Choice{ChooseKnown, ChooseAnswer, ChooseWaive, ChooseReject}

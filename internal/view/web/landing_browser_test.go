@@ -75,6 +75,7 @@ func TestBrowserSyncsARunThatConflicts(t *testing.T) {
 	s.wait(view.ID)
 	b.open(s, "/runs/"+view.ID)
 	b.reads("#outcome", "!conflicts", "!Sync with")
+	b.reads("#remarks", "You had it synced")
 	b.do(chromedp.Click(css("#merge")))
 	b.until("document.querySelector('#job.done')")
 	s.shell("grep -q 'const size' notes.go")
@@ -152,9 +153,11 @@ func TestBrowserMergesAll(t *testing.T) {
 	s.get("/", http.StatusOK, "The last merge left 1")
 
 	unseen := drive("Fix the footer", "footer")
+	s.drive("Build a notes app", gated)
 	s.post("/merge", again, http.StatusOK)
 	b.do(chromedp.Reload())
 	b.until(jobEnded)
 	b.reads("#left", unseen.ID, "since the runs were shown")
+	b.reads("#skipped", "it is waiting", "!muster ")
 	s.shell("test ! -e footer.go")
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"muster/internal/app"
 	"muster/internal/core/run"
 	"muster/internal/core/triage"
 )
@@ -70,4 +71,21 @@ func TestNoMergeIsOfferedIntoTheRunsOwnBranch(t *testing.T) {
 	view := s.drive("Fix the crash", fix)
 	s.shell("git switch -q " + view.Branch)
 	s.lacks(s.get("/runs/"+view.ID, http.StatusOK, "You have it checked out", `id="publish"`), `id="merge"`)
+}
+
+func TestARunGoesOnOnceItsLeaderIsFinishedAfterAll(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	leader := s.start("Fix the crash", fix)
+	must(s.app.Cancel(t.Context(), leader))(t)
+	id := must(s.app.Start(t.Context(), app.Request{Text: "Why did it crash?", After: leader}))(t)
+	must(s.app.Drive(t.Context(), id))(t)
+	s.lacks(s.get("/runs/"+id, http.StatusOK, "which was cancelled", "Check again"), "muster revise", "muster resume")
+
+	s.post("/runs/"+leader+"/revise", url.Values{"text": {"Fix it after all"}}, http.StatusOK)
+	s.wait(leader)
+	s.post("/runs/"+id+"/reply", url.Values{"ask": {"A1"}, "do": {"A1 recheck"}}, http.StatusOK)
+	if view := s.wait(id); view.Status != run.Done {
+		t.Errorf("the run came to %+v", view)
+	}
 }
