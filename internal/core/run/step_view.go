@@ -32,6 +32,8 @@ type StepView struct {
 	Summary string `json:"summary,omitempty"`
 	// Rejected steps did their job, and sent the work back.
 	Rejected bool `json:"rejected,omitempty"`
+	// Refused is set on an ask that the person rejected.
+	Refused bool `json:"-"`
 	// Retry is 1 or 2 on the author of a bounded retry.
 	Retry int         `json:"retry,omitempty"`
 	Tries int         `json:"tries,omitempty"`
@@ -146,7 +148,7 @@ func (s *State) StepView(step *Step) StepView {
 	if step.Status != Done {
 		return v
 	}
-	v.Summary = describe(step)
+	v.Summary, v.Refused = describe(step), step.Kind == result.Ask && step.asks[0].reply.Action == Reject
 	objections := step.objections
 	if !step.digested {
 		objections = s.objections(stage, step)

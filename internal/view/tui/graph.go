@@ -65,7 +65,7 @@ func (m *model) row(step run.StepView) row {
 	if step.CostUSD != nil {
 		r.usd = *step.CostUSD
 	}
-	if step.Rejected {
+	if step.Rejected || step.Refused {
 		r.status = run.Failed
 	}
 	if slices.ContainsFunc(m.run.Asks, func(ask run.Ask) bool { return ask.Step == step.ID }) {

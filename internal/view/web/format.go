@@ -13,7 +13,7 @@ import (
 // tone is a step's status as the style sheet knows it: a step that is done may also be "rejected", and one that had begun is "stopped".
 func tone(step run.StepView) string {
 	switch {
-	case step.Rejected && step.Status == run.Done:
+	case step.Rejected && step.Status == run.Done, step.Refused:
 		return "rejected"
 	case step.Status == run.Skipped && step.Tries > 0:
 		return "stopped"

@@ -108,6 +108,7 @@ func TestGates(t *testing.T) {
 	s.post(at+"/reject", url.Values{"ask": {first.ID}, "text": {"Say more of search"}}, http.StatusOK)
 	second := s.wait(view.ID).Asks[0]
 	s.get(at+"/step?id="+strings.Replace(first.Step, "gate", "2", 1), http.StatusOK, "Say more of search")
+	s.get(at, http.StatusOK, first.Step+" (rejected)")
 	// A page left open cannot reply to an ask that it has not shown.
 	s.post(at+"/approve", url.Values{"ask": {first.ID}, "text": {"Looks fine"}}, http.StatusBadRequest, "Looks fine")
 

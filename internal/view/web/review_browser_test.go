@@ -114,7 +114,10 @@ func TestBrowserBuildsAnIdea(t *testing.T) {
 	}
 	s.get("/runs/"+idea.ID, 200, "Build it", `id="merge"`)
 	s.shell("git merge -q " + idea.Branch)
-	visit(t, s, "/runs/"+idea.ID).press("#land", "Build it")
+	b := visit(t, s, "/runs/"+idea.ID)
+	b.press("#land", "Build it")
+	b.reads("#remarks", "You had it go on")
+	b.expect("remarks.querySelector('.prose.quiet').innerText.startsWith('Finished')", "true")
 	if view := s.wait(idea.ID); view.Entry != triage.NewProject {
 		t.Errorf("the run came to %+v", view)
 	}
