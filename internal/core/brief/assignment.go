@@ -106,7 +106,7 @@ func (b brief) criteria() string {
 	criteria := b.Context.Criteria
 	line := "The finished work must meet these:"
 	if b.judgesCode() {
-		line = "Rule on each. `ok` means that all is well, also where something must not happen."
+		line = "Rule on each. `ok` means that all is well, also where something must not happen." + when(b.Stage.Task != nil, " That is so too where this task has no part in one.")
 	}
 	var older []string
 	lines := lists.Map(criteria, func(c run.Criterion) string {

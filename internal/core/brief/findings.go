@@ -51,7 +51,9 @@ func (b brief) aboutFindings() string {
 			when(b.Step.Pass > 1, " Block on something new only if the rework caused it or it is serious.")
 	case kind == result.Answer:
 		return "Nobody has seen these mended. Do not call the work complete without naming those that matter."
-	case kind.Writes() || kind == result.Split || kind == result.Advise:
+	case kind == result.Split || kind == result.Advise:
+		return "Heed each that bears on your work, and say in `summary` which of those you left, and why."
+	case kind.Writes():
 		return "Mend or heed each that bears on your work, and say in `summary` which of those you left, and why."
 	}
 	return ""

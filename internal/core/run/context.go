@@ -249,6 +249,8 @@ func (s *State) earlier(stage *Stage, step *Step, before []*Stage) []StepResult 
 				steps = append(steps, said)
 			case direct && said.Kind == result.Build:
 				neighbours = append(neighbours, said)
+			case said.Kind == result.Research && (stage.Task != nil || other.isWrittenUpIn(before)):
+				// Ten workers' whole findings would swamp the step, which gets the facts that bear on it.
 			case direct && slices.Contains([]result.Kind{result.Research, result.Answer, result.Review}, said.Kind):
 				steps = append(steps, said)
 			}

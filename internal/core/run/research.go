@@ -203,19 +203,24 @@ func (s *State) withSuggestion(gap Gap) Gap {
 
 func suggested(approach string) string { return " (suggested: " + approach + ")" }
 
+// isWrittenUpIn reports whether one of the stages has made a document of this one's research.
+func (st *Stage) isWrittenUpIn(stages []*Stage) bool {
+	return slices.ContainsFunc(stages, func(other *Stage) bool {
+		return other.Document == plan.ProductResearch && slices.Contains(other.Needs, st.ID)
+	})
+}
+
 // researchBeside returns what the stages before have found out, or else an exploration's document, unless the context has that already.
 func researchBeside(c Context, documents []Document, before []*Stage) (found []string) {
 	isResearch := func(d Document) bool { return d.Product == plan.ProductResearch }
-	writtenUp := slices.ContainsFunc(c.Documents, isResearch)
 	for _, stage := range before {
 		for _, worker := range stage.workersDone() {
-			shown := writtenUp && stage.Phase == plan.Exploration || slices.ContainsFunc(c.Earlier, func(said StepResult) bool { return said.Step == worker.ID })
-			if !shown {
+			if !slices.ContainsFunc(c.Earlier, func(said StepResult) bool { return said.Step == worker.ID }) {
 				found = append(found, worker.result().Summary)
 			}
 		}
 	}
-	if len(found) == 0 && !writtenUp {
+	if len(found) == 0 && !slices.ContainsFunc(c.Documents, isResearch) {
 		return lists.Map(lists.Filter(documents, isResearch), func(d Document) string { return d.Text })
 	}
 	return found
