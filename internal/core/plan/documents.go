@@ -46,7 +46,7 @@ func ProductOf(name, content string) string {
 }
 
 var productWords = map[string]string{
-	"prd": ProductPRD, "requirements": ProductPRD, "architecture": ProductArchitecture, "design": ProductArchitecture, "brief": ProductBrief,
+	"prd": ProductPRD, "requirements": ProductPRD, "architecture": ProductArchitecture, "arch": ProductArchitecture, "design": ProductArchitecture, "brief": ProductBrief,
 	"plan": ProductInput, "tasks": ProductInput, "story": ProductInput, "todo": ProductInput, "checklist": ProductInput,
 }
 

@@ -43,9 +43,16 @@ func WithoutFrontMatter(s string) string {
 	return s
 }
 
-// Title is Line for a request or a document: neither front matter nor a heading's marks are part of it.
+// Title is Line for a request or a document: no front matter, opening comment or heading's mark is part of it.
 func Title(s string, limit int) string {
 	s = strings.TrimSpace(WithoutFrontMatter(s))
+	for strings.HasPrefix(s, "<!--") {
+		_, rest, _ := strings.Cut(s, "-->")
+		if rest = strings.TrimSpace(rest); rest == "" {
+			break
+		}
+		s = rest
+	}
 	if heading := strings.TrimLeft(s, "#"); strings.HasPrefix(heading, " ") {
 		s = heading
 	}

@@ -162,3 +162,15 @@ func TestADevelopmentPasswordDoesNotGarbleARequest(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestAnOpeningCommentIsNoTitle(t *testing.T) {
+	for request, want := range map[string]string{
+		"<!-- Made by a tool -->\r\n<!-- two\nlines -->\n# Export notes\n": "Export notes",
+		"<!-- nothing else -->": "<!-- nothing else -->",
+		"<!-- is not escaped":   "<!-- is not escaped",
+	} {
+		if got := Title(request, 80); got != want {
+			t.Errorf("Title(%q) = %q, want %q", request, got, want)
+		}
+	}
+}

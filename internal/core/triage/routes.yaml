@@ -275,7 +275,9 @@ entries:
       ^build|create|make|write|start the|our|this|my|it, ^rewrite|rebuild, function|method|class|test|button|flag|image|guide, example|sample|demo app|application|program|project|tool|cli, app|site|service|tool|cli|project|product|game|library page|screen|endpoint|bar|tip|worker|command|option|picker|list|icon|setting, ^build|start fail|error|break|is,
       to|in|into the|our|this app|project|codebase|repo
   feature:
-    words: ^add|create|implement|introduce|support|enable|allow|write|build|develop|provide|require|enforce|encrypt|integrate|execute|follow, ^set up, ^setup, ^carry out, ^work through
+    words: >
+      ^add|create|implement|introduce|support|enable|allow|write|build|develop|provide|require|enforce|encrypt|integrate|execute|follow, ^set up, ^setup, ^carry out, ^work through,
+      ^use * file to build|implement|develop, ^file has|contains|holds|is the|my|our requirement|spec|plan|task|design|prd|architecture
     unless: []
   refactor:
     words: refactor, ^clean|tidy up, ^cleanup|simplify|restructure|reorganize|reorganise|rename|extract|split|redesign|rearchitect|rewrite|decouple|deduplicate
@@ -359,7 +361,7 @@ cues:
   # A plan, a PRD or an architecture just after one of these is an input too.
   source: from|per|see|using|with|against, as in, ^use|read
   # So is one anywhere in a request to build.
-  source_anywhere: ^build|implement|develop
+  source_anywhere: ^build|implement|develop, ^file has|contains|holds|is the|my|our requirement|spec|plan|task|design|prd|architecture
   source_unless: ^remove|delete|drop|move|copy|extract|cut|replace|link|merge
   # These open an order too, but unlike an action they may open a question.
   imperative: >
