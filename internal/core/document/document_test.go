@@ -157,6 +157,10 @@ func TestRelevant(t *testing.T) {
 	if strings.Contains(got, "detail 7.") || len(got) > 1000 {
 		t.Errorf("too much:\n%s", got)
 	}
+	withFormat := long(500) + "\n## Wire format\n\nOne entry a line.\n"
+	if got := Relevant(withFormat+"\n## Birds\n\nherons egrets storks ibises cranes rails coots\n", "herons egrets storks ibises cranes rails coots, as in Wire format", 80); !strings.Contains(got, "One entry a line.") {
+		t.Errorf("a section that was asked for by name is missing from:\n%s", got)
+	}
 	if got := Relevant(long(500), "zebra", 50); !strings.HasPrefix(got, "# PRD") || strings.Count(got, "\n") > 53 {
 		t.Errorf("with no match:\n%s", got)
 	}

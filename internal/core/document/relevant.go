@@ -18,8 +18,8 @@ type passage struct {
 	// heading is the index of the heading above it, or of its own; -1 if there is none.
 	heading int
 	score   float64
-	// holdsID is set when it holds the id of a requirement or decision that was asked about.
-	holdsID bool
+	// named is set when it was asked for: by its heading, or by the id of a requirement or decision that it holds.
+	named bool
 }
 
 // Relevant returns a document of at most maxLines lines whole. Of a longer one it returns the
@@ -34,8 +34,8 @@ func Relevant(content, about string, maxLines int) string {
 	slices.SortStableFunc(passages, func(a, b passage) int { return cmp.Compare(b.score, a.score) })
 	// With no match at all, every score is 0 and the document's opening is shown.
 	least := passages[0].score / 3
-	named := lists.Filter(passages, func(p passage) bool { return p.holdsID })
-	passages = slices.Concat(named, slices.DeleteFunc(passages, func(p passage) bool { return p.holdsID || p.score < least }))
+	named := lists.Filter(passages, func(p passage) bool { return p.named })
+	passages = slices.Concat(named, slices.DeleteFunc(passages, func(p passage) bool { return p.named || p.score < least }))
 
 	shown, room := make([]bool, len(lines)), maxLines
 	for _, p := range passages {
@@ -98,7 +98,9 @@ func scorePassages(passages []passage, lines []line, about string) {
 	for i, p := range passages {
 		content := joinLines(lines[p.from:p.to])
 		if p.heading >= 0 {
-			content += "\n" + lines[p.heading].title
+			title := lines[p.heading].title
+			// A single word, such as "Tests", is in any task by chance.
+			content, passages[i].named = content+"\n"+title, strings.Contains(title, " ") && strings.Contains(about, title)
 		}
 		for term := range terms(content) {
 			if wanted[term] {
@@ -110,7 +112,7 @@ func scorePassages(passages []passage, lines []line, about string) {
 		weight := math.Log(float64(len(passages)+1) / float64(len(passagesWith[term])))
 		for _, i := range passagesWith[term] {
 			passages[i].score += weight
-			passages[i].holdsID = passages[i].holdsID || strings.Contains(term, "-")
+			passages[i].named = passages[i].named || strings.Contains(term, "-")
 		}
 	}
 }
