@@ -80,15 +80,15 @@ func (a *App) changes(ctx context.Context, r loaded, options Options) (run.Chang
 	}
 	if r.WantsOtherChecks() {
 		planner, err := a.PlannerAt(ctx, options, r.Base)
-		if err == nil {
-			changes.Configured = &planner.Settings
+		if err != nil {
+			return changes, err
 		}
-		return changes, err
-	}
-	if loaded, err := config.Load(a.Root(), a.Env, options.Flags); err != nil {
-		a.Notice("the run keeps the settings that it began with, because yours cannot be read: " + err.Error())
+		changes.Configured = &planner.Settings
 	} else {
-		changes.Configured = &loaded.Settings
+		changes.Configured = a.configuredNow(options.Flags)
+	}
+	if now := changes.Configured; now != nil {
+		now.SandboxAllow = a.allowedNow(ctx, r, now.SandboxAllow)
 	}
 	return changes, nil
 }

@@ -35,7 +35,7 @@ func (a *App) Revise(ctx context.Context, id string, said Message) error {
 	if _, err := a.loadToRevise(ctx, id); err != nil {
 		return err
 	}
-	state, err := a.change(ctx, id, a.revise(ctx, said, publish.Revision{}))
+	state, err := a.change(ctx, id, a.revise(ctx, said, publish.Revision{}), a.takeInAllowed(ctx))
 	if err == nil && !state.OnlyAnswering() && a.mergedAndLeftBehind(ctx, state) {
 		a.Notice("the change builds on the run's branch, which you have merged and since gone past; before you merge it again: muster sync " + state.Start.ID)
 	}

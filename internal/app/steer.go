@@ -22,7 +22,7 @@ func (a *App) Reply(ctx context.Context, id string, replies ...run.Reply) error 
 		reply.Text = a.Masker().Mask(reply.Text)
 		commands = append(commands, func(r loaded) ([]run.Event, error) { return r.Reply(reply) })
 	}
-	state, err := a.change(ctx, id, append(commands, a.takeInEdits(ctx), a.takeInCommits(ctx, ""))...)
+	state, err := a.change(ctx, id, append(commands, a.takeInEdits(ctx), a.takeInCommits(ctx, ""), a.takeInAllowed(ctx))...)
 	if err != nil || !slices.ContainsFunc(replies, func(reply run.Reply) bool { return reply.Known }) {
 		return err
 	}
@@ -36,7 +36,7 @@ func (a *App) Tell(ctx context.Context, id, words string) (sentBack bool, err er
 		sentBack = r.TellActsAtOnce()
 		return r.Tell(a.Masker().Mask(words))
 	}
-	_, err = a.change(ctx, id, tell, func(r loaded) ([]run.Event, error) {
+	_, err = a.change(ctx, id, tell, a.takeInAllowed(ctx), func(r loaded) ([]run.Event, error) {
 		if !sentBack {
 			return nil, nil
 		}
@@ -64,7 +64,7 @@ func (a *App) Sync(ctx context.Context, id, baseRef string) (moved bool, err err
 		}
 		moved = base != ""
 		return r.Sync(base, branch)
-	}))
+	}), a.takeInAllowed(ctx))
 	return moved, err
 }
 

@@ -25,7 +25,7 @@ func (w *watcher) finish(ctx context.Context) (done bool, err error) {
 // reopen stores a command that puts the run back to work, and with it what that is for.
 func (w *watcher) reopen(ctx context.Context, ask command, round run.Round) error {
 	round.Watched, w.pushAsked = true, false
-	_, err := w.change(ctx, w.id, ask, takeUp(round))
+	_, err := w.change(ctx, w.id, ask, takeUp(round), w.takeInAllowed(ctx))
 	return err
 }
 

@@ -73,14 +73,29 @@ func (s *State) budgetShare(running []*Step) float64 {
 func (s *State) Adjust(changes Changes) ([]Event, error) {
 	changed := changes.Settings
 	changed.Budget = s.settingsAfter(changes).Budget
-	if err := s.checkBudget(changed.Budget); err != nil || reflect.DeepEqual(changed, s.Settings) || s.End != nil {
+	if err := s.checkBudget(changed.Budget); err != nil {
 		return nil, err
+	}
+	return s.changeSettings(changed), nil
+}
+
+// Allow changes what the strict sandbox lets through, for the steps that have yet to begin.
+func (s *State) Allow(allowed settings.SandboxAllow) []Event {
+	changed := s.Settings
+	changed.SandboxAllow = allowed
+	return s.changeSettings(changed)
+}
+
+// changeSettings leaves a paused run paused.
+func (s *State) changeSettings(changed settings.Settings) []Event {
+	if reflect.DeepEqual(changed, s.Settings) || s.End != nil {
+		return nil
 	}
 	events := []Event{{Resumed: &Resume{Settings: &changed}}}
 	if s.Paused != nil {
 		events = append(events, Event{Paused: s.Paused})
 	}
-	return events, nil
+	return events
 }
 
 // checkBudget refuses a new limit that the run has reached already.

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/text"
 )
 
@@ -36,6 +37,14 @@ type SandboxAllow struct {
 
 // KeepsVariable reports whether the person lets a variable through.
 func (a SandboxAllow) KeepsVariable(name string) bool { return text.MatchesAny(a.Env, name) }
+
+// With returns what either lets through.
+func (a SandboxAllow) With(more SandboxAllow) SandboxAllow {
+	return SandboxAllow{
+		Env: lists.Union(a.Env, more.Env...), Hosts: lists.Union(a.Hosts, more.Hosts...),
+		Paths: lists.Union(a.Paths, more.Paths...), Read: lists.Union(a.Read, more.Read...),
+	}
+}
 
 // Host is a place on the network. Its name may be a pattern such as *.example.com, and port 0 is any.
 type Host struct {
