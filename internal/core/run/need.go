@@ -66,7 +66,7 @@ func (v View) Standing() string {
 	case v.Reverted:
 		return status + ", reverted"
 	case v.BranchDeleted:
-		return status + ", branch deleted"
+		return status + ", no branch here"
 	case v.Verified:
 		return status + ", verified"
 	case v.Status == Done && v.Unverified != "":
