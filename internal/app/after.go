@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 
@@ -90,6 +91,18 @@ func (a *App) catchUpWithLeader(ctx context.Context, id string) (*run.State, err
 		}
 		return events, err
 	})
+}
+
+// ReleaseTeamRuns is how a worker catches each of the team's runs up with its leader, so that none needs its starter's machine.
+func (a *App) ReleaseTeamRuns(ctx context.Context) error {
+	ids, failures := a.Store.Unfinished()
+	for _, id := range ids {
+		if start, err := a.Store.Start(id); err == nil && start.After != "" && start.Settings.Engine.Temporal != "" {
+			_, err = a.catchUpWithLeader(ctx, id)
+			failures = errors.Join(failures, err)
+		}
+	}
+	return failures
 }
 
 // behindLeader returns follow, with a run that is held back kept in step with its leader meanwhile.

@@ -25,7 +25,7 @@ func (a *App) Wait(ctx context.Context, id string) (run.View, error) {
 		if e.RunsHere() {
 			return e.Wait(ctx, id)
 		}
-		// Workers do not look at other runs, so that falls to whoever follows this one.
+		// A worker would release the run too, but later, and without knowing this clone's branches.
 		return a.behindLeader(engine.Engine.Wait)(e, ctx, id)
 	})
 }

@@ -75,7 +75,7 @@ func (s *State) finished(o Outcome, at time.Time) {
 		}
 	case o.Fault != nil:
 		step.Status = Pending
-		if o.Fault.Environment {
+		if o.Fault.Environment || step.Role != "" && o.NotCalled {
 			s.Spent.Calls-- // The agent never started.
 		}
 		s.faulted(step, *o.Fault, at)

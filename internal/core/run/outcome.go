@@ -14,7 +14,7 @@ type Outcome struct {
 
 	Fault       *Fault `json:"fault,omitempty"`
 	Interrupted bool   `json:"interrupted,omitempty"`
-	// NotCalled is set when an interruption came before the step's agent was called.
+	// NotCalled is set when an interruption or a fault came before the step's agent was called.
 	NotCalled bool `json:"not_called,omitempty"`
 	// WorkerLost is set when the interruption was the death of a team's worker, which the step itself may have caused.
 	WorkerLost bool `json:"worker_lost,omitempty"`

@@ -14,6 +14,7 @@ import (
 	"muster/internal/core/run"
 	"muster/internal/engine"
 	"muster/internal/work/agent"
+	"muster/internal/work/sandbox"
 	"muster/internal/work/workspace"
 )
 
@@ -91,11 +92,18 @@ func (w *Worker) carryOut(ctx context.Context, t task, job run.Job, takenOver bo
 		_ = w.logged(t.Run, err)
 		return outcome, nil
 	}
+	blocked := func(message string) (run.Outcome, error) {
+		return run.Outcome{Step: t.Step, Try: t.Try, NotCalled: true, Fault: &run.Fault{Class: run.Blocked, Message: message}}, nil
+	}
+	if err := sandbox.Check(job.Settings.Sandbox); err != nil {
+		host, _ := os.Hostname()
+		return blocked("the worker on " + host + " says: " + err.Error())
+	}
 	git := job.Git
 	commits := append(attachedCommits(job.Context.Attachments), lists.Map(job.Context.Finalists, func(f run.Finalist) string { return f.Commit })...)
 	err := w.fetchMissing(ctx, t.Run, append(commits, git.Origin, git.Base, git.Head, git.Onto, git.SecondParent, git.Work, git.Commit, git.Since, job.Stage.Sync))
 	if errors.Is(err, errLost) {
-		return run.Outcome{Step: t.Step, Try: t.Try, Fault: &run.Fault{Class: run.Blocked, Message: err.Error()}}, nil
+		return blocked(err.Error())
 	} else if err != nil {
 		return run.Outcome{}, err
 	}

@@ -32,13 +32,15 @@ type Worker struct {
 	Executor func(id string, env []string) engine.Executor
 	// Announce does what is due when a run that nobody follows has ended or begun to wait.
 	Announce func(ctx context.Context, id string) error
-	Log      *slog.Logger
+	// Release lets the runs go on that were held back by one that has ended.
+	Release func(ctx context.Context) error
+	Log     *slog.Logger
 
 	interrupted, draining context.Context
 
 	slots    chan struct{}
 	deciding stateCache
-	// served and briefed hold the ids of runs that have had a step here, and an agent.
+	// served and briefed hold the ids of runs that have had a step or an export here, and an agent.
 	served, briefed sync.Map
 }
 
@@ -91,8 +93,11 @@ func (w *Worker) Work(ctx, drain context.Context) error {
 		})
 	}
 	w.Log.Info("worker ready", "temporal", w.Settings.Temporal, "queue", w.Settings.Queue, "agents", strings.Join(w.Agents, ","), "parallel", w.Parallel)
-	for engine.Sleep(drain, sweepEvery) == nil {
-		w.sweep(drain)
+	// A run may have ended just as the last worker left.
+	for releaseDue := true; engine.Sleep(drain, sweepEvery) == nil; {
+		if w.sweep(drain) || releaseDue {
+			releaseDue = w.release(drain) != nil
+		}
 	}
 	w.Log.Info("worker draining")
 	return nil
@@ -123,19 +128,31 @@ func (w *Worker) exportRun(ctx context.Context, id string) error {
 		return err
 	}
 	_, err := w.export(ctx, id)
+	w.served.Store(id, true)
 	return err
 }
 
-// sweep frees the worktrees of the runs that have ended.
-func (w *Worker) sweep(ctx context.Context) {
+func (w *Worker) release(ctx context.Context) error {
+	err := w.CatchUp(ctx, 0)
+	if err == nil {
+		err = w.Release(ctx)
+	}
+	w.Warn(err)
+	return err
+}
+
+// sweep frees the worktrees of the runs that have ended, and reports whether there were any.
+func (w *Worker) sweep(ctx context.Context) (anyEnded bool) {
 	for key := range w.served.Range {
 		id, ended := key.(string), false
 		err := w.mirror(ctx, id, func(r *replica) { ended = r.state.End != nil && r.state.Paused == nil })
+		anyEnded = anyEnded || ended
 		if err == nil && ended && w.logged(id, w.Executor(id, nil).Tidy(ctx)) == nil {
 			w.served.Delete(id)
 			w.briefed.Delete(id)
 		}
 	}
+	return anyEnded
 }
 
 func (w *Worker) logged(id string, err error) error {

@@ -69,7 +69,8 @@ func newBench(t testing.TB, advise func(context.Context, run.Job) run.Outcome) b
 	remote := newRemote(t)
 	b := bench{newClone(t, remote, server.Address), server, remote, &advisers{advise: advise, tries: map[string]int{}}}
 	w := &Worker{
-		Engine: newClone(t, remote, server.Address), Agents: []string{"adviser"}, Parallel: 20, CheckParallel: 1, Log: slog.New(slog.DiscardHandler),
+		Release: func(context.Context) error { return nil },
+		Engine:  newClone(t, remote, server.Address), Agents: []string{"adviser"}, Parallel: 20, CheckParallel: 1, Log: slog.New(slog.DiscardHandler),
 		Executor: func(string, []string) engine.Executor { return b.advisers },
 		Announce: func(context.Context, string) error { return nil },
 	}

@@ -67,12 +67,13 @@ func Examine(ctx context.Context, dir string, env []string) []Finding {
 	if err != nil {
 		return append(findings, problemOf("configuration", err, "mend that line; docs/configuration.md lists every key"))
 	}
-	findings = append(findings, Finding{Topic: "configuration", Text: "valid; muster config shows each value"}, confinementHealth(p.Settings.Sandbox))
+	runsHere := a.Engines.For(p.Settings.Engine).RunsHere()
+	findings = append(findings, Finding{Topic: "configuration", Text: "valid; muster config shows each value"}, confinementHealth(p.Settings.Sandbox, runsHere))
 	if p.Settings.Agent == "" {
 		p.Settings.Agent, _ = agent.Default(env)
 	}
 	agents := agentHealth(ctx, a, p.Settings)
-	if !a.Engines.For(p.Settings.Engine).RunsHere() {
+	if !runsHere {
 		// The workers call the agents, so this machine need not have them.
 		for i := range agents {
 			agents[i].Problem = false
@@ -100,10 +101,12 @@ func repositoryHealth(ctx context.Context, a *app.App) Finding {
 	return Finding{Topic: "repository", Text: a.Root()}
 }
 
-func confinementHealth(wanted settings.Sandbox) Finding {
+func confinementHealth(wanted settings.Sandbox, runsHere bool) Finding {
 	const topic = "confinement"
 	how, err := proc.Confined()
 	switch strictErr := proc.TryStrict(); {
+	case wanted == settings.StrictSandbox && strictErr != nil && !runsHere:
+		return Finding{Topic: topic, Text: "each worker must enforce the strict sandbox, and one on this machine could not", Fix: strictErr.Error()}
 	case wanted == settings.StrictSandbox && strictErr != nil:
 		return Finding{Topic: topic, Text: "the strict sandbox cannot be enforced, so no run starts", Fix: strictErr.Error(), Problem: true}
 	case wanted == settings.StrictSandbox:

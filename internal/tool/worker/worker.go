@@ -21,6 +21,7 @@ import (
 	"muster/internal/engine/telemetry"
 	"muster/internal/work/agent"
 	"muster/internal/work/proc"
+	"muster/internal/work/sandbox"
 	"muster/internal/work/step"
 )
 
@@ -53,6 +54,9 @@ func Work(ctx, drain context.Context, a *app.App, options Options) error {
 	if err != nil {
 		return err
 	}
+	if err := sandbox.Check(configured.Sandbox); err != nil {
+		return err
+	}
 	if _, err := proc.Confined(); err != nil {
 		a.Notice("agents and checks are not kept out of this clone: " + err.Error())
 	}
@@ -65,6 +69,7 @@ func Work(ctx, drain context.Context, a *app.App, options Options) error {
 			executor.Logs, executor.Env = step.Logs(a.Store.LogDir(id)), slices.DeleteFunc(executor.Env, opensTemporal)
 			return metrics.Wrap(a.Engines.Traces.Wrap(executor))
 		},
+		Release: a.ReleaseTeamRuns,
 		Announce: func(ctx context.Context, id string) error {
 			a.Engines.RefreshNow(ctx)
 			return a.Announce(ctx, id)

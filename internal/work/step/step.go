@@ -94,9 +94,10 @@ func (x *Executor) Do(ctx context.Context, job run.Job) run.Outcome {
 		// muster's own steps start over, so half of one is worth nothing.
 		t.outcome = run.Outcome{Step: job.Step.ID, Try: job.Try}
 	}
+	t.outcome.NotCalled = err != nil && x.Logs.notCalled(job)
 	switch {
 	case err != nil && ctx.Err() != nil:
-		t.outcome.Interrupted, t.outcome.Fault, t.outcome.NotCalled = true, nil, x.Logs.notCalled(job)
+		t.outcome.Interrupted, t.outcome.Fault = true, nil
 	case err != nil:
 		_, environment := errors.AsType[environmentError](err)
 		cause := fail.From(err, fail.ToolExec)
