@@ -24,15 +24,12 @@ func (s share) rate() float64 { return float64(s.held) / float64(max(s.of, 1)) }
 func (s share) String() string { return fmt.Sprintf("%.3f (%d of %d)", s.rate(), s.held, s.of) }
 
 // tally holds the figures that say how well triage guesses types.
-type tally struct{ right, sure, unsure, recall, falseAlarms, toResearch share }
+type tally struct{ right, sure, plain, unsure, recall, falseAlarms, toResearch share }
 
-func (t *tally) add(want, got triage.Type, sure bool) {
+// add counts one request. certainty is the tally's share for sure, plain or unsure looks.
+func (t *tally) add(want, got triage.Type, certainty *share) {
 	t.right.add(got == want)
-	if sure {
-		t.sure.add(got == want)
-	} else {
-		t.unsure.add(got == want)
-	}
+	certainty.add(got == want)
 	if want == triage.Security {
 		t.recall.add(got == want)
 	} else {
@@ -46,11 +43,12 @@ func (t *tally) add(want, got triage.Type, sure bool) {
 func (t tally) String() string {
 	return fmt.Sprintf(`accuracy                 %v
   when sure              %v
+  when plain             %v
   when unsure            %v
 security recall          %v
 false security alarms    %v
 others sent to research  %v
-`, t.right, t.sure, t.unsure, t.recall, t.falseAlarms, t.toResearch)
+`, t.right, t.sure, t.plain, t.unsure, t.recall, t.falseAlarms, t.toResearch)
 }
 
 // report is a tally, and what the requests of each source and type were taken for.
@@ -61,7 +59,13 @@ type report struct {
 
 func (p *report) add(routes *triage.Routes, r row) {
 	a := routes.Assess(r.Text, nil, triage.Pins{}, triage.Preferences{})
-	p.all.add(r.Type, a.Type, !a.Unsure)
+	certainty := &p.all.sure
+	if a.Unsure {
+		certainty = &p.all.unsure
+	} else if a.Evidence.Plain {
+		certainty = &p.all.plain
+	}
+	p.all.add(r.Type, a.Type, certainty)
 	if p.takenAs == nil {
 		p.takenAs = map[string]map[triage.Type]int{}
 	}

@@ -65,7 +65,11 @@ func thresholds(samples []sample) triage.Thresholds {
 	score := func() (all tally) {
 		for _, s := range samples {
 			best, lead := t.Decide(s.Guess)
-			all.add(s.want, best, lead >= t.Sure)
+			certainty := &all.unsure
+			if lead >= t.Sure {
+				certainty = &all.sure
+			}
+			all.add(s.want, best, certainty)
 		}
 		return all
 	}

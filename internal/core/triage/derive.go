@@ -40,9 +40,10 @@ func (r *Routes) derive(a Assessment, p Preferences) Assessment {
 	t, entry := a.typeAndEntry()
 	a.Type = explain(&a, "type", t)
 	a.Entry = explain(&a, "entry", entry)
-	a.Unsure = e.Doubt != "" && a.Pins.Type == "" && a.Pins.Entry == "" && a.Pins.Emergency == "" && a.Pins.Level != Trivial
-	if a.Unsure {
+	if a.Unsure = a.inDoubt() && !e.Plain; a.Unsure {
 		a.addReason("unsure: " + e.Doubt)
+	} else if a.inDoubt() {
+		a.addReason("plain: " + e.Doubt + ", but the request is small and direct enough to go to its author")
 	}
 	if a.TeamType() != a.Type {
 		a.addReason("guess: no plain word or path speaks for the type, so it brings no specialist or guard")
@@ -66,6 +67,11 @@ func (r *Routes) derive(a Assessment, p Preferences) Assessment {
 		a.Style = explain(&a, "style", Finding[Style]{e.Style, "read from the request's words"})
 	}
 	return a
+}
+
+// inDoubt reports whether the words leave the type open, and no pin settles it.
+func (a Assessment) inDoubt() bool {
+	return a.Evidence.Doubt != "" && a.Pins.Type == "" && a.Pins.Entry == "" && a.Pins.Emergency == "" && a.Pins.Level != Trivial
 }
 
 // explain adds a finding's reason to the assessment, and returns its value.

@@ -21,7 +21,14 @@ func (req *parsedRequest) forbidsChange() string {
 }
 
 func (req *parsedRequest) asksForAction() bool {
-	return req.hasAction(req.thoughtEnd()) && req.forbidsChange() == ""
+	// "Could you log it?" asks for a change, and "Could you check it?" may not.
+	polite := req.inTitle("cues", "polite") != "" && req.isDirectOrder()
+	return (polite || req.hasAction(req.thoughtEnd())) && req.forbidsChange() == ""
+}
+
+// isDirectOrder reports whether the request is an order to do something other than to look.
+func (req *parsedRequest) isDirectOrder() bool {
+	return req.shape() == Order && req.inTitle("cues", "look") == ""
 }
 
 // hasAction reports whether a verb that asks for a change starts before words[end].
@@ -53,6 +60,9 @@ func (req *parsedRequest) entry() Finding[Entry] {
 		// Where there is code already, whatever is built is a part of it, unless the words name a product or list its requirements.
 		case entry == NewProject && (!req.hasCode || req.anywhere("cues", "specified") != ""):
 			words = req.inTitle("cues", "build")
+		// To convert one class or to upgrade one linter is no migration.
+		case entry == Migrate && (!req.isSlight() || req.inTitle("cues", "foundation") != ""):
+			words = req.inTitle("cues", "convert")
 		}
 		vetoed := req.inTitle("entries", string(entry), "unless") != "" || asksForAction && (entry == Question || entry == Audit || entry == Strategy) ||
 			entry == Debug && req.forbidsChange() != ""

@@ -52,6 +52,8 @@ type Evidence struct {
 	Entry Finding[Entry] `json:"entry,omitzero"`
 	// Doubt says why the words alone leave the type open.
 	Doubt string `json:"doubt,omitempty"`
+	// Plain is set when the request is so small and direct that the doubt needs no analyst.
+	Plain bool `json:"plain,omitempty"`
 	// Domains are the fields of work, such as data or api, that the words touch.
 	Domains []string `json:"domains,omitempty"`
 	// Scores are the estimated factors, and Cues what raised them.
@@ -106,6 +108,7 @@ func (req *parsedRequest) evidence(repo *Repository) Evidence {
 	}
 	e.WordRisk = req.wordRisk(end)
 	req.estimateScores(&e, repo, end)
+	e.Plain = req.isPlain(e)
 	return e
 }
 

@@ -18,7 +18,7 @@ func (a Assessment) AsksForChange(afterChange bool) bool {
 	case e.Greeting, e.Entry.Value != "" && !e.Entry.Value.ChangesCode() && e.Entry.Value.fits(a.Type):
 		return false
 	}
-	return afterChange || e.GoAhead || e.Order || a.Entry.ChangesCode() && !a.Unsure
+	return afterChange || e.GoAhead || e.Order || a.Entry.ChangesCode() && !a.inDoubt()
 }
 
 // Follow returns the assessment of a run that goes on with a message. The pins of type and entry end here, and the others hold.
@@ -27,7 +27,7 @@ func (r *Routes) Follow(before, message Assessment, revision, change bool, p Pre
 	a := Assessment{Pins: before.Pins, Evidence: message.Evidence}
 	a.Pins.Type, a.Pins.Entry = "", message.Pins.Entry
 	e := &a.Evidence
-	open := message.Type == "" || message.Unsure || e.Guessed || !message.Entry.ChangesCode()
+	open := message.Type == "" || message.inDoubt() || e.Guessed || !message.Entry.ChangesCode()
 	switch {
 	case !change:
 		a.Pins.Emergency = ""

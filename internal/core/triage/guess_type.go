@@ -178,15 +178,20 @@ func (req *parsedRequest) shapeSignals(entry Entry) []signal {
 		}
 		signals = append(signals, signal{kind: BugFix, weight: weight, description: "a stack trace"})
 	}
+	// Where little is at stake, the form alone says whether a change is wanted: a question about the README is no job for the writer.
+	form := 1.0
+	if req.harmless || req.forbidsChange() != "" {
+		form = 2
+	}
 	switch {
 	case entry == Question:
-		signals = append(signals, signal{kind: Research, weight: questionWeight, description: "a question, with no action asked for"})
+		signals = append(signals, signal{kind: Research, weight: form * questionWeight, description: "a question, with no action asked for"})
 	case entry != "" && !entry.ChangesCode():
 		signals = append(signals, signal{kind: entry.usualType(), weight: questionWeight, description: "the entry " + string(entry)})
 	case entry == NewProject || entry == Debug:
 		signals = append(signals, signal{kind: entry.usualType(), weight: entryWeight, description: "the entry " + string(entry)})
 	case req.asksForAction():
-		signals = append(signals, signal{kind: Research, weight: againstWeight})
+		signals = append(signals, signal{kind: Research, weight: form * againstWeight})
 	}
 	return signals
 }
@@ -197,7 +202,8 @@ func (req *parsedRequest) guessType(e *Evidence) {
 	best, lead := req.thresholds.Decide(guess)
 	hasSignal := slices.ContainsFunc(signals, func(s signal) bool { return s.weight > 0 })
 	known, foreign := req.language()
-	if !hasSignal && (known == 0 || foreign || !e.Order && req.strongestWord(best) == "") {
+	ordered := e.Order || req.harmless && guess.Shape == Order
+	if !hasSignal && (known == 0 || foreign || !ordered && req.strongestWord(best) == "") {
 		e.Type, e.Doubt = Finding[Type]{Unknown, "no word or path gives a hint"}, "the words give no hint of the type"
 		return
 	}

@@ -34,6 +34,7 @@ type parsedRequest struct {
 	paths       []string
 	inputs      []string
 	hasCode     bool // The repository has some.
+	harmless    bool // See isHarmless.
 	titlePaths  int  // paths[:titlePaths] are named in the title.
 	highestRisk Risk // The highest that any of the paths sets.
 	traceLines  int  // How many lines belong to a stack trace.
@@ -50,6 +51,8 @@ func (r *Routes) parse(request string, repo *Repository) *parsedRequest {
 	}
 	req.findPhrases()
 	req.setInputsApart()
+	req.harmless = req.isHarmless()
+	req.ignorePlaces()
 	return req
 }
 

@@ -246,17 +246,21 @@ entries:
   question:
     words: >
       ?, ^why|how|which|who, ^where is|are|do|does|can|should|in|to|did|was, ^when is|does|do|did|should|was|will,
-      ^is|are|was|were|does|did|what, ^do|have|has i|we|you|it|this|anyone, ^remind me, ^show me how|where|what|which|why, ^show me * example|overview|diff, i do not get|understand|see why|how|what, ^i do not understand|follow the|this|that|your, ^find all|every * place|caller|usage|use|reference, ^can|could|should i, ^should we,
-      ^explain|research|investigate|analyze|analyse|compare|summarize|summarise|calculate|estimate|evaluate, ^tell me, ^explore the, ^check why|whether|if, ^list all|the|every, ^find|figure out, ^walk me through,
-      ^look into|up, ^help me understand, ^i wonder, ^i|im * wondering|curious, ^i want|need to know|understand, ^difference between, pros and cons,
+      ^is|are|was|does|did|what, ^were there|the|you|any, ^do|have i|we|you|it|this|anyone, ^can|should|will|would|has i|it|this|that|the|there|these|my|our|anyone, ^could i, ^should we, what does,
+      ^wie|warum|wo|welche|erkläre|pourquoi|où|explique|qué|cómo|dónde|onde|explica|как|почему|где|что|объясни,
+      ^remind|point me, ^show me how|where|what|which|why|the|all|every, i do not get|understand|see why|how|what, ^i do not understand|follow the|this|that|your,
+      ^explain|research|investigate|analyze|analyse|compare|summarize|summarise|calculate|estimate|evaluate|describe|identify|locate|recommend|understand, ^tell me, ^explore the, ^figure out, ^walk|talk|take me through,
+      ^check|see|find|clarify|suggest|plan why|whether|if|what|how|where|which, ^list|find|search|trace|review all|the|every|any|my|this|file, ^find out, ^check my,
+      ^suggest some|ways|improvements|alternatives, ^propose|draft|outline|sketch * plan|design|approach|steps, ^overview|summary|status|tldr of,
+      ^look into|up|for|over, ^help me understand, ^i wonder, ^i|im * wondering|curious, ^i want|need to know|understand, ^difference between, pros and cons,
       ^convert|compute 0, ^0 * to|in|into km|kilometers|miles|celsius|fahrenheit|kg|pounds|meters|feet|hex|binary, ^question, how to|do|can|does,
-      ^review * pr|diff|branch|commit|changes|patch|request, ^review my|this, ^describe|clarify how|what|why, ^show|give me * overview|summary|list|rundown, ^what|where|when * mean|do|does|happen|come,
-      and|then tell|show me, ^tell|let me, ^do we|you * know, ^which|what * is|are|do|does, ^any idea|thoughts, ^thoughts on, ^anything, ^count the|how
+      ^review * pr|diff|branch|commit|changes|patch|request, ^show|give me * example|diff|overview|summary|list|rundown|feedback|opinion, ^what|where|when * mean|do|does|happen|come,
+      and|then tell|show|give me, and|then report back, let me know what|if|whether, ^any idea|thoughts, ^thoughts on, ^anything, ^count the|how
     unless: >
       ^is|are|was|does|did not, ^do not, would|itd be nice|great|good|useful|helpful|cool, feature request, what happened * reproduce|expect, ^what happened the|i|when, ^can|could we have|get, ^bug|feat|feature|docs|fix :, any chance,
       any plans to|for, ^docs|guide|tutorial|example|note|instructions, on|about|showing|explaining|for|of how to, ^compare|calculate|estimate|summarize * instead|automatically, instead of as, and display|show|store|save|return|print, ^list * in|on|under|at the|a|an|its|each|every * page|sidebar|ui|error|message|output|help|screen|footer|header|menu|table|response|log|readme|docs|view,
       ^list * in|on the * 0 * error,
-      ^convert 0 * file|test|module|class|component
+      ^convert 0 * file|test|module|class|component, ^describe * in the docs|documentation|readme|file, ^how about we
   brainstorm:
     words: >
       ^brainstorm, brainstorm with|about|ideas, help me think|brainstorm, vague|rough|fuzzy idea, what if we built|build|made|make|created|had,
@@ -295,7 +299,7 @@ entries:
     unless: ^debug log|logging|mode|flag|output|build|message|info|symbol, ^fix|add|how|why|what, troubleshooting guide|section|page|docs
   migrate:
     words: >
-      ^migrate, ^upgrade|convert|port * to|from, ^switch|move * from * to, ^switch from|to, ^rewrite|rebuild|reimplement * in|with|using rust|go|typescript|python|kotlin|swift|java|react|vue|svelte|angular|nextjs|django|rails,
+      ^migrate, ^upgrade|convert to, ^upgrade * from, ^port * to|from, ^switch|move from * to, ^switch from|to, ^rewrite|rebuild|reimplement * in|with|using rust|go|typescript|python|kotlin|swift|java|react|vue|svelte|angular|nextjs|django|rails,
       ^move|break|split * to|into microservices
     unless: >
       ^convert|move * string|number|date|value|image|csv|json|pdf|tab|time|input|text|function|method|helper|button|file|loop, ^migrate * fail|crash|error,
@@ -308,7 +312,7 @@ entries:
   maintain:
     words: >
       ^update|upgrade|bump|refresh * dependency|deps|package|lockfile|gems|crates, ^bump, ^fix|remove|address|resolve|replace * deprecation|deprecated|warning|lint,
-      ^improve|increase|raise * coverage, ^add|write * tests, ^update * copyright, ^reformat, ^run * formatter|linter
+      ^improve|increase|raise * coverage, ^add|write|need|more * tests, ^update * copyright, ^reformat, ^run * formatter|linter
     unless: with * tests, and * tests
   strategy:
     words: >
@@ -319,10 +323,13 @@ entries:
 cues:
   # What people say before they ask. The word after one counts as the start of a sentence.
   courtesy: >
-    please|pls|plz|kindly, ^hi|hello|hey|ok|okay|yes|yeah|yep|sure|great|good|right|alright|cool|so|also|now|just|then|and|first|next|urgent|asap|quickly|maybe|todo|thanks, ^hi|hello|hey there|team|all|muster|folks,
+    please|pls|plz|kindly, and if it is|does not, can|could you, ^quick, ^hi|hello|hey|ok|okay|yes|yeah|yep|sure|great|good|right|alright|cool|so|also|now|just|then|and|first|next|urgent|asap|quickly|maybe|todo|thanks, ^hi|hello|hey there|team|all|muster|folks,
     ^can|could|would|will you|u|someone|somebody, ^can|could|shall we, ^would|do you mind, ^mind, ^i|we need|want|have to, ^i|we need|want you to, ^need to, ^we should|must, ^you should,
     ^i|we would like to, ^id|wed like to, ^i would like you to, ^id like you to, ^lets, ^let us, ^help me, ^go ahead and, ^sounds good|great|right, ^try to, ^time to, ^possibly, ^be able to,
     ^would it be possible to, ^any chance * could|can, ^any chance of, ^how|what about, ^if you could|can, would be nice|great|good if you could, ^when you get|have a chance|moment
+  polite: can|could|would|will you|u
+  # These ask for a look, which may or may not lead to a change.
+  look: ^run|check|try|verify|list|read|give|work|describe|define|specify, ^expand on, ^show|let|send me, ^show how|what|where|why, ^show * example
   # A change is asked for, even if with a question mark.
   action: >
     ^add|fix|implement|create|build|write|make|remove|delete|drop|update|upgrade|change|rename|refactor|migrate|replace|move|enable|disable|bump|improve|clean|simplify,
@@ -334,7 +341,9 @@ cues:
     ^enforce|suppress|relax|wrap|adopt|honor|treat|downgrade|unpin|adapt|shorten|reword|reorder|warn|retry|omit|tighten|forbid|restrict|cleanup|deduplicate,
     ^refine|polish|streamline|rework|centralize|eliminate|reuse|normalize|exclude|disallow|reject|propagate|accept|modify|emit|align|separate
   # These ask for a change too, unless they go on with a question's own verb, as in "How do I read a note and update it?"
-  joined_action: and|then fix|repair|patch|implement|add|remove|delete|update|change|rename|replace|correct|bump|upgrade|refactor|resolve|handle|guard|write|make
+  joined_action: >
+    and|then fix|repair|patch|implement|add|remove|delete|update|change|rename|replace|correct|bump|upgrade|refactor|resolve|handle|guard|write|make,
+    and|then close|plug|harden|tighten|secure|rotate|revoke|move|clean|simplify|rewrite|convert|drop|speed it|them
   question_with_verb: ^why|how|what|where|when|which|who * do|does|did|can|should|would|will|happen, ^how to, ^why not, ^does|did, ^do|can|should|would i|we|it, ^is it|there * to
   # Words that ask for nothing.
   greeting: good morning|afternoon|evening|day|night|job|work, hi|hello|hey|thanks|cheers|there|muster|great|nice|perfect|lgtm|looks|good, thank you, well done, nice|great work|job, never mind, nevermind, how are you, ship|merge it, that is all|it, thats all|it, for today|now, bye|goodbye
@@ -342,13 +351,29 @@ cues:
   assent: yes|yeah|yep|sure|ok|okay|please|agreed, sounds good|great|right
   # No change is wanted, whatever verbs the request has.
   no_change: >
-    no code|change|edit yet|needed|please, do not change|modify|edit|touch|fix anything|yet, do not write|change any code, do not implement|fix|change it|this|anything yet,
+    no code|change|edit yet|needed|please, do not change|modify|edit|touch|fix anything|yet, do not write|change any code, do not fix|change it|this yet, do not implement it|this|anything,
     without changing|modifying|editing|touching anything, ^just tell|explain|answer, ^only explain|answer, ^give me a|an plan|overview|summary|estimate, ^make sense
   # The person only says to do what was discussed.
   go_ahead: >
     ^do|build|implement|apply it|that|this|them|both|so|those|these, ^go ahead, ^go for|with, ^make it so|happen, ^proceed, ^start building|implementing,
     ^build|implement the idea|brief|plan|prd|design|app|product
   build: ^build|develop a|an|me|us|file, ^build|develop * with
+  # These are migrations only if they touch a foundation, or something delicate.
+  convert: ^upgrade|convert * to|from, ^switch|move * from * to
+  foundation: >
+    codebase|app|application|project|repo|backend|frontend|server|cli|api|everything|whole|entire|all|framework|monorepo|microservices,
+    rust|go|typescript|python|kotlin|swift|java|ruby|php|node|net|esm|react|vue|svelte|angular|nextjs|next|django|rails|spring|laravel|graphql|kubernetes
+  # A request with one of these, or with any word of security, risk or data, is never taken for harmless.
+  delicate: >
+    delete|deletion|remove|drop|purge|wipe|erase|destroy|prune|truncate|clear|clean|flush|discard|empty|overwrite|reset|rm|force|backup|retention, get rid,
+    allow|disallow|forbid|disable|relax|loosen|unlock|grant|revoke|ban|invite|public|anyone|everyone|guest|owner|ownership|account|privacy|gdpr|pii|email, other people|user, turn off, skip|stop * check,
+    log|sign in|out|up|on, signup|logout|captcha|otp|lockout|passport|origin|eval|key|env|vault|ssh, connection string, rate limit|limiter,
+    pay|price|pricing|invoice|charge|credit|amount|cancel|customer|checkout|subscription|coupon|discount|fee|tax|vat|currency|money|balance|wallet,
+    migrate|migration|column|row|record|index|id|uuid|data|storage|s3|upload|production|prod
+  # So is one with any of these inside a word, as in isAdmin.
+  delicate_parts: auth, passw, token, secret, crypt, secur, sanit, admin, verif, login, session, permission, credential, ssl, apikey, payment, delete
+  # What follows one of these says where a change goes.
+  place: to|on|in|from|of the|our|this
   # What is to be built comes with its own list of requirements.
   specified: >
     these|following requirements, requirements :
@@ -372,7 +397,7 @@ cues:
     ^define|bring|give|let|expand|specify|describe|prefer|detect|draw
   # A title states something if one of these comes before any of the words that open a sub-clause.
   clause: is|are|was|were|does|did|should|has|can|could|will|not, fail on|with|when|to|after|if|in|for|during|because|due, ^unable
-  subclause: when|if|that|which|where|whether|so|while|until|unless|because|how|why|what, ^do not, ^make|ensure|check|clarify|note|mention
+  subclause: when|if|that|which|where|whether|so|while|until|unless|because|how|why|what, can|could|will you, ^do not, ^make|ensure|check|clarify|note|mention
   personal: i|im|ive|id|my|me|you|thanks|thank|please|hi|hello, ?
   talk: talk * through|over, ^discuss, discuss * with me, discuss * first|before, ^talk|chat about, think * through together
   involved: >
@@ -406,6 +431,14 @@ size:
   small: >
     ^add|write|create|implement|make * function|method|helper|flag|option|test|comment|button|field|label|message|log|logging|tooltip|link|constant|alias|getter|check|icon,
     ^rename, ^remove|delete * variable|function|method|import|field|constant|flag|file, ^change|update|set * color|colour|text|label|title|default|timeout|message|version
+  # Minor things, of the screen, the output and the code. A direct order about one needs no analyst.
+  slight: >
+    text|wording|label|title|heading|placeholder|tooltip|toast|button|icon|logo|favicon|spinner|badge|banner|footer|navbar|sidebar|tab|modal|dropdown,
+    color|colour|font|bold|css|style|padding|margin|spacing|border|width|height|layout|sticky,
+    log|logger|message|warning|error|output|help|stdout|stderr|newline|summary|count|time|date|sort,
+    flag|option|param|parameter|argument|field|default|timeout|retry|version|dependency, ^upgrade|downgrade|pin|unpin, ^update * to 0 0,
+    test|benchmark|comment|example|import|type|class|function|method|constructor|component|variable|constant|helper|callback|loop,
+    lint|linter|eslint|formatter, ^format, gitignore|license|changelog
   document: ^write|create|rewrite|translate * guide|tutorial|documentation|docs|manual|reference, ^document
   component: >
     endpoint, ^add|create|implement|build * api|page|screen|dashboard|form|cache|caching|pagination|search|export|import|upload|webhook|queue|notification|report|migration|integration|worker,
@@ -433,7 +466,7 @@ factors:
     2: several|multiple|many * file|module|place|component|page, all|every|each * file|test|endpoint|page|handler|caller, coverage
     3: everywhere, throughout, across * codebase|app|application|system|project|service|repo|module, whole|entire codebase|app|application|system|project|repo, system|project wide
   clarity:
-    2: improve, optimize|optimise, better, faster, etc, and so on, maybe
+    2: improve, optimize|optimise, ^change how, better, faster, etc, and so on, maybe
     3: tbd, not sure how|what, open ended
   risk:
     2: race condition, deadlock, concurrency|concurrent, memory leak, performance, faster, intermittent|intermittently|flaky, websocket, corruption, cache invalidation

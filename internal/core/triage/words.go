@@ -74,6 +74,9 @@ func appendWord(words []word, text string, starts bool) []word {
 	if verb := negated(bare); verb != "" {
 		return append(words, word{text: verb, stem: stem(verb), startsSentence: starts}, word{text: "not", stem: "not"})
 	}
+	if text == "where's" { // Unlike "where the list is empty", this opens a question.
+		return appendWord(appendWord(words, "where", starts), "is", false)
+	}
 	return append(words, word{text: text, stem: stem(bare), startsSentence: starts})
 }
 
@@ -97,7 +100,7 @@ func stem(s string) string {
 	}
 	n := len(s)
 	switch {
-	case n <= 3:
+	case n <= 3, s == "redos", s == "stripe": // Neither is a form of "redo" or "strip".
 		return s
 	case n > 4 && (strings.HasSuffix(s, "ies") || strings.HasSuffix(s, "ied")):
 		return s[:n-3] + "y"
