@@ -327,7 +327,7 @@ cues:
     ^can|could|would|will you|u|someone|somebody, ^can|could|shall we, ^would|do you mind, ^mind, ^i|we need|want|have to, ^i|we need|want you to, ^need to, ^we should|must, ^you should,
     ^i|we would like to, ^id|wed like to, ^i would like you to, ^id like you to, ^lets, ^let us, ^help me, ^go ahead and, ^sounds good|great|right, ^try to, ^time to, ^possibly, ^be able to,
     ^would it be possible to, ^any chance * could|can, ^any chance of, ^how|what about, ^if you could|can, would be nice|great|good if you could, ^when you get|have a chance|moment
-  polite: can|could|would|will you|u
+  polite: can|could|would|will you|u, would it be possible to
   # These ask for a look, which may or may not lead to a change.
   look: ^run|check|try|verify|list|read|give|work|describe|define|specify, ^expand on, ^show|let|send me, ^show how|what|where|why, ^show * example
   # A change is asked for, even if with a question mark.
