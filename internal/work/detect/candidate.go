@@ -82,6 +82,9 @@ func (cand *candidate) workKeys() (all []string) {
 				name += " " + arg
 			}
 		}
+		if c.picksTests() {
+			name += " " + quote(c.args...)
+		}
 		all = appendNew(all, name)
 	}
 	return orElse(all, cand.command())

@@ -162,7 +162,7 @@ func (r *jobReader) candidate(s *syntax.Stmt, at shellState) *candidate {
 	cand := &candidate{folder: at.folder, env: map[string]string{}, fromCI: true, needsPackages: r.installedPackages, paths: r.paths, pipCommands: r.pipCommands}
 	c, simple := s.Cmd.(*syntax.CallExpr)
 	source, script := printShell(s), r.standalone(s)
-	if simple = simple && !s.Negated && script == source; simple {
+	if simple = simple && !s.Negated && (script == source || !match(`^(test|\[) `, source)); simple {
 		newTrace().assign(c.Assigns, &at)
 		for _, word := range c.Args {
 			cand.words = append(cand.words, expandWord(word, &at)...)

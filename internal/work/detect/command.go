@@ -5,24 +5,31 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"muster/internal/core/lists"
 )
 
 const (
 	testFile = `(^|/)(test_[^/]*\.py|tests?\.(py|[cm]?[jt]s)|[^/]*[._-](test|spec)\.\w+)$`
 	// codeFile matches a program that is the product, unless it is in a toolFolder.
-	codeFile   = `(^|/)((src|lib|app)/(.*/)?[\w-]+|app|main|index|cli|server|__main__)\.(sh|bash|py|rb|php|pl|[cm]?[jt]s)$`
-	toolFolder = `(^|/)(scripts?|tools?|\.?ci|hack|tests?|\.github)/`
+	codeFile     = `(^|/)((src|lib|app)/(.*/)?[\w-]+|app|main|index|cli|server|__main__)\.(sh|bash|py|rb|php|pl|[cm]?[jt]s)$`
+	scriptFolder = `(^|/)(scripts?|tools?|\.?ci|hack|\.github)/`
+	toolFolder   = scriptFolder + `|(^|/)tests?/`
 )
 
 // Scripts returns the files of the repository that define what a command does: the scripts
 // that it reaches and the configuration of its tools, but not the tests or the code under test.
 func Scripts(fsys fs.FS, command string) []string {
-	t := traceCommand(openRepository(fsys), command)
+	root := openRepository(fsys)
+	t := traceCommand(root, command)
 	files, seen := t.files, map[string]bool{}
 	for _, c := range t.calls {
 		given := append(options(c.args, "--config --config-file --configuration --rcfile -c --project -p"), c.written)
-		if script := c.scriptArg(); c.kind != kindTest && !match(testFile, script) || script == "manage.py" {
+		if script := c.scriptArg(); c.kind != kindTest && !match(testFile, script) || script == "manage.py" || match(scriptFolder, script) {
 			given = append(given, script)
+		}
+		if c.is("awk|sed|jq|grep") {
+			given = append(given, options(c.args, "-f --file")...)
 		}
 		if module := strings.ReplaceAll(option(c.args, "-m"), ".", "/"); c.program == "python" && module != "" && !match(testFile, module+".py") {
 			given = append(given, module+".py", module+"/__main__.py") // A file of the repository comes before an installed module.
@@ -44,11 +51,29 @@ func Scripts(fsys fs.FS, command string) []string {
 			files = append(files, c.configFiles()...)
 		}
 	}
+	files = withHelpers(root, files)
 	files = slices.DeleteFunc(files, func(file string) bool {
 		return match(codeFile, file) && kindOfName(path.Base(file)) < kindLint && !match(toolFolder, file)
 	})
 	slices.Sort(files)
 	return slices.Compact(files)
+}
+
+// withHelpers adds the files that a script in a folder of scripts imports from beside it.
+func withHelpers(root folder, files []string) []string {
+	for i := 0; i < len(files); i++ {
+		if !match(scriptFolder, files[i]) {
+			continue
+		}
+		imports := strings.Join(captures(`(?m)^(.*\b(?:import|from|require\w*|load)\b.*)$`, root.read(files[i])), "\n")
+		words, beside := captures(`([\w-]+)`, imports), root.in(path.Dir(files[i]))
+		for _, file := range beside.glob("*.*") {
+			if slices.Contains(words, strings.TrimSuffix(file, path.Ext(file))) {
+				files = appendNew(files, beside.path(file))
+			}
+		}
+	}
+	return files
 }
 
 // script returns the text of the repository's file that the call runs, if it runs one.
@@ -113,9 +138,14 @@ func (t *trace) onlyCompares() bool {
 // reports of test runners in its output, had nothing left to run.
 func RanToEnd(fsys fs.FS, command string, reports int) bool {
 	t := traceCommand(openRepository(fsys), command)
-	runners, last := 0, false
+	// A shell script that prints TAP is a runner itself, and what it starts on the way is under test.
+	printsTAP := func(c call) bool { return c.is("echo|printf") && match(`^(not ok|1\.\.)`, strings.Join(c.args, " ")) }
+	harnesses := lists.Union(nil, lists.Map(lists.Filter(t.calls, printsTAP), func(c call) string { return c.task })...)
+	runners, last := len(harnesses), false
 	for _, c := range t.leaves() {
 		switch {
+		case slices.Contains(harnesses, c.task):
+			last = printsTAP(c) || last && (c.kind == kindChore || c.is("exit|return|false|test|["))
 		case c.kind == kindTest, c.kind == kindUnknown && kindOfName(c.written) != kindLint:
 			if c.repeated || c.is(stopsEarly...) || c.hasLaterPhases() || c.kind == kindUnknown && c.startsPrograms() {
 				return false

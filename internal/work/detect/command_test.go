@@ -13,6 +13,8 @@ var mixed = files{
 	"pytest.ini": "", "tests/conftest.py": "", "tests/test_a.py": "", "README.md": "", "pom.xml": "<modules><module>a</module></modules>",
 	"web/package.json": `{"scripts": {"pretest": "npm run lint", "test": "jest", "lint": "eslint . && prettier --check .", "types": "tsc", "all": "jest && tsc"}}`,
 	"web/.npmrc":       "", "web/jest.config.js": "", "web/a.test.js": "", "java/mvnw": "",
+	"tools/ci.py": "import steps", "tools/steps.py": "from util import run", "tools/util.py": "", "tools/other.py": "", "tools/test.js": "", "tools/rules.awk": "",
+	"tap.sh": "echo 1..1\nif ./app; then echo ok 1; else echo not ok 1; bad=1; fi\n[ -z \"$bad\" ]",
 	"app.py": "", "lib/sum.sh": "sum() { echo 1; }", "test.sh": ". lib/sum.sh\n[ \"$(sum)\" = 1 ]", "lint.sh": "cd \"$(dirname \"$0\")\"\nshellcheck *.sh",
 }
 
@@ -28,6 +30,9 @@ func TestScripts(t *testing.T) {
 		"cd java && sh mvnw test":          "java/mvnw pom.xml",
 		"cd java && ./mvnw test":           "java/mvnw pom.xml",
 		"go test ./...":                    "",
+		"node tools/test.js":               "tools/test.js",
+		"python tools/ci.py":               "tools/ci.py tools/steps.py tools/util.py",
+		"awk -f tools/rules.awk README.md": "tools/rules.awk",
 		"python -m scripts.prepare":        "scripts/prepare.py",
 		"sh ../outside.sh 'unclosed":       "",
 	} {
@@ -53,7 +58,7 @@ func TestRanToEnd(t *testing.T) {
 	// The number of reports with which each ran to its end, or 0 for none.
 	for command, want := range map[string]int{
 		"pytest": 1, "cd x && pytest": 1, "lint && pytest": 1, "./opaque --all": 1, "cd web && npm test": 1, "scripts/suite -q": 1, "pytest | tee log": 1,
-		"pytest && go test ./...": 2, "cargo test --no-fail-fast": 1,
+		"pytest && go test ./...": 2, "cargo test --no-fail-fast": 1, "sh tap.sh": 1, "sh tap.sh && pytest": 2, "sh tap.sh && sh test.sh": 0,
 		"pytest && mypy": 0, "make both": 0, "cd web && npm run all": 0, "for d in a b; do pytest $d; done": 0, "pytest && grep -q a b": 0,
 		"scripts/suite -x": 0, "go test -failfast ./...": 0, "cargo test": 0, "mvn test": 0, "ruff check .": 0,
 	} {

@@ -211,7 +211,10 @@ var withCI = map[string]project{
 		files:  files{"a.py": "", workflow1: "on: pull_request\njobs: {test: {steps: [{run: createdb test}, {run: frob --all}, {run: cc a.c}, {run: ./a.out}, {run: python3 a.py}]}}"},
 		checks: "cc a.c | ./a.out | python3 -B a.py", notRun: "frob --all",
 	},
-	"input": {files: goCode.ci("", "grep -q a <list", "jq -e . <<< '${{ toJson(needs) }}'", "go test ./..."), checks: "grep -q a <list | go test ./..."},
+	"only a few tests":   {files: rustCode.ci("", "cargo hack test", "cargo test pass"), lacks: "cargo-hack", checks: "cargo test --no-fail-fast pass | cargo test --no-fail-fast", notRun: "cargo hack test"},
+	"one test, then all": {files: goCode.ci("", "go test -run One ./...", "go test -v ./..."), checks: "go test -run One ./... | go test -v ./..."},
+	"a captured list":    {files: goCode.ci("", "list=$(go list ./...)\ngo test -race $list"), checks: "go test ./...", notRun: "go test -race $list"},
+	"input":              {files: goCode.ci("", "grep -q a <list", "jq -e . <<< '${{ toJson(needs) }}'", "go test ./..."), checks: "grep -q a <list | go test ./..."},
 	"hatch is missing": {
 		files: pyCode.and("hatch.toml", "[envs.default.scripts]\ntest = 'pytest'").ci("", "pip install hatch", "hatch run test"), lacks: "uv hatch",
 		checks: inVenv + "python -m pytest", setup: makeVenv + "-e '.[test]' pytest",

@@ -17,12 +17,19 @@ func (s *finder) covered(mod *module, candidates []*candidate) bool {
 				continue
 			}
 			ours := matchesAny(mod.programs, c.program) || mod.ecosystem == node && c.provider == "npm" || mod.ecosystem == python && oneOf(c.provider, "tox nox")
-			if cand.paths == nil && ours && (c.purpose() == kindTest || c.program == "mdbook") && c.includesModule(mod) {
+			if cand.paths == nil && ours && (c.purpose() == kindTest || c.program == "mdbook") && !c.picksTests() && c.includesModule(mod) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// picksTests reports whether a call of a test runner names the few tests to run, and so is not the module's suite.
+func (c call) picksTests() bool {
+	const valued = "-p --package --exclude -F --features --manifest-path --target --target-dir --profile -j --jobs --color --config --message-format"
+	return !isUnknown(c.args...) && (c.is("go") && match(`\w`, option(c.args, "-run")) ||
+		c.is("cargo ^test --doc|--test !--lib|--all-targets") || c.is("cargo ^test") && len(positional(c.args, valued)) > 1)
 }
 
 // includesModule reports whether a call of a test runner runs a module's tests.
