@@ -206,7 +206,8 @@ func (s *State) briefAuthor(c *Context, stage *Stage, step *Step) {
 		criteria := stated(c.Criteria)
 		c.StateCriteria = s.Assessment.Level != triage.Trivial && len(criteria) == 1 && (criteria[0].Request || (s.course.title != "" || len(s.course.retired) > 0) && !s.Assessment.Evidence.Revision)
 	case result.Learn:
-		c.Setbacks = s.setbacks()
+		// What went wrong would be lost among the pages of what was planned.
+		c.Setbacks, c.Documents, c.Research = s.setbacks(), nil, nil
 	case result.Infer:
 		c.Infer = lists.Filter(s.Settings.Infer, func(key string) bool {
 			return key == "checks" && s.Settings.Checks == nil || key == "setup" && s.Settings.Setup == nil
