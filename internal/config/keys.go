@@ -2,6 +2,7 @@ package config
 
 import (
 	"encoding/json"
+	"net/netip"
 	"strings"
 
 	"muster/internal/core/plan"
@@ -101,7 +102,9 @@ func agentKeys(a *settings.Agent) field {
 
 func sandboxAllowKeys(a *settings.SandboxAllow) field {
 	host := validated(textValue(), func(typed string) (string, string) {
-		if host, valid := settings.ParseHost(typed); valid {
+		// A range such as 10.0.0.0/8 would pass for one address with a path.
+		_, notRange := netip.ParsePrefix(typed)
+		if host, valid := settings.ParseHost(typed); valid && notRange != nil {
 			return host.String(), ""
 		}
 		return "", "is no host; write example.com, *.example.com or localhost:5432"

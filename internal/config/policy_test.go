@@ -73,4 +73,6 @@ func TestAPolicyRequiresASandboxAndBoundsWhatItLetsThrough(t *testing.T) {
 
 	_, err := files{"muster.yaml": "sandbox_allow: {env: [TOKEN=made-up]}"}.try(t, Flags{})
 	refused(t, err, fail.ParamValidation, "line 1", "with no value")
+	_, err = files{"muster.yaml": "sandbox_allow: {hosts: [10.0.0.0/8]}"}.try(t, Flags{})
+	refused(t, err, fail.ParamValidation, "line 1", "is no host")
 }
