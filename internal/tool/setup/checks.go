@@ -32,6 +32,7 @@ type head struct {
 	*step.Executor
 	commit   string
 	settings settings.Settings
+	notice   func(string)
 }
 
 // atHead calls do, and then removes the worktrees that it used.
@@ -56,7 +57,7 @@ func atHead(ctx context.Context, a *app.App, do func(head) error) error {
 	executor.Logs = step.Logs(logs)
 	// Another process may be using them, and then removes them itself.
 	defer func() { _ = executor.Tidy(context.WithoutCancel(ctx)) }()
-	return do(head{executor, commit, p.Settings})
+	return do(head{executor, commit, p.Settings, a.Notice})
 }
 
 // Checks runs set-up and the checks on the person's HEAD, in a clean room.
@@ -73,7 +74,7 @@ func Checks(ctx context.Context, a *app.App) (checked Checked, err error) {
 
 func (h head) check(ctx context.Context, with settings.Settings) (Checked, error) {
 	began := time.Now()
-	results, err := h.TryChecks(ctx, with, h.commit)
+	results, err := h.TryChecks(ctx, with, h.commit, h.notice)
 	checked := Checked{Commit: h.commit, Seconds: time.Since(began).Seconds(), Setup: []run.CheckResult{}, Checks: []run.CheckResult{}, NotRun: with.GatesNotRun()}
 	failed := 0
 	for _, ran := range results {

@@ -43,7 +43,7 @@ func TestAnOwnCommandThatRunsOutOfTimeNamesItsOwnSetting(t *testing.T) {
 func TestChecksRunOnlyAfterASetUpThatPasses(t *testing.T) {
 	x, head := executor(t)
 	for setUp, want := range map[string]string{"true": "true, echo checked", "false": "false"} {
-		results, err := x.TryChecks(t.Context(), settings.Settings{Setup: []settings.Check{{Run: setUp}}, Checks: []settings.Check{{Run: "echo checked"}}}, head)
+		results, err := x.TryChecks(t.Context(), settings.Settings{Setup: []settings.Check{{Run: setUp}}, Checks: []settings.Check{{Run: "echo checked"}}}, head, func(string) {})
 		var ran []string
 		for _, c := range results {
 			ran = append(ran, c.Run)

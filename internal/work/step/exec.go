@@ -14,14 +14,13 @@ import (
 // The command has muster's streams, and set-up's output goes to log. It returns the command's exit code.
 func (x *Executor) Exec(ctx context.Context, job run.Job, args []string, log io.Writer, notice func(string)) (code int, err error) {
 	t := &try{Executor: x, job: job, log: log}
+	defer t.passNoticesOn(ctx, notice)
 	defer t.tree.release()
 	if t.tree, err = t.lease(ctx, workspace.Want{Commit: job.Git.Commit, Throwaway: true}); err != nil {
 		return 0, err
 	}
 	t.notice(t.tree.Notices()...)
-	for _, words := range t.outcome.Notices {
-		notice(x.masker(ctx).Mask(words))
-	}
+	t.passNoticesOn(ctx, notice)
 	results, err := t.setUp(ctx, &t.tree, true)
 	if err != nil {
 		return 0, err

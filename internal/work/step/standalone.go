@@ -22,14 +22,23 @@ func (x *Executor) tryOutsideRun(ctx context.Context, with settings.Settings, co
 	return t, t.takeSlot(ctx, run.CheckSlots)
 }
 
+// passNoticesOn tells what has been noticed, where there is no run to keep it. What the sandbox blocked is known once a worktree is released.
+func (t *try) passNoticesOn(ctx context.Context, notice func(string)) {
+	for _, words := range t.outcome.Notices {
+		notice(t.masker(ctx).Mask(words))
+	}
+	t.outcome.Notices = nil
+}
+
 // TryChecks runs set-up and then every check on a commit, in a clean room and outside any run.
 // Every file counts as changed. It stops at a set-up command that fails.
-func (x *Executor) TryChecks(ctx context.Context, with settings.Settings, commit string) ([]run.CheckResult, error) {
+func (x *Executor) TryChecks(ctx context.Context, with settings.Settings, commit string, notice func(string)) ([]run.CheckResult, error) {
 	t, err := x.tryOutsideRun(ctx, with, commit)
 	if err != nil {
 		return nil, err
 	}
 	defer t.slot.Release()
+	defer t.passNoticesOn(ctx, notice)
 	defer t.room.release()
 	setUp, err := t.setUpNewRoom(ctx, commit, nil)
 	if err != nil || setUpFailed(setUp) {
