@@ -255,7 +255,7 @@ entries:
       ^look into|up|for|over, ^help me understand, ^i wonder, ^i|im * wondering|curious, ^i want|need to know|understand, ^difference between, pros and cons,
       ^convert|compute 0, ^0 * to|in|into km|kilometers|miles|celsius|fahrenheit|kg|pounds|meters|feet|hex|binary, ^question, how to|do|can|does,
       ^review * pr|diff|branch|commit|changes|patch|request, ^show|give me * example|diff|overview|summary|list|rundown|feedback|opinion, ^what|where|when * mean|do|does|happen|come,
-      and|then tell|show|give me, and|then report back, let me know what|if|whether, ^any idea|thoughts, ^thoughts on, ^anything, ^count the|how
+      and|then tell|show|give me, and|then report back, let me know what|if|whether, ^any idea|thoughts, ^thoughts on, what do you think, ^anything, ^count the|how
     unless: >
       ^is|are|was|does|did not, ^do not, would|itd be nice|great|good|useful|helpful|cool, feature request, what happened * reproduce|expect, ^what happened the|i|when, ^can|could we have|get, ^bug|feat|feature|docs|fix :, any chance,
       any plans to|for, ^docs|guide|tutorial|example|note|instructions, on|about|showing|explaining|for|of how to, ^compare|calculate|estimate|summarize * instead|automatically, instead of as, and display|show|store|save|return|print, ^list * in|on|under|at the|a|an|its|each|every * page|sidebar|ui|error|message|output|help|screen|footer|header|menu|table|response|log|readme|docs|view,
@@ -337,13 +337,13 @@ cues:
     ^use|avoid|handle|ensure|skip|return|keep|reduce|increase|adjust|expose|provide|include|switch|clarify|mention|upload|publish|pin|unify|deprecate|ignore|restore,
     ^apply|pass|put|hide|mark|merge|sort|generate|validate|preserve|respect|inline|reorganize|restructure|consolidate|tweak|enhance|extend|install|configure|integrate|redesign,
     and|then fix|repair|patch|resolve it|that|this|them, and can|could you fix|repair|patch|resolve,
-    if so|not * fix|patch|repair|change|correct|handle|add|remove|delete|update|implement, sort it|this|that|them out, ^execute|follow file, ^execute|follow the|this|my, ^carry out, ^work through, ^develop|finish|complete|cover, ^do that|it|so|both, ^explain|say|note it|that|this in, ^get rid, ^swap|turn|convert the|this|it|all|on|off,
+    if so|not * fix|patch|repair|change|correct|handle|add|remove|delete|update|implement, if not make it, ^needs fixing, sort it|this|that|them out, ^execute|follow file, ^execute|follow the|this|my, ^carry out, ^work through, ^develop|finish|complete|cover, ^do that|it|so|both, ^explain|say|note it|that|this in, ^get rid, ^swap|turn|convert the|this|it|all|on|off,
     ^enforce|suppress|relax|wrap|adopt|honor|treat|downgrade|unpin|adapt|shorten|reword|reorder|warn|retry|omit|tighten|forbid|restrict|cleanup|deduplicate,
     ^refine|polish|streamline|rework|centralize|eliminate|reuse|normalize|exclude|disallow|reject|propagate|accept|modify|emit|align|separate
   # These ask for a change too, unless they go on with a question's own verb, as in "How do I read a note and update it?"
   joined_action: >
     and|then fix|repair|patch|implement|add|remove|delete|update|change|rename|replace|correct|bump|upgrade|refactor|resolve|handle|guard|write|make,
-    and|then close|plug|harden|tighten|secure|rotate|revoke|move|clean|simplify|rewrite|convert|drop|speed it|them
+    and|then close|plug|harden|tighten|secure|rotate|revoke|move|clean|simplify|rewrite|convert|drop|speed|stop it|them
   question_with_verb: ^why|how|what|where|when|which|who * do|does|did|can|should|would|will|happen, ^how to, ^why not, ^does|did, ^do|can|should|would i|we|it, ^is it|there * to
   # Words that ask for nothing.
   greeting: good morning|afternoon|evening|day|night|job|work, hi|hello|hey|thanks|cheers|there|muster|great|nice|perfect|lgtm|looks|good, thank you, well done, nice|great work|job, never mind, nevermind, how are you, ship|merge it, that is all|it, thats all|it, for today|now, bye|goodbye
@@ -437,7 +437,7 @@ size:
     color|colour|font|bold|css|style|padding|margin|spacing|border|width|height|layout|sticky,
     log|logger|message|warning|error|output|help|stdout|stderr|newline|summary|count|time|date|sort,
     flag|option|param|parameter|argument|field|default|timeout|retry|version|dependency, ^upgrade|downgrade|pin|unpin, ^update * to 0 0,
-    test|benchmark|comment|example|import|type|class|function|method|constructor|component|variable|constant|helper|callback|loop,
+    test|spec|rspec|pytest|benchmark|comment|example|import|type|class|function|method|constructor|component|variable|constant|helper|callback|loop,
     lint|linter|eslint|formatter, ^format, gitignore|license|changelog
   document: ^write|create|rewrite|translate * guide|tutorial|documentation|docs|manual|reference, ^document
   component: >
