@@ -92,18 +92,18 @@ func (w *Worker) carryOut(ctx context.Context, t task, job run.Job, takenOver bo
 		_ = w.logged(t.Run, err)
 		return outcome, nil
 	}
-	blocked := func(message string) (run.Outcome, error) {
-		return run.Outcome{Step: t.Step, Try: t.Try, NotCalled: true, Fault: &run.Fault{Class: run.Blocked, Message: message}}, nil
+	blocked := func(message string) run.Outcome {
+		return run.Outcome{Step: t.Step, Try: t.Try, NotCalled: true, Fault: &run.Fault{Class: run.Blocked, Message: message}}
 	}
 	if err := sandbox.Check(job.Settings.Sandbox); err != nil {
 		host, _ := os.Hostname()
-		return blocked("the worker on " + host + " says: " + err.Error())
+		return blocked("the worker on " + host + " says: " + err.Error()), nil
 	}
 	git := job.Git
 	commits := append(attachedCommits(job.Context.Attachments), lists.Map(job.Context.Finalists, func(f run.Finalist) string { return f.Commit })...)
 	err := w.fetchMissing(ctx, t.Run, append(commits, git.Origin, git.Base, git.Head, git.Onto, git.SecondParent, git.Work, git.Commit, git.Since, job.Stage.Sync))
 	if errors.Is(err, errLost) {
-		return blocked(err.Error())
+		return blocked(err.Error()), nil
 	} else if err != nil {
 		return run.Outcome{}, err
 	}
