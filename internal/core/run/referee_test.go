@@ -42,6 +42,8 @@ type referee struct {
 	// work is each stage's latest checkpoint, and verdicts what was said of each version of the code.
 	work     map[string]string
 	verdicts map[string]map[string]bool
+	// unmet holds the criteria that each judge last failed or left out, on each version of the code.
+	unmet map[[2]string][]run.Criterion
 	// red marks passes whose checks failed with no waiver.
 	red    map[string]bool
 	waived bool
@@ -63,7 +65,7 @@ func newReferee(t *testing.T) *referee {
 	return &referee{
 		t: t, state: run.Fold(nil), contents: map[string][]string{}, finished: map[string]bool{},
 		faults: map[string]int{}, lostWorkers: map[string]int{}, rejections: map[string]int{}, work: map[string]string{}, verdicts: map[string]map[string]bool{}, red: map[string]bool{},
-		checked: map[string]run.CheckResult{}, reached: map[string]bool{}, stopped: map[string]bool{},
+		unmet: map[[2]string][]run.Criterion{}, checked: map[string]run.CheckResult{}, reached: map[string]bool{}, stopped: map[string]bool{},
 		contest: attemptBooks{attempts: map[attemptKey]*attemptRecord{}, picked: map[string]int{}, rungs: map[string]int{}},
 	}
 }
@@ -231,9 +233,12 @@ func (r *referee) finishes(step *run.Step, o run.Outcome) {
 	}
 	if review := o.Result; review != nil && step.Part == plan.PartJudge && job.Stage.Checked {
 		approved := !slices.ContainsFunc(review.Findings, func(f result.Finding) bool { return f.Severity != result.Advisory }) &&
-			(review.Verdict == result.Approve || len(review.Findings) > 0) &&
-			count(review.Criteria, func(c result.Criterion) bool { return c.OK }) == len(job.Context.Criteria)
-		r.note(cmp.Or(job.Git.Commit, job.Git.Work, job.Git.Onto), step.Role, approved)
+			(review.Verdict == result.Approve || len(review.Findings) > 0)
+		judged := cmp.Or(job.Git.Commit, job.Git.Work, job.Git.Onto)
+		r.note(judged, step.Role, approved)
+		r.unmet[[2]string{r.codeOf(judged), step.Role}] = slices.DeleteFunc(slices.Clone(job.Context.Criteria), func(asked run.Criterion) bool {
+			return slices.ContainsFunc(review.Criteria, func(c result.Criterion) bool { return c.ID == asked.ID && c.OK })
+		})
 	}
 }
 
@@ -333,7 +338,11 @@ func (r *referee) ends(end run.End) {
 	r.require(r.reached[r.codeOf(s.Head)], "verified, but no check is known to read the code")
 	for _, stage := range s.Stages {
 		for _, judge := range stage.Judges {
-			r.require(!stage.Whole || stage.Status != run.Done || verdicts[judge], "verified, but %s of %s has not approved the branch's code", judge, stage.ID)
+			// Another judge may find a criterion overruled while this one is at work.
+			approved := verdicts[judge] && !slices.ContainsFunc(r.unmet[[2]string{r.codeOf(s.Head), judge}], func(c run.Criterion) bool {
+				return !slices.ContainsFunc(s.WholeBranchStory().Criteria, func(ruling run.Ruling) bool { return ruling.ID == c.ID && ruling.Overruled })
+			})
+			r.require(!stage.Whole || stage.Status != run.Done || approved, "verified, but %s of %s has not approved the branch's code", judge, stage.ID)
 		}
 	}
 }
