@@ -56,7 +56,7 @@ func (req *parsedRequest) estimateScores(e *Evidence, repo *Repository, end int)
 	small := req.inTitle("size", "small") != ""
 	if !small && entry != FixBug && entry != Debug {
 		raise(req.inTitle("size", "overhaul"), Scores{3, 3, 3, 3, 2})
-		when(req.inTitle("size", "screen") == "", req.inTitle("size", "subsystem"), Scores{3, 2, 2, 3, 2})
+		raise(req.subsystem(), Scores{3, 2, 2, 3, 2})
 		raise(req.findBefore(end, "size", "component"), Scores{2, 2, 1, 2, 2})
 		when(entry == AddFeature && (req.listItems > manyFiles || len(req.words) > longRequest), "many requirements", Scores{2, 2, 1, 2, 1})
 	}
@@ -73,6 +73,19 @@ func (req *parsedRequest) estimateScores(e *Evidence, repo *Repository, end int)
 	when(entry.ChangesCode() && len(req.domains(t, *e)) > 2, "several domains", Scores{Scope: 2, Codebase: 2, Dependencies: 2})
 	when(!small && len(req.paths)+len(req.inputs) == 0, "no file named", Scores{Clarity: 2})
 	when(!small && entry != NewProject && repo != nil && repo.codeFiles >= largeRepository, "a large repository", Scores{Codebase: 2})
+}
+
+// subsystem returns the words of the title that ask for a whole subsystem, and not just for one of its screens.
+func (req *parsedRequest) subsystem() string {
+	for _, m := range req.matches {
+		isScreen := func(screen match) bool {
+			return screen.list.key == listKey{"size", "screen"} && screen.from < m.to && m.to < screen.to
+		}
+		if m.list.key == (listKey{"size", "subsystem"}) && m.from < req.titleEnd && !slices.ContainsFunc(req.matches, isScreen) {
+			return req.quote(m)
+		}
+	}
+	return ""
 }
 
 var lowestScores = Scores{1, 1, 1, 1, 1}

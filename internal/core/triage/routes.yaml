@@ -260,7 +260,7 @@ entries:
       ^is|are|was|does|did not, ^do not, would|itd be nice|great|good|useful|helpful|cool, feature request, what happened * reproduce|expect, ^what happened the|i|when, ^can|could we have|get, ^bug|feat|feature|docs|fix :, any chance,
       any plans to|for, ^docs|guide|tutorial|example|note|instructions, on|about|showing|explaining|for|of how to, ^compare|calculate|estimate|summarize * instead|automatically, instead of as, and display|show|store|save|return|print, ^list * in|on|under|at the|a|an|its|each|every * page|sidebar|ui|error|message|output|help|screen|footer|header|menu|table|response|log|readme|docs|view,
       ^list * in|on the * 0 * error,
-      ^convert 0 * file|test|module|class|component, ^describe * in the docs|documentation|readme|file, ^how about we
+      ^convert 0 * file|test|module|class|component, ^describe * in the docs|documentation|readme|file, ^describe * in readme|contributing|changelog, ^identify|search|locate * by, ^how about we
   brainstorm:
     words: >
       ^brainstorm, brainstorm with|about|ideas, help me think|brainstorm, vague|rough|fuzzy idea, what if we built|build|made|make|created|had,
@@ -336,14 +336,14 @@ cues:
     ^correct|repair|resolve|patch|revert|deploy|document|rewrite|extract|split|introduce|allow|support|set|encrypt|rotate|harden|speed|optimize|optimise|translate|tidy|port|stop|prevent,
     ^use|avoid|handle|ensure|skip|return|keep|reduce|increase|adjust|expose|provide|include|switch|clarify|mention|upload|publish|pin|unify|deprecate|ignore|restore,
     ^apply|pass|put|hide|mark|merge|sort|generate|validate|preserve|respect|inline|reorganize|restructure|consolidate|tweak|enhance|extend|install|configure|integrate|redesign,
-    and|then fix|repair|patch|resolve it|that|this|them, and can|could you fix|repair|patch|resolve,
+    and|then fix|repair|patch|resolve it|that|this|them, and|then fix the bug|problem|issue|cause, and can|could you fix|repair|patch|resolve,
     if so|not * fix|patch|repair|change|correct|handle|add|remove|delete|update|implement, if not make it, ^needs fixing, sort it|this|that|them out, ^execute|follow file, ^execute|follow the|this|my, ^carry out, ^work through, ^develop|finish|complete|cover, ^do that|it|so|both, ^explain|say|note it|that|this in, ^get rid, ^swap|turn|convert the|this|it|all|on|off,
     ^enforce|suppress|relax|wrap|adopt|honor|treat|downgrade|unpin|adapt|shorten|reword|reorder|warn|retry|omit|tighten|forbid|restrict|cleanup|deduplicate,
     ^refine|polish|streamline|rework|centralize|eliminate|reuse|normalize|exclude|disallow|reject|propagate|accept|modify|emit|align|separate
   # These ask for a change too, unless they go on with a question's own verb, as in "How do I read a note and update it?"
   joined_action: >
     and|then fix|repair|patch|implement|add|remove|delete|update|change|rename|replace|correct|bump|upgrade|refactor|resolve|handle|guard|write|make,
-    and|then close|plug|harden|tighten|secure|rotate|revoke|move|clean|simplify|rewrite|convert|drop|speed|stop it|them
+    and|then close|plug|harden|tighten|secure|rotate|revoke|move|clean|simplify|rewrite|convert|drop|speed|stop|squash|lock it|them
   question_with_verb: ^why|how|what|where|when|which|who * do|does|did|can|should|would|will|happen, ^how to, ^why not, ^does|did, ^do|can|should|would i|we|it, ^is it|there * to
   # Words that ask for nothing.
   greeting: good morning|afternoon|evening|day|night|job|work, hi|hello|hey|thanks|cheers|there|muster|great|nice|perfect|lgtm|looks|good, thank you, well done, nice|great work|job, never mind, nevermind, how are you, ship|merge it, that is all|it, thats all|it, for today|now, bye|goodbye
@@ -368,6 +368,7 @@ cues:
     delete|deletion|remove|drop|purge|wipe|erase|destroy|prune|truncate|clear|clean|flush|discard|empty|overwrite|reset|rm|force|backup|retention, get rid,
     allow|disallow|forbid|disable|relax|loosen|unlock|grant|revoke|ban|invite|public|anyone|everyone|guest|owner|ownership|account|privacy|gdpr|pii|email, other people|user, turn off, skip|stop * check,
     log|sign in|out|up|on, signup|logout|captcha|otp|lockout|passport|origin|eval|key|env|vault|ssh, connection string, rate limit|limiter,
+    card|ssn|phone|address|personal, shell|exec|subprocess|sql|query|html|innerhtml|raw|unsafe|pickle|redirect,
     pay|price|pricing|invoice|charge|credit|amount|cancel|customer|checkout|subscription|coupon|discount|fee|tax|vat|currency|money|balance|wallet,
     migrate|migration|column|row|record|index|id|uuid|data|storage|s3|upload|production|prod
   # So is one with any of these inside a word, as in isAdmin.
