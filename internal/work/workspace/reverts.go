@@ -70,7 +70,11 @@ func (h history) revertOf(g graph, c Landing, tip string) *node {
 	if len(h.undoneBy) == 0 {
 		return nil
 	}
-	own := append(slices.Collect(maps.Keys(g.since(c.Base, c.Commit))), tip)
+	// What a merge brought into the branch is not its own.
+	own, unshared := []string{tip}, g.since(c.Base, c.Commit)
+	for n := unshared[c.Commit]; n != nil && len(n.parents) > 0; n = unshared[n.parents[0]] {
+		own = append(own, n.id)
+	}
 	reverts := lists.Filter(lists.Map(own, func(id string) *node { return h.undoneBy[id] }), func(n *node) bool { return n != nil && !g.leadsTo(n, tip) })
 	if len(reverts) == 0 {
 		return nil
