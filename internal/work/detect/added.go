@@ -11,14 +11,15 @@ import (
 	"muster/internal/core/text"
 )
 
-// AddsManifest reports whether a commit has a manifest that its base lacks, and so perhaps a new module. Both lists are sorted.
+// AddsManifest reports whether a commit has a manifest that its base lacks, and so perhaps a new module.
+// One among tests is rather a case for them, which may fail on purpose. Both lists are sorted.
 func AddsManifest(base, now []string) bool {
 	return slices.ContainsFunc(now, func(file string) bool {
 		if !isManifest(file) && path.Base(file) != "CMakeLists.txt" && path.Ext(file) != ".csproj" {
 			return false
 		}
 		_, old := slices.BinarySearch(base, file)
-		return !old && !match(foreignPath, file)
+		return !old && !match(foreignPath, file) && !match(`(^|/)(tests?|specs?|__tests__)/.*/`, file)
 	})
 }
 

@@ -253,9 +253,8 @@ func (r *jobReader) isCheck(cand *candidate, simple bool, source string) bool {
 	case unexplained && kindOfName(r.step.name) >= kindLint:
 		cand.kind = min(kindOfName(r.step.name), kindBuild)
 	case unexplained && r.step.name == "" && cand.refusal() == "" && kindOfName(r.name) >= kindLint:
-		if cand.kind = kindLint; !strings.HasPrefix(outer.written, "./") && !outer.followed && outer.scriptArg() == "" || kindOfName(r.name) == kindBuild {
-			cand.why = "muster cannot tell whether it is safe to run"
-		}
+		// It may as well reset the job's database as test anything.
+		cand.kind, cand.why = kindLint, "muster cannot tell whether it is safe to run"
 	case cand.kind < kindLint:
 		return false
 	}

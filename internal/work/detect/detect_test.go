@@ -209,7 +209,7 @@ var withCI = map[string]project{
 	"a script without a telling name":  {files: files{"gate.sh": "grep -q a b"}.ci("", "sh gate.sh"), checks: "sh gate.sh"},
 	"only the job has a name": {
 		files:  files{"a.py": "", workflow1: "on: pull_request\njobs: {test: {steps: [{run: createdb test}, {run: frob --all}, {run: cc a.c}, {run: ./a.out}, {run: python3 a.py}]}}"},
-		checks: "cc a.c | ./a.out | python3 -B a.py", notRun: "frob --all",
+		checks: "cc a.c", notRun: "frob --all | ./a.out | python3 a.py",
 	},
 	"only a few tests":   {files: rustCode.ci("", "cargo hack test", "cargo test pass"), lacks: "cargo-hack", checks: "cargo test --no-fail-fast pass | cargo test --no-fail-fast", notRun: "cargo hack test"},
 	"one test, then all": {files: goCode.ci("", "go test -run One ./...", "go test -v ./..."), checks: "go test -run One ./... | go test -v ./..."},
@@ -419,4 +419,14 @@ func FuzzChecks(f *testing.F) {
 			t.Errorf("%q ran to its end without a report", recipes)
 		}
 	})
+}
+
+func TestWhichManifestsMayBeNewModules(t *testing.T) {
+	for file, want := range map[string]bool{
+		"go.mod": false, "web/package.json": true, "tests/package.json": true, "tests/cases/failing/package.json": false, "examples/a/go.mod": false, "web/a.js": false,
+	} {
+		if got := AddsManifest([]string{"go.mod"}, []string{file}); got != want {
+			t.Errorf("%s: got %v", file, got)
+		}
+	}
 }

@@ -18,6 +18,8 @@ import (
 var (
 	// absenceLine matches a line of output which says that something is not there.
 	absenceLine = regexp.MustCompile(`(?im)^.*(no such file|cannot (open|find|load)|can't open|could not (open|find|read)|not found|not exist|no module named).*$`)
+	// copesLine matches a line by which a program only mentions what it does without.
+	copesLine = regexp.MustCompile(`(?i)\b(warn(ing)?|info|notice|debug|defaults?|skipp\w+|ignor\w+|optional|falling back)\b`)
 	// nameInLine matches a word that is in quotes, or has a dot or a slash. Plain words are often the names of folders by chance.
 	nameInLine = regexp.MustCompile(`['"]([\w./-]+)['"]|([\w-]*[./][\w./-]*\w)`)
 )
@@ -39,7 +41,7 @@ func (t *try) noteFilesOfCheckout(ctx context.Context, w *worktree, ran *check.R
 }
 
 func namesMissed(output string) (names []string) {
-	for _, line := range absenceLine.FindAllString(output, 100) {
+	for _, line := range slices.DeleteFunc(absenceLine.FindAllString(output, 100), copesLine.MatchString) {
 		for _, found := range nameInLine.FindAllStringSubmatch(line, 20) {
 			names = lists.Union(names, strings.TrimLeft(strings.ReplaceAll(path.Clean(found[1]+found[2]), "../", ""), "/"))
 		}

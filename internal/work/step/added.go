@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"muster/internal/core/lists"
 	"muster/internal/core/settings"
 	"muster/internal/work/detect"
 )
@@ -22,10 +23,15 @@ func (t *try) addNewChecks(ctx context.Context) error {
 		return err
 	}
 	files, err := t.Repo.List(ctx, t.outcome.Commit)
-	if err == nil && detect.AddsManifest(base.Files, files.Files) {
-		*checks = withNew(*checks, t.detect(files).Checks)
+	if err != nil || !detect.AddsManifest(base.Files, files.Files) {
+		return err
 	}
-	return err
+	found := t.detect(files)
+	*checks = withNew(*checks, found.Checks)
+	for _, check := range lists.Without(found.NotRun, t.job.Settings.NotRun...) {
+		t.notice("the change brings a check that was not run: " + check.String())
+	}
+	return nil
 }
 
 // addNewSetUp adds the set-up of new modules, and installs new requirements into the copy of the checkout's virtual environment.
