@@ -31,9 +31,9 @@ func bindWhichAttempt(cmd *cobra.Command, usage string, which *run.WhichAttempt,
 	}
 }
 
-// attemptLines compares a run's competing attempts.
+// attemptLines compares a run's competing attempts, once one has something to show.
 func attemptLines(v run.View) []string {
-	if len(v.Attempts) == 0 {
+	if !slices.ContainsFunc(v.Attempts, func(a run.AttemptView) bool { return a.Files > 0 || v.Status != run.Running }) {
 		return nil
 	}
 	rows, why := []string{"ATTEMPT\tAUTHOR\tCHANGE\tCOST\tRIVALS' TESTS\tRESULT"}, []string{}
