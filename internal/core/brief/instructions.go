@@ -148,7 +148,8 @@ func (b brief) groundRules() string {
 	}
 	if shapesWork {
 		rules = append(rules, "Record choices that later work must know in `decisions`. One is `strategic`, and lists its `options`, if it is costly to undo or binds other work"+
-			when(styled, ", or is about "+style.field+", the person's own field")+". If it overturns a logged one, give that id as `replaces`.")
+			when(styled, ", or is a weighty choice about "+style.field+", the person's own field")+
+			". The person may be stopped to rule on those, so what they have chosen themselves is not one. If a decision overturns a logged one, give that id as `replaces`.")
 	}
 	if shapesWork || b.isJudge() {
 		rules = append(rules, "If you cannot accept another role's position, put both in `conflicts`, and it will be ruled on. Put in `lessons` only what would save a later run in this repository real trouble.")

@@ -111,7 +111,7 @@ func reroute() field {
 func statedCriteria() *jsonschema.Schema {
 	return list(object(
 		required("text", str("")),
-		optional("check", str("shell command; exit 0 means it holds")),
+		optional("check", str("shell command; exit 0 means all is well, for an anti too")),
 		optional("anti", flag("must not happen")),
 	))
 }
