@@ -121,7 +121,8 @@ func (s *State) added(a Addition) {
 
 func (s *State) beginPass(p Pass) {
 	stage := s.stages[p.Stage]
-	if stage.Status == Done {
+	// What a finished stage made is on the branch, unless it was handed on and nobody has taken it yet.
+	if stage.Status == Done && stage != s.course.draft {
 		stage.Onto, stage.SecondParent, stage.Work, stage.Commit = "", "", "", ""
 	}
 	if stage.Status != Running {

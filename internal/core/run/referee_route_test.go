@@ -59,7 +59,9 @@ func (r *referee) reroutes(reroute run.Reroute) {
 	books.reroutes++
 	r.require(books.reroutes <= 2, "a third reroute since the person spoke")
 	if step := books.rerouter; step.Kind == result.Build && reroute.Question {
-		r.require(step.Pass == 1 && r.holds(s.Head, step.Outcome.Work), "%s makes a question of a change that has begun", step.ID)
+		// The person may have moved the branch back since the author began.
+		unedited := r.holds(s.Head, step.Outcome.Work) || r.holds(s.Stage(step.Stage).Onto, step.Outcome.Work)
+		r.require(step.Pass == 1 && unedited, "%s makes a question of a change that has begun", step.ID)
 	} else if step.Kind == result.Build && reroute.Stops != "" {
 		books.handedOn = lists.Without(r.contents[step.Outcome.Work], r.contents[s.Stage(step.Stage).Onto]...)
 	}

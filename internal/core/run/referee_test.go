@@ -229,7 +229,9 @@ func (r *referee) finishes(step *run.Step, o run.Outcome) {
 		r.red[passKey(step)] = r.red[passKey(step)] || check.Status == run.CheckFailed && !onlyOld(check) && !slices.Contains(job.Excused, check.Run) && !r.waived
 	}
 	if o.Reach != nil {
-		r.reached[r.codeOf(cmp.Or(job.Git.Commit, job.Git.Onto))] = len(o.Reach.Read) > 0
+		// Two stages may probe the same code side by side.
+		code := r.codeOf(cmp.Or(job.Git.Commit, job.Git.Onto))
+		r.reached[code] = r.reached[code] || len(o.Reach.Read) > 0
 	}
 	if review := o.Result; review != nil && step.Part == plan.PartJudge && job.Stage.Checked {
 		approved := !slices.ContainsFunc(review.Findings, func(f result.Finding) bool { return f.Severity != result.Advisory }) &&

@@ -112,6 +112,8 @@ func (p *player) events(input string) ([]run.Event, error) {
 		return s.Reply(run.Reply{Ask: oldestAsk, Action: run.Approve, Waive: verb == "waive", Known: verb == "known"})
 	case "resume":
 		return s.Resume(run.Changes{Settings: s.Settings})
+	case "force":
+		return s.Resume(run.Changes{Settings: s.Settings, Target: rest, Force: true})
 	case "answer", "reject":
 		return s.Reply(run.Reply{Ask: oldestAsk, Action: run.Action(verb), Text: rest})
 	case "tell":
