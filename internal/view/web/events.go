@@ -2,7 +2,7 @@ package web
 
 import (
 	"context"
-	"io"
+	"fmt"
 	"net/http"
 	"sync"
 
@@ -14,11 +14,11 @@ import (
 // The first message comes once the watch has begun, and so covers whatever happened since the page was rendered.
 func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
 	var sending sync.Mutex
-	send := func() bool {
+	send := func(message string) bool {
 		sending.Lock()
 		defer sending.Unlock()
 		w.Header().Set("Content-Type", "text/event-stream")
-		_, _ = io.WriteString(w, "data: changed\n\n")
+		fmt.Fprintf(w, "data: %s\n\n", message)
 		return http.NewResponseController(w).Flush() == nil
 	}
 	var watching sync.WaitGroup
@@ -27,17 +27,18 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
 	defer stop()
 	sendEach := func(changes <-chan struct{}) {
 		for range changes {
-			send()
+			send("changed")
 		}
 	}
 	if id := r.URL.Query().Get("run"); id != "" {
 		moves := s.app.BranchMoves(ctx)
 		watching.Go(func() { sendEach(moves) })
-		return s.app.Follow(ctx, id, func(app.Update) bool { return send() })
+		// Pages ignore the text, but a program may tell one state of the run from another by it.
+		return s.app.Follow(ctx, id, func(u app.Update) bool { return send(fmt.Sprint(u.State.Events, "-", u.Owned)) })
 	}
 	everywhere := r.URL.Query().Has("everywhere")
 	news := s.app.News(ctx, everywhere)
-	send()
+	send("changed")
 	if everywhere {
 		// The forge may be slow to answer, and changes must not wait for it.
 		watching.Go(func() { s.app.NoteMergedPulls(ctx, "", true) })

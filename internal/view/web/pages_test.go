@@ -166,6 +166,7 @@ func TestEventsFollowATell(t *testing.T) {
 	s.write(s.hold, "")
 	id := s.start("Fix the crash", fix)
 	var streams []*bufio.Scanner
+	message := regexp.MustCompile(`^data: (changed|\d+-(true|false))$`)
 	for _, path := range []string{"/events?run=" + id, "/events"} {
 		response, err := s.client.Get(s.base + path)
 		if err != nil {
@@ -173,14 +174,14 @@ func TestEventsFollowATell(t *testing.T) {
 		}
 		defer response.Body.Close()
 		lines := bufio.NewScanner(response.Body)
-		if lines.Scan(); lines.Text() != "data: changed" || !lines.Scan() {
+		if lines.Scan(); !message.MatchString(lines.Text()) || (path == "/events") != (lines.Text() == "data: changed") || !lines.Scan() {
 			t.Fatalf("%s began with %q", path, lines.Text())
 		}
 		streams = append(streams, lines)
 	}
 	s.post("/runs/"+id+"/tell", url.Values{"text": {"Mind the pager"}}, http.StatusOK)
 	for _, lines := range streams {
-		if !lines.Scan() || lines.Text() != "data: changed" {
+		if !lines.Scan() || !message.MatchString(lines.Text()) {
 			t.Errorf("after a change: %q", lines.Text())
 		}
 	}
