@@ -58,5 +58,5 @@ func wereDetected(commands []settings.Check) bool { return len(commands) > 0 && 
 // withNew returns the commands, and after them those of the others that they lack.
 func withNew(commands, others []settings.Check) []settings.Check {
 	known := settings.Commands(commands)
-	return slices.Concat(commands, slices.DeleteFunc(slices.Clone(others), func(c settings.Check) bool { return slices.Contains(known, c.Run) }))
+	return slices.Concat(commands, lists.Filter(others, func(c settings.Check) bool { return !slices.Contains(known, c.Run) }))
 }

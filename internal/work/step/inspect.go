@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/core/lists"
 	"muster/internal/core/run"
 	"muster/internal/core/settings"
 	"muster/internal/core/text"
@@ -42,9 +41,8 @@ func (t *try) inspect(ctx context.Context, diff workspace.Diff) error {
 		content, link := readStart(filepath.Join(t.room.Dir, file))
 		if bytes.Contains(content, []byte(t.Pool.Dir()+"/")) || strings.HasPrefix(link, t.Pool.Dir()+"/") || strings.HasPrefix(link+"/", t.Repo.Root+"/") {
 			local = append(local, file)
-		}
-		if link != "" && t.leadsToUncommittedCode(file) {
-			outside = lists.Union(outside, file)
+		} else if link != "" && t.leadsToUncommittedCode(file) {
+			outside = append(outside, file)
 		}
 		if content != nil && check.IsSource(file, content) {
 			change.Sources = append(change.Sources, file)
@@ -53,7 +51,7 @@ func (t *try) inspect(ctx context.Context, diff workspace.Diff) error {
 	if len(local) > 0 {
 		t.problem("These name a worktree or the person's checkout by its absolute path, which no clone has; make it relative: " + text.List(local, 20))
 	}
-	if outside = lists.Without(outside, local...); len(outside) > 0 {
+	if len(outside) > 0 {
 		t.problem("These are links to code outside the branch, which no clone has; commit the code itself: " + text.List(outside, 20))
 	}
 	return nil
